@@ -1,0 +1,19 @@
+"""Match sellers' offers to a product catalog."""
+
+from typing import TYPE_CHECKING, Any
+
+from offermatch.errors import InputError, ModelError, OfferMatchError
+from offermatch.records import Candidate, Match, Offer, Product
+
+if TYPE_CHECKING:
+    from offermatch.engine import Matcher
+
+__all__ = ["Candidate", "InputError", "Match", "Matcher", "ModelError", "Offer", "OfferMatchError", "Product"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "Matcher":  # imported late, so that `offermatch --help` answers at once
+        from offermatch.engine import Matcher
+
+        return Matcher
+    raise AttributeError(f"module 'offermatch' has no attribute {name!r}")

@@ -1,0 +1,46 @@
+"""offermatch train"""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+_SETTINGS = ("encoder", "base", "mining", "steps", "seed", "device")
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser(
+        "train",
+        help="learn a catalog, and save a model",
+        description="Learn a catalog, and save a model. After an interruption, the same command resumes.",
+    )
+    parser.add_argument("catalog", metavar="CATALOG", help="CSV file of products, with the columns id and title")
+    parser.add_argument("--matches", metavar="FILE", help="confirmed offers, with the columns title and product_id")
+    parser.add_argument("--out", metavar="MODEL", required=True, help="the model directory to write")
+    parser.add_argument("--recipe", choices=["paper"], help="the eComBERT paper's settings (needs a GPU)")
+    parser.add_argument("--encoder", metavar="NAME", help="the encoder to train (default: ecombert)")
+    parser.add_argument("--base", metavar="MODEL_NAME", help="start from this pretrained model and its tokenizer")
+    parser.add_argument(
+        "--mining",
+        choices=["category-random", "batch-hard", "category-hard"],
+        help="how wrong products are chosen (default: category-hard)",
+    )
+    parser.add_argument("--steps", type=int, metavar="N", help="training steps (default: sized to the data)")
+    parser.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same model (default: 0)")
+    parser.add_argument("--device", metavar="NAME", help="cpu or cuda (default: a GPU where there is one)")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from offermatch.store.directory import check_destination
+    from offermatch.training import TrainingConfig, train
+
+    changes = {name: getattr(options, name) for name in _SETTINGS if getattr(options, name) is not None}
+    config = TrainingConfig.paper(**changes) if options.recipe else TrainingConfig(**changes)
+    out = Path(options.out).resolve()
+    check_destination(out)
+    checkpoints = out.with_name(f".{out.name}.training")
+    train(options.catalog, options.matches, config=config, checkpoints=checkpoints).save(out)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    print(f"Saved the model to {options.out}", file=sys.stderr)

@@ -1,0 +1,38 @@
+"""Running a trained encoder, without torch."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+GRAPH_FILE = "compact/model.onnx"
+TOKENIZER_FILE = "compact/tokenizer.json"
+_BATCH = 128
+
+
+class Encoder:
+    """Texts to unit vectors, with the same cosines as `SentenceTransformer(folder)` gives."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # leave idle cores to the other stages
+        self._session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"])
+        self.size: int = self._session.get_outputs()[0].shape[1]
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """Only texts of one length run together: no padding to pay for, and none to change a vector."""
+        tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(list(texts))]
+        by_length = defaultdict(list)
+        for row, ids in enumerate(tokens):
+            by_length[len(ids)].append(row)
+        vectors = np.empty((len(texts), self.size), dtype=np.float32)
+        for rows in by_length.values():
+            for start in range(0, len(rows), _BATCH):
+                batch = rows[start : start + _BATCH]
+                vectors[batch] = self._session.run(None, {"tokens": np.array([tokens[row] for row in batch])})[0]
+        return vectors

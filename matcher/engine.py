@@ -1,0 +1,69 @@
+"""The Matcher: offers in, decisions out."""
+
+import os
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from offermatch.formats.reading import as_offer, read_offers
+from offermatch.formats.tables import Source
+from offermatch.records import Candidate, Match, Offer, has_title, text_of
+from offermatch.store.model import Model
+from offermatch.thresholds import DEFAULT_PRECISION, check_precision
+
+_BATCH = 512
+_CANDIDATES_SHOWN = 10
+
+
+class Matcher:
+    """Get one from `Matcher.load` or from `offermatch.training.train`."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        return cls(Model.load(Path(path)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model directory, whole or not at all. An older model at `path` is replaced."""
+        self._model.save(Path(path))
+
+    def match(
+        self,
+        offer: str | Mapping[str, Any] | Offer,
+        *,
+        precision: float = DEFAULT_PRECISION,
+        encoder_only: bool = False,
+    ) -> Match:
+        """Which product this offer is. `precision` is the share of "match" decisions that should be right."""
+        return self.match_many([as_offer(offer)], precision=precision, encoder_only=encoder_only)[0]
+
+    def match_many(
+        self, offers: Source, *, precision: float = DEFAULT_PRECISION, encoder_only: bool = False
+    ) -> list[Match]:
+        """One answer an offer, in input order, each the same as `match` gives."""
+        return list(self._stream(offers, precision, encoder_only))
+
+    def _stream(self, offers: Source, precision: float, encoder_only: bool) -> Iterator[Match]:
+        check_precision(precision)
+        stream = read_offers(offers)
+        while batch := list(islice(stream, _BATCH)):
+            titled = list(filter(has_title, batch))
+            answers = self._nearest(titled, precision)
+            for offer in batch:
+                yield next(answers) if has_title(offer) else Match(offer, "none", ("the title has no letter or digit",))
+
+    def _nearest(self, offers: list[Offer], precision: float) -> Iterator[Match]:
+        model = self._model
+        threshold = model.cosine_thresholds.at(precision)
+        vectors = model.encoder.encode([text_of(offer) for offer in offers])
+        for offer, vector, rows in zip(offers, vectors, model.vectors.search(vectors, _CANDIDATES_SHOWN), strict=True):
+            cosines = (model.vectors.vectors[rows] @ vector).clip(0, 1)
+            candidates = tuple(
+                Candidate(model.products[row], round(float(cosine), 4))
+                for row, cosine in zip(rows, cosines, strict=True)
+            )
+            reason = f"nearest product, at cosine {cosines[0]:.2f}"
+            yield Match(offer, "match" if cosines[0] >= threshold else "review", (reason,), candidates)

@@ -1,0 +1,13 @@
+"""Errors that the user can remedy. Their messages say how."""
+
+
+class OfferMatchError(Exception):
+    """The base of every error that offermatch raises on purpose."""
+
+
+class InputError(OfferMatchError, ValueError):
+    """A file, record or setting cannot be used as it is."""
+
+
+class ModelError(OfferMatchError):
+    """A model directory is missing, damaged or too new, or cannot be written."""

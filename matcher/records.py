@@ -1,0 +1,81 @@
+"""Offer, Product, Match: the words that every folder shares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Decision = Literal["match", "review", "none"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """What offers and products have in common. A field that is not known is empty."""
+
+    id: str = ""
+    title: str
+    brand: str = ""
+    category: str = ""
+    gtin: str = ""
+    mpn: str = ""
+    price: float | None = None
+    currency: str = ""
+    description: str = ""
+    attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Offer(Record):
+    """A seller's listing."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Product(Record):
+    """An entry of the catalog."""
+
+
+class ConfirmedOffer(NamedTuple):
+    """An offer whose product is known."""
+
+    offer: Offer
+    product_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    product: Product
+    probability: float
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """The answer for one offer. `candidates` is sorted, best first, whatever the decision."""
+
+    offer: Offer
+    decision: Decision
+    reasons: tuple[str, ...]
+    candidates: tuple[Candidate, ...] = ()
+
+    @property
+    def product(self) -> Product | None:
+        """The matched product; None unless the decision is "match"."""
+        return self.candidates[0].product if self.decision == "match" else None
+
+    @property
+    def probability(self) -> float:
+        """The probability that the best candidate is right."""
+        return self.candidates[0].probability if self.candidates else 0.0
+
+
+def text_of(record: Record) -> str:
+    """The title, and the values that it does not already hold. Descriptions and attribute names match worse."""
+    text = record.title
+    if record.brand.casefold() not in text.casefold():
+        text = f"{record.brand} {text}"
+    for value in (record.mpn, *(value for _, value in sorted(record.attributes.items()))):
+        if f" {value.casefold()} " not in f" {text.casefold()} " and value:
+            text = f"{text} {value}"
+    return text
+
+
+def has_title(record: Record) -> bool:
+    return any(character.isalnum() for character in record.title)

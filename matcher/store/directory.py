@@ -1,0 +1,96 @@
+"""A model directory is complete or absent: written aside and moved into place, and checked when it is opened."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from offermatch.errors import ModelError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_FORMAT = "offermatch model"
+
+
+def check_destination(path: Path) -> None:
+    """Only a model or an empty folder is ever replaced."""
+    path = path.resolve()
+    if path.exists() and not (path.is_dir() and (not any(path.iterdir()) or _holds_only_a_model(path))):
+        raise ModelError(f"{path} holds something other than a model, so it is not replaced. Choose another path.")
+    parent = next(folder for folder in path.parents if folder.exists())
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise ModelError(f"{path} cannot be written: {parent} is not a writable folder. Choose another path.")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yield an empty folder, which takes the place of `path` once the block has filled it."""
+    check_destination(path)
+    path = path.resolve()
+    staging, replaced = (path.with_name(f".{path.name}.{secrets.token_hex(4)}.{role}") for role in ("new", "old"))
+    try:
+        staging.mkdir(parents=True)
+        yield staging
+        files = {file.relative_to(staging).as_posix(): _checksum(file) for file in _files(staging)}
+        manifest = {"format": _FORMAT, "format_version": FORMAT_VERSION, "files": files}
+        (staging / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+        for file in _files(staging):
+            with file.open("rb+") as stream:
+                os.fsync(stream.fileno())
+        if path.exists():
+            path.rename(replaced)
+        staging.rename(path)
+    except OSError as error:
+        raise ModelError(f"{path} cannot be written: {error.strerror or error}. Nothing was changed.") from error
+    finally:
+        if replaced.exists() and not path.exists():
+            replaced.rename(path)
+        for leftover in (staging, replaced):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def verify(path: Path) -> None:
+    """Refuse a directory that is missing, partial, damaged or from a newer release."""
+    remedy = "Copy the whole directory again, or train anew."
+    if not path.is_dir():
+        raise ModelError(f"{path} is not a model directory. Make one with `offermatch train`.")
+    if not (path / MANIFEST).is_file():
+        raise ModelError(f"{path} is not a model, or is incomplete: {MANIFEST} is missing. {remedy}")
+    try:
+        manifest = json.loads((path / MANIFEST).read_bytes())
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise ModelError(
+                f"{path} is from a newer offermatch: it has format {manifest['format_version']}, "
+                f"and this release reads up to {FORMAT_VERSION}. Upgrade offermatch."
+            )
+        checksums = dict(manifest["files"])
+    except (ValueError, KeyError, TypeError, OSError) as error:
+        raise ModelError(f"{path} is damaged: {MANIFEST} cannot be read. {remedy}") from error
+    for name, checksum in checksums.items():
+        if not (path / name).is_file():
+            raise ModelError(f"{path} is incomplete: {name} is missing. {remedy}")
+        if _checksum(path / name) != checksum:
+            raise ModelError(f"{path} is damaged: {name} has changed since it was saved. {remedy}")
+
+
+def _holds_only_a_model(path: Path) -> bool:
+    try:
+        manifest = json.loads((path / MANIFEST).read_bytes())
+        known = {MANIFEST, *manifest["files"]}
+        names = (file.relative_to(path).as_posix() for file in _files(path) if not file.name.startswith("."))
+        return manifest["format"] == _FORMAT and known.issuperset(names)
+    except (ValueError, KeyError, TypeError, OSError):
+        return False
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.rglob("*") if file.is_file())
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
