@@ -1,0 +1,95 @@
+"""The stages of training, in order."""
+
+import hashlib
+import os
+import tempfile
+import weakref
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from offermatch.encoding import Encoder
+from offermatch.engine import Matcher
+from offermatch.formats.reading import read_catalog, read_matches
+from offermatch.formats.tables import Source
+from offermatch.records import ConfirmedOffer, Product, has_title, text_of
+from offermatch.retrieval.vectors import VectorIndex
+from offermatch.store.model import Model
+from offermatch.thresholds import Thresholds
+from offermatch.training.config import TrainingConfig
+from offermatch.training.splits import split_by_product
+from offermatch.training.synthetic import validation_offers
+
+ABSENT_SHARE = 0.2
+
+
+def train(
+    catalog: Source,
+    matches: Source | None = None,
+    *,
+    config: TrainingConfig | None = None,
+    checkpoints: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+) -> Matcher:
+    """Learn to match offers to `catalog`. `matches` holds offers with their `product_id`.
+
+    Given a `checkpoints` folder, an interrupted run resumes from it when it is repeated with the same input.
+    """
+    config = config or TrainingConfig()
+    products = read_catalog(catalog)
+    labelled = [] if matches is None else read_matches(matches, {product.id for product in products})
+    confirmed = [match for match in labelled if match.product_id and has_title(match.offer)]
+    held_out = min(round(config.validation_share * len(confirmed)), config.max_validation_offers)
+    training, validation = split_by_product(confirmed, held_out, config.seed)
+
+    encoder, settings, log = _encoder(products, training, validation, config, checkpoints, progress)
+    vectors = VectorIndex.build(encoder.encode([text_of(product) for product in products]))
+    thresholds = _cosine_thresholds(products, validation_offers(products, validation, config.seed), encoder, vectors)
+    return Matcher(Model(products, confirmed, encoder, vectors, thresholds, {"settings": settings}, log))
+
+
+def _encoder(
+    products: Sequence[Product],
+    training: Sequence[ConfirmedOffer],
+    validation: Sequence[ConfirmedOffer],
+    config: TrainingConfig,
+    checkpoints: str | os.PathLike[str] | None,
+    progress: bool,
+) -> tuple[Encoder, dict[str, Any], list[dict[str, Any]]]:
+    # Torch takes seconds to import, so bad input is reported first.
+    from offermatch.training.encoder_training import sized, train_encoder
+    from offermatch.training.export import export_encoder
+
+    config = sized(config, len(products), len(training))
+    run = None
+    if checkpoints is not None:
+        fingerprint = hashlib.sha256()
+        for part in (config, *products, *training, *validation):
+            fingerprint.update(repr(part).encode())
+        run = Path(checkpoints) / fingerprint.hexdigest()[:16]
+        run.mkdir(parents=True, exist_ok=True)
+    network, log = train_encoder(products, training, validation, config, run, progress)
+    scratch = tempfile.TemporaryDirectory(prefix="offermatch-")
+    export_encoder(network, Path(scratch.name))
+    encoder = Encoder(Path(scratch.name))
+    weakref.finalize(encoder, scratch.cleanup)
+    return encoder, asdict(config), log
+
+
+def _cosine_thresholds(
+    products: Sequence[Product], validation: Sequence[ConfirmedOffer], encoder: Encoder, index: VectorIndex
+) -> Thresholds:
+    """Each offer counts a second time with its product hidden, as an offer that is not in the catalog."""
+    answers = []
+    vectors = encoder.encode([text_of(match.offer) for match in validation])
+    for match, vector, rows in zip(validation, vectors, index.search(vectors, 2), strict=True):
+        cosines = index.vectors[rows] @ vector
+        right = [products[row].id == match.product_id for row in rows]
+        answers.append((cosines[0], right[0], 1 - ABSENT_SHARE))
+        if not all(right):
+            answers.append((cosines[right.index(False)], False, ABSENT_SHARE))
+    scores, outcomes, weights = np.array(answers).T
+    return Thresholds.fit(scores, outcomes, weights, caution=1.0)
