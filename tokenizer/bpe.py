@@ -8,7 +8,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers, processors, tra
 from offermatch.tokenizer.normalize import normalizer
 
 SPECIAL_TOKENS = {"pad_token": "[PAD]", "cls_token": "[CLS]", "mask_token": "[MASK]"}
-SMALLEST_VOCABULARY = 1_000
+SMALLEST_VOCABULARY = 2_000
 LARGEST_VOCABULARY = 30_000
 
 # Letters and digits split apart and separators vanish, so WMX-8140W and wmx 8140 w give the same tokens.

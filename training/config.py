@@ -35,7 +35,7 @@ class TrainingConfig:
     learning_rate: float | None = None
     schedule: Literal["linear", "constant"] = "linear"
     weight_decay: float = 0.01
-    margin: float = 0.2
+    margin: float = 0.25
     mining: Mining = "category-hard"
     reembed_every: int = 200
     in_batch_negatives: bool = True
