@@ -1,0 +1,49 @@
+"""The example files, and a configuration small enough to train in a moment."""
+
+import csv
+from pathlib import Path
+
+from offermatch.training import TrainingConfig
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+CATALOG, MATCHES, OFFERS = (EXAMPLES / f"{name}.csv" for name in ("catalog", "matches", "offers"))
+
+_SMALL = {
+    "device": "cpu",
+    "layers": 1,
+    "hidden_size": 32,
+    "attention_heads": 2,
+    "feed_forward_size": 32,
+    "pretraining_steps": 4,
+    "pretraining_batch_size": 16,
+    "steps": 12,
+    "batch_size": 16,
+    "learning_rate": 2e-3,
+    "synthetic_share": 0.5,
+    "reembed_every": 4,
+    "validate_every": 4,
+}
+
+
+def small_config(**changes):
+    return TrainingConfig(**{**_SMALL, **changes})
+
+
+def read_rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def save_tiny_bert(folder):
+    """A stand-in for a pretrained model: random weights, and a WordPiece vocabulary of letters and one word."""
+    import torch  # late, so that the tests that need no torch start at once
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    letters = "abcdefghijklmnopqrstuvwxyz0123456789"
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "fridge", *letters, *(f"##{letter}" for letter in letters)]
+    BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(folder)
+    torch.manual_seed(7)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    bert = BertModel(BertConfig(vocab_size=len(words), **sizes))
+    bert.save_pretrained(folder)
+    return bert

@@ -1,0 +1,51 @@
+from collections import Counter
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from offermatch.records import ConfirmedOffer, Offer
+from offermatch.training.splits import split_by_product
+
+offer_counts = st.lists(st.integers(1, 6), max_size=30)
+seeds = st.integers(0, 2**31 - 1)
+
+
+def matches_with(counts):
+    return [
+        ConfirmedOffer(Offer(id=f"{product}.{number}", title="offer"), str(product))
+        for product, count in enumerate(counts)
+        for number in range(count)
+    ]
+
+
+def zero_shot(training, validation):
+    seen = {match.product_id for match in training}
+    return [match for match in validation if match.product_id not in seen]
+
+
+@given(offer_counts, st.floats(0, 1), seeds)
+def test_each_offer_lands_on_one_side_and_the_size_is_a_limit(counts, share, seed):
+    matches = matches_with(counts)
+    size = round(share * len(matches))
+    training, validation = split_by_product(matches, size, seed)
+    assert Counter(training + validation) == Counter(matches)
+    assert len(validation) <= size
+    assert split_by_product(matches, size, seed) == (training, validation)
+
+
+@given(st.lists(st.integers(2, 4), min_size=40, max_size=60), st.integers(0, 24), seeds)
+def test_half_of_the_validation_offers_are_zero_shot(counts, size, seed):
+    training, validation = split_by_product(matches_with(counts), size, seed)
+    assert len(validation) == size
+    assert size / 2 - max(counts) < len(zero_shot(training, validation)) <= (size + 1) // 2
+
+
+@given(st.integers(0, 20), seeds)
+def test_zero_shot_offers_fill_the_gap_where_no_product_has_a_second_offer(size, seed):
+    training, validation = split_by_product(matches_with([1] * 20), size, seed)
+    assert len(zero_shot(training, validation)) == size
+
+
+def test_another_seed_gives_another_split():
+    matches = matches_with([3] * 30)
+    assert split_by_product(matches, 20, 0) != split_by_product(matches, 20, 1)
