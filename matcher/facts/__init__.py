@@ -1,0 +1,1 @@
+"""Text to comparable values: barcodes, quantities, model codes and variants."""

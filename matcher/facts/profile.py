@@ -1,0 +1,204 @@
+"""A record, parsed once into everything that can be compared."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import regex
+
+from offermatch.facts.barcodes import parse_barcodes
+from offermatch.facts.quantities import Quantity, parse_quantities
+from offermatch.facts.variants import COLOURS, EDITIONS, FOR_WHAT_FOLLOWS, FOR_WHAT_PRECEDES, NUMERALS, SIZES
+from offermatch.records import Record, text_of
+from offermatch.tokenizer import fold
+
+MAX_CHARACTERS = 400  # of a title with its attributes; what follows is boilerplate
+_MAX_DESCRIPTION = 1_000
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_ATOM = regex.compile(
+    r"(?P<number>\p{N}+(?:[.,][0-9]{1,3}(?![0-9]|[.,][0-9]))?)"
+    rf"|(?P<colour>\L<colours>)|(?P<glyph>[{_UNSPACED}]\p{{M}}*)"
+    rf"|(?P<word>[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+|(?<=[\p{{L}}\p{{N}}])\+(?![\p{{L}}\p{{N}}+]))",
+    flags=regex.V1,
+    colours=[colour for colour in COLOURS if regex.match(f"[{_UNSPACED}]", colour)],
+)
+_NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_SHORT_PART = 3  # "BLF 8121 W" is one code, "LG 8121 Washer" is not
+
+
+class Kind(IntEnum):
+    WORD = 0
+    NUMBER = 1
+    GLYPH = 2  # one character of a script that has no spaces
+    MEASURE = 3  # part of a quantity
+    CODE = 4  # part of a model code
+
+
+class Atom(NamedTuple):
+    """A run of letters, a number or a glyph."""
+
+    key: str  # the same for "III" and "3", or "schwarz" and "black"
+    kind: Kind
+    start: int  # in Profile.squeezed
+    end: int
+    position: int  # in Profile.text
+    token: int  # atoms that no space separates share this
+
+
+class Code(NamedTuple):
+    """A model code, as a span of Profile.squeezed."""
+
+    text: str
+    start: int
+    end: int
+    reach: int  # the end, with a suffix that stands apart: the W of "BLF 8121 W"
+
+
+@dataclass
+class Profile:
+    record: Record
+    text: str
+    squeezed: str  # the letters and digits alone, so that punctuation and spaces cannot matter
+    atoms: list[Atom]
+    quantities: list[Quantity]
+    barcodes: frozenset[str]
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset(atom.key for atom in self.atoms)
+
+    @cached_property
+    def key_pairs(self) -> frozenset[tuple[str, str]]:
+        return frozenset((first.key, second.key) for first, second in zip(self.atoms, self.atoms[1:], strict=False))
+
+    @cached_property
+    def edges(self) -> frozenset[int]:
+        return frozenset({0, *(atom.end for atom in self.atoms)})
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Those long enough for a near spelling to mean something."""
+        return [atom.key for atom in self.atoms if atom.kind == Kind.WORD and len(atom.key) > 2]
+
+    @cached_property
+    def codes(self) -> list[Code]:
+        """Longest first."""
+        tokens: dict[int, list[Atom]] = {}
+        for atom in self.atoms:
+            tokens.setdefault(atom.token, []).append(atom)
+        codes = {}
+        for token, atoms in tokens.items():
+            if any(atom.kind == Kind.CODE for atom in atoms):
+                start, end = atoms[0].start, atoms[-1].end
+                after = tokens.get(token + 1, [])
+                is_suffix = len(after) == 1 and after[0].kind == Kind.WORD and after[0].end - end < _SHORT_PART
+                text = self.squeezed[start:end]
+                codes.setdefault(text, Code(text, start, end, after[0].end if is_suffix else end))
+        return sorted(codes.values(), key=lambda code: -len(code.text))
+
+    @cached_property
+    def colours(self) -> frozenset[str]:
+        return frozenset(atom.key for atom in self.atoms if atom.kind == Kind.WORD and atom.key in COLOURS)
+
+    @cached_property
+    def sizes(self) -> frozenset[str]:
+        tokens = [atom.token for atom in self.atoms]
+        return frozenset(
+            SIZES[atom.key]
+            for atom in self.atoms
+            if atom.kind == Kind.WORD
+            and atom.key in SIZES
+            and tokens.count(atom.token) == 1
+            and self.text[atom.position - 1] not in "'’"
+        )
+
+    @cached_property
+    def target(self) -> range:
+        """The part of the text that names what this record is *for*; empty if there is none."""
+        if (marker := FOR_WHAT_FOLLOWS.search(self.text)) and marker.start():
+            return range(marker.start(), len(self.text))
+        if marker:  # "For Nuvexa N7: case" does not say where the name ends
+            return range(0, len(self.text) - len(self.text.rpartition(" ")[2]))
+        marker = FOR_WHAT_PRECEDES.search(self.text)
+        return range(marker.end() if marker else 0)
+
+    @cached_property
+    def written(self) -> list[tuple[str, str]]:
+        """Each word as its author wrote it, and squeezed."""
+        return [(word, squeeze(word)) for word in text_of(self.record)[:MAX_CHARACTERS].split()]
+
+    @cached_property
+    def brand(self) -> str:
+        return squeeze(self.record.brand)
+
+    @cached_property
+    def mpn(self) -> str:
+        return squeeze(self.record.mpn)
+
+    @cached_property
+    def category(self) -> frozenset[str]:
+        return frozenset(_NOT_ALPHANUMERIC.split(fold(self.record.category))) - {""}
+
+    @cached_property
+    def description(self) -> str:
+        return squeeze(self.record.description[:_MAX_DESCRIPTION])
+
+
+def squeeze(text: str) -> str:
+    return str(_NOT_ALPHANUMERIC.sub("", fold(text))) if text else ""
+
+
+def parse(record: Record) -> Profile:
+    text = fold(text_of(record)[:MAX_CHARACTERS])[:MAX_CHARACTERS]
+    quantities = parse_quantities(text)
+    measured = {position for quantity in quantities for position in range(quantity.start, quantity.end)}
+    tokens: list[list[regex.Match[str]]] = []
+    for found in _ATOM.finditer(text):
+        if tokens and _continues(tokens[-1][-1], found, measured):
+            tokens[-1].append(found)
+        else:
+            tokens.append([found])
+
+    atoms: list[Atom] = []
+    squeezed = ""
+    for number, token in enumerate(tokens):
+        is_code = _is_code(token)
+        for found in token:
+            key, kind = _key(found, alone=len(token) == 1 and number > 0)
+            if found.start() in measured:
+                kind = Kind.MEASURE
+            elif is_code:
+                key, kind = key if kind == Kind.NUMBER else found[0], Kind.CODE
+            piece = found[0].replace(".", "").replace(",", "")
+            atoms.append(Atom(key, kind, len(squeezed), len(squeezed) + len(piece), found.start(), number))
+            squeezed += piece
+    return Profile(record, text, squeezed, atoms, quantities, parse_barcodes(record.gtin))
+
+
+def _continues(previous: regex.Match[str], found: regex.Match[str], measured: set[int]) -> bool:
+    return (
+        found.string[previous.end() : found.start()] in ("", "-", ".", "_", "‐", "–")
+        and {previous.lastgroup, found.lastgroup} <= {"word", "number"}
+        and (previous.start() in measured) == (found.start() in measured)
+        and found[0] != "+"
+    )
+
+
+def _is_code(token: list[regex.Match[str]]) -> bool:
+    numbers = [found[0] for found in token if found.lastgroup == "number"]
+    if len(token) == 1:
+        return bool(numbers) and len(numbers[0]) > 2 and numbers[0].isdigit()
+    return bool(numbers)
+
+
+def _key(found: regex.Match[str], alone: bool) -> tuple[str, Kind]:
+    text = found[0]
+    if found.lastgroup == "number":
+        whole, _, decimals = text.replace(",", ".").partition(".")
+        return f"{whole.lstrip('0') or 0}.{decimals.rstrip('0')}".rstrip("."), Kind.NUMBER
+    if found.lastgroup == "glyph" and text not in COLOURS:
+        return text, Kind.GLYPH
+    if alone and text in NUMERALS:
+        return NUMERALS[text], Kind.NUMBER
+    return COLOURS.get(text) or EDITIONS.get(text, text), Kind.WORD

@@ -1,0 +1,54 @@
+"""Units of measure, as sellers spell them. Other units are still compared, as a number beside a word."""
+
+from offermatch.tokenizer import fold
+
+COUNT = "count"
+# What a pack can hold several of. With a length, "4 x 6" is a size and not a pack.
+AMOUNTS = ("volume", "weight", "capacity")
+
+_UNITS = {
+    "volume": {
+        1: "ml мл 毫升 millilitre milliliter millilitres milliliters",
+        10: "cl",
+        100: "dl",
+        1000: "l lt ltr litre litres liter liters litro litros litri litr litra litry litrów л литр литра литров "
+        "升 リットル 리터",
+        29.5735: "floz",
+        3785.41: "gal gallon gallons",
+    },
+    "weight": {
+        0.001: "mg мг",
+        1: "g gr gram grams gramm gramos grammi gramów г гр грамм 克 グラム",
+        1000: "kg kgs kilo kilos kilogram kilograms кг 千克 公斤 キロ",
+        28.3495: "oz ounce ounces",
+        453.592: "lb lbs pound pounds",
+    },
+    "capacity": {0.001: "mb mo мб", 1: "gb go gib гб", 1000: "tb тб"},
+    "length": {
+        1: "mm мм 毫米",
+        10: "cm см 厘米",
+        1000: "m м meter meters metre metres metros 米",
+        25.4: "in inch inches zoll pouces pollici pulgadas cali дюйм дюйма дюймов インチ 英寸 인치 \" ” '' ′′",
+        304.8: "ft feet foot",
+    },
+    "frequency": {1e-6: "hz гц", 1e-3: "khz", 1: "mhz мгц", 1000: "ghz ггц"},
+    "power": {1: "w watt watts вт", 1000: "kw квт"},
+    "voltage": {1: "v volt volts"},
+    "charge": {1: "mah мач", 1000: "ah"},
+    "resolution": {1: "mp mpx megapixel megapixels"},
+    "speed": {1: "rpm"},
+    "percentage": {1: "%"},
+    COUNT: {
+        1: "pack packs pk pcs piece pieces ct count units bottles cans szt sztuk sztuki sztuka pak stück stk erpack "
+        "erset stuks ks buc pièces pezzi pz piezas uds unidades adet шт штук 個 个 袋 枚 本 件 包 瓶 片 缶 개",
+    },
+}
+
+UNITS = {
+    fold(spelling): (dimension, factor)
+    for dimension, factors in _UNITS.items()
+    for factor, spellings in factors.items()
+    for spelling in spellings.split()
+}
+# Converted figures are rounded: a 55-inch screen is sold as 138, 139 or 140 cm.
+ROUNDED_UNITS = frozenset({"oz", "ounce", "ounces"}) | {unit for unit, (_, factor) in UNITS.items() if factor % 1 > 0.1}

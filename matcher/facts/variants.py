@@ -1,0 +1,66 @@
+"""Words that name a variant or an accessory. The catalog teaches the ones that no list here has."""
+
+import regex
+
+from offermatch.tokenizer import fold
+
+# A star stands for an adjective's endings.
+_COLOURS = {
+    "black": "blk schwarz* noir noire negro negra nero nera preto preta zwart* svart czarn* černý černá černé fekete "
+    "negru siyah чёрн* 黒 黑色 ブラック 블랙",
+    "white": "wht weiß* blanc blanche blanco blanca bianco bianca branco branca wit witte vit hvid biał* bílý bílá "
+    "bílé fehér beyaz бел* 白色 ホワイト 화이트",
+    "grey": "gray grau* gris grigio grigia cinza grijs szar* šedý šedá сер* 灰色 グレー",
+    "silver": "silber* argent plata plateado argento prata zilver srebrn* stříbrn* серебрист* 银色 シルバー",
+    "gold": "golden dorado oro dourado goud złot* zlatý zlatá золот* 金色 ゴールド",
+    "red": "rot rote roter rouge rojo roja rosso rossa vermelho rood czerwon* červen* kırmızı красн* 赤 红色 レッド",
+    "blue": "blau* bleu bleue azul blauw* niebiesk* modr* mavi син* 蓝色 ブルー 블루",
+    "navy": "granatow* ネイビー",
+    "green": "grün* vert verte verde groen* zielon* zelen* yeşil зелён* 绿色 グリーン",
+    "yellow": "gelb* jaune amarillo giallo amarelo geel żółt* žlut* жёлт* 黄色 イエロー",
+    "pink": "rosa roze różow* růžov* розов* 粉色 ピンク",
+    "purple": "violet violett lila morado viola paars fioletow* фиолетов* 紫色 パープル",
+    "brown": "braun* marron marrone bruin brązow* hněd* коричнев* 棕色 ブラウン",
+    "orange": "",
+    "beige": "",
+    "cyan": "",
+    "magenta": "",
+}
+_ENDINGS = ("", "e", "er", "es", "en", "y", "a", "i", "ie", "ый", "ий", "ой", "ая", "яя", "ое", "ее", "ые", "ие")
+
+COLOURS = {
+    fold(spelling.rstrip("*") + ending): colour
+    for colour, spellings in _COLOURS.items()
+    for spelling in (colour, *spellings.split())
+    for ending in (_ENDINGS if spelling.endswith("*") else ("",))
+}
+SIZES = {size: size for size in ("xxs", "xs", "s", "m", "l", "xl", "xxl", "xxxl")} | {
+    "small": "s",
+    "medium": "m",
+    "large": "l",
+}
+NUMERALS = {
+    numeral: str(number)
+    for number, numeral in enumerate(
+        ["", "", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "", "xi", "xii", "xiii"]
+    )
+    if numeral
+}
+EDITIONS = {word: word for word in ("pro", "plus", "max", "mini", "lite", "ultra", "ti", "xt", "se", "fe")} | {
+    "professional": "pro",
+    "+": "plus",
+}
+
+# What follows these names the product that an accessory is for; in Chinese, Japanese and Korean, what precedes.
+FOR_WHAT_FOLLOWS = regex.compile(
+    r"\b(?:for|fits|compatible|fur|fuer|passend|kompatibel|pour|para|per|compatibile|voor|do|dla|pentru|til|till|"
+    r"для|за)\b|适用|適用"
+)
+FOR_WHAT_PRECEDES = regex.compile(r"(?:専用|专用|対応|互換|(?<![适適使])用|용|\bicin)(?= |\p{Katakana})")
+ACCESSORIES = frozenset(
+    fold(
+        "case cover sleeve protector charger adapter cable strap holder mount bracket battery replacement spare refill "
+        "cartridge toner filter hülle tasche schutzfolie ladegerät akku ersatz halterung coque housse étui chargeur "
+        "funda carcasa cargador custodia hoesje pokrowiec ładowarka pouzdro kryt чехол"
+    ).split()
+)
