@@ -6,14 +6,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
+from offermatch.facts.profile import parse
 from offermatch.formats.reading import as_offer, read_offers
 from offermatch.formats.tables import Source
+from offermatch.ranking.decisions import CANDIDATES_SHOWN, decide
+from offermatch.ranking.evidence import Evidence
 from offermatch.records import Candidate, Match, Offer, has_title, text_of
 from offermatch.store.model import Model
 from offermatch.thresholds import DEFAULT_PRECISION, check_precision
 
-_BATCH = 512
-_CANDIDATES_SHOWN = 10
+_BATCH = 256
+_BY_ENCODER = 5
 
 
 class Matcher:
@@ -51,18 +54,32 @@ class Matcher:
         stream = read_offers(offers)
         while batch := list(islice(stream, _BATCH)):
             titled = list(filter(has_title, batch))
-            answers = self._nearest(titled, precision)
+            answers = (self._nearest if encoder_only else self._ranked)(titled, precision)
             for offer in batch:
                 yield next(answers) if has_title(offer) else Match(offer, "none", ("the title has no letter or digit",))
+
+    def _ranked(self, offers: list[Offer], precision: float) -> Iterator[Match]:
+        model = self._model
+        profiles = [parse(offer) for offer in offers]
+        vectors = model.encoder.encode([text_of(offer) for offer in offers])
+        candidates = model.catalog.candidates(profiles, also=model.vectors.search(vectors, _BY_ENCODER))
+        evidence = [
+            Evidence.gather(profile, found, model.catalog, model.vocabulary)
+            for profile, found in zip(profiles, candidates, strict=True)
+        ]
+        cosines = [model.vectors.vectors[one.rows] @ vector for one, vector in zip(evidence, vectors, strict=True)]
+        threshold = model.thresholds.probability_at(precision)
+        for offer, ranking in zip(offers, model.ranker.rank(evidence, cosines), strict=True):
+            yield decide(offer, ranking, threshold, model.catalog)
 
     def _nearest(self, offers: list[Offer], precision: float) -> Iterator[Match]:
         model = self._model
         threshold = model.cosine_thresholds.at(precision)
         vectors = model.encoder.encode([text_of(offer) for offer in offers])
-        for offer, vector, rows in zip(offers, vectors, model.vectors.search(vectors, _CANDIDATES_SHOWN), strict=True):
+        for offer, vector, rows in zip(offers, vectors, model.vectors.search(vectors, CANDIDATES_SHOWN), strict=True):
             cosines = (model.vectors.vectors[rows] @ vector).clip(0, 1)
             candidates = tuple(
-                Candidate(model.products[row], round(float(cosine), 4))
+                Candidate(model.catalog.products[row], round(float(cosine), 4))
                 for row, cosine in zip(rows, cosines, strict=True)
             )
             reason = f"nearest product, at cosine {cosines[0]:.2f}"

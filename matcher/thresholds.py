@@ -21,20 +21,27 @@ class Thresholds:
     steps: list[list[float]]  # [score, the precision to count on at or above it]; scores rise, and so does precision
 
     @classmethod
+    def of(cls, scores: np.ndarray, precision: np.ndarray) -> Self:
+        """`scores` fall, and `precision` is that of all answers down to each."""
+        steps: list[list[float]] = []
+        for row in np.flatnonzero(np.diff(scores, append=-np.inf))[::-1]:  # equal scores pass together
+            if not steps or precision[row] > steps[-1][1]:
+                steps.append([float(scores[row]), float(precision[row])])
+        return cls(steps)
+
+    @classmethod
     def fit(cls, scores: np.ndarray, right: np.ndarray, weights: np.ndarray, caution: float) -> Self:
         """`right` is each answer's outcome. Precision is counted `caution` standard errors low (Wilson's bound)."""
         order = np.argsort(-scores, kind="stable")
-        scores, right, weights = scores[order], right[order], weights[order]
-        count = np.cumsum(weights)
-        share = np.cumsum(weights * right) / count
+        count = np.cumsum(weights[order])
+        share = np.cumsum((weights * right)[order]) / count
         spread = caution * np.sqrt(np.maximum(share * (1 - share), 0) / count + (caution / count) ** 2 / 4)
-        bounds = (share + caution**2 / count / 2 - spread) / (1 + caution**2 / count)
-        steps: list[list[float]] = []
-        for row in np.flatnonzero(np.diff(scores, append=-np.inf))[::-1]:  # equal scores pass together
-            if not steps or bounds[row] > steps[-1][1]:
-                steps.append([float(scores[row]), float(bounds[row])])
-        return cls(steps)
+        return cls.of(scores[order], (share + caution**2 / count / 2 - spread) / (1 + caution**2 / count))
 
     def at(self, precision: float) -> float:
         """The lowest score that keeps this precision; infinite where none does."""
         return next((score for score, reached in self.steps if reached >= precision), math.inf)
+
+    def probability_at(self, precision: float) -> float:
+        """For scores that are probabilities: answers that are each as likely as `precision` keep it together too."""
+        return math.inf if precision >= 1 else max(min(self.at(precision), precision), min(precision, 0.5))

@@ -1,6 +1,6 @@
 """Every setting of a training run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, get_args
 
 from offermatch.errors import InputError
@@ -45,6 +45,10 @@ class TrainingConfig:
     max_validation_offers: int = 2_000
     validate_every: int = 200
 
+    # Left out of the repr, which names the encoder's checkpoints: changing these does not train it again.
+    general_ranker: str | None = field(default=None, repr=False)
+    max_ranker_offers: int = field(default=20_000, repr=False)
+
     @classmethod
     def paper(cls, **changes: Any) -> Self:
         """The settings of Tracz et al. (2020), on a BERT of the standard size. The paper gives no margin."""
@@ -75,7 +79,7 @@ class TrainingConfig:
             self._check(name, getattr(self, name) in choices, f"one of {', '.join(choices)}")
         for name in _POSITIVE:
             self._check(name, getattr(self, name) is None or getattr(self, name) > 0, "above 0")
-        for name in ("seed", "steps", "pretraining_steps", "weight_decay"):
+        for name in ("seed", "steps", "pretraining_steps", "weight_decay", "max_ranker_offers"):
             self._check(name, (getattr(self, name) or 0) >= 0, "0 or more")
         for name in ("dropout", "validation_share"):
             self._check(name, 0 <= getattr(self, name) < 1, "at least 0 and below 1")

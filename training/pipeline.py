@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import tempfile
 import weakref
 from collections.abc import Sequence
@@ -13,17 +14,21 @@ import numpy as np
 
 from offermatch.encoding import Encoder
 from offermatch.engine import Matcher
+from offermatch.facts.profile import parse
 from offermatch.formats.reading import read_catalog, read_matches
 from offermatch.formats.tables import Source
+from offermatch.ranking.vocabulary import Vocabulary
 from offermatch.records import ConfirmedOffer, Product, has_title, text_of
+from offermatch.retrieval.catalog import Catalog
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store.model import Model
 from offermatch.thresholds import Thresholds
 from offermatch.training.config import TrainingConfig
+from offermatch.training.ranker.fitting import fit_ranker
+from offermatch.training.ranker.lists import ABSENT_SHARE
 from offermatch.training.splits import split_by_product
+from offermatch.training.summary import summary
 from offermatch.training.synthetic import validation_offers
-
-ABSENT_SHARE = 0.2
 
 
 def train(
@@ -47,8 +52,19 @@ def train(
 
     encoder, settings, log = _encoder(products, training, validation, config, checkpoints, progress)
     vectors = VectorIndex.build(encoder.encode([text_of(product) for product in products]))
-    thresholds = _cosine_thresholds(products, validation_offers(products, validation, config.seed), encoder, vectors)
-    return Matcher(Model(products, confirmed, encoder, vectors, thresholds, {"settings": settings}, log))
+    cosine_thresholds = _cosine_thresholds(
+        products, validation_offers(products, validation, config.seed), encoder, vectors
+    )
+
+    profiles = [parse(product) for product in products]
+    indexed, vocabulary = Catalog.build(products, confirmed, profiles), Vocabulary.of(profiles)
+    del profiles
+    unseen = validation + [match for match in labelled if not match.product_id and has_title(match.offer)]
+    ranker, thresholds, expected = fit_ranker(indexed, vocabulary, encoder, vectors, training, unseen, config, progress)
+    if progress:
+        print(summary(len(products), len(confirmed), expected), file=sys.stderr)
+    about = {"settings": settings, "expected": expected}
+    return Matcher(Model(indexed, vocabulary, encoder, vectors, ranker, thresholds, cosine_thresholds, about, log))
 
 
 def _encoder(

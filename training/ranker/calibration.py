@@ -1,0 +1,66 @@
+"""From scores to probabilities that hold, and from those to thresholds.
+
+Both fits are Bayesian: they start from what holds across catalogs and move as far as the labels justify.
+"""
+
+import numpy as np
+from scipy import optimize, special
+
+from offermatch.ranking.ranker import CALIBRATION_KNOTS, blend_terms, log_odds
+from offermatch.thresholds import Thresholds
+from offermatch.training.ranker.lists import Lists
+
+# The weights of `blend_terms` before any label is seen, and how far they vary between catalogs.
+USUAL_BLEND = np.array([1.0, 0.0, 3.0, 0.0])
+_BLEND_SPREAD = np.array([0.1, 0.3, 3.0, 2.0])
+# How far the true log-odds stray from the stated ones: all knots together, by a slope, and each by itself.
+_SHIFT_SPREAD, _SLOPE_SPREAD, _KNOT_SPREAD = 0.6, 0.15, 0.3
+_CAUTION = 1.0  # standard errors
+
+
+def fit_blend(
+    lists: Lists, scores: np.ndarray, cosines: np.ndarray, usual: np.ndarray
+) -> tuple[list[float], np.ndarray]:
+    """The weights, and the scores under them. The encoder must not have been trained on these offers."""
+    terms = blend_terms(scores, cosines, np.maximum.reduceat(cosines, lists.starts)[lists.owner])
+
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        surprise = (weights - usual) / _BLEND_SPREAD
+        loss = lists.losses(terms @ weights).sum() + surprise @ surprise / 2
+        return loss, terms.T @ lists.gradients(terms @ weights)[0] + surprise / _BLEND_SPREAD
+
+    bounds = [(0.5, None), (None, None), (0, None), (0, None)]
+    weights = optimize.minimize(objective, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return weights.tolist(), terms @ weights
+
+
+def fit_calibration(
+    probabilities: np.ndarray, right: np.ndarray, weights: np.ndarray, barred: np.ndarray
+) -> tuple[list[float], Thresholds]:
+    """The true log-odds at each knot, and the thresholds on the calibrated probability.
+
+    The precision above a threshold is counted low by the calibration's own uncertainty, which few labels leave wide.
+    """
+    knots = CALIBRATION_KNOTS
+    basis = np.column_stack([np.interp(log_odds(probabilities), knots, unit) for unit in np.eye(len(knots))])
+    prior = _SHIFT_SPREAD**2 + _SLOPE_SPREAD**2 * np.outer(knots, knots) + _KNOT_SPREAD**2 * np.diag(1 + knots**2 / 8)
+    stiffness = np.linalg.inv(prior)
+
+    def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, pull = basis @ values, stiffness @ (values - knots)
+        loss = weights @ (np.logaddexp(0, odds) - right * odds) + (values - knots) @ pull / 2
+        return loss, basis.T @ (weights * (special.expit(odds) - right)) + pull
+
+    values = optimize.minimize(objective, knots, jac=True, method="BFGS").x
+    rising = 0.01 * knots  # strictly, so that calibration never ties two answers
+    values = np.maximum.accumulate(values - rising) + rising
+    calibrated = special.expit(basis @ values)
+    slopes = basis * (weights * calibrated * (1 - calibrated))[:, None]
+    uncertainty = np.linalg.inv(basis.T @ slopes + stiffness)
+
+    order = np.flatnonzero(~barred)[np.argsort(-calibrated[~barred], kind="stable")]
+    count = np.cumsum(weights[order])
+    sensitivity = np.cumsum(slopes[order], axis=0) / count[:, None]
+    error = np.sqrt(np.einsum("ij,jk,ik->i", sensitivity, uncertainty, sensitivity))
+    precision = np.cumsum((weights * calibrated)[order]) / count - _CAUTION * error
+    return values.tolist(), Thresholds.of(calibrated[order], precision)

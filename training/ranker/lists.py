@@ -1,0 +1,134 @@
+"""Confirmed offers as ranking exercises: candidate lists with a right answer, or with none."""
+
+import random
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from offermatch.facts.profile import parse
+from offermatch.ranking.evidence import FEATURES, Evidence
+from offermatch.ranking.lexicon import differences
+from offermatch.ranking.vocabulary import Vocabulary
+from offermatch.records import ConfirmedOffer
+from offermatch.retrieval.catalog import BY_TITLE, Catalog
+
+ABSENT_SHARE = 0.2  # of offers, assumed to have no product in the catalog
+NONE = -1
+_BATCH = 256
+
+
+class Exercise(NamedTuple):
+    offer: int  # its position among the offers given
+    product: int  # the right catalog row, or NONE
+    weight: float
+    rows: list[int]  # the candidates
+    features: np.ndarray
+    differences: list[list[str]]
+    barred: list[bool]
+
+    def among(self, kept: Sequence[int]) -> "Exercise":
+        return self._replace(
+            rows=[self.rows[n] for n in kept],
+            features=self.features[list(kept)],
+            differences=[self.differences[n] for n in kept],
+            barred=[self.barred[n] for n in kept],
+        )
+
+
+@dataclass
+class Lists:
+    """Exercises laid end to end. Each has the further answer "none", whose score is 0."""
+
+    exercises: list[Exercise]
+    features: np.ndarray
+    starts: np.ndarray
+    owner: np.ndarray  # for each candidate, its exercise
+    right: np.ndarray  # for each candidate
+    weights: np.ndarray  # for each exercise
+
+    @classmethod
+    def of(cls, exercises: Iterable[Exercise]) -> Self:
+        kept = [exercise for exercise in exercises if exercise.rows]
+        sizes = np.array([len(exercise.rows) for exercise in kept], dtype=np.int64)
+        return cls(
+            kept,
+            np.vstack([np.empty((0, len(FEATURES)), np.float32), *(exercise.features for exercise in kept)]),
+            np.cumsum(sizes) - sizes,
+            np.repeat(np.arange(len(kept)), sizes),
+            np.array([row == exercise.product for exercise in kept for row in exercise.rows], dtype=bool),
+            np.array([exercise.weight for exercise in kept]),
+        )
+
+    def part(self, used: np.ndarray) -> "Lists":
+        return Lists.of(compress(self.exercises, used))
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        odds = np.exp(scores.clip(-50, 50))
+        return odds / (1 + np.add.reduceat(odds, self.starts))[self.owner]
+
+    def losses(self, scores: np.ndarray) -> np.ndarray:
+        """The weighted cross-entropy of each exercise."""
+        scores = scores.clip(-50, 50)
+        total = np.log1p(np.add.reduceat(np.exp(scores), self.starts))
+        return self.weights * (total - np.add.reduceat(scores * self.right, self.starts))
+
+    def gradients(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        probabilities, weights = self.probabilities(scores), self.weights[self.owner]
+        return weights * (probabilities - self.right), weights * np.maximum(probabilities * (1 - probabilities), 1e-6)
+
+    def best(self, scores: np.ndarray) -> np.ndarray:
+        """The position of each exercise's best candidate."""
+        return np.lexsort((-scores, self.owner))[self.starts]
+
+
+def exercises(
+    catalog: Catalog,
+    vocabulary: Vocabulary,
+    offers: Sequence[ConfirmedOffer],
+    seed: int,
+) -> Iterator[Exercise]:
+    """Two exercises an offer: one as it is, and one with its product taken out of the catalog.
+
+    An offer never sees itself among the confirmed offers, and half of the offers see none of their product's.
+    """
+    rng = random.Random(seed)
+    by_product = defaultdict(list)
+    for row, match in enumerate(catalog.confirmed):
+        by_product[match.product_id].append(row)
+    for start in range(0, len(offers), _BATCH):
+        batch = offers[start : start + _BATCH]
+        hidden = []
+        for match in batch:
+            zero_shot = rng.random() < 0.5
+            hidden.append({row for row in by_product[match.product_id] if zero_shot or catalog.confirmed[row] == match})
+        profiles = [parse(match.offer) for match in batch]
+        proposals = catalog.candidates(profiles, hidden=hidden, count=BY_TITLE + 1)
+        for number, (match, profile, found) in enumerate(zip(batch, profiles, proposals, strict=True), start):
+            evidence = Evidence.gather(profile, found, catalog, vocabulary)
+            yield from _with_and_without(evidence, number, catalog.rows.get(match.product_id, NONE))
+
+
+def _with_and_without(evidence: Evidence, offer: int, product: int) -> Iterator[Exercise]:
+    named = [list(map(sys.intern, differences(pair))) for pair in evidence.pairs]
+    rows = evidence.rows
+    barred = [any(conflict.plain for conflict in conflicts) for conflicts in evidence.conflicts]
+    everyone = list(range(len(rows)))
+    cases = [(everyone, 1.0)]
+    if product in rows:
+        cases = [(everyone, 1 - ABSENT_SHARE), ([n for n in everyone if rows[n] != product], ABSENT_SHARE)]
+    for among, weight in cases:
+        features = evidence.features(among)
+        yield Exercise(
+            offer,
+            product,
+            weight,
+            [rows[n] for n in among],
+            features,
+            [named[n] for n in among],
+            [barred[n] for n in among],
+        )
