@@ -54,6 +54,8 @@ def _quality(atom: Atom, mine: Profile, other: Profile) -> float:
             return 1.0
         if piece[0].isdigit():
             return 0.5 if len(piece) > 3 else 0.0
+        if kind == Kind.WORD and start not in other.edges and _negated(key, other):
+            return 0.3
         if len(piece) > 3 or (len(piece) > 1 and _in_context(atom, text, other.squeezed)):
             return 0.9
     if kind != Kind.WORD or len(key) < 4:
@@ -62,9 +64,15 @@ def _quality(atom: Atom, mine: Profile, other: Profile) -> float:
     if near is None:
         return 0.0
     word, similarity = near[0], near[1] / 100
+    if key.endswith(word) or word.endswith(key):  # "decaf", "unsalted", "niegazowana": a prefix turns the meaning
+        return 0.3 if abs(len(key) - len(word)) in (2, 3) and word not in mine.keys else 0.65
     if similarity >= 0.8 or word[:5] == key[:5] or key.startswith(word):  # a typo, an ending or an abbreviation
         return max(0.9 * similarity, 0.65)
     return 0.4 * similarity
+
+
+def _negated(word: str, other: Profile) -> bool:
+    return any(len(longer) - len(word) in (2, 3) and longer.endswith(word) for longer in other.words)
 
 
 def _in_context(atom: Atom, text: str, other: str) -> bool:
@@ -73,16 +81,20 @@ def _in_context(atom: Atom, text: str, other: str) -> bool:
 
 def shared_code(first: Profile, second: Profile) -> SharedCode | None:
     """The pair of codes with the longest common part, however each is punctuated."""
-    best = None
-    if first.codes and second.codes:
-        anchors = [atom for atom in second.atoms if atom.kind == Kind.CODE and atom.key in first.keys]
-        for mine in first.atoms if anchors else ():
-            if mine.kind == Kind.CODE and (mine.key[0].isdigit() or len(mine.key) > 2):
-                for theirs in anchors:
-                    if theirs.key == mine.key and (shared := _extended(first, mine, second, theirs)):
-                        if best is None or (shared.length, -shared.leftover) > (best.length, -best.leftover):
-                            best = shared
-    return best
+    anchors = [atom for atom in second.atoms if atom.kind == Kind.CODE and atom.key in first.keys]
+    shared = (
+        _extended(first, mine, second, theirs)
+        for theirs in anchors
+        if theirs.key[0].isdigit() or len(theirs.key) > 2
+        for mine in first.atoms
+        if mine.key == theirs.key and mine.kind == Kind.CODE
+    )
+    return max(filter(None, shared), key=_telling, default=None)
+
+
+def _telling(code: SharedCode) -> tuple[int, bool, bool, int]:
+    """A title that gives both "AB57" and "AB57S" has named its suffix, and AB57B contradicts it."""
+    return code.length, not code.leftover, bool(code.first_suffix and code.second_suffix), -code.leftover
 
 
 def _extended(first: Profile, mine: Atom, second: Profile, theirs: Atom) -> SharedCode | None:

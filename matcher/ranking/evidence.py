@@ -65,6 +65,8 @@ FEATURES = {
     "rival_gain": ("missing", -1),
     "distinct_missing": ("missing", -1),
     "distinct_found": ("words", 1),
+    "sibling_overlap": ("words", 0),
+    "offer_overlap_lead": ("words", 1),
 }
 
 _COLUMN = {name: column for column, name in enumerate(_ALONE)}
@@ -141,8 +143,12 @@ class Evidence:
         )
         return np.hstack([alone, leads, against_rivals], dtype=np.float32)
 
-    def _distinct(self, rows: list[int], closest: list[int]) -> list[tuple[float, float]]:
-        """The weight of what sets each product apart from its nearest rival: absent from the offer, and present."""
+    def _distinct(self, rows: list[int], closest: list[int]) -> list[tuple[float, ...]]:
+        """Each product against its nearest rival.
+
+        The weight of what sets it apart, absent from the offer and present; how alike the two are; and whether the
+        offer is any nearer to the product than its sibling is, which says how fine the distinctions are here.
+        """
         distinct = []
         for row in rows:
             side = self.pairs[row].product
@@ -152,7 +158,9 @@ class Evidence:
             for atom, quality in zip(side.profile.atoms, side.qualities, strict=True):
                 if atom.key not in sibling:
                     weights[quality >= FOUND] += self.vocabulary.stats(atom.key).rarity
-            distinct.append((weights[0], weights[1]))
+            total = self.alone[row, _COLUMN["product_atoms"]]
+            overlap = max(1 - sum(weights) / total, 0) if total else 0
+            distinct.append((*weights, overlap, self.alone[row, _COLUMN["known_product_cover"]] - overlap))
         return distinct
 
 

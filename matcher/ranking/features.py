@@ -34,6 +34,7 @@ _SIDE = {
     "missing_code_letters": ("code", -1),
     "missing_measures": ("amount", -1),
     "missing_described": ("words", 1),
+    "undescribed_digits": ("numbers", -1),
     "missing_colours": ("variant", -1),
     "code_length": ("code", 0),
     "code_similarity": ("code", 1),
@@ -102,7 +103,7 @@ def _side_features(side: Side, other: Profile, vocabulary: Vocabulary) -> list[f
     mine, qualities = side.profile, side.qualities
     total = found = word_total = word_found = head_total = head_found = 0.0
     words = rarest = known = separator = brand = inside = described = 0.0
-    numbers = code_numbers = code_letters = measures = 0
+    numbers = code_numbers = code_letters = measures = undescribed = 0
     last_found = max((row for row, quality in enumerate(qualities) if quality >= FOUND), default=-1)
     counted = set()
     for row, (atom, quality) in enumerate(zip(mine.atoms, qualities, strict=True)):
@@ -124,6 +125,8 @@ def _side_features(side: Side, other: Profile, vocabulary: Vocabulary) -> list[f
             word_found += weight * quality
         if quality >= FOUND:
             continue
+        if key[0].isdigit() and mine.squeezed[atom.start : atom.end + 1] not in other.description:
+            undescribed += 1
         if is_word:
             words += weight
             rarest = max(rarest, rarity)
@@ -158,6 +161,7 @@ def _side_features(side: Side, other: Profile, vocabulary: Vocabulary) -> list[f
         code_letters,
         measures,
         described / words if words and other.description else UNKNOWN,
+        undescribed,
         len(mine.colours - other.colours),
         *_own_code_features(mine, other),
         _contained(mine.mpn, other.squeezed),

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from offermatch.facts.profile import parse
-from offermatch.ranking.evidence import FEATURES, Evidence
+from offermatch.ranking.evidence import Evidence
 from offermatch.ranking.lexicon import differences
 from offermatch.ranking.vocabulary import Vocabulary
 from offermatch.records import ConfirmedOffer
@@ -57,7 +57,7 @@ class Lists:
         sizes = np.array([len(exercise.rows) for exercise in kept], dtype=np.int64)
         return cls(
             kept,
-            np.vstack([np.empty((0, len(FEATURES)), np.float32), *(exercise.features for exercise in kept)]),
+            np.vstack([exercise.features for exercise in kept]) if kept else np.empty((0, 0)),
             np.cumsum(sizes) - sizes,
             np.repeat(np.arange(len(kept)), sizes),
             np.array([row == exercise.product for exercise in kept for row in exercise.rows], dtype=bool),
