@@ -26,14 +26,14 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # leave idle cores to the other stages
         graph = (folder / GRAPH_FILE).read_bytes()
-        self._checksum = zlib.crc32(graph)
+        self.checksum = zlib.crc32(graph)
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self.size: int = self._session.get_outputs()[0].shape[1]
 
     def save(self, folder: Path) -> None:
         if self._folder.exists():
             shutil.copytree(self._folder, folder, copy_function=shutil.copyfile)
-        if not folder.exists() or zlib.crc32((folder / GRAPH_FILE).read_bytes()) != self._checksum:
+        if not folder.exists() or zlib.crc32((folder / GRAPH_FILE).read_bytes()) != self.checksum:
             raise ModelError(f"{self._folder.parent} was moved or replaced after it was loaded. Load it again.")
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:

@@ -79,3 +79,10 @@ def text_of(record: Record) -> str:
 
 def has_title(record: Record) -> bool:
     return any(character.isalnum() for character in record.title)
+
+
+def completeness(record: Record) -> float:
+    """How many fields are filled in. The length of the title and description breaks ties."""
+    fields = (record.brand, record.category, record.gtin, record.mpn, record.price, record.description)
+    length = 10 * len(record.title) + len(record.description)
+    return sum(map(bool, fields)) + len(record.attributes) + length / (length + 1)

@@ -41,7 +41,7 @@ class Catalog:
     ) -> None:
         self.products, self.confirmed = products, confirmed
         self.rows = {product.id: row for row, product in enumerate(products)}
-        self._weights = weights
+        self.weights = weights
         self._products, self._confirmed = NgramIndex(product_vectors), NgramIndex(confirmed_vectors)
         self.profile = lru_cache(_PROFILES_KEPT)(lambda row: parse(products[row]))
         self.confirmed_profile = lru_cache(_PROFILES_KEPT)(lambda row: parse(confirmed[row].offer))
@@ -75,7 +75,7 @@ class Catalog:
         """
         if not offers:
             return []
-        queries = self._weights.vectorize(offers)
+        queries = self.weights.vectorize(offers)
         by_title = self._products.search(queries, count)
         by_offers = self._confirmed.search(queries, _CONFIRMED_SEARCHED)
         offer_cosines = self._confirmed.cosines(queries, by_offers)
@@ -99,7 +99,7 @@ class Catalog:
         ]
 
     def save_indexes(self, folder: Path) -> None:
-        np.savez(folder / "terms.npz", terms=self._weights.terms, weights=self._weights.weights)
+        np.savez(folder / "terms.npz", terms=self.weights.terms, weights=self.weights.weights)
         sparse.save_npz(folder / "product-ngrams.npz", self._products.documents, compressed=False)
         sparse.save_npz(folder / "offer-ngrams.npz", self._confirmed.documents, compressed=False)
 

@@ -42,6 +42,15 @@ class TermWeights:
         vectors.eliminate_zeros()
         return vectors
 
+    def cosine(self, first: Profile, second: Profile) -> float:
+        """For two records from outside, whose unknown terms may still be each other's."""
+        hashes, starts = _hashes([first, second])
+        columns = np.searchsorted(self.terms, hashes).clip(max=len(self.terms) - 1)
+        squares = self.weights[np.where(self.terms[columns] == hashes, columns, -1)] ** 2
+        mine, theirs = slice(starts[1]), slice(starts[1], None)
+        shared = squares[mine][np.isin(hashes[mine], hashes[theirs])].sum()
+        return float(shared / np.sqrt(squares[mine].sum() * squares[theirs].sum()))
+
 
 class NgramIndex:
     def __init__(self, documents: sparse.csr_array) -> None:

@@ -35,7 +35,6 @@ class Model:
             self.vectors.save(folder / "indexes")
             self.catalog.save_indexes(folder / "indexes")
             (folder / "indexes/words.json").write_text(json.dumps([self.vocabulary.size, self.vocabulary.counts]))
-            (folder / "ranker").mkdir()
             self.ranker.save(folder / "ranker")
             thresholds = {"probability": self.thresholds.steps, "cosine": self.cosine_thresholds.steps}
             (folder / "thresholds.json").write_text(json.dumps(thresholds))

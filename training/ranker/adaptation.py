@@ -11,8 +11,7 @@ import lightgbm
 import numpy as np
 from scipy import optimize, sparse
 
-from offermatch.ranking.evidence import FEATURES
-from offermatch.ranking.ranker import Ranker
+from offermatch.ranking.scorer import FeatureTable, Scorer
 from offermatch.training.ranker.boosting import booster, grow
 from offermatch.training.ranker.lists import NONE, Exercise, Lists
 
@@ -22,28 +21,28 @@ _FEWEST_FOR_LEXICON = 30
 _FEWEST_FOR_TREES = 200
 _LEXICON_PENALTY = 1.5
 _ROUNDS_A_CHECK = 15
-_MOST_ROUNDS = 300
+_MOST_ROUNDS = 195
 
 
-def contenders(exercise: Exercise, ranker: Ranker) -> Exercise:
+def contenders(exercise: Exercise, scorer: Scorer) -> Exercise:
     """Without the candidates that are plainly wrong: they cost time and memory, and teach nothing."""
-    order = np.argsort(-ranker.scores(exercise.features, exercise.differences), kind="stable")
+    order = np.argsort(-scorer.scores(exercise.features, exercise.differences), kind="stable")
     kept = [n for place, n in enumerate(order) if place < _CONTENDERS or exercise.rows[n] == exercise.product]
     return exercise.among(kept)
 
 
-def adapt(general: Ranker, lists: Lists) -> tuple[Ranker, np.ndarray]:
-    """The adapted ranker, and each candidate's score from a ranker that never saw its offer's product."""
+def adapt(general: Scorer, lists: Lists, table: FeatureTable) -> tuple[Scorer, np.ndarray]:
+    """The adapted scorer, and each candidate's score from one that never saw its offer's product."""
     scores = general.scores(lists.features, [])
     offers = len({exercise.offer for exercise in lists.exercises})
     keys = (exercise.offer if exercise.product == NONE else exercise.product for exercise in lists.exercises)
     folds = np.array([zlib.crc32(str(key).encode()) % _FOLDS for key in keys])
-    ranker = replace(general)
+    scorer = replace(general)
     if offers >= _FEWEST_FOR_LEXICON:
-        ranker.lexicon, scores = _lexicon(lists, scores, folds)
+        scorer.lexicon, scores = _lexicon(lists, scores, folds)
     if offers >= _FEWEST_FOR_TREES and len(set(folds)) == _FOLDS:
-        ranker.local, scores = _trees(lists, scores, folds)
-    return ranker, scores
+        scorer.local, scores = _trees(lists, scores, folds, table)
+    return scorer, scores
 
 
 def _lexicon(lists: Lists, scores: np.ndarray, folds: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
@@ -80,16 +79,18 @@ def _lexicon(lists: Lists, scores: np.ndarray, folds: np.ndarray) -> tuple[dict[
     }, scores + trust * unseen
 
 
-def _trees(lists: Lists, scores: np.ndarray, folds: np.ndarray) -> tuple[lightgbm.Booster | None, np.ndarray]:
+def _trees(
+    lists: Lists, scores: np.ndarray, folds: np.ndarray, table: FeatureTable
+) -> tuple[lightgbm.Booster | None, np.ndarray]:
     features = np.column_stack([lists.features, scores.astype(np.float32)])
     # The trees correct a score that is already there, so they must be free to take back some of its evidence. Only
     # the evidence from confirmed offers stays one-way.
-    directions = [direction * ("known_" in name) for name, (_, direction) in FEATURES.items()] + [0]
+    directions = [direction * ("known_" in name) for name, (_, direction) in table.items()] + [0]
     leaves = int(np.clip(np.sqrt(len(lists.exercises)) / 6, 6, 31))
 
     def start(used: np.ndarray) -> tuple[lightgbm.Booster, Lists]:
         part, rows = lists.part(used), used[lists.owner]
-        settings = {"learning_rate": 0.07, "num_leaves": leaves, "lambda_l2": 20, "feature_fraction": 0.25}
+        settings = {"learning_rate": 0.12, "num_leaves": leaves, "lambda_l2": 20, "feature_fraction": 0.25}
         return booster(part, features[rows], directions, scores[rows], **settings), part
 
     models = [start(folds != fold) for fold in range(_FOLDS)]

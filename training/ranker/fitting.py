@@ -8,7 +8,9 @@ import numpy as np
 
 from offermatch.encoding import Encoder
 from offermatch.progress import progress_bar
+from offermatch.ranking.evidence import FEATURES
 from offermatch.ranking.ranker import Ranker
+from offermatch.ranking.scorer import Scorer, general_trees
 from offermatch.ranking.vocabulary import Vocabulary
 from offermatch.records import ConfirmedOffer, text_of
 from offermatch.retrieval.catalog import Catalog
@@ -37,8 +39,8 @@ def fit_ranker(
     show: bool,
 ) -> FittedRanker:
     """`seen` and `unseen` are the labelled offers that the encoder was, and was not, trained on."""
-    general = Ranker.untrained(config.general_ranker)
-    general.blend = USUAL_BLEND.tolist()
+    general = Scorer(general_trees("ranker", config.general_ranker))
+    ranker = Ranker(general, USUAL_BLEND.tolist())
     room = max(config.max_ranker_offers - len(unseen), 0)
     offers = [*unseen, *random.Random(config.seed).sample(list(seen), min(len(seen), room))]
     kept = []
@@ -48,9 +50,9 @@ def fit_ranker(
             bar.update(exercise.offer + 1 - bar.n)
     lists = Lists.of(kept)
     if not lists.exercises:
-        return FittedRanker(general, Thresholds([]), {})
+        return FittedRanker(ranker, Thresholds([]), {})
     with progress_bar("ranker", 1, "fit", show) as bar:
-        ranker, scores = adapt(general, lists)
+        ranker.scorer, scores = adapt(general, lists, FEATURES)
         bar.update()
 
     # The encoder knows its own training offers by heart, so only the others can show what its opinion is worth.

@@ -1,15 +1,16 @@
-"""Rebuild the general ranker that ships with the package.
+"""Rebuild the general ranker and pair judge that ship with the package.
 
-    python -m offermatch.training.ranker.general TASKS --out matcher/ranking/general.txt
+    python -m offermatch.training.ranker.general TASKS --out matcher/ranking/general
 
 TASKS holds a folder for each catalog, with a catalog.csv and a matches.csv. Nothing else in it is read.
 """
 
 import argparse
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from biip.checksums import gs1_standard_check_digit
@@ -17,57 +18,70 @@ from biip.checksums import gs1_standard_check_digit
 from offermatch.facts.profile import parse
 from offermatch.formats.reading import read_catalog, read_matches
 from offermatch.ranking.evidence import FEATURES
+from offermatch.ranking.scorer import write_trees
 from offermatch.ranking.vocabulary import Vocabulary
 from offermatch.records import ConfirmedOffer, Product
 from offermatch.retrieval.catalog import Catalog
 from offermatch.training.ranker.boosting import booster, grow
+from offermatch.training.ranker.duplicates import KnownPairs, fit_general_judge, known_pairs, with_duplicates
 from offermatch.training.ranker.invented import InventedShop
 from offermatch.training.ranker.lists import Exercise, Lists, exercises
 
 OFFERS_PER_TASK = 1_500
 _BARCODED_PER_TASK = 100
 _INVENTED_WEIGHT = 0.5
+_SHAPES = ((0.6, 1_000), (0.03, 1_000), (1.0, 200))  # the share of products with duplicates, and how many products
 _ROUNDS = 300
+_SETTINGS = {"learning_rate": 0.12, "num_leaves": 16, "lambda_l2": 20, "feature_fraction": 0.2}
 
 
-def task_exercises(task: Path) -> list[Exercise]:
-    """Half of them as a user without labels would meet them; a few with barcodes, which public data lacks."""
+class Lessons(NamedTuple):
+    """What one source teaches."""
+
+    exercises: list[Exercise]
+    usual: list[KnownPairs]  # catalogs with duplicates, of the shape that a pair's own score assumes
+    unusual: list[KnownPairs]  # with very few, or very many
+
+
+def task_lessons(task: Path) -> Lessons:
+    """Half of the offers as a user without labels would meet them; a few with barcodes, which public data lacks."""
     products = read_catalog(task / "catalog.csv")
-    matches = read_matches(task / "matches.csv", {product.id for product in products})
+    matches = [match for match in read_matches(task / "matches.csv", {p.id for p in products}) if match.product_id]
     rng = random.Random(0)
     offers = rng.sample(matches, min(len(matches), OFFERS_PER_TASK))
+    shapes = [known_pairs(with_duplicates(products, matches, *shape, seed=0)) for shape in _SHAPES]
     products, barcoded = _with_barcodes(products, offers[:_BARCODED_PER_TASK], rng)
     profiles = [parse(product) for product in products]
     vocabulary = Vocabulary.of(profiles)
-    with_labels = Catalog.build(products, [match for match in matches if match.product_id], profiles)
-    without = Catalog.build(products, [], profiles)
-    return [
-        *exercises(with_labels, vocabulary, offers[::2], 0),
-        *exercises(without, vocabulary, offers[1::2] + barcoded, 0),
-    ]
+    found = list(exercises(Catalog.build(products, matches, profiles), vocabulary, offers[::2], 0))
+    found += exercises(Catalog.build(products, [], profiles), vocabulary, offers[1::2] + barcoded, 0)
+    return Lessons(found, shapes[:1], shapes[1:])
 
 
-def invented_exercises() -> list[Exercise]:
-    found = []
+def invented_lessons() -> Lessons:
+    lessons = Lessons([], [], [])
     shops = [("latin", 15)] * 10 + [("latin", 120), ("cyrillic", 30), ("han", 20), ("han", 50)]
     for seed, (script, families) in enumerate(shops):
         shop = InventedShop(script, families, seed)
         products, barcoded = _with_barcodes(shop.products, shop.offers[::8], random.Random(seed))
         profiles = [parse(product) for product in products]
-        catalog = Catalog.build(products, [], profiles)
-        found += exercises(catalog, Vocabulary.of(profiles), shop.offers + barcoded, seed)
-    return [exercise._replace(weight=exercise.weight * _INVENTED_WEIGHT) for exercise in found]
+        found = exercises(Catalog.build(products, [], profiles), Vocabulary.of(profiles), shop.offers + barcoded, seed)
+        lessons.exercises.extend(one._replace(weight=one.weight * _INVENTED_WEIGHT) for one in found)
+        for shapes, share in ((lessons.usual, 0.6), (lessons.unusual, 0.06)):
+            shapes.append(known_pairs(with_duplicates(products, barcoded + shop.offers, share, len(products), seed)))
+    return lessons
 
 
-def fit_general(all_exercises: Iterable[Exercise], rounds: int = _ROUNDS) -> str:
-    """The ranker, as LightGBM text."""
-    lists = Lists.of(all_exercises)
+def write_general(lessons: Sequence[Lessons], folder: Path) -> None:
+    """Fit and write the folder that `TrainingConfig.general_ranker` can name."""
+    lists = Lists.of(exercise for source in lessons for exercise in source.exercises)
     directions = [direction for _, direction in FEATURES.values()]
-    start = np.zeros(len(lists.right))
-    trees = booster(
-        lists, lists.features, directions, start, learning_rate=0.08, num_leaves=16, lambda_l2=20, feature_fraction=0.2
-    )
-    return grow(trees, lists, rounds).model_to_string()
+    ranker = grow(booster(lists, lists.features, directions, np.zeros(len(lists.right)), **_SETTINGS), lists, _ROUNDS)
+    usual = [known for source in lessons for known in source.usual]
+    judge = fit_general_judge(usual, usual + [known for source in lessons for known in source.unusual])
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, trees in (("pairs", judge.scorer.general), ("context", judge.context), ("ranker", ranker)):
+        write_trees(trees, folder / f"{name}.txt")
 
 
 def _with_barcodes(
@@ -102,10 +116,8 @@ def main() -> None:
     parser.add_argument("tasks", type=Path)
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
-    real = [
-        exercise for file in sorted(options.tasks.glob("*/matches.csv")) for exercise in task_exercises(file.parent)
-    ]
-    options.out.write_text(fit_general(real + invented_exercises()))
+    real = [task_lessons(file.parent) for file in sorted(options.tasks.glob("*/matches.csv"))]
+    write_general([*real, invented_lessons()], options.out)
 
 
 if __name__ == "__main__":

@@ -64,6 +64,12 @@ class Lists:
             np.array([exercise.weight for exercise in kept]),
         )
 
+    @classmethod
+    def of_single(cls, features: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        """Lists of one candidate each, which makes the softmax a plain yes or no."""
+        rows = np.arange(len(right))
+        return cls([], features, rows, rows, right, np.ones(len(right)) if weights is None else weights)
+
     def part(self, used: np.ndarray) -> "Lists":
         return Lists.of(compress(self.exercises, used))
 

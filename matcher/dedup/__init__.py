@@ -1,0 +1,1 @@
+"""Finding the records of a catalog that are one product."""

@@ -1,0 +1,98 @@
+"""The costly stages of the job: finding pairs and scoring them. Each finished stage can be kept on disk."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from offermatch.dedup.context import in_context
+from offermatch.dedup.listings import NEIGHBOURS, Listings, as_pairs, union, without
+from offermatch.encoding import Encoder
+from offermatch.errors import InputError
+from offermatch.progress import progress_bar
+from offermatch.ranking.judge import Judge
+from offermatch.records import text_of
+from offermatch.retrieval.vectors import VectorIndex
+
+_BY_ENCODER = 4
+_BATCH = 2_000
+
+
+def score_pairs(
+    listings: Listings, judge: Judge, encoder: Encoder | None, work: Path | None = None, show: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of listings, and the probability that each is one product."""
+    if len(listings.profiles) < 2:
+        return as_pairs([]), np.empty(0)
+    encoder = encoder if judge.uses_encoder else None
+    stage = _Stages(work, _fingerprint(listings, judge, encoder) if work else "")
+    vectors = None
+    if encoder is not None:
+        texts = [text_of(profile.record) for profile in listings.profiles]
+        vectors = stage("vectors", lambda: _with_progress("encoding", show, lambda: encoder.encode(texts)))
+
+    def candidates() -> np.ndarray:
+        if vectors is None:
+            return listings.near_pairs()
+        nearest = VectorIndex.build(vectors).search(vectors, _BY_ENCODER)
+        return union(listings.near_pairs(), as_pairs(list(enumerate(nearest))))
+
+    def scored(name: str, pairs: np.ndarray) -> np.ndarray:
+        scores = [np.empty(0)]
+        with progress_bar(name, len(pairs), "pair", show and len(pairs) > 0) as bar:
+            for start in range(0, len(pairs), _BATCH):
+                batch = pairs[start : start + _BATCH]
+                cosines = 0.0 if vectors is None else (vectors[batch[:, 0]] * vectors[batch[:, 1]]).sum(1)
+                scores.append(judge.scores(listings.compare(batch), cosines))
+                bar.update(len(batch))
+        return np.concatenate(scores)
+
+    near = stage("pairs", lambda: _with_progress("candidates", show, candidates))
+    near_scores = stage("scores", lambda: scored("scoring", near))
+    crowded = np.flatnonzero(np.bincount(near[near_scores > 0].ravel()) >= NEIGHBOURS * 0.6)
+    further = stage("further-pairs", lambda: without(listings.further_pairs(crowded), near))
+    scores = np.concatenate([near_scores, stage("further-scores", lambda: scored("large groups", further))])
+    pairs = np.vstack([near, further])
+    return pairs, stage("probabilities", lambda: in_context(judge.context, len(listings.profiles), pairs, scores))
+
+
+def _with_progress(name: str, show: bool, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    with progress_bar(name, 1, "stage", show) as bar:
+        result = compute()
+        bar.update()
+    return result
+
+
+class _Stages:
+    """The folder keeps one job: its files are named by a fingerprint of the input and the model."""
+
+    def __init__(self, folder: Path | None, fingerprint: str) -> None:
+        self._folder, self._fingerprint = folder, fingerprint
+
+    def __call__(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        if self._folder is None:
+            return compute()
+        file = self._folder / f"dedup-{self._fingerprint}-{name}.npy"
+        try:
+            return np.load(file)
+        except (OSError, ValueError, EOFError):  # not run yet, or cut short
+            pass
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            for old in self._folder.glob(f"dedup-{'?' * len(self._fingerprint)}-*.npy"):
+                if self._fingerprint not in old.name:
+                    old.unlink()
+            result = compute()
+            np.save(file, result)
+        except OSError as error:
+            raise InputError(f"{self._folder} cannot be written: {error.strerror}. Choose another folder.") from error
+        return result
+
+
+def _fingerprint(listings: Listings, judge: Judge, encoder: Encoder | None) -> str:
+    trees = [one.model_to_string() for one in (judge.scorer.general, judge.scorer.local, judge.context) if one]
+    digest = hashlib.sha256(repr((trees, judge.scorer.lexicon, judge.blend, encoder and encoder.checksum)).encode())
+    for profile in listings.profiles:
+        digest.update(repr(profile.record).encode())
+    return digest.hexdigest()[:16]
