@@ -8,8 +8,19 @@ from typing import NamedTuple
 import regex
 
 from offermatch.facts.barcodes import parse_barcodes
+from offermatch.facts.labels import extra_sizes, parse_labels
 from offermatch.facts.quantities import Quantity, parse_quantities
-from offermatch.facts.variants import COLOURS, EDITIONS, FOR_WHAT_FOLLOWS, FOR_WHAT_PRECEDES, NUMERALS, SIZES
+from offermatch.facts.variants import (
+    ACCESSORY_NOUN,
+    COLOURS,
+    EDITIONS,
+    FOR_WHAT_FOLLOWS,
+    FOR_WHAT_PRECEDES,
+    LONE_COLOURS,
+    NOT_A_COLOUR,
+    NUMERALS,
+    SIZES,
+)
 from offermatch.records import Record, text_of
 from offermatch.tokenizer import fold
 
@@ -24,6 +35,7 @@ _ATOM = regex.compile(
     colours=[colour for colour in COLOURS if regex.match(f"[{_UNSPACED}]", colour)],
 )
 _NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_OTHER_DIGIT = regex.compile(r"[\p{Arabic}\p{Devanagari}\p{Bengali}\p{Thai}](?<=\d)")
 _SHORT_PART = 3  # "BLF 8121 W" is one code, "LG 8121 Washer" is not
 
 
@@ -93,25 +105,41 @@ class Profile:
                 start, end = atoms[0].start, atoms[-1].end
                 after = tokens.get(token + 1, [])
                 is_suffix = len(after) == 1 and after[0].kind == Kind.WORD and after[0].end - end < _SHORT_PART
+                is_suffix = is_suffix and not self.text.startswith("/", after[0].position + 1)  # A/V, w/
                 text = self.squeezed[start:end]
                 codes.setdefault(text, Code(text, start, end, after[0].end if is_suffix else end))
         return sorted(codes.values(), key=lambda code: -len(code.text))
 
     @cached_property
     def colours(self) -> frozenset[str]:
-        return frozenset(atom.key for atom in self.atoms if atom.kind == Kind.WORD and atom.key in COLOURS)
+        return frozenset(
+            atom.key
+            for atom in self.atoms
+            if atom.kind == Kind.WORD and atom.key in COLOURS and not NOT_A_COLOUR.match(self.text, atom.position)
+        )
 
     @cached_property
     def sizes(self) -> frozenset[str]:
         tokens = [atom.token for atom in self.atoms]
-        return frozenset(
+        extra = extra_sizes(self.text)
+        return frozenset(extra.values()) | frozenset(
             SIZES[atom.key]
             for atom in self.atoms
             if atom.kind == Kind.WORD
             and atom.key in SIZES
             and tokens.count(atom.token) == 1
-            and self.text[atom.position - 1] not in "'’"
+            and self.text[atom.position - 1] not in ("'", "’")
+            and not any(atom.position in span for span in extra)
         )
+
+    @cached_property
+    def labels(self) -> dict[str, dict[str, str]]:
+        return parse_labels(self.text)
+
+    @cached_property
+    def accessory(self) -> str:
+        noun = ACCESSORY_NOUN.search(self.text)
+        return noun[0] if noun else ""
 
     @cached_property
     def target(self) -> range:
@@ -144,6 +172,13 @@ class Profile:
     def description(self) -> str:
         return squeeze(self.record.description[:_MAX_DESCRIPTION])
 
+    def spelled(self, atoms: list[Atom]) -> str:
+        """The text from the first of these atoms to the last; of a code, all of it."""
+        if atoms[0].kind == Kind.CODE:
+            atoms = [atom for atom in self.atoms if atom.token == atoms[0].token]
+        last = atoms[-1]
+        return self.text[atoms[0].position : last.position + last.end - last.start + ("." in last.key)]
+
 
 def squeeze(text: str) -> str:
     return str(_NOT_ALPHANUMERIC.sub("", fold(text))) if text else ""
@@ -151,6 +186,8 @@ def squeeze(text: str) -> str:
 
 def parse(record: Record) -> Profile:
     text = fold(text_of(record)[:MAX_CHARACTERS])[:MAX_CHARACTERS]
+    if not text.isascii():
+        text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     quantities = parse_quantities(text)
     measured = {position for quantity in quantities for position in range(quantity.start, quantity.end)}
     tokens: list[list[regex.Match[str]]] = []
@@ -197,6 +234,8 @@ def _key(found: regex.Match[str], alone: bool) -> tuple[str, Kind]:
     if found.lastgroup == "number":
         whole, _, decimals = text.replace(",", ".").partition(".")
         return f"{whole.lstrip('0') or 0}.{decimals.rstrip('0')}".rstrip("."), Kind.NUMBER
+    if text in LONE_COLOURS and found.string[max(found.start() - 1, 0) : found.end() + 1].strip(" ()/,") == text:
+        return LONE_COLOURS[text], Kind.WORD
     if found.lastgroup == "glyph" and text not in COLOURS:
         return text, Kind.GLYPH
     if alone and text in NUMERALS:

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import regex
 
-from offermatch.facts.units import AMOUNTS, COUNT, ROUNDED_UNITS, UNITS
+from offermatch.facts.units import AMOUNTS, COUNT, COUNT_WORDS, ROUNDED_UNITS, UNITS
 
 _LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
-_NUMBER = r"[0-9]{1,7}(?:[.,][0-9]{1,4})?|\.[0-9]{1,3}"
+_FRACTION = regex.compile(
+    r"(?:([0-9])[ -]|([0-9])(?=.⁄))?([1357])[/⁄]([2348])(?! ?[gt][bo])"
+)  # folding makes 1½ into 11⁄2
+_NUMBER = rf"{_FRACTION.pattern}|[1-9] 000|[0-9]{{1,7}}(?:[.,][0-9]{{1,4}})?|\.[0-9]{{1,3}}"
 _TIMES = "[x×х*]"
 # Not inside a code such as WMX-8140W, but after the x of 2x16GB.
 _START = rf"(?:(?<![0-9]|[0-9][.,]|{_LETTER}|{_LETTER}-)|(?<=[0-9] ?{_TIMES}))"
@@ -17,13 +20,16 @@ _END = rf"(?={_TIMES} ?[0-9]|(?!{_LETTER}|[0-9]))"
 _MEASURE = regex.compile(
     rf"{_START}(?P<number>{_NUMBER})[ -]?(?P<unit>fl\.? ?oz|er[ -]?(?:pack|set)|\L<units>){_END}", units=list(UNITS)
 )
-_TIMES_BEFORE = regex.compile(rf"(?r){_START}([0-9]{{1,3}}) ?{_TIMES} ?$")
-_TIMES_AFTER = regex.compile(rf" ?-? ?{_TIMES} ?([0-9]{{1,3}})(?![0-9]|[.,][0-9])")
+_TIMES_BEFORE = regex.compile(rf"(?r){_START}(?:(?P<outer>[0-9]{{1,2}}) ?{_TIMES} ?)?(?P<n>[0-9]{{1,3}}) ?{_TIMES} ?$")
+_TIMES_AFTER = regex.compile(rf",? ?[-(]? ?{_TIMES} ?(?P<n>[0-9]{{1,3}})(?![0-9]|[.,][0-9])")
 _PACK = regex.compile(
-    r"\b(?:(?:pack|case|set|box|lot|bundle|carton|pacote|paquete|caja|confezione|zestaw|набор) (?:of|de|da|von|van|из)"
-    r" ([0-9]{1,4})(?![0-9]|[.,][0-9])|(?<![0-9.,] ?)([0-9]{1,2}) ?[x×] (?=[\p{L}]))"
+    r"\b(?:(?:pack|case|set|box|lot|kit|bundle|carton|pacote|paquete|caja|confezione|zestaw|набор|упаковка) "
+    r"(?:of|de|da|von|van|из) (?P<n>[0-9]{1,4}(?![0-9]|[.,][0-9])|\L<words>\b)"
+    r"|(?<![0-9.,] ?)(?P<n>[0-9]{1,2}) ?[x×] (?=[\p{L}])|(?P<n>\L<words>)[ -]?pac?k\b)",
+    words=list(COUNT_WORDS),
 )
-_NOT_A_UNIT = regex.compile(r"[2-5]g|[0-9]+ in(?! ?[x.,)]|$)|[12] go")  # 4G networks, "2 in 1", "2 go"
+# 4G networks, "2 in 1", "2 go", "4 to 6", 6Gb/s
+_NOT_A_UNIT = regex.compile(r"[2-5]g\b|[0-9][ -]?in[ -]1\b|[12] go\b|[0-9.,]+[ -]to[ -]\S|[0-9.,]+ ?[gm]b/s\b")
 _ROUNDING = 0.025
 _LAST_DIGIT = 0.0008  # 691.2 g is sold as 691 g
 
@@ -36,6 +42,8 @@ class Quantity(NamedTuple):
     end: int
     count: int = 1  # 24 for the 500 ml of "24 x 500 ml"
     rounded: bool = False
+    multiplied: bool = False  # the 16GB of "32GB (2x16GB)"
+    total: bool = False  # its 32GB
 
 
 def parse_quantities(text: str) -> list[Quantity]:
@@ -43,27 +51,48 @@ def parse_quantities(text: str) -> list[Quantity]:
     found = []
     for measure in _MEASURE.finditer(text):
         start, end = measure.span()
-        if _NOT_A_UNIT.fullmatch(measure[0]):
+        if _NOT_A_UNIT.match(text, start):
             continue
         unit = regex.sub("[ .-]", "", measure["unit"])
         dimension, factor = UNITS[unit]
         value = _value(measure["number"], factor)
-        found.append(Quantity(dimension, value, measure[0], start, end, rounded=unit in ROUNDED_UNITS))
+        times = None
         if dimension in AMOUNTS:
-            times = _TIMES_BEFORE.match(text, max(start - 8, 0), start) or _TIMES_AFTER.match(text, end)
-            if times:
-                found.append(Quantity(COUNT, int(times[1]), f"{times[1]} x", *times.span()))
+            times = _TIMES_BEFORE.match(text, max(start - 12, 0), start) or _TIMES_AFTER.match(text, end)
+        found.append(Quantity(dimension, value, measure[0], start, end, 1, unit in ROUNDED_UNITS, bool(times)))
+        if times:
+            count = int(times["n"]) * int(times.groupdict().get("outer") or 1)
+            found.append(Quantity(COUNT, count, f"{count} x", *times.span()))
     for pack in _PACK.finditer(text):
-        found.append(Quantity(COUNT, int(pack[1] or pack[2]), pack[0].strip(), *pack.span()))
+        found.append(Quantity(COUNT, COUNT_WORDS.get(pack["n"]) or int(pack["n"]), pack[0].strip(), *pack.span()))
+    return _packed(found)
+
+
+def _packed(found: list[Quantity]) -> list[Quantity]:
+    """Gives each amount the pack's count, unless it is the pack's total."""
     count = next((int(quantity.value) for quantity in found if quantity.dimension == COUNT and quantity.value > 1), 1)
-    return [quantity._replace(count=count) if quantity.dimension in AMOUNTS else quantity for quantity in found]
+    if count == 1:
+        return found
+    items = [quantity._replace(count=count) if quantity.dimension in AMOUNTS else quantity for quantity in found]
+    return [
+        quantity._replace(total=True) if any(is_total(quantity, item) for item in items) else counted
+        for quantity, counted in zip(found, items, strict=True)
+    ]
 
 
 def restates(quantity: Quantity, others: Sequence[Quantity]) -> bool:
     """Whether one of `others` says the same, perhaps as a pack's total: 9 l for 6 x 1.5 l."""
     return any(
-        same_value(quantity, other) or is_total(quantity, other) or is_total(other, quantity) for other in others
+        other.dimension == quantity.dimension
+        and (_same_role(quantity, other) or is_total(quantity, other) or is_total(other, quantity))
+        for other in others
     )
+
+
+def _same_role(first: Quantity, second: Quantity) -> bool:
+    """One pack's item is not another's total: 2x32GB against 32GB (2x16GB)."""
+    item, total = (first, second) if second.total else (second, first)
+    return same_value(first, second) and not (total.total and item.multiplied and item.count > 1)
 
 
 def is_total(total: Quantity, item: Quantity) -> bool:
@@ -82,7 +111,9 @@ def same_value(first: Quantity, second: Quantity) -> bool:
 
 def _value(number: str, factor: float) -> float:
     """1,000 g is a thousand, but 1,125 l and 0,750 l have decimals: nobody writes a gram to three places."""
-    whole, _, decimals = number.replace(",", ".").partition(".")
+    if fraction := _FRACTION.fullmatch(number):
+        return (int(fraction[1] or fraction[2] or 0) + int(fraction[3]) / int(fraction[4])) * factor
+    whole, _, decimals = number.replace(" ", "").replace(",", ".").partition(".")
     if len(decimals) == 3 and factor <= 1 and whole.strip("0"):
         return float(whole + decimals) * factor
     return float(f"{whole}.{decimals}") * factor

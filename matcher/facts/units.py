@@ -23,7 +23,7 @@ _UNITS = {
         28.3495: "oz ounce ounces",
         453.592: "lb lbs pound pounds",
     },
-    "capacity": {0.001: "mb mo мб", 1: "gb go gib гб", 1000: "tb тб"},
+    "capacity": {0.001: "mb mo мб", 1: "gb go gib гб", 1000: "tb to тб"},
     "length": {
         1: "mm мм 毫米",
         10: "cm см 厘米",
@@ -40,10 +40,26 @@ _UNITS = {
     "percentage": {1: "%"},
     COUNT: {
         1: "pack packs pk pcs piece pieces ct count units bottles cans szt sztuk sztuki sztuka pak stück stk erpack "
-        "erset stuks ks buc pièces pezzi pz piezas uds unidades adet шт штук 個 个 袋 枚 本 件 包 瓶 片 缶 개",
+        "erset stuks ks buc pièces pezzi pz piezas uds unidades adet шт штук 個 个 袋 枚 本 件 包 瓶 片 缶 개 "
+        "tablets capsules pods sachets rolls bags tabletten kapseln dosen flaschen rollen beutel bouteilles canettes "
+        "gélules botellas latas bottiglie tabletek kapsułek butelek rolek таблеток капсул бутылок 罐 盒 粒 錠",
     },
 }
 
+COUNT_WORDS = {
+    word: count
+    for count, words in {
+        2: "two twin double duo doppel zweier dwu",
+        3: "three triple dreier troj",
+        4: "four vierer cztero",
+        5: "five",
+        6: "six sechser szescio",
+        8: "eight osmio",
+        10: "ten",
+        12: "twelve",
+    }.items()
+    for word in words.split()
+}
 UNITS = {
     fold(spelling): (dimension, factor)
     for dimension, factors in _UNITS.items()

@@ -21,7 +21,10 @@ _COLOURS = {
     "pink": "rosa roze różow* růžov* розов* 粉色 ピンク",
     "purple": "violet violett lila morado viola paars fioletow* фиолетов* 紫色 パープル",
     "brown": "braun* marron marrone bruin brązow* hněd* коричнев* 棕色 ブラウン",
-    "orange": "",
+    "turquoise": "türkis turquesa turkusow* бирюзов*",
+    "burgundy": "weinrot bordow* бордов*",
+    "khaki": "хаки カーキ",
+    "orange": "оранжев* 橙色",
     "beige": "",
     "cyan": "",
     "magenta": "",
@@ -34,7 +37,10 @@ COLOURS = {
     for spelling in (colour, *spellings.split())
     for ending in (_ENDINGS if spelling.endswith("*") else ("",))
 }
-SIZES = {size: size for size in ("xxs", "xs", "s", "m", "l", "xl", "xxl", "xxxl")} | {
+# Colours only where they stand alone: 蛋白 is protein.
+LONE_COLOURS = {"白": "white", "黑": "black", "青": "blue", "蓝": "blue", "红": "red", "緑": "green", "绿": "green"}
+NOT_A_COLOUR = regex.compile(r"blue[ -](?:light|ray|tooth)|red[ -](?:dot|eye)|white[ -](?:balance|noise)")
+SIZES = {size: size for size in ("xxs", "xs", "s", "m", "l", "xl", "xxl", "xxxl", "xxxxl")} | {
     "small": "s",
     "medium": "m",
     "large": "l",
@@ -46,6 +52,12 @@ NUMERALS = {
     )
     if numeral
 }
+ORDINALS = {
+    word: str(number)
+    for number, word in enumerate(
+        ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"], start=1
+    )
+}
 EDITIONS = {word: word for word in ("pro", "plus", "max", "mini", "lite", "ultra", "ti", "xt", "se", "fe")} | {
     "professional": "pro",
     "+": "plus",
@@ -54,9 +66,15 @@ EDITIONS = {word: word for word in ("pro", "plus", "max", "mini", "lite", "ultra
 # What follows these names the product that an accessory is for; in Chinese, Japanese and Korean, what precedes.
 FOR_WHAT_FOLLOWS = regex.compile(
     r"\b(?:for|fits|compatible|fur|fuer|passend|kompatibel|pour|para|per|compatibile|voor|do|dla|pentru|til|till|"
-    r"для|за)\b|适用|適用"
+    r"для|за|(?<=(?:etui|szklo|folia|pokrowiec|pouzdro|kryt|obal) )na|(?<=(?:чехол|стекло) )на)\b|适用|適用"
 )
-FOR_WHAT_PRECEDES = regex.compile(r"(?:専用|专用|対応|互換|(?<![适適使])用|용|\bicin)(?= |\p{Katakana})")
+FOR_WHAT_PRECEDES = regex.compile(r"(?:専用|专用|対応|互換)(?=.)|(?:(?<![适適使])用|용|\bicin)(?= |\p{Katakana})")
+# After a product's name, these mean an accessory even without a "for", unless they come with the product.
+ACCESSORY_NOUN = regex.compile(
+    r"\b(?:(?<!(?:pc|computer|tower|atx) )case(?! of| pack)|cover|protector|replacement|spare|\w*hulle|schutzfolie|panzerglas|ersatz\w*|coque|housse|etui|"
+    r"funda|carcasa|custodia|hoesje|pokrowiec|pouzdro|чехол)\b|手机壳|保护[壳套膜]|钢化膜|ケース|カバー|フィルム|케이스"
+)
+BUNDLED = regex.compile(r"\b(?:with|w|and|incl\w*|inkl\w*|free|mit|und|avec|et|con|com|met|z|с)\b|[+&带送含付]")
 ACCESSORIES = frozenset(
     fold(
         "case cover sleeve protector charger adapter cable strap holder mount bracket battery replacement spare refill "

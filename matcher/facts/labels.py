@@ -1,0 +1,46 @@
+"""Values that a label or a notation makes comparable wherever they stand: EU 42, XL, 205/55 R16, 3rd generation."""
+
+import regex
+
+from offermatch.facts.variants import NUMERALS, ORDINALS
+
+GENERATION = "generation"
+TYRE = "tyre"
+
+_VALUE = r"(?P<value>[0-9]{1,2}(?:[.,]5)?)(?![\p{L}0-9\"]|[.,/-][0-9]| ?[x×] ?[0-9]| (?:[cm]m|in|inch|oz|g|kg|ml|l)\b)"
+_SIZE = regex.compile(
+    r"\b(?:(?P<system>eu|uk|us)r?(?: size)?|size|(?<![0-9] )gr|grosse|taille|pointure|talla|taglia|maat|rozmiar|размер)"
+    rf"[.: ]{{1,2}}{_VALUE}"
+)
+_TYRE = regex.compile(r"\b([1-3][0-9]5)[/ ]([2-8][05]) ?z?r ?([12][0-9])(?![0-9])")
+_GENERATION = regex.compile(
+    r"\b(?:(?:([0-9]{1,2})(?:st|nd|rd|th|\.)|(\L<ordinals>))[ -]gen(?:eration)?"
+    r"|gen(?:eration)?[. ]{0,2}([0-9]{1,2}))\b",
+    ordinals=list(ORDINALS),
+)
+_NUMERAL = regex.compile(r"\b(\w+) (i{2,3}|iv|vi{1,3}|ix|xi{1,3})\b")
+_EXTRA = regex.compile(r"\b(?:([2-6])x|(x{1,4})[ -]?(?=large|small)|extra[ -](?=large|small))(l|s)(?:arge|mall)?\b")
+_SMALLEST_EU_SIZE = 30
+
+
+def parse_labels(text: str) -> dict[str, dict[str, str]]:
+    """For each scale, its values and the words for them. `text` is folded."""
+    labels: dict[str, dict[str, str]] = {}
+    for size in _SIZE.finditer(text):
+        value = size["value"].replace(",", ".")
+        scale = size["system"] or ("eu" if float(value) >= _SMALLEST_EU_SIZE else "size")
+        labels.setdefault(scale, {})[value] = size[0]
+    for tyre in _TYRE.finditer(text):
+        labels.setdefault(TYRE, {})["/".join(tyre.groups())] = tyre[0]
+    for found in _GENERATION.finditer(text) if "gen" in text else ():
+        labels.setdefault(GENERATION, {})[found[1] or found[3] or ORDINALS[found[2]]] = found[0]
+    for found in _NUMERAL.finditer(text):
+        labels.setdefault(f"{GENERATION} of {found[1]}", {})[NUMERALS[found[2]]] = found[2]
+    return labels
+
+
+def extra_sizes(text: str) -> dict[range, str]:
+    """Where 2XL, X-Large or "extra small" stand, and their usual letters."""
+    return {
+        range(*found.span()): "x" * int(found[1] or len(found[2] or "x")) + found[3] for found in _EXTRA.finditer(text)
+    }

@@ -1,0 +1,71 @@
+import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+from offermatch.facts.barcodes import parse_barcodes
+from offermatch.facts.profile import parse
+from offermatch.ranking.conflicts import conflicts
+from offermatch.ranking.pair import Pair
+from offermatch.ranking.vocabulary import Vocabulary
+from offermatch.records import Product
+
+SETTINGS = settings(max_examples=200, deadline=None, database=None)
+
+
+def profile(title):
+    return parse(Product(id="1", title=title))
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Cola 1,5 l", [("volume", 1500, 1)]),
+        ("Cola 1½ l", [("volume", 1500, 1)]),
+        ("Cola ٥٠٠ ml", [("volume", 500, 1)]),
+        ("Cola 4 x 6 x 330 ml", [("volume", 330, 24), ("count", 24, 1)]),
+        ("Surge 8GB (2x4GB)", [("capacity", 8, 1), ("capacity", 4, 2), ("count", 2, 1)]),
+        ("Shampoo 2 in 1", []),
+        ("Phone 5G", []),
+        ("Puzzle ages 4 to 6", []),
+        ("Oven KRT-5520W", []),
+    ],
+)
+def test_quantities(title, expected):
+    assert [(one.dimension, one.value, one.count) for one in profile(title).quantities] == expected
+
+
+@pytest.mark.parametrize("written", ["", "4006381333932", "4.00638E+12", "0000000000000", "n/a"])
+def test_an_invalid_barcode_is_ignored(written):
+    assert not parse_barcodes(written)
+
+
+def test_upc_e_is_expanded():
+    assert parse_barcodes("01234565") & parse_barcodes("012345000065")
+
+
+@seed(1)
+@SETTINGS
+@given(st.text() | st.text("0123456789٠١٢٣²½ -.,'/xlg"))
+def test_any_text_is_parsed(text):
+    assert all(len(barcode) == 14 for barcode in parse_barcodes(text))
+    assert all(atom.key for atom in profile(text).atoms)
+
+
+@seed(2)
+@SETTINGS
+@given(st.integers(10**9, 10**11).filter(lambda body: len(set(str(body))) > 1), st.sampled_from([12, 13, 14]))
+def test_padding_does_not_change_a_barcode(body, width):
+    check = -sum(int(digit) * (1 if row % 2 else 3) for row, digit in enumerate(reversed(str(body)))) % 10
+    digits = f"{body}{check}"
+    assert parse_barcodes(digits) == parse_barcodes("'" + digits.zfill(width)) == {digits.zfill(14)}
+
+
+@seed(3)
+@SETTINGS
+@given(st.integers(100, 9999), st.lists(st.sampled_from(["", "-", " ", ".", "/"]), min_size=2, max_size=2))
+def test_punctuation_does_not_change_a_code(number, marks):
+    product = profile(f"Darvik KRT-{number}B")
+    pair = Pair.of(profile(f"Darvik KRT{marks[0]}{number}{marks[1]}B"), product)
+    assert not pair.offer.missing + pair.product.missing
+    assert not pair.code.leftover
+    assert not conflicts(pair, Vocabulary.of([product]))
