@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 
+from offermatch.facts.labels import GENERATION
 from offermatch.facts.profile import Atom, Kind, Profile, squeeze
-from offermatch.facts.quantities import restates
+from offermatch.facts.quantities import restates, same_value
 from offermatch.facts.units import AMOUNTS, COUNT
+from offermatch.facts.variants import COLOURS
 from offermatch.ranking.alignment import FOUND
 from offermatch.ranking.conflicts import Conflict
 from offermatch.ranking.pair import Pair, Side
 from offermatch.ranking.vocabulary import Vocabulary
 
 _MOST_REASONS = 4
-_MOST_WORDS = 4
+_MOST_WORDS = 6
 _NOTABLE = 0.15  # in log-odds
+_AMOUNT_SHARE = 0.5  # an amount also counts among the words that agree, and moves the score mostly there
 _NAMES = {"code": "model code", "word": "variant", "pack": "pack size"}
+_VAGUE_KINDS = ("word", "number", "code")  # found by place alone, so another kind may name the difference better
 
 
 def reasons(
@@ -24,8 +28,10 @@ def reasons(
     sides: tuple[str, str] = ("the offer", "the product"),
 ) -> list[str]:
     """The statements whose topics moved the score most, in that order. A plain conflict is always given."""
-    statements = [(influence[topic] * sign, text) for topic, sign, text in _statements(pair, vocabulary, sides)]
-    statements += [(-influence["conflict"], _conflict(one, pair, sides)) for one in conflicts if not one.plain][:1]
+    moves = {**influence, "amount": influence["amount"] + _AMOUNT_SHARE * max(influence["words"], 0)}
+    conflicts = _distinct(conflicts)
+    statements = [(moves[topic] * sign, text) for topic, sign, text in _statements(pair, conflicts, vocabulary, sides)]
+    statements += [(-moves["conflict"], _conflict(one, pair, sides)) for one in conflicts if not one.plain][:1]
     statements.sort(key=lambda statement: -statement[0])
     barring = list({one.kind: _conflict(one, pair, sides) for one in reversed(conflicts) if one.plain}.values())
     chosen = [text for moved, text in statements if moved > _NOTABLE and not (barring and text.startswith("only"))]
@@ -33,29 +39,63 @@ def reasons(
     return list(dict.fromkeys(chosen)) or [statements[0][1] if statements else "the titles have nothing in common"]
 
 
-def _statements(pair: Pair, vocabulary: Vocabulary, sides: tuple[str, str]) -> Iterator[tuple[str, int, str]]:
+def _distinct(conflicts: list[Conflict]) -> list[Conflict]:
+    """Each difference once, under the kind that says most about it."""
+    kept: list[Conflict] = []
+    for one in sorted(conflicts, key=lambda one: (not one.plain, one.kind in _VAGUE_KINDS)):
+        mine, theirs = squeeze(one.offer), squeeze(one.product)
+        if not any(_repeats(mine, other.offer) and _repeats(theirs, other.product) for other in kept):
+            kept.append(one)
+    return kept
+
+
+def _repeats(squeezed: str, said: str) -> bool:
+    return squeezed in squeeze(said) or COLOURS.get(squeezed) == said
+
+
+def _statements(
+    pair: Pair, conflicts: list[Conflict], vocabulary: Vocabulary, sides: tuple[str, str]
+) -> Iterator[tuple[str, int, str]]:
     """What is true of the pair: a topic, whether it speaks for (1) or against (-1), and the words for it."""
     offer, product = pair.offer.profile, pair.product.profile
     if not offer.barcodes.isdisjoint(product.barcodes):
         yield "barcode", 1, f"barcode {product.record.gtin} agrees"
+    sizes = [
+        words
+        for scale, values in product.labels.items()
+        for value, words in values.items()
+        if value in offer.labels.get(scale, ()) and not scale.startswith(GENERATION)
+    ]
+    if sizes:
+        size = _as_written(product, squeeze(sizes[0]), sizes[0])
+        yield "words", 1, f"{size} agrees" if sizes[0].startswith("size") else f"size {size} agrees"
     code = pair.code
-    if code and code.length > 3:
+    is_code = code is not None and code.length > 3 and not _is_label(code.first.text, offer)
+    if code and is_code and not _is_label(code.second.text, product):
         mine, theirs = _as_written(offer, code.first.text), _as_written(product, code.second.text)
         if not code.leftover:
             yield "code", 1, f"model code {max(theirs, mine, key=lambda text: len(squeeze(text)))} agrees"
-        elif not (code.first_suffix and code.second_suffix):
+        elif not (code.first_suffix and code.second_suffix) and all(one.kind != "code" for one in conflicts):
             yield "code", 1, f"model code {mine} is close to {theirs}"
     amounts = [one for one in product.quantities if one.dimension in AMOUNTS and restates(one, offer.quantities)]
-    if amounts:
+    if amounts and all(one.kind != "amount" for one in conflicts):
+        amounts.sort(key=lambda amount: amount.total)
         counted = any(one.dimension == COUNT and restates(one, offer.quantities) for one in product.quantities)
         pack = f"{amounts[0].count} x " if counted and amounts[0].count > 1 else ""
+        if not pack:
+            amounts.sort(key=lambda amount: not any(same_value(amount, other) for other in offer.quantities))
         yield "amount", 1, f"amount {pack}{_as_written(product, squeeze(amounts[0].text), amounts[0].text)} agrees"
+    # Long codes have a statement of their own, and half of a code is not shared.
+    left_out = {atom.token for atom in pair.product.missing if atom.kind == Kind.CODE}
+    if code and code.length > 3:
+        left_out |= {atom.token for atom in product.atoms if code.second.start <= atom.start < code.second.end}
     shared = [
         atom
         for atom, quality in zip(product.atoms, pair.product.qualities, strict=True)
-        if quality >= FOUND and atom.kind < Kind.MEASURE
+        if quality >= FOUND and atom.kind != Kind.MEASURE and atom.token not in left_out
     ]
-    if offer.squeezed == product.squeezed:
+    is_whole = not (pair.offer.missing or pair.product.missing or conflicts)
+    if offer.squeezed and offer.squeezed == product.squeezed and is_whole and _numbers(offer) == _numbers(product):
         yield "words", 1, "the titles are the same"
     elif shared:
         yield "words", 1, f"both say {_quoted(product, shared, vocabulary)}"
@@ -72,21 +112,44 @@ def _statements(pair: Pair, vocabulary: Vocabulary, sides: tuple[str, str]) -> I
         yield "category", -1, f"category differs: {offer.record.category} against {product.record.category}"
 
 
+def _is_label(code: str, profile: Profile) -> bool:
+    """The 55R16 of a tyre's size only looks like a model code."""
+    return any(code in squeeze(words) for values in profile.labels.values() for words in values.values())
+
+
+def _numbers(profile: Profile) -> list[str]:
+    return [atom.key for atom in profile.atoms if atom.key[0].isdigit() and atom.kind != Kind.CODE]
+
+
 def _topic(side: Side) -> str:
     return "code" if all(atom.kind == Kind.CODE for atom in side.missing) else "missing"
 
 
 def _conflict(conflict: Conflict, pair: Pair, sides: tuple[str, str]) -> str:
-    mine = _as_written(pair.offer.profile, squeeze(conflict.offer), conflict.offer)
-    theirs = _as_written(pair.product.profile, squeeze(conflict.product), conflict.product)
+    mine = _stated(pair.offer.profile, conflict.offer, conflict.kind)
+    theirs = _stated(pair.product.profile, conflict.product, conflict.kind)
     if conflict.kind == "accessory":
         name, what = (sides[0], mine) if mine else (sides[1], theirs)
         return f'{name} {"is" if conflict.plain else "may be"} an accessory: "{what}"'
-    return f"{_NAMES.get(conflict.kind, conflict.kind)} differs: {mine or 'none'} against {theirs or 'none'}"
+    if conflict.kind == "pack":
+        mine, theirs = mine or "a single item", theirs or "a single item"
+    kind = _NAMES.get(conflict.kind, conflict.kind)
+    if not mine or not theirs:
+        return f'{kind} differs: only {sides[0] if mine else sides[1]} says "{mine or theirs}"'
+    return f"{kind} differs: {mine} against {theirs}"
+
+
+def _stated(profile: Profile, value: str, kind: str) -> str:
+    """One side of a conflict, in that side's words."""
+    if kind == "pack":
+        return next((f"{one.value:.0f}" for one in profile.quantities if one.text == value), value)
+    if kind in ("colour", "edition"):
+        value = next((profile.spelled([atom]) for atom in profile.atoms if atom.key == value), value)
+    return _as_written(profile, squeeze(value), value)
 
 
 def _quoted(profile: Profile, atoms: list[Atom], vocabulary: Vocabulary) -> str:
-    """The rarest of these atoms' words, in the order of the title."""
+    """These atoms' words, or the rarest stretch of them, in the order of the title."""
     spans: list[list[int]] = []
     rarity = []
     for atom in atoms:
@@ -96,9 +159,14 @@ def _quoted(profile: Profile, atoms: list[Atom], vocabulary: Vocabulary) -> str:
         else:
             spans.append([whole[0].start, whole[-1].end])
             rarity.append(vocabulary.stats(atom.key).rarity)
-    rarest = sorted(sorted(range(len(spans)), key=lambda row: -rarity[row])[:_MOST_WORDS])
-    words = dict.fromkeys(_as_written(profile, profile.squeezed[slice(*spans[row])]) for row in rarest)
+    first = max(range(max(len(spans) - _MOST_WORDS, 0) + 1), key=lambda row: sum(rarity[row : row + _MOST_WORDS]))
+    words = dict.fromkeys(_quote(profile, *span) for span in spans[first : first + _MOST_WORDS])
     return f'"{" ".join(words)}"'
+
+
+def _quote(profile: Profile, start: int, end: int) -> str:
+    atoms = [atom for atom in profile.atoms if start <= atom.start < end]
+    return _as_written(profile, profile.squeezed[start:end], profile.spelled(atoms))
 
 
 def _as_written(profile: Profile, squeezed: str, otherwise: str | None = None) -> str:
