@@ -25,7 +25,7 @@ _TIMES_AFTER = regex.compile(rf",? ?[-(]? ?{_TIMES} ?(?P<n>[0-9]{{1,3}})(?![0-9]
 _PACK = regex.compile(
     r"\b(?:(?:pack|case|set|box|lot|kit|bundle|carton|pacote|paquete|caja|confezione|zestaw|набор|упаковка) "
     r"(?:of|de|da|von|van|из) (?P<n>[0-9]{1,4}(?![0-9]|[.,][0-9])|\L<words>\b)"
-    r"|(?<![0-9.,] ?)(?P<n>[0-9]{1,2}) ?[x×] (?=[\p{L}])|(?P<n>\L<words>)[ -]?pac?k\b)",
+    r"|(?<![0-9.,] ?)(?P<n>[1-9][0-9]?) ?[x×] (?=[\p{L}])|(?P<n>\L<words>)[ -]?pac?k\b)",
     words=list(COUNT_WORDS),
 )
 # 4G networks, "2 in 1", "2 go", "4 to 6", 6Gb/s

@@ -29,6 +29,8 @@ KINDS = (
     "accessory",
     "brand",
 )
+_SPEED = 100  # from here on, "300x" is a memory card's speed
+_PACKAGING = ("box", "pack", "size")  # a "mini box" holds the same product
 _SHADES = (
     {"grey", "silver"},
     {"blue", "navy"},
@@ -81,9 +83,13 @@ def _quantities(offer: Profile, product: Profile) -> Iterator[Conflict]:
 def _is_pack(count: Quantity, profile: Profile) -> bool:
     """Shops add "1 pc" to anything, and without an amount "4x" may be a speed or some ports."""
     has_amount = any(quantity.dimension in AMOUNTS for quantity in profile.quantities)
-    if count.text.endswith("x"):
+    if _is_times(count):
         return has_amount or count.start == 0
     return count.value > 1 or has_amount
+
+
+def _is_times(count: Quantity) -> bool:
+    return count.text[0].isdigit() and count.text.endswith(("x", "×"))
 
 
 def _is_rounding(one: Quantity, other: Quantity) -> bool:
@@ -107,7 +113,9 @@ def _pack(pair: Pair) -> Iterator[Conflict]:
         plain = _same_item(offer, product) or not (product.quantities or pair.code or offer.codes)
         yield Conflict("pack", mine.text, "", plain)
     elif theirs and not mine and _is_single(offer, product, theirs):
-        yield Conflict("pack", "", theirs.text, _same_item(product, offer) and theirs.text.endswith("x"))
+        yield Conflict(
+            "pack", "", theirs.text, _same_item(product, offer) and _is_times(theirs) and theirs.value < _SPEED
+        )
 
 
 def _count(profile: Profile) -> Quantity | None:
@@ -154,6 +162,8 @@ def _edition(side: Side, other: Side) -> str:
         if before.kind in (Kind.CODE, Kind.NUMBER):
             if atom.kind == Kind.WORD or len(atom.key) > 2:
                 return atom.key
+        elif after and after[0].key in _PACKAGING:
+            continue
         elif before.kind == Kind.WORD and row > 1 and atom.end - atom.start == len(atom.key) > 2:
             # After a name it can be mere praise or a limit ("max 800 W"), so the titles must otherwise agree.
             is_limit = atom.key == "max" and after and after[0].kind == Kind.MEASURE
@@ -206,7 +216,9 @@ def _substitutions(pair: Pair, vocabulary: Vocabulary) -> Iterator[Conflict]:
                     yield Conflict("code" if is_code else "number", *spelled, plain)
             elif mine[0].kind == theirs[0].kind == Kind.CODE:
                 if _one_letter_off(*spelled) and not (pair.code and pair.code.length > 3 and pair.code.leftover):
-                    yield Conflict("code", *spelled, not _same_code(pair.offer.profile, pair.product.profile))
+                    is_version = any("." in code for code in spelled)  # v11.5 is r11.5
+                    plain = not is_version and not _same_code(pair.offer.profile, pair.product.profile)
+                    yield Conflict("code", *spelled, plain)
             elif not gap.before and theirs[0].start == 0:
                 yield Conflict("brand", *spelled, _other_brand(pair, mine, theirs, vocabulary))
             elif {mine[0].kind, theirs[0].kind} <= {Kind.WORD, Kind.GLYPH}:
@@ -257,7 +269,7 @@ def _alike(mine: str, theirs: str, is_code: bool) -> bool:
             return False
         return first == second and not (mine.startswith(theirs) or theirs.startswith(mine))
     # A whole number against a decimal is a rounding, or another property.
-    return mine.isdigit() == theirs.isdigit()
+    return mine.isalnum() == theirs.isalnum()
 
 
 class _Gap(NamedTuple):
