@@ -1,0 +1,1 @@
+"""Parts of self-contained HTML pages: no scripts, and nothing loaded from elsewhere."""
