@@ -1,0 +1,51 @@
+"""offermatch evaluate"""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser(
+        "evaluate",
+        help="measure a model on offers whose products are known",
+        description="Measure a model on offers whose products are known, and that it was not trained on.",
+    )
+    parser.add_argument("model", metavar="MODEL", help="a model directory")
+    parser.add_argument(
+        "matches", metavar="MATCHES", help="offers with the columns title and product_id (empty: not in the catalog)"
+    )
+    parser.add_argument("--report", metavar="FILE.html", help="write a page with charts and the worst mistakes")
+    parser.add_argument("--mistakes", metavar="FILE.csv", help="write every wrong answer")
+    parser.add_argument(
+        "--precision", type=float, default=0.95, help="the share of automatic matches to be right (default: 0.95)"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from offermatch.engine import Matcher
+    from offermatch.errors import InputError
+    from offermatch.formats.writing import STANDARD_OUTPUT, check_output, output_file, write_table
+    from offermatch.thresholds import check_precision
+    from offermatch.training.evaluation import report, tables, terminal
+    from offermatch.training.evaluation.run import evaluate
+
+    check_precision(options.precision)
+    outputs = [path for path in (options.report, options.mistakes) if path is not None]
+    for path in outputs:
+        check_output(path, [options.model, options.matches])
+    if len({Path(path).resolve() for path in outputs}) < len(outputs):
+        raise InputError(f"--report and --mistakes both name {options.report}. Give each a file of its own.")
+
+    evaluation = evaluate(Matcher.load(options.model), options.matches, precision=options.precision, progress=True)
+    if options.mistakes:
+        write_table(options.mistakes, tables.MISTAKE_COLUMNS, map(tables.mistake_row, evaluation.mistakes()))
+    if options.report:
+        name = f"{Path(options.model).resolve().name} on {Path(options.matches).name}"
+        with output_file(options.report) as stream:
+            stream.write(report.as_html(evaluation, name))
+    print(terminal.as_text(evaluation), file=sys.stderr if STANDARD_OUTPUT in outputs else sys.stdout, flush=True)
+    for warning in tables.warnings(evaluation):
+        print(f"\nWarning: {warning}", file=sys.stderr)
