@@ -1,0 +1,1 @@
+"""Measurements of offermatch on real data. They are not installed with the package."""

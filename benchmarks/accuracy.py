@@ -1,0 +1,240 @@
+"""Train with the defaults on each task, and score the encoder alone and the full matcher.
+
+    python -m benchmarks.accuracy DATA_FOLDER [--tasks NAME ...] [--no-labels] [--work FOLDER] [--results FILE.json]
+
+DATA_FOLDER holds a folder for each task, with catalog.csv, matches.csv, offers.csv and offers-truth.csv.
+"""
+
+import argparse
+import csv
+import json
+import multiprocessing
+import os
+import platform
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from offermatch.engine import Matcher
+from offermatch.errors import InputError, OfferMatchError
+from offermatch.formats.reading import read_offers
+from offermatch.formats.writing import MATCH_COLUMNS, check_output, match_row, output_file, write_table
+from offermatch.records import Match, Offer, text_of
+from offermatch.training import TrainingConfig, train
+from offermatch.training.evaluation import metrics
+from offermatch.training.ranker.general import fit_general, invented_exercises, task_exercises
+
+T = TypeVar("T")
+Row = dict[str, Any]
+
+_FILES = ("catalog.csv", "matches.csv", "offers.csv", "offers-truth.csv")
+_TOP1 = {"top1": "top1", "top1_seen": "seen", "top1_zero_shot": "zero-shot"}
+_ENCODER_COLUMNS = {
+    **_TOP1,
+    "hnsw_agreement": "HNSW = exact",
+    "training_seconds": "training, s",
+    "peak_memory_mib": "peak memory, MiB",
+}
+_MATCHER_COLUMNS = {
+    **_TOP1,
+    **{name: name for name in ("coverage_95", "automated", "precision", "absent_matched", "calibration_error")},
+}
+
+
+def find_tasks(data: Path) -> dict[str, Path]:
+    folders = sorted(file.parent for file in data.glob("*/catalog.csv"))
+    tasks = {folder.name: folder for folder in folders if all((folder / name).is_file() for name in _FILES)}
+    if not tasks:
+        raise InputError(f"{data} holds no task: a folder with {', '.join(_FILES)}.")
+    return tasks
+
+
+def general_ranker(work: Path, name: str) -> Path:
+    return work / "general" / f"{name}.txt"
+
+
+def build_general_rankers(tasks: Mapping[str, Path], names: Sequence[str], work: Path) -> None:
+    """The shipped ranker has learned from every task, so each task gets one that has learned from the others."""
+    real, invented = cache(task_exercises), invented_exercises()
+    for name in names:
+        print(f"{name}: fitting a general ranker on the other tasks", file=sys.stderr)
+        others = [exercise for other, folder in tasks.items() if other != name for exercise in real(folder)]
+        text = fit_general(others + invented)
+        with output_file(str(general_ranker(work, name))) as stream:
+            stream.write(text)
+
+
+def train_task(task: Path, labels: bool, work: Path, model: Path) -> Row:
+    config = TrainingConfig(general_ranker=str(general_ranker(work, task.name)))
+    checkpoints = work / "checkpoints"
+    before, start = set(checkpoints.glob("*")), time.perf_counter()
+    matcher = train(
+        task / "catalog.csv", task / "matches.csv" if labels else None, config=config, checkpoints=checkpoints
+    )
+    cost = {
+        "training_seconds": round(time.perf_counter() - start),
+        "peak_memory_mib": round(_peak_memory() / 2**20),
+        "resumed": set(checkpoints.glob("*")) == before,
+        "device": matcher._model.training["settings"]["device"],
+    }
+    matcher.save(model)
+    return cost
+
+
+def measure(task: Path, labels: bool, work: Path, run: str) -> Row:
+    model = work / "models" / run
+    cost = _apart(train_task, task, labels, work, model)
+    matcher, offers = Matcher.load(model), list(read_offers(task / "offers.csv"))
+    nearest, ranked = matcher.match_many(offers, encoder_only=True), matcher.match_many(offers)
+    write_table(str(work / f"{run}-encoder.csv"), MATCH_COLUMNS, map(match_row, nearest))
+    write_table(str(work / f"{run}.csv"), MATCH_COLUMNS, map(match_row, ranked))
+    alone = {name: value for name, value in score(task, nearest).items() if name in _TOP1}
+    return {
+        "encoder": {**alone, "hnsw_agreement": _percent(hnsw_agreement(matcher, offers)), **cost},
+        "matcher": score(task, ranked),
+    }
+
+
+def score(task: Path, matches: Sequence[Match]) -> Row:
+    """In percent. Nothing else reads a truth file."""
+    with (task / "offers-truth.csv").open(encoding="utf-8-sig", newline="") as stream:
+        truth = {row["id"]: (row["product_id"], cast(metrics.Kind, row["kind"])) for row in csv.DictReader(stream)}
+    if truth.keys() != {match.offer.id for match in matches}:
+        raise InputError(f"{task}: offers.csv and offers-truth.csv do not hold the same ids.")
+    answers = [metrics.Answer.of(match, *truth[match.offer.id]) for match in matches]
+    return {name: _percent(value) for name, value in metrics.figures(answers).items()}
+
+
+def hnsw_agreement(matcher: Matcher, offers: Sequence[Offer]) -> float | None:
+    """The share of offers for which HNSW finds exact search's first answer, or one that ties with it."""
+    index = matcher._model.vectors
+    queries = matcher._model.encoder.encode([text_of(offer) for offer in offers])
+    agreed = []
+    for query, rows in zip(queries, index.search(queries, 1), strict=True):
+        cosines = index.vectors @ query
+        agreed.append(bool(cosines[rows[0]] >= cosines.max() - 1e-6))
+    return metrics.mean(agreed)
+
+
+def markdown(rows: Mapping[str, Row], columns: Mapping[str, str]) -> str:
+    def cell(key: str, value: float | None) -> str:
+        return "" if value is None else f"{value:,.0f}" if key.endswith(("_seconds", "_mib")) else f"{value:.1f}"
+
+    means = {key: metrics.mean(row[key] for row in rows.values() if row[key] is not None) for key in columns}
+    lines = [f"| Task | {' | '.join(columns.values())} |", "|---|" + "--:|" * len(columns)]
+    for name, row in [*rows.items(), ("**Mean**", means)]:
+        lines.append(f"| {name} | {' | '.join(cell(key, row[key]) for key in columns)} |")
+    return "\n".join(lines)
+
+
+def read_results(file: Path) -> dict[str, Row]:
+    try:
+        results = json.loads(file.read_bytes()) if file.exists() else {}
+    except ValueError:
+        results = None
+    if not isinstance(results, dict):
+        raise InputError(f"{file} is not a file of results. Choose another path.")
+    return results
+
+
+def merge_result(file: Path, run: str, row: Row) -> None:
+    results = {**read_results(file), run: row}
+    with output_file(str(file)) as stream:
+        stream.write(json.dumps(dict(sorted(results.items())), indent=1) + "\n")
+
+
+def provenance() -> Row:
+    try:
+        command = ["git", "describe", "--always", "--dirty"]
+        commit = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True).stdout.strip()
+    except OSError:
+        commit = ""
+    hardware = {
+        "processor": _system_fact("/proc/cpuinfo", "model name") or platform.machine(),
+        "cores": len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count(),
+        "memory_gib": round(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30, 1),
+        "omp_num_threads": os.environ.get("OMP_NUM_THREADS"),
+    }
+    return {"commit": commit or None, "seed": TrainingConfig().seed, "hardware": hardware}
+
+
+def benchmark(data: Path, names: Sequence[str] | None, labels: bool, work: Path, results: Path | None) -> None:
+    tasks = find_tasks(data)
+    names = list(dict.fromkeys(names or tasks))
+    if unknown := [name for name in names if name not in tasks]:
+        raise InputError(f"{data} has no task {', '.join(unknown)}; it has {', '.join(tasks)}.")
+    for folder in ("general", "models"):
+        (work / folder).mkdir(parents=True, exist_ok=True)
+    if results:
+        check_output(str(results), [])
+        read_results(results)
+    about = provenance()
+    if missing := [name for name in names if not general_ranker(work, name).exists()]:
+        _apart(build_general_rankers, tasks, missing, work)
+
+    rows = {}
+    for name in names:
+        run = f"{name}-{'labels' if labels else 'no-labels'}"
+        print(f"{run}: training", file=sys.stderr)
+        rows[name] = measure(tasks[name], labels, work, run)
+        if results:  # after each task, so that an interruption loses only one
+            merge_result(results, run, {"task": name, "labels": labels, **rows[name], **about})
+
+    for title, part, columns in (
+        ("The encoder alone", "encoder", _ENCODER_COLUMNS),
+        ("The full matcher", "matcher", _MATCHER_COLUMNS),
+    ):
+        table = markdown({name: row[part] for name, row in rows.items()}, columns)
+        print(f"{title}, {'with' if labels else 'without'} labels:\n\n{table}\n")
+    if resumed := [name for name, row in rows.items() if row["encoder"]["resumed"]]:
+        print(f"Resumed from a checkpoint, so time and memory are too low: {', '.join(resumed)}.")
+
+
+def _apart(function: Callable[..., T], *arguments: Any) -> T:
+    """Call it in a new process, whose memory is its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def _peak_memory() -> int:
+    """In bytes. On Linux, ru_maxrss would count the parent's peak too."""
+    if peak := _system_fact("/proc/self/status", "VmHWM"):
+        return int(peak.split()[0]) * 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def _system_fact(file: str, name: str) -> str | None:
+    lines = Path(file).read_text().splitlines() if Path(file).exists() else []
+    return next((line.partition(":")[2].strip() for line in lines if line.startswith(name)), None)
+
+
+def _percent(share: float | None) -> float | None:
+    return None if share is None else round(100 * share, 1)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", metavar="DATA_FOLDER", type=Path)
+    parser.add_argument("--tasks", metavar="NAME", nargs="+", help="the tasks to measure (default: all)")
+    parser.add_argument("--no-labels", action="store_true", help="train on the catalog alone")
+    parser.add_argument(
+        "--work", metavar="FOLDER", type=Path, default=Path("build/accuracy"), help="default: build/accuracy"
+    )
+    parser.add_argument("--results", metavar="FILE.json", type=Path, help="merge the rows into this file")
+    options = parser.parse_args()
+    try:
+        benchmark(options.data, options.tasks, not options.no_labels, options.work, options.results)
+    except OfferMatchError as error:
+        print(f"accuracy: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
