@@ -52,7 +52,7 @@ def _quality(atom: Atom, mine: Profile, other: Profile) -> float:
     if start >= 0:
         if start in other.edges and start + len(piece) in other.edges:  # "blu ray" for "bluray", "3 5" for "3.5"
             return 1.0
-        if piece[0].isdigit():
+        if key[0].isdigit():
             return 0.5 if len(piece) > 3 else 0.0
         if kind == Kind.WORD and start not in other.edges and _negated(key, other):
             return 0.3
