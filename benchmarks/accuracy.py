@@ -28,7 +28,7 @@ from offermatch.formats.writing import MATCH_COLUMNS, check_output, match_row, o
 from offermatch.records import Match, Offer, text_of
 from offermatch.training import TrainingConfig, train
 from offermatch.training.evaluation import metrics
-from offermatch.training.ranker.general import fit_general, invented_exercises, task_exercises
+from offermatch.training.ranker.general import invented_lessons, task_lessons, write_general
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -56,18 +56,16 @@ def find_tasks(data: Path) -> dict[str, Path]:
 
 
 def general_ranker(work: Path, name: str) -> Path:
-    return work / "general" / f"{name}.txt"
+    return work / "general" / name
 
 
 def build_general_rankers(tasks: Mapping[str, Path], names: Sequence[str], work: Path) -> None:
     """The shipped ranker has learned from every task, so each task gets one that has learned from the others."""
-    real, invented = cache(task_exercises), invented_exercises()
+    real, invented = cache(task_lessons), invented_lessons()
     for name in names:
         print(f"{name}: fitting a general ranker on the other tasks", file=sys.stderr)
-        others = [exercise for other, folder in tasks.items() if other != name for exercise in real(folder)]
-        text = fit_general(others + invented)
-        with output_file(str(general_ranker(work, name))) as stream:
-            stream.write(text)
+        others = [real(folder) for other, folder in tasks.items() if other != name]
+        write_general([*others, invented], general_ranker(work, name))
 
 
 def train_task(task: Path, labels: bool, work: Path, model: Path) -> Row:
@@ -175,7 +173,7 @@ def benchmark(data: Path, names: Sequence[str] | None, labels: bool, work: Path,
         check_output(str(results), [])
         read_results(results)
     about = provenance()
-    if missing := [name for name in names if not general_ranker(work, name).exists()]:
+    if missing := [name for name in names if not (general_ranker(work, name) / "ranker.txt").exists()]:
         _apart(build_general_rankers, tasks, missing, work)
 
     rows = {}

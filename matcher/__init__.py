@@ -2,13 +2,27 @@
 
 from typing import TYPE_CHECKING, Any
 
+from offermatch.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
 from offermatch.errors import InputError, ModelError, OfferMatchError
 from offermatch.records import Candidate, Match, Offer, Product
 
 if TYPE_CHECKING:
     from offermatch.engine import Matcher
 
-__all__ = ["Candidate", "InputError", "Match", "Matcher", "ModelError", "Offer", "OfferMatchError", "Product"]
+__all__ = [
+    "Candidate",
+    "Cluster",
+    "DoubtfulPair",
+    "Duplicates",
+    "InputError",
+    "Match",
+    "Matcher",
+    "Member",
+    "ModelError",
+    "Offer",
+    "OfferMatchError",
+    "Product",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,12 +6,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
+from scipy.special import expit
+
+from offermatch.dedup.identity import read_previous
+from offermatch.dedup.job import DEFAULT_THRESHOLD, DedupJob, check_threshold
+from offermatch.dedup.listings import listing_key
+from offermatch.dedup.marks import Constraints, read_marks
+from offermatch.dedup.results import Duplicates
 from offermatch.facts.profile import parse
-from offermatch.formats.reading import as_offer, read_offers
+from offermatch.formats.reading import as_offer, read_offers, read_products
 from offermatch.formats.tables import Source
 from offermatch.ranking.decisions import CANDIDATES_SHOWN, decide
 from offermatch.ranking.evidence import Evidence
-from offermatch.records import Candidate, Match, Offer, has_title, text_of
+from offermatch.ranking.judge import Comparison
+from offermatch.records import Candidate, Match, Offer, Record, has_title, text_of
 from offermatch.store.model import Model
 from offermatch.thresholds import DEFAULT_PRECISION, check_precision
 
@@ -48,6 +56,39 @@ class Matcher:
     ) -> list[Match]:
         """One answer an offer, in input order, each the same as `match` gives."""
         return list(self._stream(offers, precision, encoder_only))
+
+    def compare(self, first: str | Mapping[str, Any] | Record, second: str | Mapping[str, Any] | Record) -> float:
+        """The probability that two records are one product, whichever comes first."""
+        model, records = self._model, (as_offer(first), as_offer(second))
+        if not all(map(has_title, records)):
+            return 0.0
+        one, other = map(parse, records)
+        if listing_key(one) == listing_key(other):
+            return 1.0
+        comparison = Comparison.of(one, other, model.catalog.weights.cosine(one, other), model.vocabulary)
+        vectors = model.encoder.encode(sorted(map(text_of, records)))
+        return round(float(expit(model.judge.scores([comparison], float(vectors[0] @ vectors[1]))[0])), 4)
+
+    def dedup(
+        self,
+        records: Source | None = None,
+        *,
+        threshold: float = DEFAULT_THRESHOLD,
+        marks: Source = (),
+        previous: Source | Duplicates = (),
+    ) -> Duplicates:
+        """Find the records that are one product: in this model's catalog, or among `records`.
+
+        `marks` has the columns id_a, id_b and mark ("same" or "different"). `previous` is an earlier result or its
+        file, whose cluster ids are kept.
+        """
+        check_threshold(threshold)
+        model = self._model
+        products = model.catalog.products if records is None else read_products(records)
+        if isinstance(previous, Duplicates):
+            previous = [{"id": member.record.id, "cluster_id": member.cluster_id} for member in previous]
+        job = DedupJob(products, model.judge, model.encoder, Constraints(read_marks(marks)), read_previous(previous))
+        return job.result(threshold)
 
     def _stream(self, offers: Source, precision: float, encoder_only: bool) -> Iterator[Match]:
         check_precision(precision)

@@ -24,6 +24,7 @@ from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store.model import Model
 from offermatch.thresholds import Thresholds
 from offermatch.training.config import TrainingConfig
+from offermatch.training.ranker.duplicates import fit_judge
 from offermatch.training.ranker.fitting import fit_ranker
 from offermatch.training.ranker.lists import ABSENT_SHARE
 from offermatch.training.splits import split_by_product
@@ -61,10 +62,13 @@ def train(
     del profiles
     unseen = validation + [match for match in labelled if not match.product_id and has_title(match.offer)]
     ranker, thresholds, expected = fit_ranker(indexed, vocabulary, encoder, vectors, training, unseen, config, progress)
+    judge = fit_judge(products, training, validation, encoder, config, progress)
     if progress:
         print(summary(len(products), len(confirmed), expected), file=sys.stderr)
     about = {"settings": settings, "expected": expected}
-    return Matcher(Model(indexed, vocabulary, encoder, vectors, ranker, thresholds, cosine_thresholds, about, log))
+    return Matcher(
+        Model(indexed, vocabulary, encoder, vectors, ranker, judge, thresholds, cosine_thresholds, about, log)
+    )
 
 
 def _encoder(

@@ -26,18 +26,14 @@ def register(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from offermatch.engine import Matcher
-    from offermatch.errors import InputError
-    from offermatch.formats.writing import STANDARD_OUTPUT, check_output, output_file, write_table
+    from offermatch.formats.writing import STANDARD_OUTPUT, check_outputs, output_file, write_table
     from offermatch.thresholds import check_precision
     from offermatch.training.evaluation import report, tables, terminal
     from offermatch.training.evaluation.run import evaluate
 
     check_precision(options.precision)
-    outputs = [path for path in (options.report, options.mistakes) if path is not None]
-    for path in outputs:
-        check_output(path, [options.model, options.matches])
-    if len({Path(path).resolve() for path in outputs}) < len(outputs):
-        raise InputError(f"--report and --mistakes both name {options.report}. Give each a file of its own.")
+    outputs = {"--report": options.report, "--mistakes": options.mistakes}
+    check_outputs(outputs, [options.model, options.matches])
 
     evaluation = evaluate(Matcher.load(options.model), options.matches, precision=options.precision, progress=True)
     if options.mistakes:
@@ -46,6 +42,8 @@ def run(options: argparse.Namespace) -> None:
         name = f"{Path(options.model).resolve().name} on {Path(options.matches).name}"
         with output_file(options.report) as stream:
             stream.write(report.as_html(evaluation, name))
-    print(terminal.as_text(evaluation), file=sys.stderr if STANDARD_OUTPUT in outputs else sys.stdout, flush=True)
+    print(
+        terminal.as_text(evaluation), file=sys.stderr if STANDARD_OUTPUT in outputs.values() else sys.stdout, flush=True
+    )
     for warning in tables.warnings(evaluation):
         print(f"\nWarning: {warning}", file=sys.stderr)

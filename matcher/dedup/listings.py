@@ -29,7 +29,7 @@ class Listings:
         for row in sorted(range(len(records)), key=lambda row: (-completeness(records[row]), records[row].id)):
             if has_title(records[row]):
                 profile = parse(records[row])
-                key = (profile.text, records[row].category.casefold(), *sorted(profile.barcodes))
+                key = listing_key(profile)
                 groups[key].append(row)
                 speakers.setdefault(key, profile)
         self.rows = [groups[key] for key in sorted(groups)]  # each listing's records, the most complete first
@@ -77,6 +77,10 @@ class Listings:
             Comparison.of(self.profiles[first], self.profiles[second], cosine, self.vocabulary)
             for (first, second), cosine in zip(pairs.tolist(), self.cosines(pairs).tolist(), strict=True)
         ]
+
+
+def listing_key(profile: Profile) -> tuple[str, ...]:
+    return profile.text, profile.record.category.casefold(), *sorted(profile.barcodes)
 
 
 def as_pairs(neighbours: Sequence[tuple[int, Sequence[int] | np.ndarray]]) -> np.ndarray:

@@ -10,7 +10,7 @@ from offermatch.dedup.context import in_context
 from offermatch.dedup.listings import NEIGHBOURS, Listings, as_pairs, union, without
 from offermatch.encoding import Encoder
 from offermatch.errors import InputError
-from offermatch.progress import progress_bar
+from offermatch.progress import progress_bar, step
 from offermatch.ranking.judge import Judge
 from offermatch.records import text_of
 from offermatch.retrieval.vectors import VectorIndex
@@ -30,7 +30,7 @@ def score_pairs(
     vectors = None
     if encoder is not None:
         texts = [text_of(profile.record) for profile in listings.profiles]
-        vectors = stage("vectors", lambda: _with_progress("encoding", show, lambda: encoder.encode(texts)))
+        vectors = stage("vectors", lambda: step("encoding", show, lambda: encoder.encode(texts)))
 
     def candidates() -> np.ndarray:
         if vectors is None:
@@ -48,20 +48,13 @@ def score_pairs(
                 bar.update(len(batch))
         return np.concatenate(scores)
 
-    near = stage("pairs", lambda: _with_progress("candidates", show, candidates))
+    near = stage("pairs", lambda: step("candidates", show, candidates))
     near_scores = stage("scores", lambda: scored("scoring", near))
     crowded = np.flatnonzero(np.bincount(near[near_scores > 0].ravel()) >= NEIGHBOURS * 0.6)
     further = stage("further-pairs", lambda: without(listings.further_pairs(crowded), near))
     scores = np.concatenate([near_scores, stage("further-scores", lambda: scored("large groups", further))])
     pairs = np.vstack([near, further])
     return pairs, stage("probabilities", lambda: in_context(judge.context, len(listings.profiles), pairs, scores))
-
-
-def _with_progress(name: str, show: bool, compute: Callable[[], np.ndarray]) -> np.ndarray:
-    with progress_bar(name, 1, "stage", show) as bar:
-        result = compute()
-        bar.update()
-    return result
 
 
 class _Stages:

@@ -1,6 +1,7 @@
 """Rows to checked products, offers and confirmed matches."""
 
 import math
+import os
 import unicodedata
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import fields
@@ -10,6 +11,7 @@ from price_parser import Price
 
 from offermatch.errors import InputError
 from offermatch.formats.tables import Source, Table, open_table
+from offermatch.formats.writing import restored
 from offermatch.records import ConfirmedOffer, Offer, Product, Record
 
 R = TypeVar("R", bound=Record)
@@ -18,12 +20,33 @@ _FIELDS = [field.name for field in fields(Record) if field.name != "attributes"]
 _ANSWER = "product_id"
 
 
-def read_catalog(source: Source) -> list[Product]:
+def read_products(source: Source) -> list[Product]:
     table = open_table(source, "catalog")
-    products = [product for _, product, _ in _records(table, Product, required=("id", "title"), unique=True)]
+    return [product for _, product, _ in _records(table, Product, required=("id", "title"), unique=True)]
+
+
+def read_catalog(source: Source) -> list[Product]:
+    """As `read_products`, but there must be some."""
+    products = read_products(source)
     if not products:
-        raise InputError(f"{table.name} holds no products. Add a row for each product, with an id and a title.")
+        name = source if isinstance(source, str | os.PathLike) else "catalog"
+        raise InputError(f"{name} holds no products. Add a row for each product, with an id and a title.")
     return products
+
+
+def read_columns(source: Source, role: str, columns: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
+    """Each row's place and the named cells, from a table that offermatch wrote and a person may have edited."""
+    table = open_table(source, role)
+    if table.columns is not None:
+        _require(columns, table.columns, table.name)
+    for number, row in table.rows:
+        cells = {name.casefold(): cell for name, cell in _cells(row, table.place(number)).items()}
+        _require(columns, list(cells), table.place(number))
+        yield table.place(number), [restored(cells[name]) if table.columns else cells[name] for name in columns]
+
+
+def record_cells(record: Record) -> dict[str, str]:
+    return {**{name: _text(getattr(record, name)) for name in _FIELDS}, **record.attributes}
 
 
 def read_offers(source: Source) -> Iterator[Offer]:

@@ -5,7 +5,7 @@ import io
 import os
 import secrets
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -14,6 +14,7 @@ from offermatch.errors import InputError
 from offermatch.records import Match
 
 STANDARD_OUTPUT = "-"
+_FORMULA_STARTS = ("=", "+", "-", "@")
 MATCH_COLUMNS = (
     "offer_id",
     "decision",
@@ -53,6 +54,16 @@ def check_output(path: str, inputs: Iterable[str | None]) -> None:
         raise InputError(f"{path} cannot be written: {file.parent} is not a writable folder. Choose another path.")
 
 
+def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str | None]) -> None:
+    """`outputs` holds each option's path, if it has one."""
+    options: dict[Path, str] = {}
+    for option, path in outputs.items():
+        if path is not None:
+            check_output(path, inputs)
+            if (other := options.setdefault(Path(path).resolve(), option)) != option:
+                raise InputError(f"{other} and {option} both name {path}. Give each a file of its own.")
+
+
 @contextmanager
 def output_file(path: str, encoding: str = "utf-8") -> Iterator[TextIO]:
     if path == STANDARD_OUTPUT:
@@ -84,4 +95,9 @@ def write_table(path: str, columns: Sequence[str], rows: Iterable[Sequence[str]]
 def _inert(cell: str) -> str:
     """Keep a spreadsheet from running text as a formula. A plain number such as -12 is no formula."""
     is_number = cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-"
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) and not is_number else cell
+    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) and not is_number else cell
+
+
+def restored(cell: str) -> str:
+    """A cell as it was before `write_table` guarded it."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell

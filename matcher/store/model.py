@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from offermatch.encoding import Encoder
+from offermatch.ranking.judge import Judge
 from offermatch.ranking.ranker import Ranker
 from offermatch.ranking.vocabulary import Vocabulary
 from offermatch.retrieval.catalog import Catalog
@@ -22,6 +23,7 @@ class Model:
     encoder: Encoder
     vectors: VectorIndex
     ranker: Ranker
+    judge: Judge
     thresholds: Thresholds
     cosine_thresholds: Thresholds
     training: dict[str, Any]  # the settings, and what was measured
@@ -36,6 +38,7 @@ class Model:
             self.catalog.save_indexes(folder / "indexes")
             (folder / "indexes/words.json").write_text(json.dumps([self.vocabulary.size, self.vocabulary.counts]))
             self.ranker.save(folder / "ranker")
+            self.judge.save(folder / "judge")
             thresholds = {"probability": self.thresholds.steps, "cosine": self.cosine_thresholds.steps}
             (folder / "thresholds.json").write_text(json.dumps(thresholds))
             (folder / "training.json").write_text(json.dumps(self.training, indent=1))
@@ -49,6 +52,7 @@ class Model:
             catalog=Catalog.load(*read_database(path / "catalog.sqlite"), path / "indexes"),
             vocabulary=Vocabulary(*json.loads((path / "indexes/words.json").read_text())),
             ranker=Ranker.load(path / "ranker"),
+            judge=Judge.load(path / "judge"),
             thresholds=Thresholds(thresholds["probability"]),
             encoder=Encoder(path.resolve() / "encoder"),
             vectors=VectorIndex.load(path / "indexes"),

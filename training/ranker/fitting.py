@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from offermatch.encoding import Encoder
-from offermatch.progress import progress_bar
+from offermatch.progress import progress_bar, step
 from offermatch.ranking.evidence import FEATURES
 from offermatch.ranking.ranker import Ranker
 from offermatch.ranking.scorer import Scorer, general_trees
@@ -51,9 +51,7 @@ def fit_ranker(
     lists = Lists.of(kept)
     if not lists.exercises:
         return FittedRanker(ranker, Thresholds([]), {})
-    with progress_bar("ranker", 1, "fit", show) as bar:
-        ranker.scorer, scores = adapt(general, lists, FEATURES)
-        bar.update()
+    ranker.scorer, scores = step("ranker", show, lambda: adapt(general, lists, FEATURES))
 
     # The encoder knows its own training offers by heart, so only the others can show what its opinion is worth.
     is_unseen = np.array([exercise.offer < len(unseen) for exercise in lists.exercises])

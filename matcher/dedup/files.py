@@ -1,0 +1,58 @@
+"""The tables that the dedup job writes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from offermatch.dedup.marks import MARK_COLUMNS
+from offermatch.dedup.results import Duplicates
+
+CLUSTER_COLUMNS = ("id", "cluster_id", "canonical", "probability", "title", "reasons")
+_REVIEW_COLUMNS = (*MARK_COLUMNS, "probability", "title_a", "title_b", "reasons")
+
+Row = Mapping[str, str]
+Table = tuple[list[str], list[list[str]]]
+
+
+def cluster_rows(duplicates: Duplicates) -> Iterator[tuple[str, ...]]:
+    for member in duplicates:
+        record, canonical = member.record, str(member.canonical).lower()
+        yield (
+            record.id,
+            member.cluster_id,
+            canonical,
+            f"{member.probability:.4f}",
+            record.title,
+            "; ".join(member.reasons),
+        )
+
+
+def review_table(duplicates: Duplicates, earlier: Sequence[Row]) -> Table:
+    """The doubtful pairs, then every row of the earlier review file that someone has written in."""
+    own_columns = list(dict.fromkeys(name for row in earlier for name in row if name.casefold() not in _REVIEW_COLUMNS))
+    columns = [*_REVIEW_COLUMNS, *own_columns]
+    folded = ({name.casefold(): value for name, value in row.items()} for row in earlier)
+    kept = [[row.get(name.casefold(), "") for name in columns] for row in folded]
+    kept = [row for row in kept if row[2].strip() or any(row[len(_REVIEW_COLUMNS) :])]
+    listed = {frozenset(row[:2]) for row in kept}
+    new = [
+        [pair.first.id, pair.second.id, "", f"{pair.probability:.4f}", pair.first.title, pair.second.title]
+        + ["; ".join(pair.reasons), *[""] * len(own_columns)]
+        for pair in duplicates.doubtful
+        if frozenset((pair.first.id, pair.second.id)) not in listed
+    ]
+    return columns, new + kept
+
+
+def merged_table(duplicates: Duplicates, columns: Sequence[str], rows: Sequence[Row]) -> Table:
+    """Each cluster's canonical row, its empty cells filled from the other members. `rows` are the input's."""
+    by_id = {member.record.id: row for member, row in zip(duplicates, rows, strict=True)}
+    clusters = {cluster.id: cluster for cluster in duplicates.clusters}
+    merged = []
+    for member in duplicates:
+        if member.canonical:
+            ids = [other.record.id for other in clusters[member.cluster_id].members]
+            cells = [next((cell for id_ in ids if (cell := by_id[id_].get(name, "")).strip()), "") for name in columns]
+            merged.append([*cells, member.cluster_id, " | ".join(ids[1:])])
+    added = ["cluster_id", "merged_ids"]
+    while not set(added).isdisjoint(map(str.casefold, columns)):
+        added = [f"new_{name}" for name in added]
+    return [*columns, *added], merged
