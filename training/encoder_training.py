@@ -23,7 +23,7 @@ _COLUMNS = Features(tokens=List(Value("int32")), product=Value("int64"))
 
 def sized(config: TrainingConfig, products: int, matches: int) -> TrainingConfig:
     """The configuration with its open settings filled in for this much data."""
-    steps = min(round(12 * math.sqrt(matches + products / 4)), 2_400)
+    steps = min(max(round(12 * math.sqrt(matches + products / 4)), matches // 9), 3_000)
     defaults: dict[str, Any] = {
         "device": "cuda" if torch.cuda.is_available() else "cpu",
         "steps": steps // 4 if config.base else steps,

@@ -56,13 +56,15 @@ def with_duplicates(
     for offer, product_id in matches:
         offers[product_id].append(offer)
     ordered = sorted(products, key=lambda product: text_of(product).casefold())
-    runs = [ordered[start : start + 25] for start in range(0, len(ordered), 25)]
+    length = 25 if len(offers) > len(products) / 10 else 5
+    runs = [ordered[start : start + length] for start in range(0, len(ordered), length)]
     runs.sort(key=lambda run: rng.random() / (1 + min(sum(product.id in offers for product in run), 5)))
     chosen = [product for run in runs for product in run][:most_products]
     offered = [product.id for product in chosen if product.id in offers]
     listed: list[tuple[Record, str]] = [(product, product.id) for product in chosen]
     for product_id in rng.sample(offered, min(len(offered), round(share * len(chosen)))):
         listed += [(offer, product_id) for offer in offers[product_id][:30]]
+    listed += [(offer, f"none {offer.id}") for offer in offers[""]]
     return KnownCatalog(
         [replace(record, id=str(n)) for n, (record, _) in enumerate(listed)], [id_ for _, id_ in listed]
     )
@@ -105,7 +107,7 @@ def fit_general_judge(for_pairs: Iterable[KnownPairs], for_context: Iterable[Kno
     lists = Lists.of_single(np.vstack(rows), np.concatenate(answers))
     directions = [0, *list(CONTEXT_FEATURES.values())[1:]]  # the trees add to the score, so may take some of it back
     trees = booster(
-        lists, lists.features, directions, lists.features[:, 0], num_leaves=8, min_data_in_leaf=100, **_SETTINGS
+        lists, lists.features, directions, lists.features[:, 0].copy(), num_leaves=8, min_data_in_leaf=100, **_SETTINGS
     )
     return Judge(scorer, _frozen(grow(trees, lists, 100)))
 

@@ -30,7 +30,7 @@ from offermatch.training.ranker.lists import Exercise, Lists, exercises
 OFFERS_PER_TASK = 1_500
 _BARCODED_PER_TASK = 100
 _INVENTED_WEIGHT = 0.5
-_SHAPES = ((0.6, 1_000), (0.03, 1_000), (1.0, 200))  # the share of products with duplicates, and how many products
+_SHAPES = ((0.6, 1_000), (0.03, 800), (1.0, 200))  # the share of products with duplicates, and how many products
 _ROUNDS = 300
 _SETTINGS = {"learning_rate": 0.12, "num_leaves": 16, "lambda_l2": 20, "feature_fraction": 0.2}
 
@@ -50,12 +50,13 @@ def task_lessons(task: Path) -> Lessons:
     rng = random.Random(0)
     offers = rng.sample(matches, min(len(matches), OFFERS_PER_TASK))
     shapes = [known_pairs(with_duplicates(products, matches, *shape, seed=0)) for shape in _SHAPES]
-    products, barcoded = _with_barcodes(products, offers[:_BARCODED_PER_TASK], rng)
+    products, barcoded = _with_barcodes(products, offers, rng)
+    shapes.insert(0, known_pairs(with_duplicates(products, barcoded, 0.6, 2 * _BARCODED_PER_TASK, seed=1)))
     profiles = [parse(product) for product in products]
     vocabulary = Vocabulary.of(profiles)
     found = list(exercises(Catalog.build(products, matches, profiles), vocabulary, offers[::2], 0))
-    found += exercises(Catalog.build(products, [], profiles), vocabulary, offers[1::2] + barcoded, 0)
-    return Lessons(found, shapes[:1], shapes[1:])
+    found += exercises(Catalog.build(products, [], profiles), vocabulary, offers[1::2] + barcoded[:_BARCODED_PER_TASK], 0)
+    return Lessons(found, shapes[:2], shapes[2:])
 
 
 def invented_lessons() -> Lessons:
@@ -68,7 +69,7 @@ def invented_lessons() -> Lessons:
         found = exercises(Catalog.build(products, [], profiles), Vocabulary.of(profiles), shop.offers + barcoded, seed)
         lessons.exercises.extend(one._replace(weight=one.weight * _INVENTED_WEIGHT) for one in found)
         for shapes, share in ((lessons.usual, 0.6), (lessons.unusual, 0.06)):
-            shapes.append(known_pairs(with_duplicates(products, barcoded + shop.offers, share, len(products), seed)))
+            shapes.append(known_pairs(with_duplicates(products, shop.offers + barcoded, share, len(products), seed)))
     return lessons
 
 

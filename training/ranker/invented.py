@@ -29,6 +29,7 @@ class _Item:
     kind: tuple[str, ...]  # the words for what it is
     facts: tuple[Fact, ...]
     has_code: bool
+    modifier: str = ""  # a word inside the name that makes another product, such as "decaf"
 
 
 class InventedShop:
@@ -62,6 +63,8 @@ class InventedShop:
             rng.choice(self._brands), self._word(2) * (rng.random() < 0.7), rng.choice(self._kinds), (), 2 in chosen
         )
         family = [replace(base, facts=facts) for facts in combinations(*axes)]
+        if rng.random() < 0.3:
+            family = family[:2] + [replace(item, modifier=rng.choice(self._flavours)) for item in family[:2]]
         rng.shuffle(family)
         listed = family[: rng.randint(1, min(len(family) - 1, 5))]
         for item in listed:
@@ -86,7 +89,7 @@ class InventedShop:
         self.offers.append(ConfirmedOffer(Offer(id=str(len(self.offers)), title=title), product_id))
 
     def _title(self, item: _Item) -> str:
-        return self._joined([item.brand, item.line, *item.kind, *(fact[0] for fact in item.facts)])
+        return self._joined([item.brand, item.line, item.modifier, *item.kind, *(fact[0] for fact in item.facts)])
 
     def _restated(self, item: _Item, complete: bool = False) -> str:
         rng = self._rng
@@ -95,8 +98,8 @@ class InventedShop:
             return facts[0]
         keep = 1.0 if complete else rng.choice((1.0, 1.0, 0.6, 0.0 if item.has_code or item.line else 1.0))
         kind = " ".join(word for word in item.kind if rng.random() < keep)
-        # A number or an edition means something only beside the name.
         parts = [item.brand, item.line, kind, *facts]
+        parts.insert(rng.choice((2, 2, 3, len(parts))), item.modifier)
         if rng.random() < 0.3 and not complete:
             parts.insert(rng.randint(0, len(parts)), parts.pop(rng.choice((0, 2))))
         for _ in range(rng.choice((0, 0, 0, 1, 1, 2, 4))):
