@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,15 +13,13 @@ from offermatch.dedup.marks import Constraints
 from offermatch.records import Record
 
 NO_LISTING = -1
-_TWIN_LINKS = 8  # among marked records that are identical
 
 
 class Node(NamedTuple):
-    """Records that always stay together: a listing's unmarked ones, or a single marked or untitled one."""
+    """Records that always stay together: a listing's, as far as no mark parts them, or a single untitled one."""
 
     rows: list[int]
     listing: int
-    mark_group: str | None
 
 
 @dataclass
@@ -30,7 +27,8 @@ class Graph:
     nodes: list[Node]
     links: list[tuple[int, int, float]]
     listings: Listings
-    constraints: Constraints
+    same: list[tuple[int, int]]  # nodes that the marks join
+    apart: list[tuple[int, int]]  # and those that they part
 
     @classmethod
     def of(
@@ -41,44 +39,73 @@ class Graph:
         probabilities: np.ndarray,
         constraints: Constraints,
     ) -> Self:
-        groups = [constraints.group.get(record.id) for record in records]
+        marked = _MarkedGroups(records, constraints)
         nodes: list[Node] = []
-        links, firsts = [], []
+        firsts = []
         for listing, rows in enumerate(listings.rows):
-            first = len(nodes)
-            firsts.append(first)
-            if unmarked := [row for row in rows if groups[row] is None]:
-                nodes.append(Node(unmarked, listing, None))
-            nodes += [Node([row], listing, groups[row]) for row in rows if groups[row] is not None]
-            for twin in range(first + 1, len(nodes)):
-                links += [(other, twin, 1.0) for other in range(max(first, twin - _TWIN_LINKS), twin)]
-        ends = np.array(firsts, dtype=np.int64)[pairs]
-        links += zip(ends[:, 0].tolist(), ends[:, 1].tolist(), probabilities.tolist(), strict=True)
+            firsts.append(len(nodes))
+            nodes += [Node(part, listing) for part in marked.parts(rows)]
         untitled = set(range(len(records))).difference(*listings.rows)
-        nodes += [Node([row], NO_LISTING, groups[row]) for row in sorted(untitled, key=lambda row: records[row].id)]
-        return cls(nodes, links, listings, constraints)
-
-    @cached_property
-    def _marked(self) -> dict[str, int]:
-        """A node for each group of records that are marked the same."""
-        return {node.mark_group: number for number, node in enumerate(self.nodes) if node.mark_group is not None}
-
-    def marked_apart(self) -> list[tuple[int, int]]:
-        marked = self._marked
-        return [
-            (marked[one], marked[other]) for one, other in self.constraints.apart if one in marked and other in marked
-        ]
+        nodes += [Node([row], NO_LISTING) for row in sorted(untitled, key=lambda row: records[row].id)]
+        ends = np.array(firsts, dtype=np.int64)[pairs]
+        links = list(zip(ends[:, 0].tolist(), ends[:, 1].tolist(), probabilities.tolist(), strict=True))
+        return cls(nodes, links, listings, *marked.between(nodes))
 
     def linkage(self, threshold: float) -> Linkage:
         profiles = [None if node.listing == NO_LISTING else self.listings.profiles[node.listing] for node in self.nodes]
         linkage = Linkage(len(self.nodes), self.links, Compatibility(profiles, self.listings.vocabulary))
-        for number, node in enumerate(self.nodes):
-            if node.mark_group is not None:
-                linkage.join(self._marked[node.mark_group], number)
-        for first, second in self.marked_apart():
+        for first, second in self.same:
+            linkage.join(first, second)
+        for first, second in self.apart:
             linkage.keep_apart(first, second)
-        for one, twin, _ in self.links:  # identical records join at any threshold, unless a mark forbids it
-            if self.nodes[one].listing == self.nodes[twin].listing and not linkage.are_apart(one, twin):
-                linkage.join(one, twin)
         linkage.grow(threshold)
         return linkage
+
+
+class _NoGate:
+    def admits(self, first: int, second: int) -> bool:
+        return True
+
+    def joined(self, kept: int, gone: int) -> None:
+        pass
+
+
+class _MarkedGroups:
+    """The groups that marks make, which grow as identical records join them.
+
+    Identical records share a node wherever the marks allow: a second node would weaken the listing's links.
+    """
+
+    def __init__(self, records: Sequence[Record], constraints: Constraints) -> None:
+        numbers = {name: number for number, name in enumerate(sorted(set(constraints.group.values())))}
+        names = (constraints.group.get(record.id) for record in records)
+        self._of_row = {row: numbers[name] for row, name in enumerate(names) if name is not None}
+        self._apart = sorted((numbers[one], numbers[other]) for one, other in constraints.apart)
+        self._groups = Linkage(len(numbers), [], _NoGate())
+        for one, other in self._apart:
+            self._groups.keep_apart(one, other)
+
+    def parts(self, rows: Sequence[int]) -> list[list[int]]:
+        """Identical records, in as few parts as the marks allow. Unmarked ones go to the first."""
+        parts: dict[int, list[int]] = {}
+        first = next((self._of_row[row] for row in rows if row in self._of_row), None)
+        if first is None:
+            return [list(rows)]
+        for row in rows:
+            group = self._of_row.get(row, first)
+            part = next((other for other in parts if not self._groups.are_apart(other, group)), group)
+            self._groups.join(part, group)
+            parts.setdefault(part, []).append(row)
+        return list(parts.values())
+
+    def between(self, nodes: Sequence[Node]) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+        """The pairs of nodes that must be together, and those that must be apart."""
+        group = self._groups.group
+        leaders: dict[int, int] = {}
+        same = []
+        for number, node in enumerate(nodes):
+            marked = next((self._of_row[row] for row in node.rows if row in self._of_row), None)
+            if marked is not None and (leader := leaders.setdefault(group(marked), number)) != number:
+                same.append((leader, number))
+        ends = ((group(one), group(other)) for one, other in self._apart)
+        return same, [(leaders[one], leaders[other]) for one, other in ends if one in leaders and other in leaders]

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from offermatch.records import Product, completeness
 DEFAULT_THRESHOLD = 0.5
 _DOUBTFUL = 0.5  # of the threshold
 _BATCH = 1_000
+_MARKED = 1.0, ("marked as the same product",)
 
 Link = tuple[int, int, float]
 
@@ -46,69 +48,67 @@ class DedupJob:
         self._records, self._judge, self._previous, self._show = records, judge, previous, show
         listings = step("reading", show, lambda: Listings(records))
         self._graph = Graph.of(records, listings, *score_pairs(listings, judge, encoder, work, show), constraints)
+        sizes = Counter(constraints.group.get(record.id) for record in records)
+        self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}
         self._reasons: dict[tuple[int, int], tuple[str, ...]] = {}
 
     def result(self, threshold: float) -> Duplicates:
         check_threshold(threshold)
-        records, nodes = self._records, self._graph.nodes
         linkage = step("clustering", self._show, lambda: self._graph.linkage(threshold))
         inside, doubtful = self._sorted_links(linkage, threshold)
-        strongest = {node: max(links, key=lambda link: link[2]) for node, links in inside.items()}
-        self._explain([*strongest.values(), *doubtful])
-
-        groups = [[(row, node) for node in group for row in nodes[node].rows] for group in linkage.members.values()]
-        ids = cluster_ids([[records[row].id for row, _ in group] for group in groups], self._previous)
-        marked = Counter(node.mark_group for node in nodes if node.mark_group is not None)
-        members: dict[int, Member] = {}
-        clusters = []
-        for cluster_id, group in zip(ids, groups, strict=True):
-            group.sort(key=lambda member: (-completeness(records[member[0]]), records[member[0]].id))
-            copies = Counter(nodes[node].listing for _, node in group)
-            for place, (row, node) in enumerate(group):
-                _, listing, mark_group = nodes[node]
-                probability, said = 1.0, tuple[str, ...]()
-                if mark_group is not None and marked[mark_group] > 1:
-                    said = ("marked as the same product",)
-                elif node in inside:
-                    probability = round(float(np.mean([link[2] for link in inside[node]])), 4)
-                    other = strongest[node][0] if strongest[node][1] == node else strongest[node][1]
-                    said = (
-                        f"like {records[nodes[other].rows[0]].id}",
-                        *self._reasons[self._listings_of(strongest[node])],
-                    )
-                elif listing == NO_LISTING:
-                    said = ("the title has no letter or digit",)
-                elif copies[listing] > 1:
-                    said = ("identical to another record",)
-                members[row] = Member(records[row], cluster_id, place == 0, probability, said)
-            clusters.append(Cluster(cluster_id, tuple(members[row] for row, _ in group)))
-
-        current = {member.record.id: member.cluster_id for member in members.values()}
+        self._explain([*map(_strongest, inside.values()), *doubtful])
+        clusters = self._clusters(list(linkage.members.values()), inside)
+        members = {member.record.id: member for cluster in clusters for member in cluster.members}
         return Duplicates(
             threshold,
-            tuple(members[row] for row in range(len(records))),
+            tuple(members[record.id] for record in self._records),
             tuple(sorted(clusters, key=lambda cluster: (-len(cluster.members), cluster.id))),
             tuple(map(self._doubtful_pair, doubtful)),
-            *changes(current, self._previous),
+            *changes({id_: member.cluster_id for id_, member in members.items()}, self._previous),
             self.result,
         )
 
+    def _clusters(self, groups: Sequence[Sequence[int]], inside: Mapping[int, list[Link]]) -> list[Cluster]:
+        """`groups` are of nodes."""
+        nodes = self._graph.nodes
+        held = [[(self._records[row], node) for node in group for row in nodes[node].rows] for group in groups]
+        ids = cluster_ids([[record.id for record, _ in group] for group in held], self._previous)
+        grounds = [self._grounds(node, inside.get(node, [])) for node in range(len(nodes))]
+        clusters = []
+        for cluster_id, group in zip(ids, held, strict=True):
+            group.sort(key=lambda member: (-completeness(member[0]), member[0].id))
+            members = (
+                Member(record, cluster_id, place == 0, *(_MARKED if record.id in self._marked_same else grounds[node]))
+                for place, (record, node) in enumerate(group)
+            )
+            clusters.append(Cluster(cluster_id, tuple(members)))
+        return clusters
+
+    def _grounds(self, node: int, links: Sequence[Link]) -> tuple[float, tuple[str, ...]]:
+        """The probability and the reasons of a node's records, from its links inside its cluster."""
+        nodes = self._graph.nodes
+        if links:
+            best = _strongest(links)
+            other = self._records[nodes[best[0] if best[1] == node else best[1]].rows[0]]
+            probability = round(fmean(link[2] for link in links), 4)
+            return probability, (f"like {other.id}", *self._reasons[self._listings_of(best)])
+        if nodes[node].listing == NO_LISTING:
+            return 1.0, ("the title has no letter or digit",)
+        return 1.0, ("identical to another record",) if len(nodes[node].rows) > 1 else ()
+
     def _sorted_links(self, linkage: Linkage, threshold: float) -> tuple[dict[int, list[Link]], list[Link]]:
         """Each node's links inside its cluster, and the best link between each two clusters that came close."""
-        nodes = self._graph.nodes
-        different = {frozenset(map(linkage.group, ends)) for ends in self._graph.marked_apart()}
+        different = {frozenset(map(linkage.group, ends)) for ends in self._graph.apart}
         inside: dict[int, list[Link]] = defaultdict(list)
         between: dict[frozenset[int], Link] = {}
         for link in self._graph.links:
             first, second, probability = link
             groups = frozenset((linkage.group(first), linkage.group(second)))
-            if nodes[first].listing == nodes[second].listing:
-                continue
             if len(groups) == 1:
                 inside[first].append(link)
                 inside[second].append(link)
             elif probability >= _DOUBTFUL * threshold and groups not in different:
-                between[groups] = max(between.get(groups, link), link, key=lambda link: link[2])
+                between[groups] = _strongest([between.get(groups, link), link])
         return inside, sorted(between.values(), key=lambda link: -link[2])
 
     def _listings_of(self, link: Link) -> tuple[int, int]:
@@ -131,3 +131,7 @@ class DedupJob:
     def _doubtful_pair(self, link: Link) -> DoubtfulPair:
         first, second = (self._records[self._graph.nodes[node].rows[0]] for node in link[:2])
         return DoubtfulPair(first, second, round(link[2], 4), self._reasons[self._listings_of(link)])
+
+
+def _strongest(links: Iterable[Link]) -> Link:
+    return max(links, key=lambda link: link[2])
