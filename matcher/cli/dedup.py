@@ -2,8 +2,20 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from offermatch.dedup.files import Row
+    from offermatch.dedup.results import Duplicates
+    from offermatch.records import Product
+
+
+class _Paths(NamedTuple):
+    review: str | None
+    earlier_review: str | None  # where the marks made so far are, if that file exists
+    work: Path | None
 
 
 def register(commands: Any) -> None:
@@ -29,62 +41,84 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from offermatch.dedup import files
     from offermatch.dedup.identity import read_previous
     from offermatch.dedup.job import DedupJob, check_threshold
     from offermatch.dedup.marks import Constraints, read_marks
-    from offermatch.dedup.report import as_html
-    from offermatch.dedup.summary import summary
-    from offermatch.formats.reading import read_products, record_cells
-    from offermatch.formats.tables import open_table
-    from offermatch.formats.writing import STANDARD_OUTPUT, check_outputs, output_file, restored, write_table
+    from offermatch.dedup.summary import review_summary, summary
+    from offermatch.formats.reading import read_products
     from offermatch.ranking.judge import Judge
     from offermatch.store.model import Model
 
     check_threshold(options.threshold)
-    out, catalog = Path(options.out), Path(options.catalog)
+    paths, catalog = _checked_paths(options), Path(options.catalog)
+    mark_files = {Path(file).resolve(): file for file in (options.marks, _existing(paths.earlier_review)) if file}
+    constraints = Constraints(mark for file in mark_files.values() for mark in read_marks(file))
+    previous = read_previous(options.previous) if options.previous else {}
+    model = Model.load(catalog) if catalog.is_dir() else None
+    records = model.catalog.products if model else read_products(catalog)
+    cells = _cells(catalog, records) if options.merged else ([], [])  # now: the file may change while the job runs
+    model = Model.load(Path(options.model)) if options.model else model
+    judge, encoder = (model.judge, model.encoder) if model else (Judge.untrained(), None)
+
+    job = DedupJob(records, judge, encoder, constraints, previous, paths.work, show=True)
+    duplicates = job.result(options.threshold)
+    _write(duplicates, options, paths, *cells)
+    review = paths.review and Path(paths.review).name
+    print(*summary(duplicates), *review_summary(duplicates, constraints, review), sep="\n", file=sys.stderr)
+
+
+def _checked_paths(options: argparse.Namespace) -> _Paths:
+    from offermatch.formats.writing import STANDARD_OUTPUT, check_outputs
+
     review, work = options.review, options.work
     if options.out != STANDARD_OUTPUT:
-        review = review or str(out.resolve().with_name(f"{out.stem}-review.csv"))
-        work = work or out.resolve().with_name(f".{catalog.resolve().name}.dedup")
+        review = review or _review_beside(options.out)
+        work = work or Path(options.out).resolve().parent / f".{Path(options.catalog).resolve().name}.dedup"
     outputs = {"--out": options.out, "--review": review, "--merged": options.merged, "--report": options.report}
     check_outputs(outputs, [options.catalog, options.model])
     check_outputs({**outputs, "--review": None}, [options.marks])
     check_outputs({**outputs, "--out": None}, [options.previous])
+    earlier = review
+    if options.previous and not options.review and not _existing(review):  # a new --out must not lose the marks
+        earlier = _existing(_review_beside(options.previous)) or review
+        check_outputs({**outputs, "--review": None}, [earlier])
+    return _Paths(review, earlier, Path(work) if work else None)
 
-    reviewed = review is not None and Path(review).is_file()
-    mark_files = dict.fromkeys(Path(file).resolve() for file in (options.marks, reviewed and review) if file)
-    constraints = Constraints(mark for file in mark_files for mark in read_marks(file))
-    previous = read_previous(options.previous) if options.previous else {}
-    model = Model.load(catalog) if catalog.is_dir() else None
-    records = model.catalog.products if model else read_products(catalog)
-    model = Model.load(Path(options.model)) if options.model else model
-    judge, encoder = (model.judge, model.encoder) if model else (Judge.untrained(), None)
-    job = DedupJob(records, judge, encoder, constraints, previous, Path(work) if work else None, show=True)
-    duplicates = job.result(options.threshold)
 
-    if review:  # read now, so that marks made while the job ran are kept
-        earlier = [row for _, row in open_table(review, "review").rows] if reviewed else []
+def _review_beside(clusters: str) -> str:
+    return str(Path(clusters).resolve().parent / f"{Path(clusters).stem}-review.csv")
+
+
+def _existing(file: str | None) -> str | None:
+    return file if file and Path(file).is_file() else None
+
+
+def _cells(catalog: Path, records: "Sequence[Product]") -> "tuple[list[str], list[Row]]":
+    """The catalog's columns and rows as they were written."""
+    from offermatch.formats.reading import record_cells
+    from offermatch.formats.tables import open_table
+
+    table = open_table(map(record_cells, records) if catalog.is_dir() else catalog, "catalog")
+    rows = [row for _, row in table.rows]
+    return list(filter(None, table.columns or dict.fromkeys(name for row in rows for name in row))), rows
+
+
+def _write(
+    duplicates: "Duplicates", options: argparse.Namespace, paths: _Paths, columns: list[str], rows: "list[Row]"
+) -> None:
+    from offermatch.dedup import files
+    from offermatch.dedup.report import as_html
+    from offermatch.formats.tables import open_table
+    from offermatch.formats.writing import output_file, restored, write_table
+
+    if paths.review:  # read again, so that marks made while the job ran are kept
+        file = _existing(paths.earlier_review)
+        earlier = [row for _, row in open_table(file, "review").rows] if file else []
         earlier = [{name: restored(cell) for name, cell in row.items()} for row in earlier]
-        write_table(review, *files.review_table(duplicates, earlier))
+        write_table(paths.review, *files.review_table(duplicates, earlier))
     if options.merged:
-        table = open_table(map(record_cells, records) if catalog.is_dir() else catalog, "catalog")
-        rows = [row for _, row in table.rows]
-        columns = list(filter(None, table.columns or dict.fromkeys(name for row in rows for name in row)))
         write_table(options.merged, *files.merged_table(duplicates, columns, rows))
     if options.report:
         with output_file(options.report) as stream:
-            stream.write(as_html(duplicates, catalog.resolve().name))
+            stream.write(as_html(duplicates, Path(options.catalog).resolve().name))
     write_table(options.out, files.CLUSTER_COLUMNS, files.cluster_rows(duplicates))
-
-    lines = summary(duplicates)
-    if constraints.marks:
-        unknown = sorted(constraints.group.keys() - {record.id for record in records})
-        lines.append(f"Marks obeyed: {len(constraints.marks):,}.")
-        lines += [f"Marked ids that are not in the catalog: {len(unknown):,}, such as '{id_}'." for id_ in unknown[:1]]
-    if duplicates.doubtful:
-        advice = (
-            f"Mark them same or different in {Path(review).name}, and run again." if review else "--review lists them."
-        )
-        lines.append(f"Doubtful pairs: {len(duplicates.doubtful):,}. {advice}")
-    print("\n".join(lines), file=sys.stderr)

@@ -50,9 +50,18 @@ def merged_table(duplicates: Duplicates, columns: Sequence[str], rows: Sequence[
     for member in duplicates:
         if member.canonical:
             ids = [other.record.id for other in clusters[member.cluster_id].members]
-            cells = [next((cell for id_ in ids if (cell := by_id[id_].get(name, "")).strip()), "") for name in columns]
+            cells = _filled(columns, [by_id[id_] for id_ in ids])
             merged.append([*cells, member.cluster_id, " | ".join(ids[1:])])
     added = ["cluster_id", "merged_ids"]
     while not set(added).isdisjoint(map(str.casefold, columns)):
         added = [f"new_{name}" for name in added]
     return [*columns, *added], merged
+
+
+def _filled(columns: Sequence[str], rows: Sequence[Row]) -> list[str]:
+    """Each column's first cell that is not empty. A currency comes from the row that gives the price."""
+    givers = {name: next((row for row in rows if row.get(name, "").strip()), None) for name in columns}
+    named = {name.casefold(): name for name in columns}
+    if "price" in named and "currency" in named and givers[named["price"]]:
+        givers[named["currency"]] = givers[named["price"]]
+    return [row.get(name, "") if row else "" for name, row in givers.items()]

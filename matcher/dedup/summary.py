@@ -1,8 +1,12 @@
 """A dedup result in a few lines."""
 
+from collections.abc import Sequence
+
+from offermatch.dedup.marks import Constraints
 from offermatch.dedup.results import Duplicates
 
 _CHANGES_LISTED = 10
+_IDS_LISTED = 5
 
 
 def summary(duplicates: Duplicates) -> list[str]:
@@ -16,11 +20,29 @@ def summary(duplicates: Duplicates) -> list[str]:
         )
     else:
         lines.append("No duplicates were found.")
-    changed = [f"  merged: {', '.join(old)} into {new}" for new, old in duplicates.merges.items()]
-    changed += [f"  split: {old} into {', '.join(new)}" for old, new in duplicates.splits.items()]
+    changed = [f"  merged: {_some(old)} into {new}" for new, old in duplicates.merges.items()]
+    changed += [f"  split: {old} into {_some(new)}" for old, new in duplicates.splits.items()]
     if changed:
         lines.append(f"Since the previous run: {len(duplicates.merges):,} merged, {len(duplicates.splits):,} split.")
         lines += changed[:_CHANGES_LISTED]
     if len(changed) > _CHANGES_LISTED:
         lines.append(f"  and {len(changed) - _CHANGES_LISTED:,} more, which --report lists")
     return lines
+
+
+def review_summary(duplicates: Duplicates, constraints: Constraints, review: str | None) -> list[str]:
+    """`review` is the name of the review file, if one was written."""
+    lines = []
+    if constraints.marks:
+        lines.append(f"Marks obeyed: {len(constraints.marks):,}.")
+    if unknown := constraints.group.keys() - {member.record.id for member in duplicates}:
+        lines.append(f"Marked ids that are not in the catalog: {len(unknown):,}, such as '{min(unknown)}'.")
+    if duplicates.doubtful:
+        advice = f"Mark them same or different in {review}, and run again." if review else "--review lists them."
+        lines.append(f"Doubtful pairs: {len(duplicates.doubtful):,}. {advice}")
+    return lines
+
+
+def _some(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - _IDS_LISTED:,} more" if len(ids) > _IDS_LISTED else ""
+    return ", ".join(ids[:_IDS_LISTED]) + more
