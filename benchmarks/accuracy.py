@@ -7,33 +7,35 @@ DATA_FOLDER holds a folder for each task, with catalog.csv, matches.csv, offers.
 
 import argparse
 import csv
-import json
-import multiprocessing
-import os
-import platform
 import resource
-import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import cast
 
+from benchmarks.common import (
+    Row,
+    apart,
+    check_results,
+    chosen_tasks,
+    ensure_general_rankers,
+    find_tasks,
+    general_ranker,
+    markdown,
+    merge_result,
+    percent,
+    provenance,
+    system_fact,
+)
 from offermatch.engine import Matcher
 from offermatch.errors import InputError, OfferMatchError
 from offermatch.formats.reading import read_offers
-from offermatch.formats.writing import MATCH_COLUMNS, check_output, match_row, output_file, write_table
+from offermatch.formats.writing import MATCH_COLUMNS, match_row, write_table
 from offermatch.records import Match, Offer, text_of
 from offermatch.training import TrainingConfig, train
 from offermatch.training.evaluation import metrics
-from offermatch.training.ranker.general import invented_lessons, task_lessons, write_general
 
-T = TypeVar("T")
-Row = dict[str, Any]
-
-_FILES = ("catalog.csv", "matches.csv", "offers.csv", "offers-truth.csv")
 _TOP1 = {"top1": "top1", "top1_seen": "seen", "top1_zero_shot": "zero-shot"}
 _ENCODER_COLUMNS = {
     **_TOP1,
@@ -45,27 +47,6 @@ _MATCHER_COLUMNS = {
     **_TOP1,
     **{name: name for name in ("coverage_95", "automated", "precision", "absent_matched", "calibration_error")},
 }
-
-
-def find_tasks(data: Path) -> dict[str, Path]:
-    folders = sorted(file.parent for file in data.glob("*/catalog.csv"))
-    tasks = {folder.name: folder for folder in folders if all((folder / name).is_file() for name in _FILES)}
-    if not tasks:
-        raise InputError(f"{data} holds no task: a folder with {', '.join(_FILES)}.")
-    return tasks
-
-
-def general_ranker(work: Path, name: str) -> Path:
-    return work / "general" / name
-
-
-def build_general_rankers(tasks: Mapping[str, Path], names: Sequence[str], work: Path) -> None:
-    """The shipped ranker has learned from every task, so each task gets one that has learned from the others."""
-    real, invented = cache(task_lessons), invented_lessons()
-    for name in names:
-        print(f"{name}: fitting a general ranker on the other tasks", file=sys.stderr)
-        others = [real(folder) for other, folder in tasks.items() if other != name]
-        write_general([*others, invented], general_ranker(work, name))
 
 
 def train_task(task: Path, labels: bool, work: Path, model: Path) -> Row:
@@ -87,14 +68,14 @@ def train_task(task: Path, labels: bool, work: Path, model: Path) -> Row:
 
 def measure(task: Path, labels: bool, work: Path, run: str) -> Row:
     model = work / "models" / run
-    cost = _apart(train_task, task, labels, work, model)
+    cost = apart(train_task, task, labels, work, model)
     matcher, offers = Matcher.load(model), list(read_offers(task / "offers.csv"))
     nearest, ranked = matcher.match_many(offers, encoder_only=True), matcher.match_many(offers)
     write_table(str(work / f"{run}-encoder.csv"), MATCH_COLUMNS, map(match_row, nearest))
     write_table(str(work / f"{run}.csv"), MATCH_COLUMNS, map(match_row, ranked))
     alone = {name: value for name, value in score(task, nearest).items() if name in _TOP1}
     return {
-        "encoder": {**alone, "hnsw_agreement": _percent(hnsw_agreement(matcher, offers)), **cost},
+        "encoder": {**alone, "hnsw_agreement": percent(hnsw_agreement(matcher, offers)), **cost},
         "matcher": score(task, ranked),
     }
 
@@ -106,7 +87,7 @@ def score(task: Path, matches: Sequence[Match]) -> Row:
     if truth.keys() != {match.offer.id for match in matches}:
         raise InputError(f"{task}: offers.csv and offers-truth.csv do not hold the same ids.")
     answers = [metrics.Answer.of(match, *truth[match.offer.id]) for match in matches]
-    return {name: _percent(value) for name, value in metrics.figures(answers).items()}
+    return {name: percent(value) for name, value in metrics.figures(answers).items()}
 
 
 def hnsw_agreement(matcher: Matcher, offers: Sequence[Offer]) -> float | None:
@@ -120,61 +101,13 @@ def hnsw_agreement(matcher: Matcher, offers: Sequence[Offer]) -> float | None:
     return metrics.mean(agreed)
 
 
-def markdown(rows: Mapping[str, Row], columns: Mapping[str, str]) -> str:
-    def cell(key: str, value: float | None) -> str:
-        return "" if value is None else f"{value:,.0f}" if key.endswith(("_seconds", "_mib")) else f"{value:.1f}"
-
-    means = {key: metrics.mean(row[key] for row in rows.values() if row[key] is not None) for key in columns}
-    lines = [f"| Task | {' | '.join(columns.values())} |", "|---|" + "--:|" * len(columns)]
-    for name, row in [*rows.items(), ("**Mean**", means)]:
-        lines.append(f"| {name} | {' | '.join(cell(key, row[key]) for key in columns)} |")
-    return "\n".join(lines)
-
-
-def read_results(file: Path) -> dict[str, Row]:
-    try:
-        results = json.loads(file.read_bytes()) if file.exists() else {}
-    except ValueError:
-        results = None
-    if not isinstance(results, dict):
-        raise InputError(f"{file} is not a file of results. Choose another path.")
-    return results
-
-
-def merge_result(file: Path, run: str, row: Row) -> None:
-    results = {**read_results(file), run: row}
-    with output_file(str(file)) as stream:
-        stream.write(json.dumps(dict(sorted(results.items())), indent=1) + "\n")
-
-
-def provenance() -> Row:
-    try:
-        command = ["git", "describe", "--always", "--dirty"]
-        commit = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True).stdout.strip()
-    except OSError:
-        commit = ""
-    hardware = {
-        "processor": _system_fact("/proc/cpuinfo", "model name") or platform.machine(),
-        "cores": len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count(),
-        "memory_gib": round(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30, 1),
-        "omp_num_threads": os.environ.get("OMP_NUM_THREADS"),
-    }
-    return {"commit": commit or None, "seed": TrainingConfig().seed, "hardware": hardware}
-
-
 def benchmark(data: Path, names: Sequence[str] | None, labels: bool, work: Path, results: Path | None) -> None:
     tasks = find_tasks(data)
-    names = list(dict.fromkeys(names or tasks))
-    if unknown := [name for name in names if name not in tasks]:
-        raise InputError(f"{data} has no task {', '.join(unknown)}; it has {', '.join(tasks)}.")
-    for folder in ("general", "models"):
-        (work / folder).mkdir(parents=True, exist_ok=True)
-    if results:
-        check_output(str(results), [])
-        read_results(results)
+    names = chosen_tasks(data, tasks, names)
+    (work / "models").mkdir(parents=True, exist_ok=True)
+    check_results(results)
     about = provenance()
-    if missing := [name for name in names if not (general_ranker(work, name) / "ranker.txt").exists()]:
-        _apart(build_general_rankers, tasks, missing, work)
+    ensure_general_rankers(tasks, names, work)
 
     rows = {}
     for name in names:
@@ -194,26 +127,11 @@ def benchmark(data: Path, names: Sequence[str] | None, labels: bool, work: Path,
         print(f"Resumed from a checkpoint, so time and memory are too low: {', '.join(resumed)}.")
 
 
-def _apart(function: Callable[..., T], *arguments: Any) -> T:
-    """Call it in a new process, whose memory is its own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
 def _peak_memory() -> int:
     """In bytes. On Linux, ru_maxrss would count the parent's peak too."""
-    if peak := _system_fact("/proc/self/status", "VmHWM"):
+    if peak := system_fact("/proc/self/status", "VmHWM"):
         return int(peak.split()[0]) * 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
-def _system_fact(file: str, name: str) -> str | None:
-    lines = Path(file).read_text().splitlines() if Path(file).exists() else []
-    return next((line.partition(":")[2].strip() for line in lines if line.startswith(name)), None)
-
-
-def _percent(share: float | None) -> float | None:
-    return None if share is None else round(100 * share, 1)
 
 
 def main() -> int:
