@@ -85,7 +85,8 @@ def listing_key(profile: Profile) -> tuple[str, ...]:
 
 def as_pairs(neighbours: Sequence[tuple[int, Sequence[int] | np.ndarray]]) -> np.ndarray:
     """Distinct rows of (lower, higher), sorted."""
-    first = np.repeat([one for one, _ in neighbours], [len(others) for _, others in neighbours]) if neighbours else []
+    sizes = [len(others) for _, others in neighbours]
+    first: np.ndarray = np.repeat([one for one, _ in neighbours], sizes) if neighbours else np.empty(0)
     second = np.concatenate([[], *(others for _, others in neighbours)])
     pairs = np.sort(np.column_stack([first, second]).astype(np.int64), axis=1)
     return union(pairs[pairs[:, 0] != pairs[:, 1]])

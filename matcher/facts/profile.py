@@ -99,7 +99,7 @@ class Profile:
         tokens: dict[int, list[Atom]] = {}
         for atom in self.atoms:
             tokens.setdefault(atom.token, []).append(atom)
-        codes = {}
+        codes: dict[str, Code] = {}
         for token, atoms in tokens.items():
             if any(atom.kind == Kind.CODE for atom in atoms):
                 start, end = atoms[0].start, atoms[-1].end

@@ -40,7 +40,7 @@ class Quantity(NamedTuple):
     text: str
     start: int
     end: int
-    count: int = 1  # 24 for the 500 ml of "24 x 500 ml"
+    count: int = 1  # type: ignore[assignment]  # 24 for the 500 ml of "24 x 500 ml"
     rounded: bool = False
     multiplied: bool = False  # the 16GB of "32GB (2x16GB)"
     total: bool = False  # its 32GB

@@ -6,7 +6,7 @@ COUNT = "count"
 # What a pack can hold several of. With a length, "4 x 6" is a size and not a pack.
 AMOUNTS = ("volume", "weight", "capacity")
 
-_UNITS = {
+_UNITS: dict[str, dict[float, str]] = {
     "volume": {
         1: "ml мл 毫升 millilitre milliliter millilitres milliliters",
         10: "cl",

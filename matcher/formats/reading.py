@@ -141,6 +141,7 @@ def _record(kind: type[R], cells: dict[str, str]) -> R:
 def _price(text: str) -> float | None:
     """Zero is how shops write an unknown price."""
     mantissa, _, exponent = text.upper().partition("E")
+    amount: float | None
     if exponent.lstrip("+-").isdecimal() and mantissa.replace(".", "", 1).isdecimal():
         amount = float(text)
     else:

@@ -55,7 +55,9 @@ def task_lessons(task: Path) -> Lessons:
     profiles = [parse(product) for product in products]
     vocabulary = Vocabulary.of(profiles)
     found = list(exercises(Catalog.build(products, matches, profiles), vocabulary, offers[::2], 0))
-    found += exercises(Catalog.build(products, [], profiles), vocabulary, offers[1::2] + barcoded[:_BARCODED_PER_TASK], 0)
+    found += exercises(
+        Catalog.build(products, [], profiles), vocabulary, offers[1::2] + barcoded[:_BARCODED_PER_TASK], 0
+    )
     return Lessons(found, shapes[:2], shapes[2:])
 
 
