@@ -11,12 +11,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from lightgbm.basic import LightGBMError
 
+from offermatch.dedup.context import CONTEXT_FEATURES
 from offermatch.encoding import Encoder
 from offermatch.engine import Matcher
+from offermatch.errors import InputError
 from offermatch.facts.profile import parse
 from offermatch.formats.reading import read_catalog, read_matches
-from offermatch.formats.tables import Source
+from offermatch.formats.tables import Source, source_name
+from offermatch.ranking.evidence import FEATURES
+from offermatch.ranking.judge import JUDGE_FEATURES
+from offermatch.ranking.scorer import general_trees
 from offermatch.ranking.vocabulary import Vocabulary
 from offermatch.records import ConfirmedOffer, Product, has_title, text_of
 from offermatch.retrieval.catalog import Catalog
@@ -48,6 +54,15 @@ def train(
     products = read_catalog(catalog)
     labelled = [] if matches is None else read_matches(matches, {product.id for product in products})
     confirmed = [match for match in labelled if match.product_id and has_title(match.offer)]
+    if labelled and not confirmed:  # a column that was never filled in would teach that nothing ever matches
+        raise InputError(
+            f"{source_name(matches, 'matches')} has no row with both a title and a product_id, and an empty "
+            "product_id means 'not in the catalog'. Fill in the products, or train without matches."
+        )
+    if not any(has_title(product) for product in products):
+        raise InputError(f"{source_name(catalog, 'catalog')}: every title is empty. Fill in the column 'title'.")
+    if config.general_ranker:
+        _check_general_ranker(config.general_ranker)
     held_out = min(round(config.validation_share * len(confirmed)), config.max_validation_offers)
     training, validation = split_by_product(confirmed, held_out, config.seed)
 
@@ -71,6 +86,21 @@ def train(
     )
 
 
+def _check_general_ranker(folder: str) -> None:
+    """The trees are first used after the encoder's training, which is too late to find them unusable."""
+    for name, features in (("ranker", FEATURES), ("pairs", JUDGE_FEATURES), ("context", CONTEXT_FEATURES)):
+        problem = f"general_ranker is {folder!r}, but its {name}.txt"
+        remedy = "Name a folder of general trees built with this version, or leave the setting out."
+        try:
+            count = general_trees(name, folder).num_feature()
+        except OSError as error:
+            raise InputError(f"{problem} cannot be read: {error.strerror}. {remedy}") from error
+        except (LightGBMError, ValueError) as error:
+            raise InputError(f"{problem} holds no trees. {remedy}") from error
+        if count != len(features):
+            raise InputError(f"{problem} reads {count} features and not {len(features)}. {remedy}")
+
+
 def _encoder(
     products: Sequence[Product],
     training: Sequence[ConfirmedOffer],
@@ -90,7 +120,11 @@ def _encoder(
         for part in (config, *products, *training, *validation):
             fingerprint.update(repr(part).encode())
         run = Path(checkpoints) / fingerprint.hexdigest()[:16]
-        run.mkdir(parents=True, exist_ok=True)
+        try:
+            run.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=run).close()  # an earlier run's folder may have become read-only
+        except OSError as error:
+            raise InputError(f"{checkpoints} cannot be written: {error.strerror}. Choose another folder.") from error
     network, log = train_encoder(products, training, validation, config, run, progress)
     scratch = tempfile.TemporaryDirectory(prefix="offermatch-")
     export_encoder(network, Path(scratch.name))

@@ -1,7 +1,6 @@
 """Rows to checked products, offers and confirmed matches."""
 
 import math
-import os
 import unicodedata
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import fields
@@ -10,7 +9,7 @@ from typing import Any, TypeVar
 from price_parser import Price
 
 from offermatch.errors import InputError
-from offermatch.formats.tables import Source, Table, open_table
+from offermatch.formats.tables import Source, Table, open_table, source_name
 from offermatch.formats.writing import restored
 from offermatch.records import ConfirmedOffer, Offer, Product, Record
 
@@ -29,7 +28,7 @@ def read_catalog(source: Source) -> list[Product]:
     """As `read_products`, but there must be some."""
     products = read_products(source)
     if not products:
-        name = source if isinstance(source, str | os.PathLike) else "catalog"
+        name = source_name(source, "catalog")
         raise InputError(f"{name} holds no products. Add a row for each product, with an id and a title.")
     return products
 

@@ -26,6 +26,11 @@ class Table:
         return f"{self.name}, row {number}"
 
 
+def source_name(source: Source | None, role: str) -> str:
+    """For messages: the path, where there is one."""
+    return str(source) if isinstance(source, str | os.PathLike) else role
+
+
 def open_table(source: Source, role: str) -> Table:
     if isinstance(source, str | os.PathLike):
         return _read_csv(Path(source))

@@ -132,7 +132,7 @@ def fit_judge(
         for start in range(0, len(pairs), 2_000):
             comparisons = listings.compare(pairs[start : start + 2_000])
             features = np.array([one.features for one in comparisons], np.float32)
-            for row in np.flatnonzero(judge.scorer.scores(features, []) > _PLAINLY_DIFFERENT):
+            for row in np.flatnonzero(judge.scorer.scores(features, []) > _PLAINLY_DIFFERENT).tolist():
                 first, second = numbers[pairs[start + row]].tolist()
                 named = [differences(comparisons[row].pair)]
                 exercises.append(Exercise(start + row, first, 1.0, [second], features[row : row + 1], named, [False]))

@@ -1,0 +1,136 @@
+"""Exercises, their loss, adaptation to a catalog, and calibration."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from offermatch.facts.profile import parse
+from offermatch.ranking.evidence import FEATURES
+from offermatch.ranking.ranker import Ranker
+from offermatch.ranking.scorer import Scorer, general_trees
+from offermatch.ranking.vocabulary import Vocabulary
+from offermatch.records import ConfirmedOffer, Offer, Product
+from offermatch.retrieval.catalog import Catalog
+from offermatch.training.ranker.adaptation import adapt
+from offermatch.training.ranker.calibration import fit_calibration
+from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, Exercise, Lists, exercises
+
+
+def exercises_of(products, offers):
+    profiles = [parse(product) for product in products]
+    catalog = Catalog.build(products, [match for match in offers if match.product_id], profiles)
+    return list(exercises(catalog, Vocabulary.of(profiles), offers, seed=0))
+
+
+@pytest.fixture
+def lists():
+    cases = [(3, 0.8, [5, 3, 9]), (3, 0.2, [5, 9]), (1, 1.0, []), (NONE, 1.0, [2]), (7, 2.0, [7, 1, 2, 4])]
+    return Lists.of(
+        Exercise(offer, product, weight, rows, np.zeros((len(rows), 1)), [[]] * len(rows), [False] * len(rows))
+        for offer, (product, weight, rows) in enumerate(cases)
+    )
+
+
+@pytest.fixture
+def scores(lists):
+    return np.random.default_rng(0).normal(0, 2, len(lists.right))
+
+
+def test_losses_probabilities_and_best_equal_plain_loops(lists, scores):
+    losses, probabilities, best = [], [], []
+    for exercise in lists.exercises:
+        start = len(probabilities)
+        odds = {row: math.exp(scores[start + place]) for place, row in enumerate(exercise.rows)}
+        total = 1 + sum(odds.values())
+        losses.append(-exercise.weight * math.log(odds.get(exercise.product, 1) / total))
+        probabilities += [value / total for value in odds.values()]
+        best.append(start + exercise.rows.index(max(odds, key=odds.get)))
+    assert len(losses) == 4  # the exercise without candidates is left out
+    assert list(lists.losses(scores)) == pytest.approx(losses)
+    assert list(lists.probabilities(scores)) == pytest.approx(probabilities)
+    assert list(lists.best(scores)) == best
+
+
+def test_gradients_equal_finite_differences(lists, scores):
+    step = 1e-4
+    for nudge, slope, curvature in zip(step * np.eye(len(scores)), *lists.gradients(scores), strict=True):
+        below, here, above = (lists.losses(scores + sign * nudge).sum() for sign in (-1, 0, 1))
+        assert slope == pytest.approx((above - below) / (2 * step), abs=1e-6)
+        assert curvature == pytest.approx((above - 2 * here + below) / step**2, abs=1e-5)
+
+
+def test_extreme_scores_stay_finite(lists, scores):
+    assert np.isfinite([*lists.losses(scores * 1e4), *np.concatenate(lists.gradients(scores * 1e4))]).all()
+
+
+def test_an_exercise_never_sees_its_own_offer(products):
+    offers = [
+        ConfirmedOffer(Offer(id=f"{product.id}{word}", title=f"{product.title} {word}"), product.id)
+        for product in products[:20]
+        for word in ("bargain", "unopened")
+    ]
+    column, own = list(FEATURES).index("known_ngrams"), list(FEATURES).index("ngrams")
+    rows = [
+        one.features[one.rows.index(one.product)] for one in exercises_of(products, offers) if one.product in one.rows
+    ]
+    assert len(rows) == len(offers)
+    assert max(row[column] for row in rows) < 0.99  # through itself it would be 1
+    assert all(row[column] >= row[own] for row in rows)
+
+
+def test_each_offer_is_also_an_exercise_without_its_product(products, confirmed):
+    present, absent = exercises_of(products, confirmed[:1])
+    assert [row for row in present.rows if row != present.product] == absent.rows != present.rows
+    assert (present.weight, absent.weight) == (1 - ABSENT_SHARE, ABSENT_SHARE)
+
+
+def test_adapt_learns_which_word_makes_another_product_here():
+    """In this shop "zorbic" goods are not in the catalog, and "quandle" is a seller's noise."""
+    names = [f"{first}{last}" for first in ("Bal", "Dor", "Fen", "Gru", "Kes", "Mov") for last in ("ina", "ux", "etto")]
+    products = [Product(id=name, title=f"{name} ceramic table lamp") for name in names]
+    offers = [
+        ConfirmedOffer(Offer(id=f"{product.id}{word}", title=f"{product.title} {word}"), answer)
+        for product in products
+        for word, answer in (("quandle", product.id), ("zorbic", ""))
+    ]
+    general, lists = Scorer(general_trees("ranker")), Lists.of(exercises_of(products, offers))
+    adapted, unseen = adapt(general, lists, FEATURES)
+    assert adapted.lexicon["offer zorbic"] < min(-1, adapted.lexicon.get("offer quandle", 0) - 1)
+    assert lists.losses(unseen).sum() < 0.8 * lists.losses(general.scores(lists.features, [])).sum()
+    assert general.lexicon == {}
+
+    few = lists.part(np.array([exercise.offer < 10 for exercise in lists.exercises]))
+    assert adapt(general, few, FEATURES)[0].lexicon == {}
+
+
+def calibrate(stated, right):
+    return fit_calibration(stated, right, np.ones(len(stated)), np.zeros(len(stated), dtype=bool))
+
+
+def test_calibration_recovers_a_known_overconfidence():
+    rng = np.random.default_rng(0)
+    odds = rng.uniform(-3, 7, 20_000)
+    values, _ = calibrate(expit(odds), rng.random(len(odds)) < expit(0.6 * odds - 1))
+    probes = np.array([-2.0, 0.0, 2.0, 4.0, 6.0])
+    calibrated = Ranker(Scorer(general_trees("ranker")), calibration=values).calibrated(expit(probes))
+    assert calibrated == pytest.approx(expit(0.6 * probes - 1), abs=0.03)
+
+
+def test_few_labels_give_a_more_careful_threshold():
+    """Each outcome is its expected value, so that only the number of labels differs."""
+    stated = expit(np.linspace(-1, 7, 2_000))
+    thresholds = [
+        fit_calibration(stated, stated, np.full(len(stated), labels / len(stated)), stated < 0)[1].at(0.95)
+        for labels in (20, 200, 2_000)
+    ]
+    assert thresholds[0] > thresholds[1] > thresholds[2]
+    assert all(stated[stated >= threshold].mean() >= 0.95 for threshold in thresholds)
+
+
+def test_barred_answers_do_not_lower_the_threshold():
+    stated = expit(np.linspace(-1, 7, 500))
+    weights = np.ones(len(stated))
+    free, barred = (fit_calibration(stated, stated, weights, stated > above)[1].at(0.95) for above in (1, 0.99))
+    assert barred > free
