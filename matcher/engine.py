@@ -19,7 +19,7 @@ from offermatch.formats.tables import Source
 from offermatch.ranking.decisions import CANDIDATES_SHOWN, decide
 from offermatch.ranking.evidence import Evidence
 from offermatch.ranking.judge import Comparison
-from offermatch.records import Candidate, Match, Offer, Record, has_title, text_of
+from offermatch.records import Candidate, Match, Offer, Record, has_title
 from offermatch.store.model import Model
 from offermatch.thresholds import DEFAULT_PRECISION, check_precision
 
@@ -66,7 +66,7 @@ class Matcher:
         if listing_key(one) == listing_key(other):
             return 1.0
         comparison = Comparison.of(one, other, model.catalog.weights.cosine(one, other), model.vocabulary)
-        vectors = model.encoder.encode(sorted(map(text_of, records)))
+        vectors = model.encoder.encode(records)
         return round(float(expit(model.judge.scores([comparison], float(vectors[0] @ vectors[1]))[0])), 4)
 
     def dedup(
@@ -102,7 +102,7 @@ class Matcher:
     def _ranked(self, offers: list[Offer], precision: float) -> Iterator[Match]:
         model = self._model
         profiles = [parse(offer) for offer in offers]
-        vectors = model.encoder.encode([text_of(offer) for offer in offers])
+        vectors = model.encoder.encode(offers)
         candidates = model.catalog.candidates(profiles, also=model.vectors.search(vectors, _BY_ENCODER))
         evidence = [
             Evidence.gather(profile, found, model.catalog, model.vocabulary)
@@ -116,7 +116,7 @@ class Matcher:
     def _nearest(self, offers: list[Offer], precision: float) -> Iterator[Match]:
         model = self._model
         threshold = model.cosine_thresholds.at(precision)
-        vectors = model.encoder.encode([text_of(offer) for offer in offers])
+        vectors = model.encoder.encode(offers)
         for offer, vector, rows in zip(offers, vectors, model.vectors.search(vectors, CANDIDATES_SHOWN), strict=True):
             cosines = (model.vectors.vectors[rows] @ vector).clip(0, 1)
             candidates = tuple(

@@ -6,7 +6,7 @@ import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from offermatch import InputError, Offer, Product
-from offermatch.records import ConfirmedOffer, text_of
+from offermatch.records import ConfirmedOffer
 from offermatch.training import TrainingConfig
 from offermatch.training.encoder_training import sized, train_encoder
 from offermatch.training.loop import Stage, run_stage
@@ -23,8 +23,7 @@ def fit(products, training, validation=(), checkpoints=None, **changes):
 
 def ranks(encoder, products, matches):
     catalog, offers = (
-        encoder.embed(encoder.tokenize([text_of(record) for record in records]))
-        for records in (products, [match.offer for match in matches])
+        encoder.embed(encoder.tokenize(records)) for records in (products, [match.offer for match in matches])
     )
     ids = [product.id for product in products]
     cosines = offers @ catalog.T
@@ -169,10 +168,10 @@ def test_a_base_model_brings_its_weights_and_its_tokenizer(products, confirmed, 
     base = save_tiny_bert(tmp_path)
     started, _ = fit(products, confirmed, base=str(tmp_path), steps=0, pretraining_steps=0)
     assert same_weights(started.bert, base)
-    assert started.tokenize(["Fridge"]) == [[2, 5, 3]]
+    assert started.tokenize([Offer(title="Fridge")]) == [[2, 5, 3]]
     tuned, _ = fit(products, confirmed, base=str(tmp_path), steps=2, pretraining_steps=2)
     assert not same_weights(tuned.bert, base)
-    assert tuned(tuned.tokenize(["fridge"])).shape == (1, 768)
+    assert tuned(tuned.tokenize([Offer(title="fridge")])).shape == (1, 768)
 
 
 def test_a_folder_that_holds_no_base_model_is_refused(products, tmp_path):

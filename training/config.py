@@ -6,17 +6,20 @@ from typing import Any, Literal, Self, get_args
 from offermatch.errors import InputError
 
 Mining = Literal["category-random", "batch-hard", "category-hard"]
+EncoderName = Literal["ecombert", "dssm", "dae", "naml", "nrms", "starspace"]
+Schedule = Literal["linear", "constant"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingConfig:
-    """A setting left at None is sized to the data. docs/training.md describes each."""
+    """A setting left at None depends on the encoder or the data. docs/training.md describes each."""
 
     seed: int = 0
     device: str | None = None
 
-    encoder: Literal["ecombert"] = "ecombert"
+    encoder: EncoderName = "ecombert"
     base: str | None = None
+    descriptions: bool = False
     vocabulary_size: int | None = None
     layers: int = 1
     hidden_size: int = 192
@@ -30,13 +33,19 @@ class TrainingConfig:
     pretraining_batch_size: int = 128
     pretraining_learning_rate: float = 2e-3
 
+    teacher: str | None = None
+    distillation_steps: int | None = None
+
     steps: int | None = None
     batch_size: int = 64
     learning_rate: float | None = None
-    schedule: Literal["linear", "constant"] = "linear"
+    schedule: Schedule = "linear"
     weight_decay: float = 0.01
-    margin: float = 0.25
-    mining: Mining = "category-hard"
+    margin: float | None = None
+    temperature: float | None = None
+    noise: float = 0.3
+    category_weight: float = 10.0
+    mining: Mining | None = None
     reembed_every: int = 200
     in_batch_negatives: bool = True
     synthetic_share: float | None = None
@@ -74,14 +83,17 @@ class TrainingConfig:
         return replace(recipe, **changes)
 
     def __post_init__(self) -> None:
-        for name in ("encoder", "schedule", "mining"):
-            choices = get_args(TrainingConfig.__annotations__[name])
-            self._check(name, getattr(self, name) in choices, f"one of {', '.join(choices)}")
+        for name, kind in (("encoder", EncoderName), ("schedule", Schedule), ("mining", Mining)):
+            is_open = name == "mining" and self.mining is None
+            self._check(name, is_open or getattr(self, name) in get_args(kind), f"one of {', '.join(get_args(kind))}")
+        self._check("base", not (self.base and self.encoder == "dssm"), "left out for dssm, which reads letters")
+        is_bert = self.encoder == "ecombert"
+        self._check("pretraining_steps", is_bert or not self.pretraining_steps, "0 for any encoder but ecombert")
         for name in _POSITIVE:
             self._check(name, getattr(self, name) is None or getattr(self, name) > 0, "above 0")
-        for name in ("seed", "steps", "pretraining_steps", "weight_decay", "max_ranker_offers"):
+        for name in _NOT_NEGATIVE:
             self._check(name, (getattr(self, name) or 0) >= 0, "0 or more")
-        for name in ("dropout", "validation_share"):
+        for name in ("dropout", "noise", "validation_share"):
             self._check(name, 0 <= getattr(self, name) < 1, "at least 0 and below 1")
         self._check("seed", self.seed < 2**31, f"below {2**31}")
         self._check("synthetic_share", 0 <= (self.synthetic_share or 0) <= 1, "between 0 and 1")
@@ -92,6 +104,15 @@ class TrainingConfig:
             raise InputError(f"{name} is {getattr(self, name)!r}, but must be {expected}.")
 
 
+_NOT_NEGATIVE = (
+    "seed",
+    "steps",
+    "pretraining_steps",
+    "distillation_steps",
+    "weight_decay",
+    "category_weight",
+    "max_ranker_offers",
+)
 _POSITIVE = (
     "vocabulary_size",
     "layers",
@@ -105,6 +126,7 @@ _POSITIVE = (
     "batch_size",
     "learning_rate",
     "margin",
+    "temperature",
     "reembed_every",
     "max_validation_offers",
     "validate_every",

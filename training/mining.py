@@ -6,6 +6,7 @@ from typing import Protocol, Self
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from offermatch.training.config import Mining
@@ -24,8 +25,14 @@ class Groups:
     text: np.ndarray
 
     @classmethod
-    def of(cls, categories: Sequence[str], tokens: Sequence[Sequence[int]]) -> Self:
-        return cls(_numbered(categories), _numbered([tuple(row) for row in tokens]))
+    def of(
+        cls, categories: Sequence[str], tokens: Sequence[Sequence[int]], duplicates: Sequence[tuple[int, int]] = ()
+    ) -> Self:
+        """Rows that are known `duplicates` count as having one text."""
+        texts = _numbered([tuple(row) for row in tokens])
+        ends = texts[np.array(duplicates, dtype=np.int64).reshape(-1, 2).T]
+        links = sparse.coo_array((np.ones(len(duplicates)), tuple(ends)), shape=(len(texts), len(texts)))
+        return cls(_numbered(categories), sparse.csgraph.connected_components(links, directed=False)[1][texts])
 
     def rivals(self, right: np.ndarray) -> np.ndarray:
         """A mask over the catalog for each right row: its category, or everything where it has no rival there."""

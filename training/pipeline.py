@@ -14,26 +14,28 @@ import numpy as np
 from lightgbm.basic import LightGBMError
 
 from offermatch.dedup.context import CONTEXT_FEATURES
-from offermatch.encoding import Encoder
+from offermatch.encoding.encoder import Encoder
 from offermatch.engine import Matcher
 from offermatch.errors import InputError
 from offermatch.facts.profile import parse
-from offermatch.formats.reading import read_catalog, read_matches
+from offermatch.formats.reading import as_offer, read_catalog, read_matches
 from offermatch.formats.tables import Source, source_name
 from offermatch.ranking.evidence import FEATURES
 from offermatch.ranking.judge import JUDGE_FEATURES
 from offermatch.ranking.scorer import general_trees
 from offermatch.ranking.vocabulary import Vocabulary
-from offermatch.records import ConfirmedOffer, Product, has_title, text_of
+from offermatch.records import ConfirmedOffer, Product, has_title
 from offermatch.retrieval.catalog import Catalog
 from offermatch.retrieval.vectors import VectorIndex
+from offermatch.store.directory import verify
 from offermatch.store.model import Model
 from offermatch.thresholds import Thresholds
 from offermatch.training.config import TrainingConfig
-from offermatch.training.ranker.duplicates import fit_judge
+from offermatch.training.marked import MarkedPair, read_marked_pairs
 from offermatch.training.ranker.fitting import fit_ranker
+from offermatch.training.ranker.judge_fitting import fit_judge
 from offermatch.training.ranker.lists import ABSENT_SHARE
-from offermatch.training.splits import split_by_product
+from offermatch.training.splits import validation_split
 from offermatch.training.summary import summary
 from offermatch.training.synthetic import validation_offers
 
@@ -42,12 +44,14 @@ def train(
     catalog: Source,
     matches: Source | None = None,
     *,
+    marks: Source | None = None,
     config: TrainingConfig | None = None,
     checkpoints: str | os.PathLike[str] | None = None,
     progress: bool = True,
 ) -> Matcher:
     """Learn to match offers to `catalog`. `matches` holds offers with their `product_id`.
 
+    `marks` holds pairs of the catalog's own records, as id_a, id_b and mark ("same" or "different").
     Given a `checkpoints` folder, an interrupted run resumes from it when it is repeated with the same input.
     """
     config = config or TrainingConfig()
@@ -61,13 +65,15 @@ def train(
         )
     if not any(has_title(product) for product in products):
         raise InputError(f"{source_name(catalog, 'catalog')}: every title is empty. Fill in the column 'title'.")
+    marked = [] if marks is None else read_marked_pairs(marks, products, config.seed)
+    if config.teacher:
+        verify(Path(config.teacher))
     if config.general_ranker:
         _check_general_ranker(config.general_ranker)
-    held_out = min(round(config.validation_share * len(confirmed)), config.max_validation_offers)
-    training, validation = split_by_product(confirmed, held_out, config.seed)
+    training, validation = validation_split(confirmed, config)
 
-    encoder, settings, log = _encoder(products, training, validation, config, checkpoints, progress)
-    vectors = VectorIndex.build(encoder.encode([text_of(product) for product in products]))
+    encoder, settings, log = _encoder(products, training, validation, marked, config, checkpoints, progress)
+    vectors = VectorIndex.build(encoder.encode_products(products, training))
     cosine_thresholds = _cosine_thresholds(
         products, validation_offers(products, validation, config.seed), encoder, vectors
     )
@@ -77,9 +83,9 @@ def train(
     del profiles
     unseen = validation + [match for match in labelled if not match.product_id and has_title(match.offer)]
     ranker, thresholds, expected = fit_ranker(indexed, vocabulary, encoder, vectors, training, unseen, config, progress)
-    judge = fit_judge(products, training, validation, encoder, config, progress)
+    judge = fit_judge(products, training, validation, marked, encoder, config, progress)
     if progress:
-        print(summary(len(products), len(confirmed), expected), file=sys.stderr)
+        print(summary(len(products), len(confirmed), len(marked), expected), file=sys.stderr)
     about = {"settings": settings, "expected": expected}
     return Matcher(
         Model(indexed, vocabulary, encoder, vectors, ranker, judge, thresholds, cosine_thresholds, about, log)
@@ -105,6 +111,7 @@ def _encoder(
     products: Sequence[Product],
     training: Sequence[ConfirmedOffer],
     validation: Sequence[ConfirmedOffer],
+    marked: Sequence[MarkedPair],
     config: TrainingConfig,
     checkpoints: str | os.PathLike[str] | None,
     progress: bool,
@@ -113,6 +120,8 @@ def _encoder(
     from offermatch.training.encoder_training import sized, train_encoder
     from offermatch.training.export import export_encoder
 
+    duplicates = [(pair.first, pair.second) for pair in marked if pair.same and not pair.held_out]
+    training = [*training, *(ConfirmedOffer(as_offer(products[one]), products[other].id) for one, other in duplicates)]
     config = sized(config, len(products), len(training))
     run = None
     if checkpoints is not None:
@@ -125,7 +134,7 @@ def _encoder(
             tempfile.TemporaryFile(dir=run).close()  # an earlier run's folder may have become read-only
         except OSError as error:
             raise InputError(f"{checkpoints} cannot be written: {error.strerror}. Choose another folder.") from error
-    network, log = train_encoder(products, training, validation, config, run, progress)
+    network, log = train_encoder(products, training, validation, config, run, progress, duplicates)
     scratch = tempfile.TemporaryDirectory(prefix="offermatch-")
     export_encoder(network, Path(scratch.name))
     encoder = Encoder(Path(scratch.name))
@@ -138,7 +147,7 @@ def _cosine_thresholds(
 ) -> Thresholds:
     """Each offer counts a second time with its product hidden, as an offer that is not in the catalog."""
     answers = []
-    vectors = encoder.encode([text_of(match.offer) for match in validation])
+    vectors = encoder.encode([match.offer for match in validation])
     for match, vector, rows in zip(validation, vectors, index.search(vectors, 2), strict=True):
         cosines = index.vectors[rows] @ vector
         right = [products[row].id == match.product_id for row in rows]

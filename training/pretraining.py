@@ -6,6 +6,7 @@ from datasets import Dataset
 from torch import Tensor, nn
 from torch.nn import functional
 
+from offermatch.encoding.inputs import PADDING
 from offermatch.training.config import TrainingConfig
 from offermatch.training.encoders.ecombert import EComBert
 from offermatch.training.loop import Stage
@@ -23,16 +24,15 @@ class MaskedLanguageModel(nn.Module):
         words, size = encoder.bert.get_input_embeddings().weight.shape
         self.transform = nn.Sequential(nn.Linear(encoder.projection.in_features, size), nn.GELU(), nn.LayerNorm(size))
         self.bias = nn.Parameter(torch.zeros(words))
-        self.special = torch.tensor(encoder.tokenizer.all_special_ids, device=encoder.device)
+        self.special = torch.tensor([PADDING, *encoder.tokenizer.all_special_ids], device=encoder.device)
 
     def forward(self, tokens: list[list[int]]) -> Tensor:
         tokens = sorted(tokens, key=len)
         states, answers = [], []
         for start in range(0, len(tokens), _CHUNK):
-            ids, real = self.encoder.padded(tokens[start : start + _CHUNK])
-            hidden = real & ~torch.isin(ids, self.special) & (torch.rand(ids.shape, device=ids.device) < MASKED_SHARE)
-            output = self.encoder.bert(input_ids=self._corrupted(ids, hidden), attention_mask=real)
-            states.append(output.last_hidden_state[hidden])
+            ids = self.encoder.padded(tokens[start : start + _CHUNK])
+            hidden = ~torch.isin(ids, self.special) & (torch.rand(ids.shape, device=ids.device) < MASKED_SHARE)
+            states.append(self.encoder.states(self._corrupted(ids, hidden))[hidden])
             answers.append(ids[hidden])
         words = self.encoder.bert.get_input_embeddings().weight
         logits = functional.linear(self.transform(torch.cat(states)), words, self.bias)

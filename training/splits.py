@@ -5,6 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from offermatch.records import ConfirmedOffer
+from offermatch.training.config import TrainingConfig
+
+
+def validation_split(
+    matches: Sequence[ConfirmedOffer], config: TrainingConfig
+) -> tuple[list[ConfirmedOffer], list[ConfirmedOffer]]:
+    size = min(round(config.validation_share * len(matches)), config.max_validation_offers)
+    return split_by_product(matches, size, config.seed)
 
 
 def split_by_product(

@@ -7,8 +7,10 @@ from offermatch.thresholds import DEFAULT_PRECISION
 _ENOUGH_TO_MEASURE = 200
 
 
-def summary(products: int, matches: int, expected: dict[str, Any]) -> str:
+def summary(products: int, matches: int, marks: int, expected: dict[str, Any]) -> str:
     lines = [f"Trained on {products:,} products and {matches:,} confirmed matches."]
+    if marks:
+        lines.append(f"Dedup and compare also learned from {marks:,} marked pairs.")
     if not expected:
         lines.append("Without confirmed matches, precision is an estimate carried over from other catalogs.")
         lines.append("Check a sample of the automatic matches, and train again with --matches to have it measured.")

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-_SETTINGS = ("encoder", "base", "mining", "steps", "seed", "device")
+_SETTINGS = ("encoder", "base", "teacher", "mining", "steps", "seed", "device")
 
 
 def register(commands: Any) -> None:
@@ -17,14 +17,16 @@ def register(commands: Any) -> None:
     )
     parser.add_argument("catalog", metavar="CATALOG", help="CSV file of products, with the columns id and title")
     parser.add_argument("--matches", metavar="FILE", help="confirmed offers, with the columns title and product_id")
+    parser.add_argument("--marks", metavar="FILE", help="pairs of products marked same or different, as from dedup")
     parser.add_argument("--out", metavar="MODEL", required=True, help="the model directory to write")
     parser.add_argument("--recipe", choices=["paper"], help="the eComBERT paper's settings (needs a GPU)")
-    parser.add_argument("--encoder", metavar="NAME", help="the encoder to train (default: ecombert)")
+    parser.add_argument("--encoder", metavar="NAME", help="ecombert (the default), dssm, dae, naml, nrms or starspace")
     parser.add_argument("--base", metavar="MODEL_NAME", help="start from this pretrained model and its tokenizer")
+    parser.add_argument("--teacher", metavar="MODEL", help="distil this model's encoder into the new one first")
     parser.add_argument(
         "--mining",
         choices=["category-random", "batch-hard", "category-hard"],
-        help="how wrong products are chosen (default: category-hard)",
+        help="how wrong products are chosen (default: category-hard for ecombert, else category-random)",
     )
     parser.add_argument("--steps", type=int, metavar="N", help="training steps (default: sized to the data)")
     parser.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same model (default: 0)")
@@ -41,6 +43,6 @@ def run(options: argparse.Namespace) -> None:
     out = Path(options.out).resolve()
     check_destination(out)
     checkpoints = out.with_name(f".{out.name}.training")
-    train(options.catalog, options.matches, config=config, checkpoints=checkpoints).save(out)
+    train(options.catalog, options.matches, marks=options.marks, config=config, checkpoints=checkpoints).save(out)
     shutil.rmtree(checkpoints, ignore_errors=True)
     print(f"Saved the model to {options.out}", file=sys.stderr)

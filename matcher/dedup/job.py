@@ -14,7 +14,7 @@ from offermatch.dedup.listings import Listings
 from offermatch.dedup.marks import Constraints
 from offermatch.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
 from offermatch.dedup.scoring import score_pairs
-from offermatch.encoding import Encoder
+from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
 from offermatch.progress import progress_bar, step
 from offermatch.ranking.judge import JUDGE_FEATURES, Judge

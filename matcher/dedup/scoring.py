@@ -8,11 +8,10 @@ import numpy as np
 
 from offermatch.dedup.context import in_context
 from offermatch.dedup.listings import NEIGHBOURS, Listings, as_pairs, union, without
-from offermatch.encoding import Encoder
+from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
 from offermatch.progress import progress_bar, step
 from offermatch.ranking.judge import Judge
-from offermatch.records import text_of
 from offermatch.retrieval.vectors import VectorIndex
 
 _BY_ENCODER = 4
@@ -29,8 +28,8 @@ def score_pairs(
     stage = _Stages(work, _fingerprint(listings, judge, encoder) if work else "")
     vectors = None
     if encoder is not None:
-        texts = [text_of(profile.record) for profile in listings.profiles]
-        vectors = stage("vectors", lambda: step("encoding", show, lambda: encoder.encode(texts)))
+        records = [profile.record for profile in listings.profiles]
+        vectors = stage("vectors", lambda: step("encoding", show, lambda: encoder.encode(records)))
 
     def candidates() -> np.ndarray:
         if vectors is None:

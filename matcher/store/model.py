@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from offermatch.encoding import Encoder
+from offermatch.encoding.encoder import Encoder
 from offermatch.ranking.judge import Judge
 from offermatch.ranking.ranker import Ranker
 from offermatch.ranking.vocabulary import Vocabulary

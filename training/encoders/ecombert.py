@@ -1,101 +1,97 @@
 """eComBERT: one BERT for offers and products, mean pooling, one linear layer."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel, PreTrainedTokenizerFast
-from transformers.utils import logging
+from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
-from offermatch.errors import InputError
+from offermatch.encoding.inputs import PADDING, Inputs, encoded_text
+from offermatch.records import Record
 from offermatch.tokenizer.bpe import SPECIAL_TOKENS, train_bpe
 from offermatch.training.config import TrainingConfig
+from offermatch.training.encoders.network import Network
+from offermatch.training.encoders.pretrained import load_pretrained, no_progress_bars, truncating
+from offermatch.training.losses import Contrast, in_batch_losses, mined_losses
 
-Tokens = Sequence[Sequence[int]]
 
+class EComBert(Network):
+    defaults = {"learning_rate": 2e-3, "mining": "category-hard", "margin": 0.25}
 
-class EComBert(nn.Module):
     def __init__(self, bert: Any, tokenizer: Any, config: TrainingConfig) -> None:
-        super().__init__()
+        backend = truncating(tokenizer.backend_tokenizer, config.max_tokens)
+        super().__init__(Inputs(backend, "sequence", config.descriptions), config)
         self.bert = bert
         self.tokenizer = tokenizer
-        self.max_tokens = config.max_tokens
         self.projection = nn.Linear(bert.config.hidden_size, config.output_size)
         # An orthogonal start keeps the angles of a pretrained model.
         nn.init.orthogonal_(self.projection.weight)
         nn.init.zeros_(self.projection.bias)
 
     @classmethod
-    def create(cls, texts: Sequence[str], config: TrainingConfig) -> Self:
-        torch.manual_seed(config.seed)
-        return cls(*(_pretrained(config.base) if config.base else _untrained(texts, config)), config)
+    def create(cls, corpus: Sequence[Record], config: TrainingConfig) -> Self:
+        if config.base:
+            return cls(*load_pretrained(config.base), config)
+        texts = [encoded_text(record, "sequence", config.descriptions) for record in corpus]
+        return cls(*_untrained(texts, config), config)
 
-    @property
-    def device(self) -> torch.device:
-        return self.projection.weight.device
+    def states(self, ids: Tensor) -> Tensor:
+        """The last layer."""
+        real = ids != PADDING
+        ids = ids.where(real, self.tokenizer.pad_token_id or 0)
+        return self.bert(input_ids=ids, attention_mask=real).last_hidden_state
 
-    def backend(self) -> Tokenizer:
-        """The tokenizer as matching runs it."""
-        backend = self.tokenizer.backend_tokenizer
-        backend.enable_truncation(self.max_tokens)
-        backend.no_padding()
-        return backend
+    def vectors(self, ids: Tensor) -> Tensor:
+        real = (ids != PADDING)[..., None]
+        return self.projection((self.states(ids) * real).sum(1) / real.sum(1))
 
-    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
-        return [encoding.ids for encoding in self.backend().encode_batch_fast(list(texts))]
-
-    def padded(self, tokens: Tokens) -> tuple[Tensor, Tensor]:
-        """Token ids and the mask of the real ones."""
-        lengths = np.array([len(row) for row in tokens])
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        ids = np.full(mask.shape, self.tokenizer.pad_token_id or 0)
-        ids[mask] = np.concatenate(tokens)
-        return torch.from_numpy(ids).to(self.device), torch.from_numpy(mask).to(self.device)
-
-    def forward(self, tokens: Tokens, chunk: int = 43) -> Tensor:
-        """Unit vectors. Texts of like length run together, since padding would double the work."""
-        order = np.argsort([len(row) for row in tokens], kind="stable")
-        pooled = []
-        for start in range(0, len(order), chunk):
-            ids, mask = self.padded([tokens[row] for row in order[start : start + chunk]])
-            states = self.bert(input_ids=ids, attention_mask=mask).last_hidden_state
-            pooled.append((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
-        return functional.normalize(self.projection(torch.cat(pooled)[np.argsort(order)]))
+    def loss(self, contrast: Contrast) -> Tensor:
+        losses = mined_losses(contrast, self.config.margin or 0)
+        if self.config.in_batch_negatives:
+            losses = losses + in_batch_losses(contrast, self.config.margin or 0)
+        return losses.mean()
 
     @torch.no_grad()
     def basis(self) -> Tensor:
-        """Orthonormal columns that span every output: at most one more than the hidden size."""
+        """At most one column more than the hidden size: the same cosines, in far fewer numbers."""
         return torch.linalg.qr(torch.column_stack([self.projection.weight, self.projection.bias])).Q
 
-    @torch.no_grad()
-    def embed(self, tokens: Tokens) -> Tensor:
-        """Vectors in `basis()`: the same cosines as `forward`, in far fewer numbers."""
-        was_training, basis = self.training, self.basis()
-        self.eval()
-        vectors = [self(tokens[start : start + 8192], chunk=256) @ basis for start in range(0, len(tokens), 8192)]
-        self.train(was_training)
-        return torch.cat(vectors)
+    def compact(self) -> nn.Module:
+        return _CompactEComBert(self)
 
     def save(self, folder: Path) -> None:
         """Write a folder that `SentenceTransformer(folder)` loads."""
         from sentence_transformers import SentenceTransformer
         from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Pooling, Transformer
 
-        with tempfile.TemporaryDirectory() as parts, _no_progress_bars():
+        with tempfile.TemporaryDirectory() as parts, no_progress_bars():
             self.bert.save_pretrained(parts)
             self.tokenizer.save_pretrained(parts)
             size_in, size_out = self.projection.in_features, self.projection.out_features
             dense = Dense(size_in, size_out, activation_function=nn.Identity())
             dense.linear.load_state_dict(self.projection.state_dict())
-            modules = [Transformer(parts, max_seq_length=self.max_tokens), Pooling(size_in, "mean"), dense, Normalize()]
+            bert = Transformer(parts, max_seq_length=self.config.max_tokens)
+            modules = [bert, Pooling(size_in, "mean"), dense, Normalize()]
             SentenceTransformer(modules=modules, device="cpu").save(str(folder), create_model_card=False)
+
+
+class _CompactEComBert(nn.Module):
+    """Takes texts of one length, so it needs no mask, and gives vectors in the small basis."""
+
+    def __init__(self, encoder: EComBert) -> None:
+        super().__init__()
+        self.bert = encoder.bert
+        basis = encoder.basis()
+        self.weight = nn.Parameter(basis.T @ encoder.projection.weight.detach())
+        self.bias = nn.Parameter(basis.T @ encoder.projection.bias.detach())
+
+    def forward(self, ids: Tensor) -> Tensor:
+        pooled = self.bert(input_ids=ids).last_hidden_state.mean(1)
+        return functional.normalize(functional.linear(pooled, self.weight, self.bias))
 
 
 def _untrained(texts: Sequence[str], config: TrainingConfig) -> tuple[Any, Any]:
@@ -117,25 +113,3 @@ def _untrained(texts: Sequence[str], config: TrainingConfig) -> tuple[Any, Any]:
     # With words louder than positions, the untrained model is already a fair bag of tokens.
     nn.init.normal_(bert.embeddings.word_embeddings.weight, std=0.1)
     return bert, tokenizer
-
-
-def _pretrained(name: str) -> tuple[Any, Any]:
-    try:
-        with _no_progress_bars():
-            return AutoModel.from_pretrained(name, dtype=torch.float32), AutoTokenizer.from_pretrained(name)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"The base model '{name}' cannot be loaded: {str(error).splitlines()[0]} "
-            "Give a folder or the name of a model on huggingface.co."
-        ) from error
-
-
-@contextmanager
-def _no_progress_bars() -> Iterator[None]:
-    enabled = logging.is_progress_bar_enabled()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        if enabled:
-            logging.enable_progress_bar()

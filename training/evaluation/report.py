@@ -16,7 +16,7 @@ from offermatch.training.evaluation.tables import percent
 _MISTAKES_SHOWN = 50
 _NARROW = 340
 _CURVES = (  # the key in the log, a title, a caption, and whether it is a share
-    ("loss", "Loss", "The encoder's triplet loss.", False),
+    ("loss", "Loss", "The encoder's own loss.", False),
     ("active_triplets", "Active triplets", "Triplets whose loss is above zero.", True),
     ("top1", "Validation top-1", "The encoder alone, without the ranker.", True),
 )
@@ -94,7 +94,7 @@ def _calibration(answers: Sequence[Answer]) -> tuple[Html, Html]:
 
 
 def _training(log: Sequence[dict[str, Any]]) -> Html:
-    entries = [entry for entry in log if entry["stage"] != "pretraining"]
+    entries = [entry for entry in log if entry["stage"] == log[-1]["stage"] != "pretraining"]
     cards = []
     for key, title, caption, share in _CURVES:
         if points := [(entry["step"], entry[key]) for entry in entries if math.isfinite(entry.get(key, math.nan))]:

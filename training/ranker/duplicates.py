@@ -1,4 +1,4 @@
-"""Catalogs with known duplicates, made from confirmed matches, and the judge that is trained on them."""
+"""Catalogs with known duplicates, made from confirmed matches, and the general judge that is trained on them."""
 
 import random
 from collections import defaultdict
@@ -8,24 +8,15 @@ from typing import NamedTuple
 
 import lightgbm
 import numpy as np
-from scipy import optimize
 
 from offermatch.dedup.context import CONTEXT_FEATURES, IN_PLAY, context_features
 from offermatch.dedup.listings import Listings
-from offermatch.encoding import Encoder
-from offermatch.progress import progress_bar
 from offermatch.ranking.judge import JUDGE_FEATURES, Judge, vetoed
-from offermatch.ranking.lexicon import differences
 from offermatch.ranking.scorer import Scorer
 from offermatch.records import ConfirmedOffer, Product, Record, text_of
-from offermatch.training.config import TrainingConfig
-from offermatch.training.ranker.adaptation import adapt
 from offermatch.training.ranker.boosting import booster, grow
-from offermatch.training.ranker.lists import Exercise, Lists
+from offermatch.training.ranker.lists import Lists
 
-_FEWEST_MATCHES = 50
-_MOST_PRODUCTS = 3_000
-_PLAINLY_DIFFERENT = -5.5
 _SETTINGS = {"learning_rate": 0.1, "lambda_l2": 20}
 
 
@@ -110,63 +101,6 @@ def fit_general_judge(for_pairs: Iterable[KnownPairs], for_context: Iterable[Kno
         lists, lists.features, directions, lists.features[:, 0].copy(), num_leaves=8, min_data_in_leaf=100, **_SETTINGS
     )
     return Judge(scorer, _frozen(grow(trees, lists, 100)))
-
-
-def fit_judge(
-    products: Sequence[Product],
-    seen: Sequence[ConfirmedOffer],
-    unseen: Sequence[ConfirmedOffer],
-    encoder: Encoder,
-    config: TrainingConfig,
-    show: bool,
-) -> Judge:
-    """The general judge, corrected by this catalog's matches. The encoder was trained on `seen` only."""
-    judge = Judge.untrained(config.general_ranker)
-    if len(seen) + len(unseen) < _FEWEST_MATCHES:
-        return judge
-    catalog = with_duplicates(products, [*unseen, *seen], 0.6, _MOST_PRODUCTS, config.seed)
-    listings = Listings(catalog.records)
-    numbers = np.unique([catalog.products[rows[0]] for rows in listings.rows], return_inverse=True)[1]
-    pairs, exercises = listings.near_pairs(), []
-    with progress_bar("duplicates", len(pairs), "pair", show) as bar:
-        for start in range(0, len(pairs), 2_000):
-            comparisons = listings.compare(pairs[start : start + 2_000])
-            features = np.array([one.features for one in comparisons], np.float32)
-            for row in np.flatnonzero(judge.scorer.scores(features, []) > _PLAINLY_DIFFERENT).tolist():
-                first, second = numbers[pairs[start + row]].tolist()
-                named = [differences(comparisons[row].pair)]
-                exercises.append(Exercise(start + row, first, 1.0, [second], features[row : row + 1], named, [False]))
-            bar.update(len(comparisons))
-    lists = Lists.of(exercises)
-    if lists.right.sum() < _FEWEST_MATCHES / 2:
-        return judge
-    judge.scorer, scores = adapt(judge.scorer, lists, JUDGE_FEATURES)
-
-    texts = [text_of(profile.record) for profile in listings.profiles]
-    memorised = {text_of(match.offer) for match in seen}
-    ends = pairs[[exercise.offer for exercise in exercises]]
-    fresh = np.array([text not in memorised for text in texts])[ends].all(1)
-    if lists.right[fresh].sum() >= _FEWEST_MATCHES / 2:
-        vectors = encoder.encode(texts)
-        cosines = (vectors[ends[fresh, 0]] * vectors[ends[fresh, 1]]).sum(1)
-        judge.blend = _blend(lists.part(fresh), scores[fresh], cosines)
-    return judge
-
-
-def _blend(lists: Lists, scores: np.ndarray, cosines: np.ndarray) -> list[float]:
-    """What the cosine adds. These pairs hold fewer duplicates than the rest, so only the difference it makes counts."""
-    terms = np.column_stack([scores, np.ones(len(scores)), cosines])
-
-    def fit(most: float) -> np.ndarray:
-        def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            pull = (weights - [1, 0, 0]) * [10, 0.01, 0.05]
-            loss = lists.losses(terms @ weights).sum() + (weights - [1, 0, 0]) @ pull / 2
-            return loss, terms.T @ lists.gradients(terms @ weights)[0] + pull
-
-        return optimize.minimize(objective, [1, 0, 0], jac=True, bounds=[(0.3, 2), (None, None), (0, most)]).x
-
-    (scale, shift, weight), (plain_scale, plain_shift, _) = fit(30), fit(0)
-    return [float(value / plain_scale) for value in (scale, shift - plain_shift, weight)]
 
 
 def _frozen(trees: lightgbm.Booster) -> lightgbm.Booster:

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from offermatch.encoding import Encoder
+from offermatch.encoding.encoder import Encoder
 from offermatch.progress import progress_bar, step
 from offermatch.ranking.evidence import FEATURES
 from offermatch.ranking.ranker import Ranker
 from offermatch.ranking.scorer import Scorer, general_trees
 from offermatch.ranking.vocabulary import Vocabulary
-from offermatch.records import ConfirmedOffer, text_of
+from offermatch.records import ConfirmedOffer
 from offermatch.retrieval.catalog import Catalog
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
@@ -57,7 +57,7 @@ def fit_ranker(
     is_unseen = np.array([exercise.offer < len(unseen) for exercise in lists.exercises])
     if is_unseen.any():
         part, rows = lists.part(is_unseen), is_unseen[lists.owner]
-        encoded = encoder.encode([text_of(match.offer) for match in unseen])
+        encoded = encoder.encode([match.offer for match in unseen])
         cosines = np.concatenate([vectors.vectors[one.rows] @ encoded[one.offer] for one in part.exercises])
         ranker.blend, scores[rows] = fit_blend(part, scores[rows], cosines, USUAL_BLEND)
 

@@ -1,0 +1,74 @@
+"""What every suite is given: the tasks, a work folder, and settings that keep a score honest."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from benchmarks.example_data import write_example_data
+from benchmarks.results import Row
+from benchmarks.task import FILES, Task
+from offermatch.errors import InputError
+from offermatch.training import TrainingConfig
+from offermatch.training.ranker.general import invented_lessons, task_lessons, write_general
+
+Runs = Iterator[tuple[str, Callable[[], Row]]]  # each with its name
+
+_QUICK = {"hidden_size": 32, "feed_forward_size": 32, "batch_size": 16}
+_task_lessons, _invented_lessons = cache(task_lessons), cache(invented_lessons)
+
+
+@dataclass(frozen=True)
+class Setup:
+    tasks: list[Task]  # those to measure
+    known: list[Task]  # all in the data folder
+    pairs: list[Path]
+    work: Path
+    quick: bool
+
+    @classmethod
+    def of(cls, data: Path | None, pairs: Path | None, names: Sequence[str] | None, work: Path, quick: bool) -> Self:
+        data = data or write_example_data(work / "data")
+        folders = sorted({file.parent for file in (*data.glob("*/catalog.csv"), *data.glob("catalog.csv"))})
+        known = [Task(folder.resolve()) for folder in folders if all((folder / name).is_file() for name in FILES)]
+        if not known:
+            raise InputError(f"{data} holds no task: a folder with {', '.join(FILES)}.")
+        if unknown := sorted(set(names or ()) - {task.name for task in known}):
+            raise InputError(f"{data} has no task {unknown[0]}; it has {', '.join(task.name for task in known)}.")
+        pairs = pairs or data.resolve().parent / "pairs"
+        sets = sorted(file.parent for file in pairs.glob("*/train.csv") if not names or file.parent.name in names)
+        work.mkdir(parents=True, exist_ok=True)
+        return cls([task for task in known if not names or task.name in names], known, sets, work, quick)
+
+    @property
+    def labelled(self) -> list[Task]:
+        return [task for task in self.tasks if task.matches]
+
+    def largest(self) -> list[Task]:
+        """The task with most matches, if any has some."""
+        return sorted(self.labelled, key=lambda task: len(task.matches))[-1:]
+
+    def config(self, **settings: Any) -> TrainingConfig:
+        if self.quick:
+            settings = {"steps": 4, **settings, **_QUICK}
+            settings = {name: min(value, 4) if name.endswith("steps") else value for name, value in settings.items()}
+        return TrainingConfig(**settings)
+
+    def model_path(self, task: Task, labels: bool = True) -> Path:
+        return self.work / "models" / f"{task.name}-{'labels' if labels else 'no-labels'}"
+
+    def general_ranker(self, name: str) -> str | None:
+        """The shipped trees have learned from the public tasks, so each gets trees that learned from the others.
+
+        A data folder with one task is measured as a user would meet it, with the shipped trees.
+        """
+        others = [task for task in self.known if task.name != name and task.matches]
+        if not others:
+            return None
+        folder = self.work / "general" / name
+        if not (folder / "ranker.txt").exists():
+            print(f"{name}: fitting a general ranker on the other tasks", file=sys.stderr)
+            write_general([*(_task_lessons(task.folder) for task in others), _invented_lessons()], folder)
+        return str(folder)

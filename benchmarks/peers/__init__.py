@@ -1,0 +1,1 @@
+"""Other matchers and deduplicators, from their own packages: pip install ".[benchmarks]"."""

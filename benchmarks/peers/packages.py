@@ -1,0 +1,35 @@
+"""What the peers share."""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from offermatch.errors import InputError
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def package(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        raise InputError(f'The peers need {name}. Install them all with: pip install ".[benchmarks]"') from error
+
+
+def character_tfidf() -> TfidfVectorizer:
+    return TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True, dtype=np.float32)
+
+
+class Remembering:
+    """A sentence-transformers model that encodes each text once."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self._vectors: dict[str, np.ndarray] = {}
+
+    def encode(self, texts: list[str], **_: Any) -> np.ndarray:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
+            self._vectors.update(zip(new, self._model.encode(new, normalize_embeddings=True), strict=True))
+        return np.array([self._vectors[text] for text in texts])

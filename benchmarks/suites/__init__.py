@@ -1,0 +1,1 @@
+"""One module a suite. Each has `runs(setup)` and `report(results)`."""

@@ -1,0 +1,1 @@
+"""Running a trained encoder, without torch."""

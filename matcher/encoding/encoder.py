@@ -1,0 +1,72 @@
+"""Records to unit vectors, by ONNX Runtime."""
+
+import shutil
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from offermatch.encoding.inputs import Inputs
+from offermatch.errors import ModelError
+from offermatch.records import ConfirmedOffer, Product, Record
+
+RUNTIME_FOLDER = "compact"
+GRAPH_FILE = f"{RUNTIME_FOLDER}/model.onnx"
+POOLING_FILE = f"{RUNTIME_FOLDER}/pooling.onnx"  # only where a product is pooled with its confirmed offers
+POOLED_OFFERS = 3
+_BATCH = 128
+_TOKENIZED = 8_192
+
+
+class Encoder:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._inputs = Inputs.load(folder / RUNTIME_FOLDER)
+        graph, pooling = (folder / GRAPH_FILE).read_bytes(), folder / POOLING_FILE
+        self.checksum = zlib.crc32(graph)
+        self._network = _session(graph)
+        self._pooling = _session(pooling.read_bytes()) if pooling.exists() else None
+        self.size: int = self._network.get_outputs()[0].shape[1]
+
+    def save(self, folder: Path) -> None:
+        if self._folder.exists():
+            shutil.copytree(self._folder, folder, copy_function=shutil.copyfile)
+        if not folder.exists() or zlib.crc32((folder / GRAPH_FILE).read_bytes()) != self.checksum:
+            raise ModelError(f"{self._folder.parent} was moved or replaced after it was loaded. Load it again.")
+
+    def encode(self, records: Sequence[Record]) -> np.ndarray:
+        vectors = np.empty((len(records), self.size), dtype=np.float32)
+        for start in range(0, len(records), _TOKENIZED):
+            part = slice(start, start + _TOKENIZED)
+            _run(self._network, self._inputs.tokenize(records[part]), vectors[part])
+        return vectors
+
+    def encode_products(self, products: Sequence[Product], confirmed: Sequence[ConfirmedOffer]) -> np.ndarray:
+        """The vectors that the index holds."""
+        vectors = self.encode(products)
+        if self._pooling is not None:
+            pooled = {product.id: [vector] for product, vector in zip(products, vectors, strict=True)}
+            for match, vector in zip(confirmed, self.encode([match.offer for match in confirmed]), strict=True):
+                pooled[match.product_id].append(vector)
+            _run(self._pooling, [pooled[product.id][: 1 + POOLED_OFFERS] for product in products], vectors)
+        return vectors
+
+
+def _session(graph: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # leave idle cores to the other stages
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _run(session: onnxruntime.InferenceSession, inputs: Sequence[Sequence[object]], vectors: np.ndarray) -> None:
+    """Only inputs of one length run together: no padding to pay for, and none to change a vector."""
+    by_length = defaultdict(list)
+    for row, items in enumerate(inputs):
+        by_length[len(items)].append(row)
+    for rows in by_length.values():
+        for start in range(0, len(rows), _BATCH):
+            batch = rows[start : start + _BATCH]
+            vectors[batch] = session.run(None, {"input": np.array([inputs[row] for row in batch])})[0]

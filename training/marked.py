@@ -1,0 +1,36 @@
+"""Pairs of catalog records that a person marked "same" or "different", as training data."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from offermatch.dedup.marks import read_marks
+from offermatch.errors import InputError
+from offermatch.formats.tables import Source, source_name
+from offermatch.records import Product, has_title
+
+_HELD_OUT = 0.2
+
+
+class MarkedPair(NamedTuple):
+    first: int  # catalog rows
+    second: int
+    same: bool
+    held_out: bool  # from the encoder, to show what its cosine is worth
+
+
+def read_marked_pairs(source: Source, products: Sequence[Product], seed: int) -> list[MarkedPair]:
+    """A review file outlives records, so marks on those that have left the catalog are passed over."""
+    rows = {product.id: row for row, product in enumerate(products) if has_title(product)}
+    marks, rng = read_marks(source), random.Random(seed)
+    pairs = [
+        MarkedPair(rows[mark.first], rows[mark.second], mark.same, rng.random() < _HELD_OUT)
+        for mark in marks
+        if mark.first in rows and mark.second in rows
+    ]
+    if not pairs:
+        raise InputError(
+            f"{source_name(source, 'marks')} marks no two records of this catalog. Write same or different in the "
+            "column 'mark', check the ids in id_a and id_b, or train without marks."
+        )
+    return pairs
