@@ -111,7 +111,7 @@ class Matcher:
         cosines = [model.vectors.vectors[one.rows] @ vector for one, vector in zip(evidence, vectors, strict=True)]
         threshold = model.thresholds.probability_at(precision)
         for offer, ranking in zip(offers, model.ranker.rank(evidence, cosines), strict=True):
-            yield decide(offer, ranking, threshold, model.catalog)
+            yield decide(offer, ranking, precision, threshold, model.catalog)
 
     def _nearest(self, offers: list[Offer], precision: float) -> Iterator[Match]:
         model = self._model

@@ -17,6 +17,7 @@ from offermatch.ranking.lexicon import differences
 from offermatch.ranking.scorer import Scorer
 
 CALIBRATION_KNOTS = np.array([-12.0, -3.0, 0.0, 2.0, 4.0, 7.0, 30.0])  # in log-odds
+USUAL_COSINE = 0.85
 
 
 class Ranking(NamedTuple):
@@ -72,7 +73,7 @@ class Ranker:
 def blend_terms(scores: np.ndarray, cosines: np.ndarray, best_cosine: np.ndarray) -> np.ndarray:
     """The score, a constant, how far the encoder puts a candidate behind its favourite, and how sure it is of that."""
     ones = np.ones(len(scores))
-    return np.column_stack([scores, ones, cosines - best_cosine, ones * (best_cosine - 0.85)])
+    return np.column_stack([scores, ones, cosines - best_cosine, ones * (best_cosine - USUAL_COSINE)])
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:

@@ -18,19 +18,17 @@ _SHIFT_SPREAD, _SLOPE_SPREAD, _KNOT_SPREAD = 0.6, 0.15, 0.3
 _CAUTION = 1.0  # standard errors
 
 
-def fit_blend(
-    lists: Lists, scores: np.ndarray, cosines: np.ndarray, usual: np.ndarray
-) -> tuple[list[float], np.ndarray]:
+def fit_blend(lists: Lists, scores: np.ndarray, cosines: np.ndarray) -> tuple[list[float], np.ndarray]:
     """The weights, and the scores under them. The encoder must not have been trained on these offers."""
     terms = blend_terms(scores, cosines, np.maximum.reduceat(cosines, lists.starts)[lists.owner])
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        surprise = (weights - usual) / _BLEND_SPREAD
+        surprise = (weights - USUAL_BLEND) / _BLEND_SPREAD
         loss = lists.losses(terms @ weights).sum() + surprise @ surprise / 2
         return loss, terms.T @ lists.gradients(terms @ weights)[0] + surprise / _BLEND_SPREAD
 
     bounds = [(0.5, None), (None, None), (0, None), (0, None)]
-    weights = optimize.minimize(objective, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
+    weights = optimize.minimize(objective, USUAL_BLEND, jac=True, method="L-BFGS-B", bounds=bounds).x
     return weights.tolist(), terms @ weights
 
 

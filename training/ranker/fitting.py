@@ -9,7 +9,7 @@ import numpy as np
 from offermatch.encoding.encoder import Encoder
 from offermatch.progress import progress_bar, step
 from offermatch.ranking.evidence import FEATURES
-from offermatch.ranking.ranker import Ranker
+from offermatch.ranking.ranker import USUAL_COSINE, Ranker
 from offermatch.ranking.scorer import Scorer, general_trees
 from offermatch.ranking.vocabulary import Vocabulary
 from offermatch.records import ConfirmedOffer
@@ -59,7 +59,9 @@ def fit_ranker(
         part, rows = lists.part(is_unseen), is_unseen[lists.owner]
         encoded = encoder.encode([match.offer for match in unseen])
         cosines = np.concatenate([vectors.vectors[one.rows] @ encoded[one.offer] for one in part.exercises])
-        ranker.blend, scores[rows] = fit_blend(part, scores[rows], cosines, USUAL_BLEND)
+        ranker.blend, scores[rows] = fit_blend(part, scores[rows], cosines)
+        if not is_unseen.all():  # the blend also rescales, and calibration must not make that correction again
+            scores[~rows] = fit_blend(lists.part(~is_unseen), scores[~rows], np.full((~rows).sum(), USUAL_COSINE))[1]
 
     best = lists.best(scores)
     raw, right = lists.probabilities(scores)[best], lists.right[best]
