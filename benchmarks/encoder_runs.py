@@ -34,11 +34,11 @@ class Trained:
 
     @classmethod
     def on(cls, task: Task, config: TrainingConfig) -> Self:
-        start = time.perf_counter()
+        start = time.process_time()
         training, validation = validation_split(task.matches, config)
         config = sized(config, len(task.products), len(training))
         network, log = train_encoder(task.products, training, validation, config)
-        return cls(task, network, training, validation, log, time.perf_counter() - start)
+        return cls(task, network, training, validation, log, time.process_time() - start)
 
     def scores(self) -> Row:
         """On the validation offers and on the test offers, whose keys have no prefix."""
@@ -77,9 +77,9 @@ class Trained:
             export_encoder(self.network, Path(folder))
             encoder, times = Encoder(Path(folder)), []
             for _ in range(3):
-                start = time.perf_counter()
+                start = time.process_time()
                 encoder.encode(offers)
-                times.append(time.perf_counter() - start)
+                times.append(time.process_time() - start)
         return round(len(offers) / min(times))
 
     def _ranks(self, catalog: np.ndarray, matches: Sequence[ConfirmedOffer]) -> tuple[np.ndarray, np.ndarray]:

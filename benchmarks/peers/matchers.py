@@ -86,7 +86,7 @@ class TunedMiniLm(MiniLm):
         super().__init__(pairs)
         package("accelerate")
         library, losses = package("sentence_transformers"), package("sentence_transformers.sentence_transformer.losses")
-        epochs, start = 3 if len(pairs) < _FEW_PAIRS else 1, time.perf_counter()
+        epochs, start = 3 if len(pairs) < _FEW_PAIRS else 1, time.process_time()
         with tempfile.TemporaryDirectory() as folder:
             arguments = library.SentenceTransformerTrainingArguments(
                 folder,
@@ -102,7 +102,7 @@ class TunedMiniLm(MiniLm):
             data = Dataset.from_list([{"anchor": offer, "positive": product} for offer, product in pairs])
             loss = losses.MultipleNegativesRankingLoss(self.model)
             library.SentenceTransformerTrainer(self.model, arguments, train_dataset=data, loss=loss).train()
-        self.epoch_seconds = round((time.perf_counter() - start) / epochs)
+        self.epoch_seconds = round((time.process_time() - start) / epochs)
 
 
 PEERS: dict[str, Callable[[Pairs], Peer]] = {

@@ -22,7 +22,7 @@ DECISIONS = {
     "calibration_error": "Calibration error",
 }
 _ENCODER = {**{f"encoder_{key}": name for key, name in TOP1.items()}, "hnsw_agreement": "HNSW = exact"}
-_COST = {"training_seconds": "All training, s", "peak_memory_mib": "Peak memory, MiB"}
+_COST = {"training_seconds": "All training, processor s", "peak_memory_mib": "Peak memory, MiB"}
 
 
 def runs(setup: Setup) -> Runs:
@@ -32,10 +32,10 @@ def runs(setup: Setup) -> Runs:
 
 
 def train_and_save(setup: Setup, task: Task, labels: bool, config: TrainingConfig) -> Row:
-    start = time.perf_counter()
+    start = time.process_time()
     matcher = train(task.folder / "catalog.csv", task.folder / "matches.csv" if labels else None, config=config)
     matcher.save(setup.model_path(task, labels))
-    return {"training_seconds": round(time.perf_counter() - start), "peak_memory_mib": peak_memory_mib()}
+    return {"training_seconds": round(time.process_time() - start), "peak_memory_mib": peak_memory_mib()}
 
 
 def trained(setup: Setup, task: Task, labels: bool) -> Row:

@@ -22,7 +22,7 @@ _COLUMNS = {
     "ndcg_5": "nDCG@5",
     "ndcg_10": "nDCG@10",
     "auc": "AUC",
-    "texts_a_second": "Texts a second",
+    "texts_a_second": "Texts a processor second",
 }
 
 

@@ -88,7 +88,7 @@ def report(results: ResultFile) -> Tables:
     def compared(reference: str, *names: str, speed: bool = False) -> str:
         """`reference` is what the category-hard run is called here."""
         rows = {name: first.get(_REFERENCE if name == reference else name) for name in names}
-        columns = TOP1 | ({"texts_a_second": "Texts a second"} if speed else {})
+        columns = TOP1 | ({"texts_a_second": "Texts a processor second"} if speed else {})
         return table("Encoder", {name: row for name, row in rows.items() if row}, columns)
 
     starts = ["untrained", "fine-tuned", *(name for name in _EXPERIMENTS if name.startswith(("pretrained", "MiniLM")))]

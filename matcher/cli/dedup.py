@@ -25,7 +25,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--out", metavar="FILE", required=True, help="the CSV file to write, or - for standard output")
     parser.add_argument("--model", metavar="MODEL", help="judge with a model that was trained on confirmed matches")
     parser.add_argument(
-        "--threshold", type=float, default=0.5, help="higher is more precise, lower finds more (default: 0.5)"
+        "--threshold", type=float, default=0.4, help="higher is more precise, lower finds more (default: 0.4)"
     )
     parser.add_argument("--previous", metavar="FILE", help="an earlier result, whose cluster ids are kept")
     parser.add_argument(

@@ -21,7 +21,7 @@ from offermatch.ranking.judge import JUDGE_FEATURES, Judge
 from offermatch.ranking.reasons import reasons
 from offermatch.records import Product, completeness
 
-DEFAULT_THRESHOLD = 0.5
+DEFAULT_THRESHOLD = 0.4
 _DOUBTFUL = 0.5  # of the threshold
 _BATCH = 1_000
 _MARKED = 1.0, ("marked as the same product",)

@@ -12,6 +12,7 @@ from offermatch.training.ranker.lists import Lists
 
 # The weights of `blend_terms` before any label is seen, and how far they vary between catalogs.
 USUAL_BLEND = np.array([1.0, 0.0, 3.0, 0.0])
+UNLABELLED_BLEND = np.array([1.0, 0.0, 0.7, 0.0])  # an encoder that saw only made offers knows far less
 _BLEND_SPREAD = np.array([0.1, 0.3, 3.0, 2.0])
 # How far the true log-odds stray from the stated ones: all knots together, by a slope, and each by itself.
 _SHIFT_SPREAD, _SLOPE_SPREAD, _KNOT_SPREAD = 0.6, 0.15, 0.3

@@ -18,7 +18,7 @@ from offermatch.retrieval.vectors import VectorIndex
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
 from offermatch.training.config import TrainingConfig
 from offermatch.training.ranker.adaptation import adapt, contenders
-from offermatch.training.ranker.calibration import USUAL_BLEND, fit_blend, fit_calibration
+from offermatch.training.ranker.calibration import UNLABELLED_BLEND, USUAL_BLEND, fit_blend, fit_calibration
 from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, Lists, exercises
 
 
@@ -50,7 +50,7 @@ def fit_ranker(
             bar.update(exercise.offer + 1 - bar.n)
     lists = Lists.of(kept)
     if not lists.exercises:
-        return FittedRanker(ranker, Thresholds([]), {})
+        return FittedRanker(Ranker(general, UNLABELLED_BLEND.tolist()), Thresholds([]), {})
     ranker.scorer, scores = step("ranker", show, lambda: adapt(general, lists, FEATURES))
 
     # The encoder knows its own training offers by heart, so only the others can show what its opinion is worth.
