@@ -8,7 +8,7 @@ from statistics import fmean
 
 from benchmarks.results import Row
 from offermatch.errors import InputError
-from offermatch.formats.writing import output_file
+from offermatch.formats.output import output_file
 
 Tables = dict[str, str]  # by title
 

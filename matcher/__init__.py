@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from offermatch.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
 from offermatch.errors import InputError, ModelError, OfferMatchError
+from offermatch.formats.sources import Input
 from offermatch.records import Candidate, Match, Offer, Product
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ __all__ = [
     "Cluster",
     "DoubtfulPair",
     "Duplicates",
+    "Input",
     "InputError",
     "Match",
     "Matcher",

@@ -1,7 +1,7 @@
 """The Matcher: offers in, decisions out."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -15,7 +15,7 @@ from offermatch.dedup.marks import Constraints, read_marks
 from offermatch.dedup.results import Duplicates
 from offermatch.facts.profile import parse
 from offermatch.formats.reading import as_offer, read_offers, read_products
-from offermatch.formats.tables import Source
+from offermatch.formats.sources import Source
 from offermatch.ranking.decisions import CANDIDATES_SHOWN, decide
 from offermatch.ranking.evidence import Evidence
 from offermatch.ranking.judge import Comparison
@@ -49,13 +49,13 @@ class Matcher:
         encoder_only: bool = False,
     ) -> Match:
         """Which product this offer is. `precision` is the share of "match" decisions that should be right."""
-        return self.match_many([as_offer(offer)], precision=precision, encoder_only=encoder_only)[0]
+        return next(self._stream([as_offer(offer)], precision, encoder_only))
 
     def match_many(
         self, offers: Source, *, precision: float = DEFAULT_PRECISION, encoder_only: bool = False
     ) -> list[Match]:
         """One answer an offer, in input order, each the same as `match` gives."""
-        return list(self._stream(offers, precision, encoder_only))
+        return list(self._stream(read_offers(offers), precision, encoder_only))
 
     def compare(self, first: str | Mapping[str, Any] | Record, second: str | Mapping[str, Any] | Record) -> float:
         """The probability that two records are one product, whichever comes first."""
@@ -90,9 +90,9 @@ class Matcher:
         job = DedupJob(products, model.judge, model.encoder, Constraints(read_marks(marks)), read_previous(previous))
         return job.result(threshold)
 
-    def _stream(self, offers: Source, precision: float, encoder_only: bool) -> Iterator[Match]:
+    def _stream(self, offers: Iterable[Offer], precision: float, encoder_only: bool) -> Iterator[Match]:
         check_precision(precision)
-        stream = read_offers(offers)
+        stream = iter(offers)
         while batch := list(islice(stream, _BATCH)):
             titled = list(filter(has_title, batch))
             answers = (self._nearest if encoder_only else self._ranked)(titled, precision)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from offermatch.dedup.marks import read_marks
 from offermatch.errors import InputError
-from offermatch.formats.tables import Source, source_name
+from offermatch.formats.sources import Source, source_name
 from offermatch.records import Product, has_title
 
 _HELD_OUT = 0.2

@@ -19,7 +19,7 @@ from offermatch.engine import Matcher
 from offermatch.errors import InputError
 from offermatch.facts.profile import parse
 from offermatch.formats.reading import as_offer, read_catalog, read_matches
-from offermatch.formats.tables import Source, source_name
+from offermatch.formats.sources import Source, source_name
 from offermatch.ranking.evidence import FEATURES
 from offermatch.ranking.judge import JUDGE_FEATURES
 from offermatch.ranking.scorer import general_trees

@@ -2,14 +2,16 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from offermatch.cli.inputs import add_reading_options, open_inputs
 
 if TYPE_CHECKING:
     from offermatch.dedup.files import Row
     from offermatch.dedup.results import Duplicates
     from offermatch.records import Product
+    from offermatch.store.model import Model
 
 
 class _Paths(NamedTuple):
@@ -21,8 +23,10 @@ class _Paths(NamedTuple):
 def register(commands: Any) -> None:
     about = "find the records of a catalog that are one product"
     parser = commands.add_parser("dedup", help=about, description=f"{about.capitalize()}. Nothing is deleted.")
-    parser.add_argument("catalog", metavar="MODEL_OR_CATALOG", help="a CSV file with id and title, or a model")
-    parser.add_argument("--out", metavar="FILE", required=True, help="the CSV file to write, or - for standard output")
+    parser.add_argument("catalog", metavar="MODEL_OR_CATALOG", help="a file of products, or a model")
+    parser.add_argument(
+        "--out", metavar="FILE", required=True, help=".csv, .xlsx, .jsonl or .parquet; - for standard output"
+    )
     parser.add_argument("--model", metavar="MODEL", help="judge with a model that was trained on confirmed matches")
     parser.add_argument(
         "--threshold", type=float, default=0.4, help="higher is more precise, lower finds more (default: 0.4)"
@@ -37,6 +41,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--work", metavar="FOLDER", help="where finished stages are kept (default: .CATALOG.dedup beside OUT)"
     )
+    add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -45,7 +50,6 @@ def run(options: argparse.Namespace) -> None:
     from offermatch.dedup.job import DedupJob, check_threshold
     from offermatch.dedup.marks import Constraints, read_marks
     from offermatch.dedup.summary import review_summary, summary
-    from offermatch.formats.reading import read_products
     from offermatch.ranking.judge import Judge
     from offermatch.store.model import Model
 
@@ -55,20 +59,19 @@ def run(options: argparse.Namespace) -> None:
     constraints = Constraints(mark for file in mark_files.values() for mark in read_marks(file))
     previous = read_previous(options.previous) if options.previous else {}
     model = Model.load(catalog) if catalog.is_dir() else None
-    records = model.catalog.products if model else read_products(catalog)
-    cells = _cells(catalog, records) if options.merged else ([], [])  # now: the file may change while the job runs
+    records, columns, rows = _read(options, model)
     model = Model.load(Path(options.model)) if options.model else model
     judge, encoder = (model.judge, model.encoder) if model else (Judge.untrained(), None)
 
     job = DedupJob(records, judge, encoder, constraints, previous, paths.work, show=True)
     duplicates = job.result(options.threshold)
-    _write(duplicates, options, paths, *cells)
+    _write(duplicates, options, paths, columns, rows)
     review = paths.review and Path(paths.review).name
     print(*summary(duplicates), *review_summary(duplicates, constraints, review), sep="\n", file=sys.stderr)
 
 
 def _checked_paths(options: argparse.Namespace) -> _Paths:
-    from offermatch.formats.writing import STANDARD_OUTPUT, check_outputs
+    from offermatch.formats.output import STANDARD_OUTPUT, check_outputs
 
     review, work = options.review, options.work
     if options.out != STANDARD_OUTPUT:
@@ -93,31 +96,40 @@ def _existing(file: str | None) -> str | None:
     return file if file and Path(file).is_file() else None
 
 
-def _cells(catalog: Path, records: "Sequence[Product]") -> "tuple[list[str], list[Row]]":
-    """The catalog's columns and rows as they were written."""
-    from offermatch.formats.reading import record_cells
-    from offermatch.formats.tables import open_table
+def _read(options: argparse.Namespace, model: "Model | None") -> "tuple[list[Product], list[str], list[Row]]":
+    """The records, and for --merged their columns and rows as they were written."""
+    from offermatch.formats.reader import Reader
+    from offermatch.formats.values import as_written
+    from offermatch.records import Product
 
-    table = open_table(map(record_cells, records) if catalog.is_dir() else catalog, "catalog")
-    rows = [row for _, row in table.rows]
-    return list(filter(None, table.columns or dict.fromkeys(name for row in rows for name in row))), rows
+    reader = Reader(model.catalog.products if model else open_inputs(options, options.catalog)[0], "catalog", Product)
+    records: list[Product] = []
+    rows: list[Row] = []
+    for entry in reader.entries():
+        records.append(entry.record)
+        if options.merged:
+            rows.append({name: as_written(cell) for name, cell in entry.row.items()})
+    return records, reader.table.columns or list(rows[0] if rows else ()), rows
 
 
 def _write(
     duplicates: "Duplicates", options: argparse.Namespace, paths: _Paths, columns: list[str], rows: "list[Row]"
 ) -> None:
     from offermatch.dedup import files
+    from offermatch.dedup.marks import MARK_COLUMNS
     from offermatch.dedup.report import as_html
+    from offermatch.formats.output import output_file
     from offermatch.formats.tables import open_table
-    from offermatch.formats.writing import output_file, restored, write_table
+    from offermatch.formats.values import as_written
+    from offermatch.formats.writing import write_table
 
     if paths.review:  # read again, so that marks made while the job ran are kept
         file = _existing(paths.earlier_review)
-        earlier = [row for _, row in open_table(file, "review").rows] if file else []
-        earlier = [{name: restored(cell) for name, cell in row.items()} for row in earlier]
+        earlier = [row for _, row in open_table(file, "review", MARK_COLUMNS).rows()] if file else []
+        earlier = [{name: as_written(cell) for name, cell in row.items()} for row in earlier]
         write_table(paths.review, *files.review_table(duplicates, earlier))
     if options.merged:
-        write_table(options.merged, *files.merged_table(duplicates, columns, rows))
+        write_table(options.merged, *files.merged_table(duplicates, columns, rows), numbers=())
     if options.report:
         with output_file(options.report) as stream:
             stream.write(as_html(duplicates, Path(options.catalog).resolve().name))

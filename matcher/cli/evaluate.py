@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from offermatch.cli.inputs import add_reading_options, open_inputs
+
 
 def register(commands: Any) -> None:
     parser = commands.add_parser(
@@ -17,16 +19,18 @@ def register(commands: Any) -> None:
         "matches", metavar="MATCHES", help="offers with the columns title and product_id (empty: not in the catalog)"
     )
     parser.add_argument("--report", metavar="FILE.html", help="write a page with charts and the worst mistakes")
-    parser.add_argument("--mistakes", metavar="FILE.csv", help="write every wrong answer")
+    parser.add_argument("--mistakes", metavar="FILE", help="write every wrong answer")
     parser.add_argument(
         "--precision", type=float, default=0.95, help="the share of automatic matches to be right (default: 0.95)"
     )
+    add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
     from offermatch.engine import Matcher
-    from offermatch.formats.writing import STANDARD_OUTPUT, check_outputs, output_file, write_table
+    from offermatch.formats.output import STANDARD_OUTPUT, check_outputs, output_file
+    from offermatch.formats.writing import write_table
     from offermatch.thresholds import check_precision
     from offermatch.training.evaluation import report, tables, terminal
     from offermatch.training.evaluation.run import evaluate
@@ -35,7 +39,8 @@ def run(options: argparse.Namespace) -> None:
     outputs = {"--report": options.report, "--mistakes": options.mistakes}
     check_outputs(outputs, [options.model, options.matches])
 
-    evaluation = evaluate(Matcher.load(options.model), options.matches, precision=options.precision, progress=True)
+    [matches] = open_inputs(options, options.matches)
+    evaluation = evaluate(Matcher.load(options.model), matches, precision=options.precision, progress=True)
     if options.mistakes:
         write_table(options.mistakes, tables.MISTAKE_COLUMNS, map(tables.mistake_row, evaluation.mistakes()))
     if options.report:

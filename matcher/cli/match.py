@@ -7,39 +7,50 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from offermatch.cli.inputs import add_reading_options, open_inputs
+
 
 def register(commands: Any) -> None:
     parser = commands.add_parser("match", help="match a file of offers", description="Match a file of offers.")
     parser.add_argument("model", metavar="MODEL_OR_CATALOG", help="a model, or a catalog file to train on first")
-    parser.add_argument("offers", metavar="OFFERS", help="CSV file of offers, with the column title")
-    parser.add_argument("--out", metavar="FILE", required=True, help="the CSV file to write, or - for standard output")
+    parser.add_argument("offers", metavar="OFFERS", help="a file of offers: CSV, Excel, JSON, Parquet or a feed; or -")
+    parser.add_argument(
+        "--out", metavar="FILE", required=True, help=".csv, .xlsx, .jsonl or .parquet; - for standard output"
+    )
     parser.add_argument(
         "--precision", type=float, default=0.95, help="the share of automatic matches to be right (default: 0.95)"
     )
     parser.add_argument("--encoder-only", action="store_true", help="answer with the nearest product and its cosine")
+    add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
     from offermatch.engine import Matcher
-    from offermatch.formats.reading import read_offers
-    from offermatch.formats.writing import MATCH_COLUMNS, check_output, match_row, write_table
+    from offermatch.formats.output import check_output
+    from offermatch.formats.reader import Reader
+    from offermatch.formats.writing import MATCH_COLUMNS, match_row, write_table
     from offermatch.progress import progress_bar
+    from offermatch.records import Offer
     from offermatch.thresholds import check_precision
 
     check_precision(options.precision)
     check_output(options.out, [options.model, options.offers])
-    offers = list(read_offers(options.offers))
-    if Path(options.model).is_file():
+    is_catalog = options.model == "-" or (Path(options.model).exists() and not Path(options.model).is_dir())
+    *catalog, source = open_inputs(options, options.model if is_catalog else None, options.offers)
+    reader = Reader(source, "offers", Offer)
+    count = sum(1 for _ in reader.entries())  # a bad row is found now, and not after an hour of matching
+    offers = (entry.record for entry in reader.entries(quiet=True))
+    if catalog:
         from offermatch.training import train
 
-        matcher = train(options.model)
+        matcher = train(*catalog)
     else:
         matcher = Matcher.load(options.model)
     decisions: Counter[str] = Counter()
 
     def rows() -> Iterator[tuple[str, ...]]:
-        with progress_bar("matching", len(offers), "offer", show=len(offers) > 1000) as bar:
+        with progress_bar("matching", count, "offer", show=count > 1000) as bar:
             for match in matcher._stream(offers, options.precision, options.encoder_only):
                 decisions[match.decision] += 1
                 bar.update()
@@ -47,7 +58,7 @@ def run(options: argparse.Namespace) -> None:
 
     write_table(options.out, MATCH_COLUMNS, rows())
     print(
-        f"{len(offers):,} offers: {decisions['match']:,} matched, {decisions['review']:,} to review, "
+        f"{count:,} offers: {decisions['match']:,} matched, {decisions['review']:,} to review, "
         f"{decisions['none']:,} with no product.",
         file=sys.stderr,
     )

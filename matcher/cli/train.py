@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from offermatch.cli.inputs import add_reading_options, open_inputs
+
 _SETTINGS = ("encoder", "base", "teacher", "mining", "steps", "seed", "device")
 
 
@@ -15,7 +17,7 @@ def register(commands: Any) -> None:
         help="learn a catalog, and save a model",
         description="Learn a catalog, and save a model. After an interruption, the same command resumes.",
     )
-    parser.add_argument("catalog", metavar="CATALOG", help="CSV file of products, with the columns id and title")
+    parser.add_argument("catalog", metavar="CATALOG", help="a file of products: CSV, Excel, JSON, Parquet or a feed")
     parser.add_argument("--matches", metavar="FILE", help="confirmed offers, with the columns title and product_id")
     parser.add_argument("--marks", metavar="FILE", help="pairs of products marked same or different, as from dedup")
     parser.add_argument("--out", metavar="MODEL", required=True, help="the model directory to write")
@@ -31,6 +33,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--steps", type=int, metavar="N", help="training steps (default: sized to the data)")
     parser.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same model (default: 0)")
     parser.add_argument("--device", metavar="NAME", help="cpu or cuda (default: a GPU where there is one)")
+    add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -43,6 +46,7 @@ def run(options: argparse.Namespace) -> None:
     out = Path(options.out).resolve()
     check_destination(out)
     checkpoints = out.with_name(f".{out.name}.training")
-    train(options.catalog, options.matches, marks=options.marks, config=config, checkpoints=checkpoints).save(out)
+    inputs = open_inputs(options, options.catalog, options.matches)
+    train(*inputs, marks=options.marks, config=config, checkpoints=checkpoints).save(out)
     shutil.rmtree(checkpoints, ignore_errors=True)
     print(f"Saved the model to {options.out}", file=sys.stderr)

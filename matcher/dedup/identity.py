@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from offermatch.errors import InputError
 from offermatch.formats.reading import read_columns
-from offermatch.formats.tables import Source
+from offermatch.formats.sources import Source
 
 
 def read_previous(source: Source) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from offermatch.errors import InputError
 from offermatch.formats.reading import read_columns
-from offermatch.formats.tables import Source
+from offermatch.formats.sources import Source
 
 MARK_COLUMNS = ("id_a", "id_b", "mark")
 _MOST_LISTED = 20

@@ -1,20 +1,21 @@
-"""Results to files that appear whole or not at all."""
+"""Results as CSV, Excel, JSON or Parquet, by the file's extension."""
 
 import csv
-import io
-import os
-import secrets
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TextIO
+import json
+import re
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
 
 from offermatch.errors import InputError
+from offermatch.formats.output import binary_file, extension, output_file
 from offermatch.records import Match
 
-STANDARD_OUTPUT = "-"
-_FORMULA_STARTS = ("=", "+", "-", "@")
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-][0-9]+(?:\.[0-9]+)?")
+_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
+_ROW_GROUP = 10_000
 MATCH_COLUMNS = (
     "offer_id",
     "decision",
@@ -41,63 +42,79 @@ def match_row(match: Match) -> tuple[str, ...]:
     )
 
 
-def check_output(path: str, inputs: Iterable[str | None]) -> None:
-    """Refuse, before any work is done, a path that cannot be written or that would replace an input."""
-    if path == STANDARD_OUTPUT:
-        return
-    file = Path(path).resolve()
-    if any(source and file.is_relative_to(Path(source).resolve()) for source in inputs):
-        raise InputError(f"{path} would overwrite or change an input. Choose another path.")
-    if file.exists() and not file.is_file():
-        raise InputError(f"{path} is not a regular file. Give a file name.")
-    if not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
-        raise InputError(f"{path} cannot be written: {file.parent} is not a writable folder. Choose another path.")
+def write_table(
+    path: str, columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str] = ("probability",)
+) -> None:
+    """Every cell is text, except those of the columns in `numbers` where the format has numbers."""
+    kind, numeric = extension(path), [name in numbers for name in columns]
+    typed = ([_number(cell) if flag else cell for cell, flag in zip(row, numeric, strict=True)] for row in rows)
+    if kind == ".xlsx":
+        _write_workbook(path, columns, typed)
+    elif kind == ".parquet":
+        _write_parquet(path, columns, numeric, typed)
+    elif kind in (".json", ".jsonl", ".ndjson"):
+        _write_json(path, (dict(zip(columns, row, strict=True)) for row in typed), as_list=kind == ".json")
+    else:
+        with output_file(path, "utf-8-sig") as stream:  # without the byte-order mark, Excel garbles accents
+            writer = csv.writer(stream, delimiter="\t" if kind == ".tsv" else ",", lineterminator="\n")
+            writer.writerows(map(_inert, row) for row in chain([columns], rows))
 
 
-def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str | None]) -> None:
-    """`outputs` holds each option's path, if it has one."""
-    options: dict[Path, str] = {}
-    for option, path in outputs.items():
-        if path is not None:
-            check_output(path, inputs)
-            if (other := options.setdefault(Path(path).resolve(), option)) != option:
-                raise InputError(f"{other} and {option} both name {path}. Give each a file of its own.")
-
-
-@contextmanager
-def output_file(path: str, encoding: str = "utf-8") -> Iterator[TextIO]:
-    if path == STANDARD_OUTPUT:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
-        yield sys.stdout
-        return
-    file = Path(path).resolve()
-    partial = file.with_name(f".{file.name}.{secrets.token_hex(4)}.partial")
+def _number(cell: str) -> float | None:
     try:
-        with partial.open("w", encoding=encoding, newline="") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(file)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}. Nothing was changed.") from error
-    finally:
-        partial.unlink(missing_ok=True)
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return None
 
 
-def write_table(path: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    with output_file(path, "utf-8-sig") as stream:  # without the byte-order mark, Excel garbles accents
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(map(_inert, columns))
-        writer.writerows(map(_inert, row) for row in rows)
+def _write_json(path: str, rows: Iterable[dict[str, Any]], as_list: bool) -> None:
+    with output_file(path) as stream:
+        stream.write("[\n" * as_list)
+        for number, row in enumerate(rows):
+            stream.write("," * bool(number and as_list) + json.dumps(row, ensure_ascii=False) + "\n")
+        stream.write("]\n" * as_list)
+
+
+def _write_parquet(path: str, columns: Sequence[str], numeric: list[bool], rows: Iterator[Sequence[Any]]) -> None:
+    import pyarrow
+    from pyarrow import parquet
+
+    schema = pyarrow.schema(zip(columns, ("float64" if flag else "string" for flag in numeric), strict=True))
+    with binary_file(path) as stream, parquet.ParquetWriter(stream, schema) as writer:
+        while group := list(islice(rows, _ROW_GROUP)):
+            writer.write_table(pyarrow.table(list(map(list, zip(*group, strict=True))), schema=schema))
+
+
+def _write_workbook(path: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    import xlsxwriter
+
+    with binary_file(path) as stream, tempfile.TemporaryDirectory() as scratch:
+        workbook = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": scratch})
+        sheet = workbook.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        sheet.set_row(0, None, workbook.add_format({"bold": True}))
+        for place, name in enumerate(columns):
+            sheet.set_column(place, place, 55 if "title" in name or name == "reasons" else 14)
+        for number, row in enumerate(chain([columns], rows)):
+            if number == _EXCEL_ROWS or any(len(str(cell)) > _EXCEL_CHARACTERS for cell in row):
+                raise InputError(
+                    f"{path}, row {number + 1}: Excel holds {_EXCEL_ROWS:,} rows, and {_EXCEL_CHARACTERS:,} "
+                    "characters a cell. Write .csv or .parquet instead."
+                )
+            for place, cell in enumerate(row):
+                if cell not in (None, ""):
+                    (sheet.write_string if isinstance(cell, str) else sheet.write_number)(number, place, cell)
+        try:
+            workbook.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from error
 
 
 def _inert(cell: str) -> str:
     """Keep a spreadsheet from running text as a formula. A plain number such as -12 is no formula."""
-    is_number = cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-"
-    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) and not is_number else cell
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
 def restored(cell: str) -> str:
-    """A cell as it was before `write_table` guarded it."""
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+    """A cell of a CSV file as it was before `write_table` guarded it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from offermatch.engine import Matcher
 from offermatch.errors import InputError
 from offermatch.formats.reading import read_matches
-from offermatch.formats.tables import Source
+from offermatch.formats.sources import Source
 from offermatch.progress import progress_bar
 from offermatch.records import Match, Product, text_of
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds, check_precision

@@ -1,0 +1,65 @@
+"""The options that say how a command's files are read."""
+
+import argparse
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from offermatch.errors import InputError
+
+if TYPE_CHECKING:
+    from offermatch.formats.sources import Input
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading files", "`offermatch inspect FILE` shows how a file is understood.")
+    group.add_argument(
+        "--column",
+        metavar="FIELD=NAME",
+        action="append",
+        default=[],
+        help="the column that holds a field, as in title=Bezeichnung; ignore=NAME leaves one out",
+    )
+    once = "given once, or once for each file"
+    group.add_argument("--sheet", metavar="NAME", action="append", default=[], help=f"a workbook's sheet; {once}")
+    group.add_argument("--encoding", metavar="NAME", action="append", default=[], help=f"such as cp1252; {once}")
+
+
+def open_inputs(options: argparse.Namespace, *paths: str | None) -> "list[Input]":
+    """The files that are given, opened. A --column applies to each of them that has that column."""
+    from offermatch.formats.columns import checked_choices
+    from offermatch.formats.reader import has_column
+    from offermatch.formats.sources import STANDARD_INPUT, Input
+    from offermatch.formats.tables import open_table
+
+    given = [path for path in paths if path is not None]
+    if given.count(STANDARD_INPUT) > 1:
+        raise InputError("Only one file can come from standard input. Give the other a path.")
+    named: dict[str, list[str]] = defaultdict(list)
+    for option in options.column:
+        field, equals, name = option.partition("=")
+        if not equals:
+            raise InputError(f"--column {option} names no field. Write FIELD=NAME, as in title={option}.")
+        named[field.strip().casefold()].append(name.strip())
+    choices = checked_choices(named)
+    sheets, encodings = (_each(getattr(options, name), name, len(given)) for name in ("sheet", "encoding"))
+    tables = [
+        open_table(Input(path, columns=choices, sheet=sheet, encoding=encoding), "file", ["product_id"])
+        for path, sheet, encoding in zip(given, sheets, encodings, strict=True)
+    ]
+    for name in (name for names in choices.values() for name in names):
+        if tables and not any(has_column(table, name) for table in tables):
+            listed = "; ".join(f"{table.name} has {', '.join(map(repr, table.columns or ()))}" for table in tables)
+            raise InputError(f"There is no column '{name}': {listed}. Name one of them.")
+    inputs = []
+    for table in tables:
+        own = {field: [name for name in names if has_column(table, name)] for field, names in choices.items()}
+        inputs.append(
+            Input(table, columns={field: names for field, names in own.items() if names or not choices[field]})
+        )
+    return inputs
+
+
+def _each(values: list[str], option: str, files: int) -> list[str | None]:
+    if len(values) not in (0, 1, files):
+        raise InputError(f"--{option} is given {len(values)} times for {files} files. Give it once, or once for each.")
+    return [value or None for value in (values if len(values) == files else (values or [""]) * files)]

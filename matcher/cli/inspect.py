@@ -1,0 +1,82 @@
+"""offermatch inspect"""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from offermatch.cli.inputs import add_reading_options, open_inputs
+
+if TYPE_CHECKING:
+    from offermatch.formats.reader import Reader
+    from offermatch.records import Offer
+
+_COLUMNS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "attributes", "currency", "description")
+_SHOWN = 3
+
+
+def register(commands: Any) -> None:
+    about = "show how a file is understood"
+    parser = commands.add_parser("inspect", help=about, description=f"{about.capitalize()}.")
+    parser.add_argument("file", metavar="FILE", help="a catalog, feed or file of offers; - for standard input")
+    parser.add_argument("--out", metavar="FILE", help="also write every record as it was read; - for standard output")
+    add_reading_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from offermatch.formats.output import STANDARD_OUTPUT, check_output
+    from offermatch.formats.reader import Reader
+    from offermatch.formats.writing import write_table
+    from offermatch.records import Offer
+
+    if options.out:
+        check_output(options.out, [options.file])
+    reader = Reader(*open_inputs(options, options.file), "offers", Offer)
+    first = [_cells(entry.record) for entry in islice(reader.entries(quiet=True), _SHOWN)]
+    count = sum(1 for _ in reader.entries(quiet=True))
+    lines = list(_description(reader, count, first))
+    if options.out:
+        write_table(options.out, _COLUMNS, (_cells(entry.record) for entry in reader.entries(quiet=True)), ["price"])
+    # Control characters in a file must not reach the terminal.
+    lines = ["".join(character if character.isprintable() else "?" for character in line) for line in lines]
+    print(*lines, sep="\n", file=sys.stderr if options.out == STANDARD_OUTPUT else sys.stdout)
+
+
+def _cells(record: "Offer") -> list[str]:
+    from offermatch.formats.values import text
+
+    cells = {name: text(getattr(record, name)) for name in _COLUMNS}
+    if record.price:  # three decimals would read as thousands
+        cells["price"] = f"{record.price:.2f}" if round(record.price, 2) == record.price else f"{record.price:.6f}"
+    return list(cells.values())
+
+
+def _description(reader: "Reader[Offer]", count: int, first: list[list[str]]) -> Iterator[str]:
+    table, columns, export = reader.table, reader.columns, reader.export
+    assert columns is not None
+    yield f"{table.name}: {count:,} record{'s' * (count != 1)}"
+    yield f"Format    {f'{export.name}, ' if export and export.name not in table.format else ''}{table.format}"
+    if table.encoding:
+        yield f"Encoding  {table.encoding}"
+    yield from ("", "Columns")
+    for field, names in columns.fields.items():
+        if names:
+            yield f"  {field:<12} {', else '.join(names)}"
+    if columns.attributes:
+        yield f"  {'attributes':<12} {', '.join(columns.attributes)}"
+    left_out: dict[str, list[str]] = {}
+    for name, why in columns.left_out.items():
+        left_out.setdefault(why, []).append(name)
+    for (name, kind), cells in reader.dropped.items():
+        left_out.setdefault(kind, []).append(f"{name} ({cells:,} of {count:,})")
+    if left_out:
+        yield from ("", "Left out", *(f"  {why}: {', '.join(names)}" for why, names in left_out.items()))
+    for number, cells in enumerate(first, 1):
+        yield from ("", f"Record {number}")
+        for name, cell in zip(_COLUMNS, cells, strict=True):
+            if cell:
+                yield f"  {name:<12} {cell[:100]}{'...' * (len(cell) > 100)}"
+    if notes := reader.notes():
+        yield from ("", "Warnings", *(f"  {note}" for note in notes))

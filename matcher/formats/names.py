@@ -1,0 +1,117 @@
+"""What shops call their columns."""
+
+from functools import lru_cache
+
+import regex
+
+from offermatch.tokenizer import fold
+
+ANSWER = "product_id"
+
+_NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_WORD_BREAK = regex.compile(r"[^\p{L}\p{M}]+|(?<=\p{Ll})(?=\p{Lu})")
+_REMARK = regex.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+
+
+@lru_cache(10_000)
+def key(name: str) -> str:
+    """The same for "Product Name", "product_name" and "PRODUCTNAME"."""
+    return str(_NOT_ALPHANUMERIC.sub("", fold(name)))
+
+
+def keys(names: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(key, names.split())))
+
+
+# Where several columns fit a field, the one that is named first here has it.
+_FIELDS = {
+    "id": "id offer-id listing-id sku item-id product-id article-id variant-id sku-id product-sku item-sku seller-sku "
+    "item-number item-no item-code article-number article-no product-code product-number asin artikelnummer artikelnr "
+    "art-nr produkt-id produktnummer identifiant ugs référence réf code-article code-produit id-produit referencia "
+    "código código-producto id-producto codice codice-articolo codice-prodotto cod artikelcode id-produktu "
+    "kod-produktu indeks kod kód-zboží cikkszám varenummer tuotenumero артикул код код-товара 商品コード 商品编号",
+    "title": "title name product-name product-title item-name item-title offer-title offer-name listing-title "
+    "article-name titel bezeichnung produktname artikelname artikelbezeichnung produktbezeichnung produkttitel titre "
+    "nom désignation libellé intitulé nom-du-produit nom-produit título nombre nombre-del-producto nombre-producto "
+    "denominación titolo nome nome-prodotto nome-del-prodotto nome-do-produto designação naam productnaam "
+    "artikelnaam nazwa tytuł nazwa-produktu nazwa-towaru název název-produktu název-zboží názov názov-produktu namn "
+    "produktnamn benämning navn produktnavn varenavn nimi tuotenimi megnevezés terméknév név denumire nume "
+    "ürün-adı başlık όνομα τίτλος название наименование название-товара наименование-товара назва "
+    "商品名 商品名称 상품명",
+    "brand": "brand brand-name brands manufacturer manufacturer-name make maker producer marke marken hersteller "
+    "marque marques fabricant marca marcas fabricante marchio marchi produttore merk merken fabrikant marka marki "
+    "producent značka výrobce výrobca varumärke märke tillverkare mærke merke merkki valmistaja gyártó producător "
+    "μάρκα бренд производитель виробник ブランド メーカー 品牌 브랜드",
+    "category": "category categories category-name category-label category-path product-category product-type "
+    "kategorie kategorien warengruppe produktgruppe catégorie catégories categoría categorías categorieën kategoria "
+    "kategori κατηγορία категория категорія カテゴリ カテゴリー 分类 类别 카테고리",
+    "gtin": "gtin ean upc barcode barcodes gtin13 gtin14 gtin12 gtin8 ean13 ean8 upc-a ean-code upc-code ean-upc "
+    "upc-ean gtin-ean ean-gtin ean-nummer ean-nr ean-number isbn isbn13 jan gtin-upc-ean-or-isbn strichcode "
+    "code-barres code-barre code-ean código-de-barras código-ean codice-a-barre codice-ean streepjescode "
+    "kod-kreskowy kod-ean ean-kód čárový-kód streckkod stregkode viivakoodi vonalkód barkod штрихкод janコード 条码",
+    "mpn": "mpn manufacturer-part-number mfr-part-number part-number part-no model-number model-no manufacturer-sku "
+    "manufacturer-code herstellernummer herstellerartikelnummer hersteller-art-nr han modellnummer "
+    "référence-fabricant réf-fabricant referencia-fabricante codice-produttore kod-producenta kód-výrobce 型番 型号",
+    "price": "sale-price special-price angebotspreis tarif-promo precio-rebajado prezzo-in-offerta actieprijs "
+    "cena-promocyjna price regular-price unit-price retail-price selling-price gross-price price-incl-vat price-vat "
+    "price-amount price-value list-price preis regulärer-preis verkaufspreis bruttopreis preis-brutto vk vk-preis "
+    "prix tarif-régulier prix-ttc prix-de-vente precio precio-normal pvp prezzo prezzo-di-listino preço prijs "
+    "reguliere-prijs verkoopprijs cena cena-brutto cena-s-dph pris hinta ár preț fiyat τιμή цена ціна 価格 价格 가격",
+    "currency": "currency currency-code price-currency währung devise moneda moeda valuta waluta měna валюта",
+    "description": "description product-description item-description long-description short-description desc "
+    "body-html beschreibung produktbeschreibung artikelbeschreibung kurzbeschreibung descriptif descripción "
+    "descrizione descrição beschrijving omschrijving opis opis-produktu popis beskrivning beskrivelse kuvaus leírás "
+    "descriere açıklama περιγραφή описание опис 説明 商品説明 描述",
+}
+FIELD_KEYS = {field: keys(names) for field, names in _FIELDS.items()}
+ANSWER_KEYS = keys("product-id catalog-id matched-product-id")
+# These have the field only where no column has a usual name for it.
+WEAK_KEYS = {
+    "title": keys("product item article offer produkt artikel produit producto prodotto produto товар"),
+    "brand": keys("vendor"),
+}
+
+# Names under which a bare number or code still describes the product.
+_DESCRIPTIVE = keys(
+    "size colour color model style variant version edition generation series capacity volume weight length width "
+    "height depth diameter amount pack packs multipack pieces content year vintage storage memory ram power voltage "
+    "material flavour flavor scent shade strength gauge größe groesse schuhgröße farbe modell inhalt gewicht länge "
+    "breite höhe jahrgang taille pointure couleur modèle poids contenance talla tamaño modelo peso taglia colore "
+    "modello tamanho cor maat kleur rozmiar kolor waga pojemność velikost barva storlek размер цвет модель объём вес "
+    "サイズ 容量 尺码 尺寸 颜色 规格 사이즈"
+)
+_BOOKKEEPING = keys(
+    "id ids uid uuid guid sku asin ref reference key hash handle slug index row unnamed position url urls link links "
+    "href image images img picture photo thumbnail date time timestamp created updated modified added published "
+    "stock qty quantity inventory available availability status visibility active enabled warehouse bin shelf "
+    "location seller merchant shop store supplier vendor source shipping delivery tax vat cost price msrp rrp "
+    "discount margin rating reviews views sold sales rank internal erp batch lot note notes comment comments tags seo "
+    "meta keywords condition bild bilder menge preis mwst händler intern lien quantité prix tva vendeur fournisseur "
+    "enlace imagen fecha cantidad existencias precio iva proveedor immagine data quantità giacenza prezzo fornitore "
+    "estoque aantal prijs stan ilość cena zdjęcie dostawca sklad skladem ссылка фото дата остаток количество цена "
+    "наличие склад"
+)
+_BOOKKEEPING_STEMS = regex.compile(
+    "lager|bestand|liefer|versand|datum|verfugbar|disponib|voorraad|magazyn|dostepn|在庫|库存|日付|日期|链接|재고"
+)
+
+
+def plain_key(name: str) -> str:
+    """Without a remark such as "(EUR)"."""
+    return key(_REMARK.sub("", name))
+
+
+def is_descriptive(name: str) -> bool:
+    return not _words(name).isdisjoint(_DESCRIPTIVE)
+
+
+def is_bookkeeping(name: str) -> bool:
+    """A link, a stock count, a date or an internal code, by its name."""
+    words = _words(name).intersection(_BOOKKEEPING)
+    if is_descriptive(name):  # "pack quantity" counts what is in the box
+        words -= set(keys("quantity qty menge quantité cantidad aantal ilość количество data"))
+    return bool(words or _BOOKKEEPING_STEMS.search(key(name)))
+
+
+def _words(name: str) -> set[str]:
+    return set(map(key, _WORD_BREAK.split(name)))

@@ -1,0 +1,73 @@
+"""Output files, which appear whole or not at all and never replace an input."""
+
+import gzip
+import io
+import os
+import secrets
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TextIO
+
+from offermatch.errors import InputError
+
+STANDARD_OUTPUT = "-"
+_TABLE_EXTENSIONS = ("", ".csv", ".txt", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")
+
+
+def extension(path: str) -> str:
+    return Path(path.casefold().removesuffix(".gz")).suffix
+
+
+def check_output(path: str, inputs: Iterable[str | None], table: bool = True) -> None:
+    """Refuse, before any work is done, a path that cannot be written or that would replace an input."""
+    if path == STANDARD_OUTPUT:
+        return
+    file = Path(path).resolve()
+    if any(source and file.is_relative_to(Path(source).resolve()) for source in inputs):
+        raise InputError(f"{path} would overwrite or change an input. Choose another path.")
+    if file.exists() and not file.is_file():
+        raise InputError(f"{path} is not a regular file. Give a file name.")
+    if not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
+        raise InputError(f"{path} cannot be written: {file.parent} is not a writable folder. Choose another path.")
+    if table and extension(path) not in _TABLE_EXTENSIONS:
+        raise InputError(f"{path}: that format is not written. End the name with .csv, .xlsx, .jsonl or .parquet.")
+
+
+def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str | None]) -> None:
+    """`outputs` holds each option's path, if it has one."""
+    options: dict[Path, str] = {}
+    for option, path in outputs.items():
+        if path is not None:
+            check_output(path, inputs, table=option != "--report")
+            if (other := options.setdefault(Path(path).resolve(), option)) != option:
+                raise InputError(f"{other} and {option} both name {path}. Give each a file of its own.")
+
+
+@contextmanager
+def binary_file(path: str) -> Iterator[IO[bytes]]:
+    file = Path(path).resolve()
+    partial = file.with_name(f".{file.name[:100]}.{secrets.token_hex(4)}.partial")
+    try:
+        stream: Any = gzip.open(partial, "wb") if path.casefold().endswith(".gz") else partial.open("wb")  # noqa: SIM115
+        with stream:
+            yield stream
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())
+        partial.replace(file)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}. Nothing was changed.") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def output_file(path: str, encoding: str = "utf-8") -> Iterator[TextIO]:
+    if path == STANDARD_OUTPUT:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        yield sys.stdout
+        return
+    with binary_file(path) as binary, io.TextIOWrapper(binary, encoding, newline="") as stream:
+        yield stream

@@ -1,0 +1,31 @@
+"""Parquet files."""
+
+import pyarrow
+from pyarrow import parquet
+
+from offermatch.errors import InputError
+from offermatch.formats import limits
+from offermatch.formats.files import InputFile
+from offermatch.formats.parsers.nested import flat_rows, surveyed
+from offermatch.formats.sources import Rows, Table
+
+_BATCH = 64
+
+
+def read_parquet(file: InputFile) -> Table:
+    def values() -> Rows:
+        try:
+            with parquet.ParquetFile(file.path, buffer_size=2**20, pre_buffer=False) as source:
+                about = source.metadata
+                limits.check_width(file.name, about.num_columns)
+                size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+                packed, unpacked = file.path.stat().st_size, 0
+                limits.check_unpacked(file.name, packed, size)
+                for start, batch in enumerate(source.iter_batches(_BATCH, use_threads=False)):
+                    limits.check_unpacked(file.name, packed, unpacked := unpacked + batch.nbytes)
+                    yield from enumerate(batch.to_pylist(), start * _BATCH + 1)
+        except (pyarrow.ArrowException, OSError) as error:
+            raise InputError(f"{file.name} is cut short or damaged: {error}. Get the whole file again.") from error
+
+    table: Table = Table(file.name, lambda: flat_rows(values, table.place), format="Parquet")
+    return surveyed(table)

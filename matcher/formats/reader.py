@@ -1,0 +1,225 @@
+"""A table's rows to checked records, with notes on all that was not taken as it stood."""
+
+import json
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+from offermatch.errors import InputError
+from offermatch.facts.barcodes import parse_barcodes
+from offermatch.formats import limits, values
+from offermatch.formats.columns import Columns, checked_choices, resolve, unit_of
+from offermatch.formats.exports import export_of
+from offermatch.formats.ledger import Ledger
+from offermatch.formats.names import ANSWER, FIELD_KEYS, key
+from offermatch.formats.parsers.nested import flattened
+from offermatch.formats.sources import ATTRIBUTES, Input, Row, Rows, Source, Table
+from offermatch.formats.tables import open_table
+from offermatch.records import Record, has_title
+
+R = TypeVar("R", bound=Record)
+Role = Literal["catalog", "offers", "matches"]
+
+_LOG = logging.getLogger("offermatch")
+_PROMOTED = {name: field for field in ("brand", "gtin", "mpn") for name in FIELD_KEYS[field]}
+_SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+")
+_THREE_DECIMALS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")
+_RECORD_COLUMNS = Columns({name: [name] for name in FIELD_KEYS})
+
+
+class Entry(NamedTuple, Generic[R]):
+    number: int
+    row: Row
+    record: R
+    product_id: str
+
+
+class Reader(Generic[R]):
+    def __init__(self, source: Source, role: Role, kind: type[R]) -> None:
+        self._role, self._kind = role, kind
+        self._choices = checked_choices(source.columns) if isinstance(source, Input) else {}
+        self.table = open_table(source, role)
+        self.export = export_of(self.table)
+        self._odd: dict[str, tuple[int, str, int]] = {}  # for each oddity: its first row, its value there, how many
+        self.dropped: Counter[tuple[str, str]] = Counter()  # cells, by column and kind
+        self._resolved: dict[tuple[str, ...], Columns] = {}
+        self.columns = None if self.table.columns is None else self._of_file(self.table.columns)
+
+    def entries(self, quiet: bool = False) -> Iterator[Entry[R]]:
+        """Ids must differ, except among offers from memory: results in a file are joined on them."""
+        self._odd.clear()
+        self.dropped.clear()
+        ids = Ledger() if self.columns or self._role != "offers" else None
+        for position, (number, row) in enumerate(product_rows(self.table), 1):
+            place = self.table.place(number)
+            row, columns = (row, self.columns) if self.columns else self._of_object(row, place)
+            record, product_id = self._record(row, columns, number)
+            if not record.id:
+                if columns.fields.get("id") and (self.columns or self._role == "catalog"):
+                    raise InputError(f"{place}: the id is empty. Fill it in, or number the rows with --column id=")
+                record = replace(record, id=str(position))
+            if ids and not ids.add(record.id, number):
+                raise InputError(
+                    f"{place}: the id '{record.id}' is already used in {self.table.unit} {ids.get(record.id)}. "
+                    "Give each row an id of its own, or number the rows with --column id="
+                )
+            yield Entry(number, row, record, product_id)
+        for note in self.notes() if self.columns and not quiet else ():
+            _LOG.warning("%s: %s.", self.table.name, note)
+
+    def single(self, record: Any) -> R:
+        return self._record(*self._of_object(record, "offer"), 1)[0]
+
+    def notes(self) -> list[str]:
+        """Complete once the entries have been read."""
+        notes = list(self.table.notes)
+        if self.columns and not self.columns.fields.get("id") and self._role != "matches":
+            notes.append("there is no id column, so the rows are numbered from 1")
+        for what, (number, value, count) in self._odd.items():
+            example = f": '{value[:40]}'" if value else ""
+            notes.append(f"{what}: {count:,}, first in {self.table.unit} {number}{example}")
+        for column, kind in self.dropped:
+            if kind == "bare numbers or codes":
+                notes.append(f"{kind} in '{column}' are not matched; --column \"attribute={column}\" keeps them")
+        return notes
+
+    def _of_file(self, names: list[str]) -> Columns:
+        for name in (name for chosen in self._choices.values() for name in chosen):
+            if not has_column(self.table, name):
+                raise InputError(
+                    f"{self.table.name} has no column '{name}'; it has {_listed(names)}. Name one of them."
+                )
+        names = [*names, *(self.export.added if self.export else ())]
+        columns = self._required(names, self.table.name, self._choices)
+        if (
+            self._role == "offers"
+            and "id" not in self._choices
+            and list(map(key, columns.fields.get("id", ()))) == [key(ANSWER)]
+        ):  # a seller's own ids differ; those of the offers' products need not
+            ids, column = Ledger(), columns.fields["id"][0]
+            cells = (values.text(row.get(column)) for _, row in self.table.rows())
+            if not all(cell and ids.add(cell, 0) for cell in cells):
+                columns.left_out[columns.fields.pop("id")[0]] = "not an id of each row"
+        return columns
+
+    def _of_object(self, row: Any, place: str) -> tuple[Row, Columns]:
+        if isinstance(row, Record) and self._role != "matches":
+            return {**{name: getattr(row, name) for name in FIELD_KEYS}, ATTRIBUTES: row.attributes}, _RECORD_COLUMNS
+        if not isinstance(row, Mapping | str):
+            raise InputError(f"{place}: expected a title, a mapping or a record, got {type(row).__name__}.")
+        row = {"title": row} if isinstance(row, str) else flattened(row, place)
+        if (names := tuple(row)) not in self._resolved:
+            choices = {"title": ["title"], **self._choices} if "title" in row else self._choices
+            if self._role == "offers" and ANSWER in row:
+                choices = {ANSWER: [ANSWER], **choices}
+            self._resolved[names] = self._required(list(names), place, choices)
+        return row, self._resolved[names]
+
+    def _required(self, names: list[str], place: str, choices: Mapping[str, Any]) -> Columns:
+        columns = resolve(names, place, choices, self._role == "matches", self.export)
+        for field in ("title", ANSWER)[: 1 + (self._role == "matches")]:
+            if not columns.fields.get(field):
+                raise InputError(
+                    f"{place} has no column '{field}'; it has {_listed(names)}. "
+                    f"Rename one, or name it with --column {field}=NAME."
+                )
+        return columns
+
+    def _record(self, row: Row, columns: Columns, number: int) -> tuple[R, str]:
+        declared = _declared(row.get(ATTRIBUTES))
+        cells = {**declared, **row}
+        if any(isinstance(cell, str) and len(cell) > limits.FIELD_CHARACTERS for cell in cells.values()):
+            raise limits.too_long(self.table.place(number))
+        fields: dict[str, Any] = {"title": ""}
+        for field, names in columns.fields.items():
+            for name in names:
+                if (cell := cells.get(name)) not in (None, ""):
+                    fields[field] = self._price(cell, number) if field == "price" else values.text(cell)
+                    if fields[field]:
+                        break
+            declared = {name: cell for name, cell in declared.items() if name not in names} if declared else declared
+        attributes = self._attributes(cells, declared, columns, fields)
+        for field in ("title", "description", "brand", "category"):
+            fields[field] = values.without_html(fields.get(field, ""))
+        fields["gtin"] = fields.get("gtin", "").removeprefix("'")
+        if self.export:
+            fields["category"] = self.export.category(fields["category"])
+            fields["gtin"] = re.sub(r"(?i)\b(?:ean|upc|gtin|isbn):", "", fields["gtin"])
+        product_id = fields.pop(ANSWER, "")
+        record = self._kind(**fields, attributes=attributes)
+        if self.columns:
+            self._look_over(record, number)
+        return record, product_id
+
+    def _attributes(self, cells: Row, declared: Row, columns: Columns, fields: dict[str, Any]) -> dict[str, str]:
+        """A declared attribute such as "EAN" fills its field instead."""
+        attributes = {}
+        for name, descriptive in {**dict.fromkeys(declared, True), **columns.attributes}.items():
+            if name in columns.left_out or not (cell := values.without_html(values.text(cells.get(name)))):
+                continue
+            field = _PROMOTED.get(key(name)) if name not in columns.kept else None
+            if field and field not in self._choices:
+                fields[field] = fields.get(field) or cell
+            elif name not in columns.kept and (kind := values.noise(cell, descriptive)):
+                self.dropped[name, kind] += 1
+            else:
+                attributes[name] = f"{cell} {_unit(name)}".rstrip() if cell[-1].isdigit() else cell
+        return attributes
+
+    def _price(self, cell: Any, number: int) -> float | None:
+        if isinstance(cell, str) and _THREE_DECIMALS.fullmatch(cell):
+            if self.table.format.startswith("Excel") and cell.replace(".", "").isdecimal():
+                return float(cell)  # a number cell, whatever the workbook's language
+            self._note("prices whose last three digits were read as thousands", number, cell)
+        amount = values.price(cell)
+        if amount is None and (written := values.text(cell)).strip("0., "):
+            self._note("prices that are not a positive number, and count as unknown", number, written)
+        return amount
+
+    def _look_over(self, record: Record, number: int) -> None:
+        if _SCIENTIFIC.fullmatch(record.gtin):
+            self._note("barcodes that a spreadsheet rounded (export that column as text)", number, record.gtin)
+        elif record.gtin and not parse_barcodes(record.gtin):
+            self._note("barcodes that are not valid, and are ignored", number, record.gtin)
+        if _SCIENTIFIC.fullmatch(record.id):
+            self._note("ids that a spreadsheet rounded (export that column as text)", number, record.id)
+        if not has_title(record):
+            self._note("titles without a letter or digit", number, record.title)
+
+    def _note(self, what: str, number: int, value: str) -> None:
+        first, example, count = self._odd.get(what, (number, value, 0))
+        self._odd[what] = first, example, count + 1
+
+
+_unit = lru_cache(10_000)(unit_of)
+
+
+def product_rows(table: Table) -> Rows:
+    export = export_of(table)
+    return export.products(table) if export and export.products else table.rows()
+
+
+def has_column(table: Table, name: str) -> bool:
+    """Also as an attribute that rows declare themselves."""
+    return key(name) in map(key, table.columns or ()) or any(
+        name in _declared(row.get(ATTRIBUTES)) for _, row in product_rows(table)
+    )
+
+
+def _declared(cell: Any) -> Row:
+    """A mapping, or in a flat file its JSON."""
+    if isinstance(cell, str) and cell.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            cell = json.loads(cell)
+    if isinstance(cell, Mapping):
+        return {values.text(name): value for name, value in cell.items()}
+    return {ATTRIBUTES: cell} if cell else {}
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(repr(name[:60]) for name in names[:40]) + ", ..." * (len(names) > 40)

@@ -1,0 +1,114 @@
+"""One cell: its text, its price, and whether it says anything about the product."""
+
+import html
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from offermatch.facts.quantities import parse_quantities
+from offermatch.tokenizer import fold
+
+_INLINE = frozenset(["a", "b", "i", "u", "em", "strong", "span", "font", "sup", "sub", "small", "big", "mark", "abbr"])
+_BLOCKS = "p br div ul ol li dl dt dd h[1-6] hr img table tbody thead tr td th script style html body center section"
+_TAG = re.compile(rf"</?(?:{'|'.join([*sorted(_INLINE), *_BLOCKS.split()])})(?:\s[^<>]{{0,2000}})?/?>|<!--", re.I)
+_ENTITY = re.compile(r"&#?\w{1,10};")
+_ESCAPED_TIMES = 3
+_PLAIN_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?[eE][+-]?[0-9]{1,3}|0\.[0-9]+")
+_LONGEST_PRICE = 60
+_LONGEST_ATTRIBUTE = 200
+_NEVER_MATCHED = {
+    "links": re.compile(r"://|^www\.|^/\S+/|\S@\S+\.\w|\.(?:jpe?g|png|gif|webp|svg|pdf|html?)$", re.I),
+    "dates": re.compile(
+        r"^(?:(?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.] ?\d\d?[-/.] ?(?:19|20)\d\d|\d\d?/\d\d?/\d\d"
+        r"|(?:\w{3},? )?(?:\d\d?[ -]\w{3,9}|\w{3,9} \d\d?,)[ -](?:19|20)\d\d)(?:[ T,]+\d\d?:\d\d.*)?$"
+    ),
+    "yes or no": re.compile(r"^(?:true|false|yes|no|ja|nein|oui|non|tak|nie|да|нет|n/a|null|none|nan|-+)$", re.I),
+}
+
+
+def text(value: Any) -> str:
+    cell = as_written(value)
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).encode(errors="replace").decode()
+    return " ".join(cell.replace("\0", " ").split())
+
+
+def as_written(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float | Decimal) and math.isnan(value)):
+        return ""
+    if isinstance(value, float | Decimal) and abs(value) < 1e30 and value == int(value):
+        return str(int(value))  # pandas turns ids and barcodes with gaps into floats
+    if isinstance(value, Mapping):
+        return json.dumps(dict(value), ensure_ascii=False, default=str) if value else ""
+    if isinstance(value, list | tuple):
+        return "; ".join(filter(None, map(text, value)))
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def without_html(cell: str) -> str:
+    """Feeds escape their HTML once or twice. Anything that is not a known tag, such as <2m>, is text."""
+    for _ in range(_ESCAPED_TIMES):
+        if "<" in cell and _TAG.search(cell):
+            from lxml import etree
+
+            cell = text(etree.fromstring(f"<body>{cell}", etree.HTMLParser(target=_Text())))
+        elif "&" in cell and _ENTITY.search(cell):
+            cell = text(_ENTITY.sub(lambda entity: html.unescape(entity[0]), cell))
+        else:
+            break
+    return cell
+
+
+class _Text:
+    """A target for lxml that keeps what a browser would show."""
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        self._hidden = False
+
+    def start(self, tag: str, _: object) -> None:
+        self.end(tag)
+        self._hidden = tag in ("script", "style")
+
+    def end(self, tag: str) -> None:
+        self._parts.append("" if tag in _INLINE else " ")
+        self._hidden = False
+
+    def data(self, data: str) -> None:
+        self._parts.append("" if self._hidden else data)
+
+    def close(self) -> str:
+        return "".join(self._parts)
+
+
+def price(value: Any) -> float | None:
+    """Zero is how shops write an unknown price."""
+    amount: float | None = None
+    cell = text(value)
+    if (isinstance(value, float | Decimal) and cell) or _PLAIN_NUMBER.fullmatch(cell):
+        amount = float(cell)
+    elif cell and len(cell) <= _LONGEST_PRICE and not re.match("-[0-9]", cell):
+        from price_parser import Price
+
+        amount = Price.fromstring(cell, decimal_separator="," if cell.startswith("0,") else None).amount_float
+    return amount if amount and 0 < amount < math.inf else None
+
+
+def noise(cell: str, descriptive: bool) -> str:
+    """What kind of value this is, if it must stay out of the matched text. A cell is judged without its neighbours."""
+    if len(cell) > _LONGEST_ATTRIBUTE:
+        return "long text"
+    if kind := next((kind for kind, pattern in _NEVER_MATCHED.items() if pattern.search(cell)), ""):
+        return kind
+    is_code = " " not in cell and cell.isascii() and any(map(str.isdigit, cell))
+    if not descriptive and (is_code or not any(map(str.isalpha, cell))):
+        quantities = parse_quantities(fold(cell))
+        if sum(quantity.end - quantity.start for quantity in quantities) < len(cell):
+            return "bare numbers or codes"
+    return ""
