@@ -40,6 +40,7 @@ GOOGLE = Export(
     },
     marks=("id", "title", "link", "image_link", "availability", "product_type google_product_category item_group_id"),
     products=shops.google,
+    added=("currency",),
 )
 HEUREKA = Export(
     "Heureka",
@@ -90,7 +91,9 @@ _TABLES = (
 
 
 def export_of(table: Table) -> Export | None:
-    present = set(map(key, table.columns or ()))
+    if table.columns is None:
+        return None
+    present = set(map(key, table.columns))
     for export in (*_TABLES, HEUREKA, CENEO, YANDEX, SCHEMA_ORG):
         if table.format.startswith(export.name):
             return export

@@ -19,6 +19,12 @@ from offermatch.formats import limits
 from offermatch.formats.sources import STANDARD_INPUT, source_name
 
 _CHUNK = 2**21
+# Left to choose among all it knows, chardet takes a few accents for a DOS, Mac or mainframe code page.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso8859-2", "euc-jp"),
+    *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)),
+    *("gb18030", "big5"),
+)
 
 
 class InputFile:
@@ -41,6 +47,11 @@ class InputFile:
         with self.path.open("rb") as stream:
             return stream.read(size)
 
+    def tail(self, size: int) -> bytes:
+        with self.path.open("rb") as stream:
+            stream.seek(max(self.path.stat().st_size - size, 0))
+            return stream.read()
+
     @cached_property
     def encoding(self) -> str:
         import chardet
@@ -50,7 +61,7 @@ class InputFile:
             with self.path.open("rb") as stream:  # plain ASCII says nothing about the accents that come later
                 chunks = iter(lambda: stream.read(_CHUNK) + stream.readline(_CHUNK), b"")
                 data = next((chunk for chunk in chunks if not chunk.isascii()), None) or self.head(_CHUNK)
-            name = chardet.detect(data, max_bytes=len(data) or 1)["encoding"]
+            name = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
         if name is None:
             raise InputError(f"{self.name} is not a text file. Save it as CSV or .xlsx, or name its --encoding.")
         try:

@@ -19,17 +19,19 @@ def key(name: str) -> str:
     return str(_NOT_ALPHANUMERIC.sub("", fold(name)))
 
 
+@lru_cache(1_000)
 def keys(names: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(key, names.split())))
 
 
 # Where several columns fit a field, the one that is named first here has it.
 _FIELDS = {
-    "id": "id offer-id listing-id sku item-id product-id article-id variant-id sku-id product-sku item-sku seller-sku "
+    "id": "id offer-id listing-id sku variant-id sku-id item-id product-id article-id product-sku item-sku seller-sku "
     "item-number item-no item-code article-number article-no product-code product-number asin artikelnummer artikelnr "
     "art-nr produkt-id produktnummer identifiant ugs référence réf code-article code-produit id-produit referencia "
     "código código-producto id-producto codice codice-articolo codice-prodotto cod artikelcode id-produktu "
-    "kod-produktu indeks kod kód-zboží cikkszám varenummer tuotenumero артикул код код-товара 商品コード 商品编号",
+    "kod-produktu indeks kod kód-zboží cikkszám varenummer tuotenumero артикул код код-товара 商品コード 商品编号 "
+    "code",
     "title": "title name product-name product-title item-name item-title offer-title offer-name listing-title "
     "article-name titel bezeichnung produktname artikelname artikelbezeichnung produktbezeichnung produkttitel titre "
     "nom désignation libellé intitulé nom-du-produit nom-produit título nombre nombre-del-producto nombre-producto "
@@ -89,7 +91,7 @@ _BOOKKEEPING = keys(
     "meta keywords condition bild bilder menge preis mwst händler intern lien quantité prix tva vendeur fournisseur "
     "enlace imagen fecha cantidad existencias precio iva proveedor immagine data quantità giacenza prezzo fornitore "
     "estoque aantal prijs stan ilość cena zdjęcie dostawca sklad skladem ссылка фото дата остаток количество цена "
-    "наличие склад"
+    "наличие склад code remark remarks bemerkung bemerkungen kommentar remarque observaciones uwagi"
 )
 _BOOKKEEPING_STEMS = regex.compile(
     "lager|bestand|liefer|versand|datum|verfugbar|disponib|voorraad|magazyn|dostepn|在庫|库存|日付|日期|链接|재고"
@@ -108,8 +110,8 @@ def is_descriptive(name: str) -> bool:
 def is_bookkeeping(name: str) -> bool:
     """A link, a stock count, a date or an internal code, by its name."""
     words = _words(name).intersection(_BOOKKEEPING)
-    if is_descriptive(name):  # "pack quantity" counts what is in the box
-        words -= set(keys("quantity qty menge quantité cantidad aantal ilość количество data"))
+    if is_descriptive(name):  # "pack quantity" counts what is in the box, and a "model code" is not internal
+        words -= set(keys("code quantity qty menge quantité cantidad aantal ilość количество data"))
     return bool(words or _BOOKKEEPING_STEMS.search(key(name)))
 
 

@@ -6,11 +6,12 @@ import os
 import secrets
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, TextIO, cast
 
 from offermatch.errors import InputError
+from offermatch.formats.sources import STANDARD_INPUT
 
 STANDARD_OUTPUT = "-"
 _TABLE_EXTENSIONS = ("", ".csv", ".txt", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")
@@ -25,14 +26,21 @@ def check_output(path: str, inputs: Iterable[str | None], table: bool = True) ->
     if path == STANDARD_OUTPUT:
         return
     file = Path(path).resolve()
-    if any(source and file.is_relative_to(Path(source).resolve()) for source in inputs):
+    if any(source and _is_within(file, source) for source in inputs):
         raise InputError(f"{path} would overwrite or change an input. Choose another path.")
     if file.exists() and not file.is_file():
         raise InputError(f"{path} is not a regular file. Give a file name.")
     if not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
         raise InputError(f"{path} cannot be written: {file.parent} is not a writable folder. Choose another path.")
-    if table and extension(path) not in _TABLE_EXTENSIONS:
+    if table and extension(path) not in _TABLE_EXTENSIONS or path.casefold().endswith(".xlsx.gz"):
         raise InputError(f"{path}: that format is not written. End the name with .csv, .xlsx, .jsonl or .parquet.")
+
+
+def _is_within(file: Path, source: str) -> bool:
+    if source == STANDARD_INPUT:  # the shell may have opened that very file
+        with suppress(OSError):
+            return os.path.samestat(file.stat(), os.fstat(sys.stdin.fileno()))
+    return file.is_relative_to(Path(source).resolve())
 
 
 def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str | None]) -> None:
@@ -50,9 +58,12 @@ def binary_file(path: str) -> Iterator[IO[bytes]]:
     file = Path(path).resolve()
     partial = file.with_name(f".{file.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
-        stream: Any = gzip.open(partial, "wb") if path.casefold().endswith(".gz") else partial.open("wb")  # noqa: SIM115
-        with stream:
-            yield stream
+        with partial.open("wb") as stream:
+            if path.casefold().endswith(".gz"):
+                with gzip.GzipFile(file.name, "wb", fileobj=stream, mtime=0) as packed:
+                    yield cast("IO[bytes]", packed)
+            else:
+                yield stream
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
         partial.replace(file)

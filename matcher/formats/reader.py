@@ -28,7 +28,7 @@ Role = Literal["catalog", "offers", "matches"]
 _LOG = logging.getLogger("offermatch")
 _PROMOTED = {name: field for field in ("brand", "gtin", "mpn") for name in FIELD_KEYS[field]}
 _SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+")
-_THREE_DECIMALS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")
+_SHAPES = 1_000  # sets of keys remembered, for records from memory
 _RECORD_COLUMNS = Columns({name: [name] for name in FIELD_KEYS})
 
 
@@ -69,10 +69,11 @@ class Reader(Generic[R]):
                     "Give each row an id of its own, or number the rows with --column id="
                 )
             yield Entry(number, row, record, product_id)
-        for note in self.notes() if self.columns and not quiet else ():
+        for note in self.notes() if not quiet else ():
             _LOG.warning("%s: %s.", self.table.name, note)
 
     def single(self, record: Any) -> R:
+        self.dropped.clear()
         return self._record(*self._of_object(record, "offer"), 1)[0]
 
     def notes(self) -> list[str]:
@@ -95,17 +96,7 @@ class Reader(Generic[R]):
                     f"{self.table.name} has no column '{name}'; it has {_listed(names)}. Name one of them."
                 )
         names = [*names, *(self.export.added if self.export else ())]
-        columns = self._required(names, self.table.name, self._choices)
-        if (
-            self._role == "offers"
-            and "id" not in self._choices
-            and list(map(key, columns.fields.get("id", ()))) == [key(ANSWER)]
-        ):  # a seller's own ids differ; those of the offers' products need not
-            ids, column = Ledger(), columns.fields["id"][0]
-            cells = (values.text(row.get(column)) for _, row in self.table.rows())
-            if not all(cell and ids.add(cell, 0) for cell in cells):
-                columns.left_out[columns.fields.pop("id")[0]] = "not an id of each row"
-        return columns
+        return self._required(list(dict.fromkeys(names)), self.table.name, self._choices)
 
     def _of_object(self, row: Any, place: str) -> tuple[Row, Columns]:
         if isinstance(row, Record) and self._role != "matches":
@@ -113,12 +104,14 @@ class Reader(Generic[R]):
         if not isinstance(row, Mapping | str):
             raise InputError(f"{place}: expected a title, a mapping or a record, got {type(row).__name__}.")
         row = {"title": row} if isinstance(row, str) else flattened(row, place)
-        if (names := tuple(row)) not in self._resolved:
+        if (columns := self._resolved.get(names := tuple(row))) is None:
+            if len(self._resolved) > _SHAPES:
+                self._resolved.clear()
             choices = {"title": ["title"], **self._choices} if "title" in row else self._choices
             if self._role == "offers" and ANSWER in row:
                 choices = {ANSWER: [ANSWER], **choices}
-            self._resolved[names] = self._required(list(names), place, choices)
-        return row, self._resolved[names]
+            columns = self._resolved[names] = self._required(list(names), place, choices)
+        return row, columns
 
     def _required(self, names: list[str], place: str, choices: Mapping[str, Any]) -> Columns:
         columns = resolve(names, place, choices, self._role == "matches", self.export)
@@ -131,10 +124,11 @@ class Reader(Generic[R]):
         return columns
 
     def _record(self, row: Row, columns: Columns, number: int) -> tuple[R, str]:
-        declared = _declared(row.get(ATTRIBUTES))
-        cells = {**declared, **row}
-        if any(isinstance(cell, str) and len(cell) > limits.FIELD_CHARACTERS for cell in cells.values()):
-            raise limits.too_long(self.table.place(number))
+        declared = _declared(row[ATTRIBUTES], self.table.place(number)) if ATTRIBUTES in row else {}
+        cells = {**declared, **row} if declared else row
+        for cell in cells.values():
+            if isinstance(cell, str) and len(cell) > limits.FIELD_CHARACTERS:
+                raise limits.too_long(self.table.place(number))
         fields: dict[str, Any] = {"title": ""}
         for field, names in columns.fields.items():
             for name in names:
@@ -143,12 +137,13 @@ class Reader(Generic[R]):
                     if fields[field]:
                         break
             declared = {name: cell for name, cell in declared.items() if name not in names} if declared else declared
-        attributes = self._attributes(cells, declared, columns, fields)
+        attributes = self._attributes(cells, declared, columns, fields) if declared or columns.attributes else {}
         for field in ("title", "description", "brand", "category"):
-            fields[field] = values.without_html(fields.get(field, ""))
+            if field in fields:
+                fields[field] = values.without_html(fields[field])
         fields["gtin"] = fields.get("gtin", "").removeprefix("'")
         if self.export:
-            fields["category"] = self.export.category(fields["category"])
+            fields["category"] = self.export.category(fields.get("category", ""))
             fields["gtin"] = re.sub(r"(?i)\b(?:ean|upc|gtin|isbn):", "", fields["gtin"])
         product_id = fields.pop(ANSWER, "")
         record = self._kind(**fields, attributes=attributes)
@@ -172,13 +167,14 @@ class Reader(Generic[R]):
         return attributes
 
     def _price(self, cell: Any, number: int) -> float | None:
-        if isinstance(cell, str) and _THREE_DECIMALS.fullmatch(cell):
+        if isinstance(cell, str) and values.THREE_DECIMALS.fullmatch(cell):
             if self.table.format.startswith("Excel") and cell.replace(".", "").isdecimal():
-                return float(cell)  # a number cell, whatever the workbook's language
+                self._note("prices whose last three digits were read as decimals", number, cell)
+                return float(cell)  # most likely a number cell, whatever the workbook's language
             self._note("prices whose last three digits were read as thousands", number, cell)
         amount = values.price(cell)
         if amount is None and (written := values.text(cell)).strip("0., "):
-            self._note("prices that are not a positive number, and count as unknown", number, written)
+            self._note("prices that are not one positive number, and count as unknown", number, written)
         return amount
 
     def _look_over(self, record: Record, number: int) -> None:
@@ -207,15 +203,16 @@ def product_rows(table: Table) -> Rows:
 def has_column(table: Table, name: str) -> bool:
     """Also as an attribute that rows declare themselves."""
     return key(name) in map(key, table.columns or ()) or any(
-        name in _declared(row.get(ATTRIBUTES)) for _, row in product_rows(table)
+        name in _declared(row.get(ATTRIBUTES), table.place(number)) for number, row in product_rows(table)
     )
 
 
-def _declared(cell: Any) -> Row:
+def _declared(cell: Any, place: str) -> Row:
     """A mapping, or in a flat file its JSON."""
     if isinstance(cell, str) and cell.startswith("{"):
         with suppress(ValueError, RecursionError):
             cell = json.loads(cell)
+        cell = flattened(cell, place) if isinstance(cell, dict) else cell
     if isinstance(cell, Mapping):
         return {values.text(name): value for name, value in cell.items()}
     return {ATTRIBUTES: cell} if cell else {}

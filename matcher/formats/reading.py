@@ -11,6 +11,8 @@ from offermatch.formats.tables import open_table
 from offermatch.formats.values import text
 from offermatch.records import ConfirmedOffer, Offer, Product, Record
 
+_SINGLE = Reader([], "offers", Offer)  # shared, so that each set of keys is resolved once
+
 
 def read_products(source: Source) -> list[Product]:
     return [entry.record for entry in Reader(source, "catalog", Product).entries()]
@@ -44,7 +46,7 @@ def read_matches(source: Source, product_ids: Container[str]) -> list[ConfirmedO
 
 def as_offer(offer: str | Mapping[str, Any] | Record) -> Offer:
     """One offer by itself, which is given no number."""
-    return Reader([], "offers", Offer).single(offer)
+    return _SINGLE.single(offer)
 
 
 def read_columns(source: Source, role: str, columns: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:

@@ -55,7 +55,7 @@ def woocommerce(table: Table) -> Rows:
     def is_parent(row: Row) -> bool:
         return not {"variable", "grouped", "variable-subscription"}.isdisjoint(split_list(text(row.get(kind))))
 
-    parents, skipped = Ledger(), 0
+    parents, skipped, orphans = Ledger(), 0, 0
     for _, row in table.rows():
         if is_parent(row):  # a list of values is the choice among the variations
             shared = {name: value for name, value in attributes(row).items() if len(split_list(value)) == 1}
@@ -65,10 +65,14 @@ def woocommerce(table: Table) -> Rows:
         if is_parent(row):
             skipped += 1
             continue
-        inherited, shared = parents.get(text(row.get(parent))) or ({}, {})
+        found = parents.get(text(row.get(parent)))
+        orphans += bool(text(row.get(parent)) and not found)
+        inherited, shared = found or ({}, {})
         own = {name: value.replace("\\,", ",") for name, value in _filled(attributes(row), shared).items()}
         yield number, {**_filled(row, inherited), ATTRIBUTES: own}
     _passed_over(table, skipped, "are parents of variations")
+    if orphans:
+        table.note(f"variations whose parent is not in the file, so they inherit no brand or category: {orphans:,}")
 
 
 def magento(table: Table) -> Rows:
@@ -96,11 +100,13 @@ def _is_magento_setting(name: str) -> bool:
 
 
 def google(table: Table) -> Rows:
-    detail, pack = _column(table, "product_detail"), _column(table, "multipack")
+    detail, pack, price = (_column(table, name) for name in ("product_detail", "multipack", "price"))
     for number, row in table.rows():
         details = re.findall(r"(?:^|,)[^:,]*:([^:,]*):([^:]*?)(?=,[^:,]*:|$)", text(row.get(detail))[:2_000])
         if (count := text(row.get(pack))).isdigit():
             row = {**row, pack: f"{count}-pack"}
+        if currency := re.search("[A-Z]{3}", text(row.get(price))):
+            row = {**row, "currency": currency[0]}
         yield number, {**row, ATTRIBUTES: {**dict(details), **(row.get(ATTRIBUTES) or {})}}
 
 
@@ -117,5 +123,5 @@ def _filled(row: Row, parent: Row) -> Row:
 
 
 def _passed_over(table: Table, count: int, why: str) -> None:
-    if count and (note := f"passed over the rows that {why}: {count:,}") not in table.notes:
-        table.notes.append(note)
+    if count:
+        table.note(f"passed over the rows that {why}: {count:,}")

@@ -40,6 +40,11 @@ class Table:
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
 
+    def note(self, words: str) -> None:
+        """Once, however often the table is read."""
+        if words not in self.notes:
+            self.notes.append(words)
+
 
 # A path, a pandas DataFrame, a datasets.Dataset, or an iterable of mappings, titles or records.
 Source = Input | Table | str | os.PathLike[str] | Iterable[Any]

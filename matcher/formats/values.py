@@ -17,16 +17,24 @@ _BLOCKS = "p br div ul ol li dl dt dd h[1-6] hr img table tbody thead tr td th s
 _TAG = re.compile(rf"</?(?:{'|'.join([*sorted(_INLINE), *_BLOCKS.split()])})(?:\s[^<>]{{0,2000}})?/?>|<!--", re.I)
 _ENTITY = re.compile(r"&#?\w{1,10};")
 _ESCAPED_TIMES = 3
-_PLAIN_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?[eE][+-]?[0-9]{1,3}|0\.[0-9]+")
+_NOT_A_TAG = re.compile(r"<(?!!--|[^<>]*>)")
+THREE_DECIMALS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")  # or are they thousands?
+_PLAIN_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,3})?")
+_NO_THOUSANDS = re.compile(r"\D*(?:0|[0-9]{4,})([.,])[0-9]{3}\D*")
+_NOT_ONE_PRICE = re.compile(r"^[-−]\D{0,4}\d|^\D{1,4}[-−]\d|\d[\s.,'’€]*[^\d\s.,'’€]\D*\d")  # -5, 10-20, 2 for $10
+_MONTH = r"(?:jan|ene|f[eé][bv]|m[aä]r|a[pvb]r|ma[iy]|ju[nli]|aug|ao[uû]|ago|sep|o[ck]t|nov|d[eéi][cz])\w{0,7}\.?"
 _LONGEST_PRICE = 60
 _LONGEST_ATTRIBUTE = 200
 _NEVER_MATCHED = {
     "links": re.compile(r"://|^www\.|^/\S+/|\S@\S+\.\w|\.(?:jpe?g|png|gif|webp|svg|pdf|html?)$", re.I),
     "dates": re.compile(
-        r"^(?:(?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.] ?\d\d?[-/.] ?(?:19|20)\d\d|\d\d?/\d\d?/\d\d"
-        r"|(?:\w{3},? )?(?:\d\d?[ -]\w{3,9}|\w{3,9} \d\d?,)[ -](?:19|20)\d\d)(?:[ T,]+\d\d?:\d\d.*)?$"
+        r"^(?:(?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.] ?\d\d?[-/.] ?(?:19|20)\d\d"
+        r"|\d\d?/\d\d?/\d\d(?=,? )"  # without a time, 8/10/12 may be a size
+        rf"|(?:\w{{3,9}},? )?(?:\d\d?\.?[ -]{_MONTH}|{_MONTH} \d\d?,?)[ -](?:19|20)\d\d)(?:[ T,]+\d\d?:\d\d.*)?$",
+        re.I,
     ),
     "yes or no": re.compile(r"^(?:true|false|yes|no|ja|nein|oui|non|tak|nie|да|нет|n/a|null|none|nan|-+)$", re.I),
+    "stock": re.compile(r"\b(?:in|out[ _]of)[ _]stock$", re.I),
 }
 
 
@@ -42,7 +50,7 @@ def as_written(value: Any) -> str:
         return value
     if value is None or (isinstance(value, float | Decimal) and math.isnan(value)):
         return ""
-    if isinstance(value, float | Decimal) and abs(value) < 1e30 and value == int(value):
+    if isinstance(value, float | Decimal) and -1e30 < value < 1e30 and value == int(value):
         return str(int(value))  # pandas turns ids and barcodes with gaps into floats
     if isinstance(value, Mapping):
         return json.dumps(dict(value), ensure_ascii=False, default=str) if value else ""
@@ -57,7 +65,7 @@ def without_html(cell: str) -> str:
         if "<" in cell and _TAG.search(cell):
             from lxml import etree
 
-            cell = text(etree.fromstring(f"<body>{cell}", etree.HTMLParser(target=_Text())))
+            cell = text(etree.fromstring(f"<body>{_NOT_A_TAG.sub('&lt;', cell)}", etree.HTMLParser(target=_Text())))
         elif "&" in cell and _ENTITY.search(cell):
             cell = text(_ENTITY.sub(lambda entity: html.unescape(entity[0]), cell))
         else:
@@ -90,13 +98,16 @@ class _Text:
 def price(value: Any) -> float | None:
     """Zero is how shops write an unknown price."""
     amount: float | None = None
-    cell = text(value)
-    if (isinstance(value, float | Decimal) and cell) or _PLAIN_NUMBER.fullmatch(cell):
+    cell = unicodedata.normalize("NFKC", text(value))
+    if not 0 < len(cell) <= _LONGEST_PRICE:
+        return None
+    if isinstance(value, float | Decimal) or (_PLAIN_NUMBER.fullmatch(cell) and not THREE_DECIMALS.fullmatch(cell)):
         amount = float(cell)
-    elif cell and len(cell) <= _LONGEST_PRICE and not re.match("-[0-9]", cell):
+    elif not _NOT_ONE_PRICE.search(cell):
         from price_parser import Price
 
-        amount = Price.fromstring(cell, decimal_separator="," if cell.startswith("0,") else None).amount_float
+        mark = _NO_THOUSANDS.fullmatch(cell)
+        amount = Price.fromstring(cell, decimal_separator=mark[1] if mark else None).amount_float
     return amount if amount and 0 < amount < math.inf else None
 
 
@@ -104,10 +115,13 @@ def noise(cell: str, descriptive: bool) -> str:
     """What kind of value this is, if it must stay out of the matched text. A cell is judged without its neighbours."""
     if len(cell) > _LONGEST_ATTRIBUTE:
         return "long text"
-    if kind := next((kind for kind, pattern in _NEVER_MATCHED.items() if pattern.search(cell)), ""):
-        return kind
+    for kind, pattern in _NEVER_MATCHED.items():
+        if pattern.search(cell):
+            return kind
+    if descriptive:
+        return ""
     is_code = " " not in cell and cell.isascii() and any(map(str.isdigit, cell))
-    if not descriptive and (is_code or not any(map(str.isalpha, cell))):
+    if is_code or not any(map(str.isalpha, cell)):
         quantities = parse_quantities(fold(cell))
         if sum(quantity.end - quantity.start for quantity in quantities) < len(cell):
             return "bare numbers or codes"

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -62,9 +63,10 @@ def write_table(
 
 def _number(cell: str) -> float | None:
     try:
-        return float(cell.replace(",", "."))
+        number = float(cell.replace(",", "."))
     except ValueError:
         return None
+    return number if math.isfinite(number) else None
 
 
 def _write_json(path: str, rows: Iterable[dict[str, Any]], as_list: bool) -> None:
@@ -102,7 +104,9 @@ def _write_workbook(path: str, columns: Sequence[str], rows: Iterable[Sequence[A
                     "characters a cell. Write .csv or .parquet instead."
                 )
             for place, cell in enumerate(row):
-                if cell not in (None, ""):
+                if isinstance(cell, str) and cell.startswith("<r>"):  # xlsxwriter would take it for its own markup
+                    sheet.write_rich_string(number, place, *cell[:2], cell[2:])
+                elif cell not in (None, ""):
                     (sheet.write_string if isinstance(cell, str) else sheet.write_number)(number, place, cell)
         try:
             workbook.close()
@@ -112,9 +116,15 @@ def _write_workbook(path: str, columns: Sequence[str], rows: Iterable[Sequence[A
 
 def _inert(cell: str) -> str:
     """Keep a spreadsheet from running text as a formula. A plain number such as -12 is no formula."""
+    if "\r" in cell and "\n" not in cell:  # csv would not quote it, and the row would end there
+        cell = cell.replace("\r", "\n")
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
 def restored(cell: str) -> str:
-    """A cell of a CSV file as it was before `write_table` guarded it."""
+    """A cell of a CSV file as it was before `write_table` guarded it, or a shop wrote ="007" to keep its zeros."""
+    if not cell.startswith(("'", '="')):
+        return cell
+    if cell[2:-1].isalnum() and cell[0] + cell[-1] == '="':
+        return cell[2:-1]
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

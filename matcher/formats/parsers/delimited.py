@@ -14,6 +14,7 @@ from offermatch.formats.writing import restored
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _SAMPLE = 20_000
+_SPREADSHEET_COLUMNS = 16_384  # Excel may pad each row with this many separators
 
 
 def read_delimited(file: InputFile, known: Collection[str]) -> Table:
@@ -21,6 +22,10 @@ def read_delimited(file: InputFile, known: Collection[str]) -> Table:
     delimiter = _delimiter(file, known)
     quoting: Literal[0, 3] = csv.QUOTE_NONE if delimiter == "\t" and _has_bare_quotes(file) else csv.QUOTE_MINIMAL
     table = grid_table(file.name, partial(_lines, file, delimiter, quoting), known)
+    if quoting == csv.QUOTE_NONE:
+        table.note("its quotes are not in pairs, so they were read as text; check that the file is complete")
+    if not file.tail(4).rstrip(b"\0").endswith((b"\n", b"\r")):
+        table.note("the last row has no line end; check that the file is complete")
     table.format = f"CSV with {_DELIMITERS[delimiter]}" if delimiter in _DELIMITERS else "CSV of one column"
     return table
 
@@ -63,11 +68,14 @@ def _lines(file: InputFile, delimiter: str, quoting: Literal[0, 3]) -> Lines:
             yield line
 
     with file.text() as stream:
-        reader, line = csv.reader(bounded(stream), delimiter=delimiter, quoting=quoting, strict=True), 0
+        reader = csv.reader(bounded(stream), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+        line = 0
         try:
             for number, cells in enumerate(reader, 1):
                 if reader.line_num > line + 1 and _swallowed_rows(cells, delimiter):
                     raise _QuotingError(f"{file.name}, row {number}: a quote runs on into the next rows. {remedy}")
+                if len(cells) > _SPREADSHEET_COLUMNS:
+                    limits.check_width(f"{file.name}, row {number}", len(cells))
                 size, line = 0, reader.line_num
                 yield number, list(map(restored, cells))
         except csv.Error as error:

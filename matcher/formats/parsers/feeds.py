@@ -38,6 +38,8 @@ def read_feed(file: InputFile) -> Table:
             f"{file.name} is XML with the root <{_name(root)}>, which is not a Google Merchant, Heureka, Ceneo or "
             "Yandex feed. Export one of those, or CSV."
         )
+    if next(_elements(file, feed.item), None) is None:
+        raise InputError(f"{file.name} holds no <{feed.item}> elements. Export the feed again, with its products.")
     categories = {}
     if feed.export is YANDEX:
         for category in _elements(file, "category", feed.item):
@@ -52,7 +54,8 @@ def read_feed(file: InputFile) -> Table:
             row.pop(tag, None)
             yield number, _yandex(row, categories) if feed.export is YANDEX else row
 
-    return surveyed(Table(file.name, rows, format=f"{feed.export.name} XML", unit="item"))
+    encoding = file.given_encoding or "as the XML declares"
+    return surveyed(Table(file.name, rows, format=f"{feed.export.name} XML", encoding=encoding, unit="item"))
 
 
 def _yandex(row: Row, categories: dict[str, tuple[str, str]]) -> Row:
@@ -85,7 +88,10 @@ def _name(element: Any) -> str:
 
 
 def _text(element: Any) -> str:
-    return " ".join(element.itertext()).strip()
+    """Elements part words, and the entity in Cr&egrave;me does not."""
+    if not len(element):
+        return str(element.text or "").strip()
+    return ("" if all(child.tag is etree.Entity for child in element) else " ").join(element.itertext()).strip()
 
 
 def _elements(file: InputFile, tag: str, *dropped: str) -> Iterator[Any]:
@@ -95,8 +101,9 @@ def _elements(file: InputFile, tag: str, *dropped: str) -> Iterator[Any]:
         stream.seek(len(head) - len(head.lstrip()))  # generators often leave a blank line before the declaration
         metered, depth = limits.Metered(stream, file.name), 0
         settings = {"resolve_entities": False, "remove_comments": True, "remove_pis": True, "no_network": True}
+        encoding = file.given_encoding and file.encoding
         try:
-            for event, element in etree.iterparse(metered, ("start", "end"), encoding=file.given_encoding, **settings):
+            for event, element in etree.iterparse(metered, ("start", "end"), encoding=encoding, **settings):
                 depth += 1 if event == "start" else -1
                 if depth > limits.NESTING:
                     raise limits.too_deep(f"{file.name}, line {element.sourceline}")

@@ -15,7 +15,7 @@ HEADER_WITHIN = 30
 
 
 def filled(lines: Lines) -> Lines:
-    return (line for line in lines if any(map(str.strip, line[1])))
+    return (line for line in lines if "".join(line[1]).strip())
 
 
 def known_names(cells: Sequence[str], known: Collection[str]) -> int:
@@ -34,6 +34,7 @@ def grid_table(name: str, lines: Callable[[], Lines], known: Collection[str]) ->
     width = max(place for place, column in enumerate(header, 1) if column)
 
     def rows() -> Rows:
+        repeats = 0
         for number, cells in islice(filled(lines()), start + 1, None):
             if len(cells) < width or any(map(str.strip, cells[len(header) :])):
                 raise InputError(
@@ -41,19 +42,17 @@ def grid_table(name: str, lines: Callable[[], Lines], known: Collection[str]) ->
                     "Put quotes around values that hold the separator, and check that the file is complete."
                 )
             if width > 1 and cells == written:
-                note(f"row {number} repeats the header, and was passed over")
+                repeats += 1
                 continue
             if "" in header and any(cell.strip() for column, cell in zip(header, cells, strict=False) if not column):
-                note("a column without a name was left out")
+                table.note("a column without a name was left out")
             yield number, {column: cell for column, cell in zip(header, cells, strict=False) if column}
-
-    def note(words: str) -> None:
-        if words not in table.notes and len(table.notes) < 10:
-            table.notes.append(words)
+        if repeats:
+            table.note(f"passed over the rows that repeat the header: {repeats:,}")
 
     table = Table(name, rows, list(filter(None, header)))
     if start:
-        note(f"the header is in row {header_number}, and what stands above it was passed over")
+        table.note(f"the header is in row {header_number}, and what stands above it was passed over")
     return table
 
 
@@ -66,7 +65,7 @@ def _header_position(rows: list[list[str]], known: Collection[str]) -> int:
         for place, (score, width) in enumerate(zip(scores, widths, strict=True))
     ]
     best = max(range(len(rows)), key=lambda place: scores[place] * bool(is_plausible[place]))
-    return best if scores[best] else 0
+    return best if scores[best] else widths.index(max(widths))
 
 
 def _distinct(name: str, cells: list[str], known: Collection[str]) -> list[str]:

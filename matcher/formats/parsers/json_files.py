@@ -14,12 +14,13 @@ from offermatch.errors import InputError
 from offermatch.formats import limits
 from offermatch.formats.exports import SCHEMA_ORG
 from offermatch.formats.files import InputFile
-from offermatch.formats.names import key
+from offermatch.formats.names import FIELD_KEYS, key, keys
 from offermatch.formats.parsers import schema_org
 from offermatch.formats.parsers.nested import flat_rows, surveyed
 from offermatch.formats.sources import Rows, Table
 
 _REMEDY = "Correct it, or get the whole file again if it is cut short."
+_PARTS = keys("images media variants options attributes properties specifications tags categories reviews prices")
 
 
 def read_json(file: InputFile, known: Collection[str]) -> Table:
@@ -78,7 +79,8 @@ def _records_path(file: InputFile, known: Collection[str]) -> str:
     """Where the records are: in a list at the top, in one under a key such as "products", or the top is one."""
     path: list[str] = []
     lists: dict[str, bool] = {}  # whether their objects have any known key
-    own, inside = set(), 0
+    own: set[str] = set()
+    telling, inside = {"@type", *FIELD_KEYS["title"]}, 0
     with _document(file) as stream:
         for event, value in ijson.basic_parse(stream, multiple_values=True):
             stream.finished(0)
@@ -87,22 +89,26 @@ def _records_path(file: InputFile, known: Collection[str]) -> str:
                 inside += event == "start_array"
                 if len(path) > limits.NESTING:
                     raise limits.too_deep(file.name)
-                if len(path) == 1 and inside:
-                    lists["item"] = True
+                if event == "start_array" and inside == 1 and len(lists) < limits.COLUMNS:
+                    lists.setdefault(".".join(path), len(path) == 1)
             elif event in ("end_map", "end_array"):
                 path.pop()
                 inside -= event == "end_array"
             elif event == "map_key":
                 path[-1] = value
                 if len(path) == 1:
-                    own.add(value)
+                    own |= {value if value == "@type" else key(value)} & telling
                 elif inside == 1 and path[-2] == "item" and len(lists) < limits.COLUMNS:
                     where = ".".join(path[:-1])
                     lists[where] = lists.get(where, False) or key(value) in known
-    fitting = [where for where, has_known in lists.items() if has_known] or list(lists)
+    fitting = [where for where, has_known in lists.items() if has_known]
+    if own.isdisjoint(FIELD_KEYS["title"]):
+        fitting = fitting or list(lists)
+    else:  # one product with lists of its own, or a feed with a title
+        fitting = [where for where in fitting if key(where.partition(".")[0]) not in _PARTS]
     if "@graph.item" in lists:
         return "@graph.item"
-    if not fitting or "@type" in own or {"id", "title"} <= own:
+    if not fitting or "@type" in own:
         return ""
     if len(fitting) > 1:
         names = ", ".join(repr(where.removesuffix(".item")) for where in fitting[:10])

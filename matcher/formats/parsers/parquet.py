@@ -10,6 +10,7 @@ from offermatch.formats.parsers.nested import flat_rows, surveyed
 from offermatch.formats.sources import Rows, Table
 
 _BATCH = 64
+_DENSE = 15
 
 
 def read_parquet(file: InputFile) -> Table:
@@ -21,10 +22,11 @@ def read_parquet(file: InputFile) -> Table:
                 size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
                 packed, unpacked = file.path.stat().st_size, 0
                 limits.check_unpacked(file.name, packed, size)
-                for start, batch in enumerate(source.iter_batches(_BATCH, use_threads=False)):
+                step = 1 if size > packed * _DENSE else _BATCH  # one huge value may be stored once for every row
+                for start, batch in enumerate(source.iter_batches(step, use_threads=False)):
                     limits.check_unpacked(file.name, packed, unpacked := unpacked + batch.nbytes)
-                    yield from enumerate(batch.to_pylist(), start * _BATCH + 1)
-        except (pyarrow.ArrowException, OSError) as error:
+                    yield from enumerate(batch.to_pylist(), start * step + 1)
+        except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
             raise InputError(f"{file.name} is cut short or damaged: {error}. Get the whole file again.") from error
 
     table: Table = Table(file.name, lambda: flat_rows(values, table.place), format="Parquet")

@@ -26,7 +26,9 @@ def products(values: Callable[[], Rows], table: Table) -> Rows:
             if "ProductGroup" in _types(node) or "hasVariant" in node:
                 for name in filter(None, (text(node.get("@id")), text(node.get("productGroupID")))):
                     groups[name] = _inherited(node)
+    others = 0
     for number, value in values():
+        others += not any(_nodes(value))
         for node in _nodes(value):
             # A variant that is only a link is described elsewhere.
             variants = [one for one in _objects(node.get("hasVariant")) if one.keys() - {"@id", "@type", "url"}]
@@ -36,6 +38,8 @@ def products(values: Callable[[], Rows], table: Table) -> Rows:
                 group = next(_objects(node.get("isVariantOf")), {})
                 name = text(group.get("@id") or node.get("inProductGroupWithID") or node.get("isVariantOf"))
                 yield number, _row({**groups.get(name, {}), **_inherited(group), **node})
+    if others:
+        table.note(f"passed over the {table.unit}s that hold no Product: {others:,}")
 
 
 def _nodes(value: Any) -> Iterator[Row]:

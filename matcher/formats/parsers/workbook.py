@@ -24,13 +24,14 @@ def read_workbook(file: InputFile, sheet: str | None, known: Collection[str]) ->
         _check_size(file)
         workbook = fastexcel.read_excel(file.path.read_bytes())
         names = workbook.sheet_names
+        sheet = next((name for name in names if name.casefold() == (sheet or "").casefold()), sheet)
         if sheet is not None and sheet not in names:
             raise InputError(f"{file.name} has no sheet '{sheet}'; it has {', '.join(map(repr, names))}. Choose one.")
         sheets = {
             name: workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_arrow()
             for name in ([sheet] if sheet else names)
         }
-    except (zipfile.BadZipFile, zlib.error, EOFError, fastexcel.FastExcelError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, fastexcel.FastExcelError) as error:
         raise InputError(f"{file.name} is cut short, damaged or not a workbook. Save it again as .xlsx.") from error
     chosen = _only_sheet(file.name, sheets, known)
     table = grid_table(file.name, partial(_lines, sheets[chosen]), known)
