@@ -87,7 +87,7 @@ def resolve(names: Sequence[str], place: str, choices: Choices, labelled: bool, 
 
 def unit_of(name: str) -> str:
     """The "ml" of "Volume (ml)"."""
-    unit = _UNIT.search(name := unicodedata.normalize("NFKC", name))
+    unit = _UNIT.search(name := unicodedata.normalize("NFKC", name[-200:]))
     return unit[1] if unit and unit[1].casefold() in UNITS and (is_descriptive(name) or name[-1] in ")]") else ""
 
 

@@ -5,7 +5,7 @@ from typing import IO
 from offermatch.errors import InputError
 
 FIELD_CHARACTERS = 1_000_000
-RECORD_BYTES = 8 * 2**20
+RECORD_BYTES = 4 * 2**20
 COLUMNS = 2_000
 NESTING = 64
 SHEET_CELLS = 20_000_000

@@ -16,7 +16,7 @@ _REMARK = regex.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 @lru_cache(10_000)
 def key(name: str) -> str:
     """The same for "Product Name", "product_name" and "PRODUCTNAME"."""
-    return str(_NOT_ALPHANUMERIC.sub("", fold(name)))
+    return str(_NOT_ALPHANUMERIC.sub("", fold(name[:200])))
 
 
 @lru_cache(1_000)

@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+import regex
+
 from offermatch.facts.quantities import parse_quantities
 from offermatch.tokenizer import fold
 
@@ -17,6 +19,7 @@ _BLOCKS = "p br div ul ol li dl dt dd h[1-6] hr img table tbody thead tr td th s
 _TAG = re.compile(rf"</?(?:{'|'.join([*sorted(_INLINE), *_BLOCKS.split()])})(?:\s[^<>]{{0,2000}})?/?>|<!--", re.I)
 _ENTITY = re.compile(r"&#?\w{1,10};")
 _ESCAPED_TIMES = 3
+_HEAPED_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")  # composing them takes quadratic time, and no script has so many
 _NOT_A_TAG = re.compile(r"<(?!!--|[^<>]*>)")
 THREE_DECIMALS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")  # or are they thousands?
 _PLAIN_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,3})?")
@@ -41,6 +44,7 @@ _NEVER_MATCHED = {
 def text(value: Any) -> str:
     cell = as_written(value)
     if not cell.isascii():
+        cell = _HEAPED_MARKS.sub(r"\1", cell) if len(cell) > 500 else cell
         cell = unicodedata.normalize("NFC", cell).encode(errors="replace").decode()
     return " ".join(cell.replace("\0", " ").split())
 
@@ -98,7 +102,7 @@ class _Text:
 def price(value: Any) -> float | None:
     """Zero is how shops write an unknown price."""
     amount: float | None = None
-    cell = unicodedata.normalize("NFKC", text(value))
+    cell = unicodedata.normalize("NFKC", text(value)[: _LONGEST_PRICE + 1])
     if not 0 < len(cell) <= _LONGEST_PRICE:
         return None
     if isinstance(value, float | Decimal) or (_PLAIN_NUMBER.fullmatch(cell) and not THREE_DECIMALS.fullmatch(cell)):

@@ -120,6 +120,8 @@ def _elements(file: InputFile, tag: str, *dropped: str) -> Iterator[Any]:
                     while element.getprevious() is not None:
                         del element.getparent()[0]
         except (etree.XMLSyntaxError, LookupError) as error:
+            if "Excessive depth" in str(error):  # libxml2 reads ahead, and may meet its own limit first
+                raise limits.too_deep(file.name) from error
             raise InputError(
                 f"{file.name} is not well-formed XML: {getattr(error, 'msg', error)}. "
                 "Correct it, get the whole file again if it is cut short, or name its --encoding."

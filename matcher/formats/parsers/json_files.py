@@ -70,7 +70,9 @@ def _document(file: InputFile) -> Iterator[limits.Metered]:
         metered = limits.Metered(utf8, file.name)
         try:
             yield metered
-        except (ijson.JSONError, ArithmeticError) as error:
+        except (InputError, UnicodeError):
+            raise
+        except (ijson.JSONError, ArithmeticError, ValueError) as error:
             problem = " ".join(str(error).split()[:24])
             raise InputError(f"{file.name} is not valid JSON: {problem}. {_REMEDY}") from error
 
