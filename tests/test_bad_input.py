@@ -14,8 +14,8 @@ BAD_FILES = {
     "empty file": ("catalog", b"", " is empty.*header"),
     "no products": ("catalog", b"id,title\n", " holds no products.*Add a row"),
     "binary file": ("catalog", bytes(range(256)) * 4, " is not a text file.*Save it as CSV"),
-    "no title column": ("catalog", b"id,name\n1,mug\n", " has no column 'title'.*'name'.*Rename"),
-    "no id column": ("catalog", b"title,brand\nmug,Fennwick\n", " has no column 'id'.*Rename"),
+    "no title column": ("catalog", b"id,label\n1,mug\n", " has no column 'title'.*'label'.*Rename"),
+    "two title columns": ("catalog", b"id,title,name\n1,mug,cup\n", ": 'title' and 'name'.*Choose one"),
     "repeated column": ("catalog", b"id,title,Title\n1,mug,cup\n", ".*'title' appears twice.*Rename"),
     "repeated id": ("catalog", b"id,title\n7,mug\n8,cup\n7,jug\n", ", row 4.*'7'.*row 2.*id of its own"),
     "empty id": ("catalog", b"id,title\n1,mug\n,cup\n", ", row 3.*id is empty.*Fill it in"),
@@ -54,7 +54,7 @@ def test_a_bad_file_stops_training_before_it_starts(tmp_path, capsys, case):
     [
         ([], "catalog holds no products"),
         ([{"id": 1, "title": "mug"}, {"id": "1", "title": "cup"}], "catalog, row 2.*'1'"),
-        ([{"title": "mug"}], "catalog, row 1 has no column 'id'"),
+        ([{"id": "", "title": "mug"}], "catalog, row 1: the id is empty"),
     ],
 )
 def test_bad_records_are_refused_too(catalog, message):

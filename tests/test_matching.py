@@ -130,7 +130,7 @@ def test_an_impossible_precision_is_refused(matcher, precision):
 @pytest.mark.parametrize(
     ("offers", "message"),
     [
-        ([{"title": "fridge"}, {"name": "drill"}], "row 2 has no column 'title'"),
+        ([{"title": "fridge"}, {"label": "drill"}], "row 2 has no column 'title'"),
         (["fridge", 7], "row 2: expected a title"),
         ({"title": "fridge"}, "expected a path or a list"),
     ],
