@@ -100,10 +100,10 @@ def test_a_data_frame_keeps_barcodes_with_gaps():
 
 
 def test_inspect_says_what_was_understood(tmp_path, capsys):
-    (tmp_path / "file").write_text("Was;EAN;Link;Farbe\nmug\x7f;8.9E+12;x;rot\n" + "cup;;;\n" * 9)
+    (tmp_path / "file").write_text("Was;EAN;Link;Farbe\nmug\x1b;8.9E+12;x;grün\n" + "cup;;;\n" * 19, "utf-8")
     assert main(["inspect", str(tmp_path / "file"), "--column", "title=Was"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
-    for part in ("10 records", "semicolons", "utf-8", "title Was", "attributes Farbe", "bookkeeping: Link", "mug?"):
+    for part in ("20 records", "semicolons", "utf-8", "title Was", "attributes Farbe", "bookkeeping: Link", "mug?"):
         assert part in printed
     assert "rounded (export that column as text): 1, first in row 2: '8.9E+12'" in printed
 

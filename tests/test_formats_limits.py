@@ -17,7 +17,7 @@ PAST_A_LIMIT = {
     "JSON field": (f'[{{"title": "{LONG}"}}]', "record 1: a field is longer"),
     "XML field": (FEED.format(LONG), "item 1: a field is longer"),
     "CSV record": (f"title\n{HUGE}\n", "row 2 is larger"),
-    "JSON record": (f'[{{"title": "{HUGE}"}}]', "record 1 is larger"),
+    "JSON record": (f'[{{"title": "mug"}}, {{"title": "{HUGE}"}}]', "record 2 is larger"),
     "XML record": (FEED.format(HUGE), "record 1 is larger"),
     "header": ("id,title" + ",a" * limits.COLUMNS + "\n", "2,000 columns"),
     "row": ("id,title\n1,mug" + "," * 20_000 + "\n", "row 2 has more than"),

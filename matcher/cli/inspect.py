@@ -33,7 +33,7 @@ def run(options: argparse.Namespace) -> None:
 
     if options.out:
         check_output(options.out, [options.file])
-    reader = Reader(*open_inputs(options, options.file), "offers", Offer)
+    reader = Reader(open_inputs(options, options.file)[0], "offers", Offer)
     first = [_cells(entry.record) for entry in islice(reader.entries(quiet=True), _SHOWN)]
     count = sum(1 for _ in reader.entries(quiet=True))
     lines = list(_description(reader, count, first))
@@ -69,8 +69,8 @@ def _description(reader: "Reader[Offer]", count: int, first: list[list[str]]) ->
     left_out: dict[str, list[str]] = {}
     for name, why in columns.left_out.items():
         left_out.setdefault(why, []).append(name)
-    for (name, kind), cells in reader.dropped.items():
-        left_out.setdefault(kind, []).append(f"{name} ({cells:,} of {count:,})")
+    for (name, kind), dropped in reader.dropped.items():
+        left_out.setdefault(kind, []).append(f"{name} ({dropped:,} of {count:,})")
     if left_out:
         yield from ("", "Left out", *(f"  {why}: {', '.join(names)}" for why, names in left_out.items()))
     for number, cells in enumerate(first, 1):

@@ -85,7 +85,8 @@ def _records_path(file: InputFile, known: Collection[str]) -> str:
     telling, inside = {"@type", *FIELD_KEYS["title"]}, 0
     with _document(file) as stream:
         for event, value in ijson.basic_parse(stream, multiple_values=True):
-            stream.finished(0)
+            if not inside or (inside == 1 and path[-1] == "item"):  # between records
+                stream.finished(0)
             if event in ("start_map", "start_array"):
                 path.append("item" if event == "start_array" else "")
                 inside += event == "start_array"
@@ -96,6 +97,7 @@ def _records_path(file: InputFile, known: Collection[str]) -> str:
             elif event in ("end_map", "end_array"):
                 path.pop()
                 inside -= event == "end_array"
+                stream.records += inside == 1 and path[-1] == "item"
             elif event == "map_key":
                 path[-1] = value
                 if len(path) == 1:
