@@ -26,7 +26,7 @@ def read_marked_pairs(source: Source, products: Sequence[Product], seed: int) ->
     pairs = [
         MarkedPair(rows[mark.first], rows[mark.second], mark.same, rng.random() < _HELD_OUT)
         for mark in marks
-        if mark.first in rows and mark.second in rows
+        if mark.first in rows and mark.second in rows and mark.first != mark.second
     ]
     if not pairs:
         raise InputError(
