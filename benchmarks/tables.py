@@ -27,7 +27,7 @@ def by_task(corner: str, rows: Mapping[str, Iterable[Row]], key: str) -> str:
     cells = {name: {row["task"]: row.get(key) for row in group} for name, group in rows.items()}
     tasks = sorted({task for row in cells.values() for task in row})
     for row in cells.values():
-        values = [row[task] for task in tasks if row.get(task) is not None]
+        values = [value for task in tasks if (value := row.get(task)) is not None]
         row["Mean"] = fmean(values) if values and len(values) == len(tasks) else None
     return table(corner, cells, {name: name for name in (*tasks, "Mean")})
 

@@ -23,7 +23,8 @@ def triplet_losses(offers: Tensor, right: Tensor, wrong: Tensor, margin: float) 
 
 
 def mined_losses(contrast: Contrast, margin: float) -> Tensor:
-    return triplet_losses(contrast.offers, *contrast.products.chunk(2), margin=margin) * contrast.mined
+    right, wrong = contrast.products.chunk(2)
+    return triplet_losses(contrast.offers, right, wrong, margin) * contrast.mined
 
 
 def in_batch_losses(contrast: Contrast, margin: float) -> Tensor:

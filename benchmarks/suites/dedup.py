@@ -62,7 +62,7 @@ def report(results: ResultFile) -> Tables:
     rows: dict[str, Row] = {}
     for row in results.rows():
         rows.setdefault(row["task"], {}).update({f"{row['case']} {key}": row[key] for key in ("f1", "precision")})
-    columns = {}
+    columns: dict[str, str] = {}
     for case, name in _CASES.items():
         columns |= {f"{case} f1": f"{name}: F1", f"{case} precision": "Precision"}
     return {"Dedup": table("Task", rows, columns, mean=True)}
