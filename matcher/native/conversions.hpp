@@ -1,0 +1,96 @@
+// Python objects to and from the compiled ones.
+#pragma once
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "comparison.hpp"
+#include "shelf.hpp"
+
+namespace py = pybind11;
+
+template <class Item>
+using Array = py::array_t<Item, py::array::c_style | py::array::forcecast>;
+
+// Fills a struct from nested tuples, in the order of its `fields`.
+struct TupleReader {
+    py::tuple items;
+    size_t at = 0;
+
+    template <class... Fields>
+    void operator()(Fields&... fields) { (read(items[at++], fields), ...); }
+    template <class Field>
+    static void read(py::handle value, Field& field) {
+        if constexpr (std::is_arithmetic_v<Field>) field = value.cast<Field>();
+        else {
+            TupleReader reader{value.cast<py::tuple>()};
+            field.fields(reader);
+        }
+    }
+    static void read(py::handle value, Text& text) {
+        if (!PyUnicode_Check(value.ptr())) throw py::type_error("expected text");
+        text.resize(PyUnicode_GET_LENGTH(value.ptr()));
+        PyUnicode_AsUCS4(value.ptr(), reinterpret_cast<Py_UCS4*>(text.data()), count_of(text), 0);
+    }
+    template <class Item>
+    static void read(py::handle values, std::vector<Item>& items) {
+        for (py::handle value : values) read(value, items.emplace_back());
+    }
+};
+
+inline py::str to_python(View text) {
+    return py::reinterpret_steal<py::str>(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text.empty() ? U"" : text.data(), count_of(text)));
+}
+
+// The array takes over the memory.
+template <class Item>
+py::array to_array(std::vector<Item> items) {
+    auto* owned = new std::vector<Item>(std::move(items));
+    py::capsule owner(owned, [](void* pointer) { delete static_cast<std::vector<Item>*>(pointer); });
+    return py::array_t<Item>(py::ssize_t(owned->size()), owned->data(), owner);
+}
+
+inline py::array to_matrix(const std::vector<Features>& rows) {
+    Array<float> matrix({rows.size(), rows.empty() ? 0 : rows[0].size()});
+    float* next = matrix.mutable_data();
+    for (const Features& row : rows) next = std::copy(row.begin(), row.end(), next);
+    return matrix;
+}
+
+// A view, which the caller keeps alive.
+template <class Item>
+Span<Item> to_span(py::handle value) {
+    if (!py::isinstance<py::array_t<Item, py::array::c_style>>(value)) throw py::type_error("an array has another type");
+    auto array = py::reinterpret_borrow<py::array_t<Item>>(value);
+    return {array.data(), array.data() + array.size()};
+}
+
+// As `Pair.of` in ranking/pair.py takes it.
+inline py::tuple to_python(const Comparison& comparison) {
+    auto rarities = [](const Profile& profile) {
+        py::list list;
+        for (const Atom& atom : profile.atoms) list.append(atom.stats.rarity);
+        return list;
+    };
+    const Pair& pair = comparison.pair;
+    py::object code = py::none();
+    if (auto& shared = pair.code)
+        code = py::make_tuple(shared->first - comparison.offer->codes.data(), shared->second - comparison.product->codes.data(),
+                              shared->length, shared->leftover(), !shared->first_suffix.empty() && !shared->second_suffix.empty());
+    py::list conflicts;
+    for (const Conflict& one : comparison.conflicts)
+        conflicts.append(py::make_tuple(CLASH_NAMES[size_t(one.kind)], to_python(one.offer), to_python(one.product), one.plain));
+    return py::make_tuple(pair.offer.qualities, rarities(*comparison.offer), pair.product.qualities,
+                          rarities(*comparison.product), code, conflicts);
+}
+
+// Interned, because training keeps millions of them.
+inline py::list differences(const Comparison& comparison) {
+    py::list names;
+    comparison.each_difference([&](const Text& name) {
+        PyObject* text = to_python(name).release().ptr();
+        PyUnicode_InternInPlace(&text);
+        names.append(py::reinterpret_steal<py::str>(text));
+    });
+    return names;
+}

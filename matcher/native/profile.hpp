@@ -1,0 +1,182 @@
+// A record as facts/profile.py parsed it, and its packed form in the indexes.
+#pragma once
+#include <cstring>
+#include <stdexcept>
+#include <type_traits>
+
+#include "text.hpp"
+
+enum Kind { WORD, NUMBER, GLYPH, MEASURE, CODE };
+
+struct WordStats {
+    double rarity = 1;     // 1 for a word that no product has, near 0 for one that all have
+    double separates = 0;  // the share of its products that have a sibling which differs in little but this word
+    double leads = 0;      // the share of its products whose name it begins, as a brand does
+};
+
+struct Atom {
+    Text key;
+    int kind, start, end, position, token, is_edition, is_accessory;
+    Hash hash = 0;
+    bool is_repeat = false;
+    WordStats stats;
+
+    bool is_number() const { return is_digit(key[0]); }
+    bool is_word() const { return kind == WORD || kind == GLYPH; }
+    template <class Visit>
+    void fields(Visit& visit) { visit(key, kind, start, end, position, token, is_edition, is_accessory); }
+};
+
+struct Quantity {
+    Text dimension;
+    double value;
+    Text text;
+    int start, end, count, rounded, multiplied, total;
+
+    bool is_count() const { return dimension == U"count"; }
+    bool is_amount() const { return dimension == U"volume" || dimension == U"weight" || dimension == U"capacity"; }
+    template <class Visit>
+    void fields(Visit& visit) { visit(dimension, value, text, start, end, count, rounded, multiplied, total); }
+};
+
+struct Code {
+    Text text;
+    int start, end, reach;
+
+    template <class Visit>
+    void fields(Visit& visit) { visit(text, start, end, reach); }
+};
+
+struct Label {
+    Text scale, value, words;
+
+    template <class Visit>
+    void fields(Visit& visit) { visit(scale, value, words); }
+};
+
+struct Profile {
+    Text text, squeezed;
+    std::vector<Atom> atoms;
+    std::vector<Quantity> quantities;
+    std::vector<Code> codes;
+    std::vector<Label> labels;
+    std::vector<Text> barcodes, colours, sizes, category;
+    Text accessory, brand, mpn, description, gtin, category_name, currency;
+    int is_bundle, target_start, target_end;
+    double price;
+
+    std::vector<Hash> keys, key_pairs;  // sorted
+    Text sorted_text;
+
+    template <class Visit>
+    void fields(Visit& visit) {
+        visit(text, squeezed, atoms, quantities, codes, labels, barcodes, colours, sizes, category, accessory, brand, mpn,
+              description, gtin, category_name, currency, is_bundle, target_start, target_end, price);
+    }
+
+    bool has(Hash key) const { return holds(keys, key); }
+    bool has_target() const { return target_start < target_end; }
+    bool in_target(const Atom& atom) const { return target_start <= atom.position && atom.position < target_end; }
+    bool is_edge(int at) const { return !at || any(atoms, [&](auto& atom) { return atom.end == at; }); }
+    bool shares_barcode(const Profile& other) const {
+        return any(barcodes, [&](auto& barcode) { return holds(other.barcodes, barcode); });
+    }
+
+    // The text from one atom to another; of a code, all of it.
+    View spelled(const Atom* first, const Atom* last) const {
+        if (first->kind == CODE) {
+            for (last = first; last != &atoms.back() && last[1].token == first->token;) ++last;
+            while (first != &atoms.front() && first[-1].token == first->token) --first;
+        }
+        return slice(text, first->position, last->position + last->end - last->start + contains(last->key, U"."));
+    }
+
+    void derive() {
+        for (size_t row = 0; row < atoms.size(); ++row) {
+            Atom& atom = atoms[row];
+            atom.hash = hash_of(atom.key);
+            atom.is_repeat = has(atom.hash);
+            if (!atom.is_repeat) keys.push_back(atom.hash);
+            if (row) key_pairs.push_back(atoms[row - 1].hash * 3 + atom.hash);
+        }
+        make_set(keys), make_set(key_pairs);
+        std::vector<View> words;
+        for (size_t start = 0, end; start < text.size(); start = end + 1) {
+            end = std::min(text.find(U' ', start), text.size());
+            if (end > start) words.push_back(View(text).substr(start, end - start));
+        }
+        std::sort(words.begin(), words.end());
+        sorted_text.reserve(text.size());
+        for (View word : words) sorted_text.append(!sorted_text.empty(), U' ').append(word);
+    }
+};
+
+// Numbers and characters are written seven bits a byte.
+struct Packer {
+    std::string bytes;
+
+    template <class... Fields>
+    void operator()(Fields&... fields) { (put(fields), ...); }
+    void number(uint64_t value) {
+        for (; value > 127; value >>= 7) bytes += char(value | 128);
+        bytes += char(value);
+    }
+    template <class Field>
+    void put(Field& field) {
+        if constexpr (std::is_same_v<Field, double>) {
+            uint64_t bits;
+            std::memcpy(&bits, &field, 8);
+            number(bits);
+        } else if constexpr (std::is_integral_v<Field>) number(uint32_t(field));
+        else field.fields(*this);
+    }
+    void put(Text& text) { each(text); }
+    template <class Item>
+    void put(std::vector<Item>& items) { each(items); }
+    template <class Items>
+    void each(Items& items) {
+        number(items.size());
+        for (auto& item : items) put(item);
+    }
+};
+
+struct Unpacker {
+    std::string_view bytes;
+    size_t at = 0;
+
+    template <class... Fields>
+    void operator()(Fields&... fields) { (get(fields), ...); }
+    uint64_t number() {
+        uint64_t value = 0;
+        for (int shift = 0; shift < 64 && at < bytes.size(); shift += 7) {
+            uint8_t byte = uint8_t(bytes[at++]);
+            value |= uint64_t(byte & 127) << shift;
+            if (byte < 128) return value;
+        }
+        throw std::invalid_argument("not a packed profile");
+    }
+    template <class Field>
+    void get(Field& field) {
+        if constexpr (std::is_same_v<Field, double>) {
+            uint64_t bits = number();
+            std::memcpy(&field, &bits, 8);
+        } else if constexpr (std::is_integral_v<Field>) field = Field(number());
+        else field.fields(*this);
+    }
+    void get(Text& text) { each(text); }
+    template <class Item>
+    void get(std::vector<Item>& items) { each(items); }
+    template <class Items>
+    void each(Items& items) {
+        items.resize(std::min<uint64_t>(number(), bytes.size()));
+        for (auto& item : items) get(item);
+    }
+};
+
+inline Profile unpack(std::string_view bytes) {
+    Profile profile;
+    Unpacker unpacker{bytes};
+    profile.fields(unpacker);
+    profile.derive();
+    return profile;
+}

@@ -1,0 +1,295 @@
+// Packed profiles, searchable by TF-IDF over character n-grams and whole words, and by barcode.
+// Most lie in arrays, which may be mapped from files. Those added since lie beside them, under the same weights.
+#pragma once
+#include <cstdio>
+#include <memory>
+#include <mutex>
+#include <queue>
+
+#include "vocabulary.hpp"
+
+using Term = uint32_t;
+
+template <class Item>
+struct Span {
+    const Item *first = nullptr, *last = nullptr;
+
+    Span() = default;
+    Span(const Item* first, const Item* last) : first(first), last(last) {}
+    Span(const std::vector<Item>& items) : first(items.data()), last(first + items.size()) {}
+    const Item* begin() const { return first; }
+    const Item* end() const { return last; }
+    size_t size() const { return size_t(last - first); }
+    const Item& operator[](size_t at) const { return first[at]; }
+    Span part(Span<uint64_t> starts, size_t row) const { return {first + starts[row], first + starts[row + 1]}; }
+    // In sorted items, the position of one; the size if it is not there.
+    size_t find(Item item) const {
+        const Item* found = std::lower_bound(first, last, item);
+        return found != last && *found == item ? size_t(found - first) : size();
+    }
+};
+
+template <class Item>
+using Owned = std::vector<Item>;
+
+template <template <class> class Array>
+struct Arrays {
+    Array<char> packed;
+    Array<Term> terms, known_terms;
+    Array<uint32_t> postings, word_counts, filled;
+    Array<uint64_t> packed_starts, term_starts, posting_starts, words;
+    Array<float> inverse_norms;
+
+    template <class Visit>
+    void each(Visit visit) {
+        visit("packed", packed), visit("packed_starts", packed_starts), visit("filled", filled);
+        visit("terms", terms), visit("term_starts", term_starts), visit("inverse_norms", inverse_norms);
+        visit("known_terms", known_terms), visit("postings", postings), visit("posting_starts", posting_starts);
+        visit("words", words), visit("word_counts", word_counts);
+    }
+};
+
+inline Term barcode_term(View barcode) { return Term(hash_of(barcode, 3)); }
+
+inline std::vector<Term> terms_of(const Profile& profile) {
+    View text = profile.squeezed;
+    std::vector<Term> terms;
+    auto add = [&](View term, Hash seed = 0) { terms.push_back(Term(hash_of(term, seed))); };
+    for (int start = 0; start + 2 < count_of(text); ++start) add(text.substr(start, 3));
+    for (const Atom& atom : profile.atoms) {
+        if (atom.kind != MEASURE) add(atom.key, 1 << 24);
+        if (atom.kind == GLYPH) add(slice(text, atom.start, atom.end + 1));
+        if (atom.kind == CODE)  // longer n-grams, where one character makes another product
+            for (int start = atom.start; start < atom.end; ++start) add(slice(text, start, start + 5));
+    }
+    for (const Quantity& quantity : profile.quantities)
+        add(quantity.dimension + ascii(std::to_string(std::llround(quantity.value * 1000))), 1 << 25);
+    if (terms.empty()) add(U"");
+    make_set(terms);
+    return terms;
+}
+
+// A text's terms, each with its squared weight over the text's length.
+class Query {
+  public:
+    std::vector<std::pair<Term, float>> terms;
+
+    explicit Query(std::vector<std::pair<Term, float>> squares) : terms(std::move(squares)) {
+        double total = 0;
+        for (auto [term, square] : terms) total += square;
+        size_t slots = 1024;
+        while (slots < 8 * terms.size()) slots *= 2;
+        table_.resize(slots);
+        for (auto& entry : terms) {
+            entry.second = float(entry.second / std::sqrt(total));
+            table_[slot(entry.first)] = entry;
+        }
+    }
+
+    float dot(Span<Term> others) const {
+        float sum = 0;
+        for (Term term : others) sum += table_[slot(term)].second;
+        return sum;
+    }
+
+  private:
+    size_t slot(Term term) const {
+        size_t mask = table_.size() - 1, at = term & mask;
+        while ((table_[at].first != term) & (table_[at].second != 0)) at = (at + 1) & mask;
+        return at;
+    }
+    std::vector<std::pair<Term, float>> table_;
+};
+
+struct Hit {
+    int row;
+    float cosine;
+
+    bool operator<(const Hit& other) const { return cosine != other.cosine ? cosine > other.cosine : row < other.row; }
+};
+
+// Reading is safe from many threads. Changing it is not safe beside anything else.
+class Shelf {
+  public:
+    size_t postings_budget = 12'000;  // a query uses its rarest terms up to this many postings
+
+    // Only products make a term common, so a shelf of offers takes the products' weights and words.
+    Shelf(Arrays<Span> arrays, const Shelf* products)
+        : arrays_(arrays), products_(products ? products : this), base_(arrays.packed_starts.size() - 1),
+          inverse_norms_(arrays.inverse_norms.begin(), arrays.inverse_norms.end()), cache_(std::min<size_t>(base_ + 256, 1 << 15)) {}
+
+    // An empty profile keeps a row's place.
+    static Arrays<Owned> build(const std::vector<std::string_view>& profiles, const Shelf* products) {
+        Arrays<Owned> built;
+        built.packed_starts = built.term_starts = {0}, built.filled = {0};
+        std::vector<uint64_t> entries;  // a term, then its row
+        WordCounter counter;
+        for (uint64_t row = 0; row < profiles.size(); ++row) {
+            if (!profiles[row].empty()) {
+                Profile profile = unpack(profiles[row]);
+                ++built.filled[0];
+                if (!products) counter.add(profile);
+                for (Term term : terms_of(profile)) built.terms.push_back(term);
+                for (const Text& barcode : profile.barcodes) entries.push_back(uint64_t(barcode_term(barcode)) << 32 | row);
+                built.packed.insert(built.packed.end(), profiles[row].begin(), profiles[row].end());
+            }
+            built.packed_starts.push_back(built.packed.size()), built.term_starts.push_back(built.terms.size());
+        }
+        for (auto& [word, counts] : counter.finish())
+            built.words.push_back(word), built.word_counts.insert(built.word_counts.end(), counts.begin(), counts.end());
+        entries.reserve(entries.size() + built.terms.size());
+        for (uint64_t row = 0; row < profiles.size(); ++row)
+            for (Term term : Span(built.terms).part(built.term_starts, row)) entries.push_back(uint64_t(term) << 32 | row);
+        make_set(entries);
+        built.postings.reserve(entries.size());
+        for (uint64_t entry : entries) {
+            if (built.known_terms.empty() || built.known_terms.back() != entry >> 32)
+                built.known_terms.push_back(Term(entry >> 32)), built.posting_starts.push_back(built.postings.size());
+            built.postings.push_back(uint32_t(entry));
+        }
+        built.posting_starts.push_back(built.postings.size());
+        std::vector<double> squares(profiles.size());
+        for (size_t n = 0; n < built.known_terms.size(); ++n) {
+            Span<uint32_t> rows = Span(built.postings).part(built.posting_starts, n);
+            Term term = built.known_terms[n];
+            float square = products ? products->square(term) : squared_weight(rows.size(), built.filled[0]);
+            for (uint32_t row : rows) {
+                Span<Term> own = Span(built.terms).part(built.term_starts, row);
+                if (!barcoded(own, term)) squares[row] += square;
+            }
+        }
+        for (double square : squares) built.inverse_norms.push_back(square ? float(1 / std::sqrt(square)) : 0);
+        return built;
+    }
+
+    int size() const { return count_of(inverse_norms_); }
+    bool is_live(int row) const { return inverse_norms_.at(row) > 0; }
+    void remove(int row) { inverse_norms_.at(row) = 0; }
+
+    void add(std::string_view packed) {
+        uint32_t row = uint32_t(size());
+        added_.push_back({std::string(packed), {}});
+        if (packed.empty()) return inverse_norms_.push_back(0);
+        Profile profile = unpack(packed);
+        added_.back().second = terms_of(profile);
+        for (Term term : added_.back().second) added_postings_[term].push_back(row);
+        for (const Text& barcode : profile.barcodes) added_postings_[barcode_term(barcode)].push_back(row);
+        inverse_norms_.push_back(inverse_norm(added_.back().second));
+    }
+
+    std::string_view packed(size_t row) const {
+        if (row >= base_) return added_.at(row - base_).first;
+        Span<char> bytes = arrays_.packed.part(arrays_.packed_starts, row);
+        return {bytes.first, bytes.size()};
+    }
+
+    // With this catalog's statistics for its words.
+    std::shared_ptr<const Profile> open(std::string_view packed) const {
+        auto profile = std::make_shared<Profile>(unpack(packed));
+        const Arrays<Span>& known = products_->arrays_;
+        for (Atom& atom : profile->atoms)
+            if (size_t at = known.words.find(atom.hash); at < known.words.size())
+                atom.stats = word_stats(&known.word_counts[3 * at], known.filled[0]);
+        return profile;
+    }
+
+    std::shared_ptr<const Profile> profile(int row) const {
+        auto& slot = cache_[size_t(row) % cache_.size()];
+        if (std::lock_guard lock(mutex_); slot.second && slot.first == row) return slot.second;
+        auto opened = open(packed(row));
+        std::lock_guard lock(mutex_);
+        slot = {row, opened};
+        return opened;
+    }
+
+    Span<Term> terms(size_t row) const {
+        return row < base_ ? arrays_.terms.part(arrays_.term_starts, row) : Span(added_.at(row - base_).second);
+    }
+
+    Query query(Span<Term> terms) const {
+        std::vector<std::pair<Term, float>> squares;
+        squares.reserve(terms.size());
+        for (Term term : terms) squares.emplace_back(term, products_->square(term));
+        return Query(std::move(squares));
+    }
+
+    float inverse_norm(Span<Term> terms) const {
+        double total = 0;
+        for (Term term : terms) total += products_->square(term);
+        return float(1 / std::sqrt(total));
+    }
+
+    float cosine(const Query& query, int row) const { return query.dot(terms(row)) * inverse_norms_[row]; }
+
+    // Up to `count` rows, nearest first: a shortlist by the rarest terms, then exact cosines.
+    std::vector<Hit> search(const Query& query, size_t count) const {
+        constexpr size_t RESCORED = 4;
+        struct Listed { Span<uint32_t> rows[2]; float weight; size_t size() const { return rows[0].size() + rows[1].size(); } };
+        std::vector<Listed> lists;
+        for (auto [term, weight] : query.terms) lists.push_back({{postings(term), added_postings(term)}, weight});
+        std::stable_sort(lists.begin(), lists.end(), [](auto& one, auto& other) { return one.size() < other.size(); });
+        thread_local std::vector<float> all_sums;
+        thread_local std::vector<uint32_t> all_touched;
+        all_sums.resize(std::max(all_sums.size(), inverse_norms_.size())), all_touched.resize(all_sums.size() + 1);
+        float* sums = all_sums.data();
+        uint32_t *touched = all_touched.data(), *next = touched;
+        size_t used = 0;
+        for (const Listed& list : lists) {
+            if (used && used + list.size() > postings_budget) break;
+            used += list.size();
+            for (Span<uint32_t> rows : list.rows)
+                for (uint32_t row : rows) *next = row, next += sums[row] == 0, sums[row] += list.weight;
+        }
+        std::priority_queue<Hit> shortlist;  // the worst on top
+        for (; touched != next; sums[*touched++] = 0) {
+            Hit hit{int(*touched), sums[*touched] * inverse_norms_[*touched]};
+            if (!hit.cosine || (shortlist.size() == count * RESCORED && !(hit < shortlist.top()))) continue;
+            shortlist.push(hit);
+            if (shortlist.size() > count * RESCORED) shortlist.pop();
+        }
+        std::vector<Hit> hits;
+        for (; !shortlist.empty(); shortlist.pop()) hits.push_back({shortlist.top().row, cosine(query, shortlist.top().row)});
+        std::sort(hits.begin(), hits.end());
+        hits.resize(std::min(hits.size(), count));
+        return hits;
+    }
+
+    // The rows that may have one of these barcodes, in order. Another term can have the same hash.
+    std::vector<int> holders(const Profile& profile) const {
+        std::vector<int> rows;
+        for (const Text& barcode : profile.barcodes)
+            for (Span<uint32_t> listed : {postings(barcode_term(barcode)), added_postings(barcode_term(barcode))})
+                for (uint32_t row : listed)
+                    if (is_live(int(row)) && barcoded(terms(row), barcode_term(barcode))) rows.push_back(int(row));
+        make_set(rows);
+        return rows;
+    }
+
+  private:
+    // A row is listed under its terms and its barcodes.
+    static bool barcoded(Span<Term> own, Term listed) { return own.find(listed) == own.size(); }
+
+    static float squared_weight(size_t having, size_t products) {
+        double weight = std::log(double(1 + products) / double(1 + having)) + 1;
+        return float(weight * weight);
+    }
+    float square(Term term) const { return squared_weight(postings(term).size(), arrays_.filled[0]); }
+
+    Span<uint32_t> postings(Term term) const {
+        size_t at = arrays_.known_terms.find(term);
+        return at < arrays_.known_terms.size() ? arrays_.postings.part(arrays_.posting_starts, at) : Span<uint32_t>();
+    }
+    Span<uint32_t> added_postings(Term term) const {
+        auto found = added_postings_.find(term);
+        return found == added_postings_.end() ? Span<uint32_t>() : Span(found->second);
+    }
+
+    Arrays<Span> arrays_;
+    const Shelf* products_;
+    size_t base_;
+    std::vector<float> inverse_norms_;  // 0 for a row that is empty or removed
+    std::vector<std::pair<std::string, std::vector<Term>>> added_;
+    std::unordered_map<Term, std::vector<uint32_t>> added_postings_;
+    mutable std::vector<std::pair<int, std::shared_ptr<const Profile>>> cache_;
+    mutable std::mutex mutex_;
+};

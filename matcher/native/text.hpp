@@ -1,0 +1,126 @@
+// Text as code points, so that positions are Python's, and how alike two texts are.
+#pragma once
+#include <Python.h>
+
+#include <algorithm>
+#include <bitset>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+using Text = std::u32string;
+using View = std::u32string_view;
+using Hash = uint64_t;
+
+template <class Items>
+int count_of(const Items& items) { return static_cast<int>(items.size()); }
+template <class Items, class Test>
+bool any(const Items& items, Test test) { return std::any_of(std::begin(items), std::end(items), test); }
+template <class Items, class Test>
+int how_many(const Items& items, Test test) { return int(std::count_if(std::begin(items), std::end(items), test)); }
+template <class Items, class Item>
+bool holds(const Items& items, const Item& item) {
+    return std::find(std::begin(items), std::end(items), item) != std::end(items);
+}
+template <class Item>
+void make_set(std::vector<Item>& items) {
+    std::sort(items.begin(), items.end());
+    items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+inline bool is_digit(char32_t c) { return c < 128 ? c >= '0' && c <= '9' : Py_UNICODE_ISDIGIT(c); }
+inline bool is_letter(char32_t c) { return Py_UNICODE_ISALPHA(c); }
+inline bool is_alphanumeric(char32_t c) { return Py_UNICODE_ISALNUM(c); }
+inline bool contains(View text, View part) { return text.find(part) != View::npos; }
+inline bool starts_with(View text, View part) { return text.substr(0, part.size()) == part; }
+inline bool ends_with(View text, View part) {
+    return text.size() >= part.size() && text.substr(text.size() - part.size()) == part;
+}
+
+// Empty where the bounds cross or lie outside.
+inline View slice(View text, int start, int end) {
+    start = std::max(start, 0), end = std::min(end, count_of(text));
+    return start < end ? text.substr(start, end - start) : View();
+}
+
+inline Text ascii(const std::string& text) { return Text(text.begin(), text.end()); }
+
+// Folded text without its punctuation. Most scripts' vowel marks lie in the range that is kept.
+inline Text squeeze(View text) {
+    Text kept;
+    for (char32_t c : text)
+        if (is_alphanumeric(c) || (c >= 0x300 && c < 0x2000)) kept += c;
+    return kept;
+}
+
+// Saved indexes depend on these values.
+inline Hash hash_of(View text, Hash seed = 0) {
+    Hash hash = 0xcbf29ce484222325 ^ seed;
+    for (char32_t c : text) hash = (hash ^ c) * 0x100000001b3;
+    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
+}
+
+// The longest common subsequence with one text, by bit vectors (Hyyrö 2004).
+class Pattern {
+  public:
+    explicit Pattern(View text) : size_(count_of(text)), words_(size_ / 64 + 1), masks_((ASCII + 1) * words_) {
+        for (int at = 0; at < size_; ++at) {
+            if (slot(text[at]) == ASCII) others_ += text[at], masks_.resize(masks_.size() + words_);
+            masks_[slot(text[at]) * words_ + at / 64] |= uint64_t(1) << at % 64;
+        }
+    }
+
+    bool has(char32_t c) const { return words_ > 1 || masks_[slot(c)]; }
+
+    // From 0 to 100: the share of both texts that the subsequence covers.
+    double similarity(View other) const {
+        return size_ + other.size() ? 200.0 * common(other) / double(size_ + other.size()) : 100;
+    }
+
+  private:
+    static constexpr size_t ASCII = 128;  // also the slot of a character that the text lacks
+
+    size_t slot(char32_t c) const { return c < ASCII ? c : ASCII + (others_.find(c) + 1); }
+
+    int common(View other) const {
+        if (words_ == 1) {
+            uint64_t state = ~uint64_t(0);
+            for (char32_t c : other) {
+                uint64_t hits = state & masks_[slot(c)];
+                state = (state + hits) | (state - hits);
+            }
+            return int(std::bitset<64>(~state).count());
+        }
+        std::vector<uint64_t> states(words_, ~uint64_t(0));
+        for (char32_t c : other) {
+            const uint64_t* mask = &masks_[slot(c) * words_];
+            uint64_t carry = 0;
+            for (uint64_t& state : states) {
+                uint64_t hits = state & *mask++, partial = state + carry, sum = partial + hits;
+                carry = partial < carry || sum < hits;
+                state = sum | (state - hits);
+            }
+        }
+        int length = 0;
+        for (uint64_t state : states) length += int(std::bitset<64>(~state).count());
+        return length;
+    }
+
+    int size_, words_;
+    std::vector<uint64_t> masks_;
+    Text others_;
+};
+
+// The best similarity of `part` with any stretch of `text` as long as itself, or with an end of it.
+inline double partial_similarity(View part, View text) {
+    Pattern pattern(part);
+    int length = count_of(part), size = count_of(text);
+    double best = 0;
+    for (int end = 1; end < size; ++end)
+        if (pattern.has(text[end - 1])) best = std::max(best, pattern.similarity(slice(text, end - length, end)));
+    for (int start = std::max(size - length, 0); start < size; ++start)
+        if (pattern.has(text[start])) best = std::max(best, pattern.similarity(text.substr(start)));
+    return best;
+}

@@ -1,0 +1,57 @@
+// What the catalog alone tells about its words: how rare each is, and which ones separate siblings.
+#pragma once
+#include <array>
+#include <cmath>
+#include <unordered_map>
+
+#include "profile.hpp"
+
+class WordCounter {
+  public:
+    using Counts = std::array<uint32_t, 3>;  // products that have the word, that it separates from a sibling, that it leads
+
+    // Siblings are products that become equal when each leaves out one word, or a few glyphs, or nothing.
+    void add(const Profile& profile) {
+        Hash whole = 0;
+        for (Hash key : profile.keys) ++counts_[key][0], whole += key;
+        if (!profile.atoms.empty()) ++counts_[profile.atoms[0].hash][2];
+        if (profile.keys.size() < 3) return;
+        remainders_.push_back({whole, {}});
+        for (size_t start = 0; start < profile.atoms.size(); ++start) {
+            Remainder remainder{whole, {}};
+            size_t end = std::min(start + (profile.atoms[start].kind == GLYPH ? 3 : 1), profile.atoms.size());
+            for (size_t row = start; row < end; ++row) {
+                Hash key = profile.atoms[row].hash;
+                if (holds(remainder.second, key)) continue;
+                remainder.first -= key, remainder.second[0] = key;
+                std::sort(remainder.second.begin(), remainder.second.end());
+                remainders_.push_back(remainder);
+            }
+        }
+    }
+
+    std::vector<std::pair<Hash, Counts>> finish() {
+        make_set(remainders_);
+        for (auto first = remainders_.begin(), last = first; first != remainders_.end(); first = last) {
+            while (last != remainders_.end() && last->first == first->first) ++last;
+            for (auto sibling = first; sibling != last; ++sibling)
+                for (Hash key : sibling->second)
+                    if (key && std::any_of(first, last, [&](auto& other) { return !holds(other.second, key); })) ++counts_[key][1];
+        }
+        remainders_ = {};
+        std::vector<std::pair<Hash, Counts>> sorted(counts_.begin(), counts_.end());
+        std::sort(sorted.begin(), sorted.end());
+        return sorted;
+    }
+
+  private:
+    using Remainder = std::pair<Hash, std::array<Hash, 3>>;  // the sum of the keys that stay, and those left out
+    std::unordered_map<Hash, Counts> counts_;
+    std::vector<Remainder> remainders_;
+};
+
+inline WordStats word_stats(const uint32_t* counts, size_t products) {
+    // A small catalog is treated as a sample of a larger one, so that its rarities are on the same scale.
+    double having = counts[0];
+    return {1 - std::log(having + 0.5) / std::log(double(products) + 200), counts[1] / (having + 1), counts[2] / (having + 1)};
+}
