@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from offermatch.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
 from offermatch.errors import InputError, ModelError, OfferMatchError
 from offermatch.formats.sources import Input
-from offermatch.records import Candidate, Match, Offer, Product
+from offermatch.records import Candidate, Match, Offer, Product, Verdict
 
 if TYPE_CHECKING:
     from offermatch.engine import Matcher
@@ -24,6 +24,7 @@ __all__ = [
     "Offer",
     "OfferMatchError",
     "Product",
+    "Verdict",
 ]
 
 

@@ -5,6 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Decision = Literal["match", "review", "none"]
+VerdictKind = Literal["confirm", "reject", "absent"]
+
+
+class RowNumber(str):
+    """The id of a record that came without one. It tells nothing about the same number in another file."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,6 +71,17 @@ class Match:
         return self.candidates[0].probability if self.candidates else 0.0
 
 
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A person's decision about an offer. "absent" says that it was in none of the products at that time."""
+
+    number: int
+    kind: VerdictKind
+    offer: Offer
+    product_id: str  # empty for "absent"
+    made_at: str  # ISO 8601, in UTC
+
+
 def text_of(record: Record) -> str:
     """The title, and the values that it does not already hold. Descriptions and attribute names match worse."""
     text = record.title
@@ -78,7 +94,7 @@ def text_of(record: Record) -> str:
 
 
 def has_title(record: Record) -> bool:
-    return any(character.isalnum() for character in record.title)
+    return any(map(str.isalnum, record.title))
 
 
 def completeness(record: Record) -> float:

@@ -29,4 +29,4 @@ _NORMALIZER = normalizer()
 
 def fold(text: str) -> str:
     """The text as the tokenizer sees it."""
-    return str(_NORMALIZER.normalize_str(text))
+    return text.lower() if text.isascii() else str(_NORMALIZER.normalize_str(text))

@@ -1,29 +1,27 @@
 """Records to unit vectors, by ONNX Runtime."""
 
-import shutil
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
 from offermatch.encoding.inputs import Inputs
-from offermatch.errors import ModelError
+from offermatch.parallel import in_order
 from offermatch.records import ConfirmedOffer, Product, Record
 
 RUNTIME_FOLDER = "compact"
 GRAPH_FILE = f"{RUNTIME_FOLDER}/model.onnx"
 POOLING_FILE = f"{RUNTIME_FOLDER}/pooling.onnx"  # only where a product is pooled with its confirmed offers
 POOLED_OFFERS = 3
-_BATCH = 128
-_TOKENIZED = 8_192
+_BATCH = 32
+_TOKENIZED = 2_048
 
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
         self._inputs = Inputs.load(folder / RUNTIME_FOLDER)
         graph, pooling = (folder / GRAPH_FILE).read_bytes(), folder / POOLING_FILE
         self.checksum = zlib.crc32(graph)
@@ -31,25 +29,23 @@ class Encoder:
         self._pooling = _session(pooling.read_bytes()) if pooling.exists() else None
         self.size: int = self._network.get_outputs()[0].shape[1]
 
-    def save(self, folder: Path) -> None:
-        if self._folder.exists():
-            shutil.copytree(self._folder, folder, copy_function=shutil.copyfile)
-        if not folder.exists() or zlib.crc32((folder / GRAPH_FILE).read_bytes()) != self.checksum:
-            raise ModelError(f"{self._folder.parent} was moved or replaced after it was loaded. Load it again.")
-
     def encode(self, records: Sequence[Record]) -> np.ndarray:
         vectors = np.empty((len(records), self.size), dtype=np.float32)
-        for start in range(0, len(records), _TOKENIZED):
+
+        def encode_part(start: int) -> None:
             part = slice(start, start + _TOKENIZED)
             _run(self._network, self._inputs.tokenize(records[part]), vectors[part])
+
+        list(in_order(encode_part, range(0, len(records), _TOKENIZED)))
         return vectors
 
-    def encode_products(self, products: Sequence[Product], confirmed: Sequence[ConfirmedOffer]) -> np.ndarray:
+    def encode_products(self, products: Sequence[Product], confirmed: Iterable[ConfirmedOffer]) -> np.ndarray:
         """The vectors that the index holds."""
         vectors = self.encode(products)
         if self._pooling is not None:
             pooled = {product.id: [vector] for product, vector in zip(products, vectors, strict=True)}
-            for match, vector in zip(confirmed, self.encode([match.offer for match in confirmed]), strict=True):
+            own = [match for match in confirmed if match.product_id in pooled]
+            for match, vector in zip(own, self.encode([match.offer for match in own]), strict=True):
                 pooled[match.product_id].append(vector)
             _run(self._pooling, [pooled[product.id][: 1 + POOLED_OFFERS] for product in products], vectors)
         return vectors
@@ -57,7 +53,7 @@ class Encoder:
 
 def _session(graph: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # leave idle cores to the other stages
+    options.intra_op_num_threads = 1  # whole batches run side by side, which wastes less
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 

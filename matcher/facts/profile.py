@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 import regex
 
+from offermatch._native import pack
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.labels import extra_sizes, parse_labels
 from offermatch.facts.quantities import Quantity, parse_quantities
 from offermatch.facts.variants import (
+    ACCESSORIES,
     ACCESSORY_NOUN,
+    BUNDLED,
     COLOURS,
     EDITIONS,
     FOR_WHAT_FOLLOWS,
@@ -73,37 +76,34 @@ class Profile:
     text: str
     squeezed: str  # the letters and digits alone, so that punctuation and spaces cannot matter
     atoms: list[Atom]
+    tokens: list[list[Atom]]  # the same atoms, by token
     quantities: list[Quantity]
     barcodes: frozenset[str]
 
-    @cached_property
-    def keys(self) -> frozenset[str]:
-        return frozenset(atom.key for atom in self.atoms)
-
-    @cached_property
-    def key_pairs(self) -> frozenset[tuple[str, str]]:
-        return frozenset((first.key, second.key) for first, second in zip(self.atoms, self.atoms[1:], strict=False))
-
-    @cached_property
-    def edges(self) -> frozenset[int]:
-        return frozenset({0, *(atom.end for atom in self.atoms)})
-
-    @cached_property
-    def words(self) -> list[str]:
-        """Those long enough for a near spelling to mean something."""
-        return [atom.key for atom in self.atoms if atom.kind == Kind.WORD and len(atom.key) > 2]
+    @property
+    def packed(self) -> bytes:
+        """For the compiled code. The order is that of `fields` in native/profile.hpp."""
+        record, noun, target = self.record, self.accessory, self.target
+        atoms = [(*atom, atom.key in EDITIONS, atom.key in ACCESSORIES) for atom in self.atoms]
+        labels = [
+            (scale, value, values[value])
+            for scale, values in self.labels.items()
+            for value in sorted(values, key=values.__getitem__)
+        ]
+        sets = map(sorted, (self.barcodes, self.colours, map(str.upper, self.sizes), self.category))
+        words = noun, self.brand, self.mpn, self.description, record.gtin, record.category, record.currency.casefold()
+        is_bundle = bool(noun and BUNDLED.search(self.text[: self.text.find(noun)]))
+        numbers = is_bundle, target.start, target.stop, record.price or 0.0
+        return pack((self.text, self.squeezed, atoms, self.quantities, self.codes, labels, *sets, *words, *numbers))
 
     @cached_property
     def codes(self) -> list[Code]:
         """Longest first."""
-        tokens: dict[int, list[Atom]] = {}
-        for atom in self.atoms:
-            tokens.setdefault(atom.token, []).append(atom)
         codes: dict[str, Code] = {}
-        for token, atoms in tokens.items():
-            if any(atom.kind == Kind.CODE for atom in atoms):
+        for token, atoms in enumerate(self.tokens):
+            if atoms[0].kind == Kind.CODE:
                 start, end = atoms[0].start, atoms[-1].end
-                after = tokens.get(token + 1, [])
+                after = self.tokens[token + 1] if token + 1 < len(self.tokens) else []
                 is_suffix = len(after) == 1 and after[0].kind == Kind.WORD and after[0].end - end < _SHORT_PART
                 is_suffix = is_suffix and not self.text.startswith("/", after[0].position + 1)  # A/V, w/
                 text = self.squeezed[start:end]
@@ -120,14 +120,13 @@ class Profile:
 
     @cached_property
     def sizes(self) -> frozenset[str]:
-        tokens = [atom.token for atom in self.atoms]
         extra = extra_sizes(self.text)
         return frozenset(extra.values()) | frozenset(
             SIZES[atom.key]
             for atom in self.atoms
             if atom.kind == Kind.WORD
             and atom.key in SIZES
-            and tokens.count(atom.token) == 1
+            and len(self.tokens[atom.token]) == 1
             and self.text[atom.position - 1] not in ("'", "’")
             and not any(atom.position in span for span in extra)
         )
@@ -175,7 +174,7 @@ class Profile:
     def spelled(self, atoms: list[Atom]) -> str:
         """The text from the first of these atoms to the last; of a code, all of it."""
         if atoms[0].kind == Kind.CODE:
-            atoms = [atom for atom in self.atoms if atom.token == atoms[0].token]
+            atoms = self.tokens[atoms[0].token]
         last = atoms[-1]
         return self.text[atoms[0].position : last.position + last.end - last.start + ("." in last.key)]
 
@@ -198,7 +197,7 @@ def parse(record: Record) -> Profile:
             tokens.append([found])
 
     atoms: list[Atom] = []
-    squeezed = ""
+    grouped, squeezed = [], ""
     for number, token in enumerate(tokens):
         is_code = _is_code(token)
         for found in token:
@@ -210,7 +209,8 @@ def parse(record: Record) -> Profile:
             piece = found[0].replace(".", "").replace(",", "")
             atoms.append(Atom(key, kind, len(squeezed), len(squeezed) + len(piece), found.start(), number))
             squeezed += piece
-    return Profile(record, text, squeezed, atoms, quantities, parse_barcodes(record.gtin))
+        grouped.append(atoms[-len(token) :])
+    return Profile(record, text, squeezed, atoms, grouped, quantities, parse_barcodes(record.gtin))
 
 
 def _continues(previous: regex.Match[str], found: regex.Match[str], measured: set[int]) -> bool:

@@ -20,7 +20,7 @@ from offermatch.formats.names import ANSWER, FIELD_KEYS, key
 from offermatch.formats.parsers.nested import flattened
 from offermatch.formats.sources import ATTRIBUTES, Input, Row, Rows, Source, Table
 from offermatch.formats.tables import open_table
-from offermatch.records import Record, has_title
+from offermatch.records import Record, RowNumber, has_title
 
 R = TypeVar("R", bound=Record)
 Role = Literal["catalog", "offers", "matches"]
@@ -62,7 +62,7 @@ class Reader(Generic[R]):
             if not record.id:
                 if columns.fields.get("id") and (self.columns or self._role == "catalog"):
                     raise InputError(f"{place}: the id is empty. Fill it in, or number the rows with --column id=")
-                record = replace(record, id=str(position))
+                record = replace(record, id=RowNumber(position))
             if ids and not ids.add(record.id, number):
                 raise InputError(
                     f"{place}: the id '{record.id}' is already used in {self.table.unit} {ids.get(record.id)}. "
@@ -145,6 +145,8 @@ class Reader(Generic[R]):
         if self.export:
             fields["category"] = self.export.category(fields.get("category", ""))
             fields["gtin"] = re.sub(r"(?i)\b(?:ean|upc|gtin|isbn):", "", fields["gtin"])
+        if isinstance(cells.get("id"), RowNumber):
+            fields["id"] = cells["id"]
         product_id = fields.pop(ANSWER, "")
         record = self._kind(**fields, attributes=attributes)
         if self.columns:

@@ -26,6 +26,7 @@ MATCH_COLUMNS = (
     "offer_title",
     "candidate_title",
     "reasons",
+    "original_decision",  # tells a person's corrections from the rest, when the file is imported
 )
 
 
@@ -40,6 +41,7 @@ def match_row(match: Match) -> tuple[str, ...]:
         match.offer.title,
         best.title if best else "",
         "; ".join(match.reasons),
+        match.decision,
     )
 
 

@@ -60,6 +60,11 @@ void bind_shelf(py::module_& module) {
         .def("remove", &Shelf::remove)
         .def("packed", [](const Shelf& shelf, int row) { return py::bytes(shelf.is_live(row) ? shelf.packed(row) : ""); })
         .def("terms", [](const Shelf& shelf, int row) { return std::vector<Term>(shelf.terms(row).begin(), shelf.terms(row).end()); })
+        .def("search", [](const Shelf& shelf, std::string_view packed, size_t count) {
+            std::vector<int> rows;
+            for (Hit hit : shelf.search(shelf.query(terms_of(unpack(packed))), count)) rows.push_back(hit.row);
+            return rows;
+        })
         .def("neighbours", [](const Shelf& shelf, const std::vector<int>& rows, size_t count) {
             std::vector<int32_t> found(rows.size() * count, -1);
             std::vector<float> cosines(found.size());

@@ -1,21 +1,16 @@
-"""The evidence about one pair, as numbers. None of them names a word, so a ranker carries over to other catalogs."""
+"""The names of the numbers that the trees read, in the order in which native/ computes them.
 
-import math
-from collections.abc import Sequence
+None of them names a word, so a ranker carries over to other catalogs.
+"""
 
-from rapidfuzz import fuzz
+from collections.abc import Mapping
 
-from offermatch.facts.profile import Kind, Profile
-from offermatch.facts.quantities import restates
-from offermatch.facts.units import AMOUNTS
-from offermatch.ranking.alignment import FOUND
-from offermatch.ranking.conflicts import KINDS, Conflict
-from offermatch.ranking.pair import Pair, Side
-from offermatch.ranking.vocabulary import Vocabulary
-
-UNKNOWN = math.nan
+from offermatch._native import Layout
 
 # name: (the topic under which it is explained, whether more of it can only help (1) or only hurt (-1))
+FeatureTable = Mapping[str, tuple[str, int]]
+
+CONFLICT_KINDS = "barcode amount measure pack code number colour size edition word accessory brand".split()
 _SIDE = {
     "cover": ("words", 1),
     "word_cover": ("words", 1),
@@ -66,142 +61,70 @@ _BOTH = {
 PAIR_FEATURES = {
     **{f"{side}_{name}": about for side in ("offer", "product") for name, about in _SIDE.items()},
     **_BOTH,
-    **{f"{kind}_conflict": ("conflict", -1) for kind in KINDS},
+    **{f"{kind}_conflict": ("conflict", -1) for kind in CONFLICT_KINDS},
+}
+JUDGE_FEATURES = {**PAIR_FEATURES, "ngrams": ("words", 1), "barcode_agrees": ("barcode", 1)}
+
+# For these, the better of the product and its nearest confirmed offer. They may only ever help, and there is no
+# feature that says whether a product has confirmed offers: a ranker would learn to prefer products that do.
+_KNOWN = (
+    "offer_cover",
+    "product_cover",
+    "offer_pair_cover",
+    "offer_missing_words",
+    "product_missing_words",
+    "offer_missing_numbers",
+    "product_missing_numbers",
+    "offer_code_similarity",
+    "shared_code",
+    "sorted_similarity",
+    "description_similarity",
+    "price_distance",
+    "plain_conflicts",
+)
+_ALONE = {
+    **PAIR_FEATURES,
+    "ngrams": ("words", 1),
+    "barcode_agrees": ("barcode", 1),
+    "known_ngrams": ("confirmed", 1),
+    **{f"known_{name}": PAIR_FEATURES[name] for name in _KNOWN},
+}
+# For these, also the lead over the best rival.
+_LEADS = (
+    "known_ngrams",
+    "known_offer_cover",
+    "known_product_cover",
+    "known_offer_pair_cover",
+    "known_shared_code",
+    "known_offer_code_similarity",
+    "known_price_distance",
+    "known_plain_conflicts",
+    "known_product_missing_words",
+    "product_code_similarity",
+    "product_head_cover",
+    "shared_weight",
+    "shared_numbers",
+    "barcode_agrees",
+)
+FEATURES = {
+    **_ALONE,
+    **{f"lead_{name}": (_ALONE[name][0], 1) for name in _LEADS},
+    "explained_cover": ("words", 1),
+    "only_here": ("words", 1),
+    "rival_has": ("missing", -1),
+    "rival_has_most": ("missing", -1),
+    "rival_gain": ("missing", -1),
+    "distinct_missing": ("missing", -1),
+    "distinct_found": ("words", 1),
+    "sibling_overlap": ("words", 0),
+    "offer_overlap_lead": ("words", 1),
 }
 
-
-def pair_features(pair: Pair, conflicts: Sequence[Conflict], vocabulary: Vocabulary) -> list[float]:
-    """In the order of PAIR_FEATURES."""
-    offer, product = pair.offer.profile, pair.product.profile
-    shared = [vocabulary.stats(key).rarity for key in offer.keys & product.keys]
-    levels = dict.fromkeys(KINDS, 0)
-    for conflict in conflicts:
-        levels[conflict.kind] = max(levels[conflict.kind], 1 + conflict.plain)
-    amounts = [quantity for quantity in offer.quantities if quantity.dimension in AMOUNTS]
-    return [
-        *_side_features(pair.offer, product, vocabulary),
-        *_side_features(pair.product, offer, vocabulary),
-        math.fsum(shared),
-        max(shared, default=0),
-        sum(len(key) for key in offer.keys & product.keys if key[0].isdigit()),
-        fuzz.token_sort_ratio(offer.text, product.text),
-        fuzz.ratio(offer.description[:200], product.description[:200])
-        if offer.description and product.description
-        else UNKNOWN,
-        *_code_features(pair),
-        any(restates(amount, product.quantities) for amount in amounts),
-        *_price_features(offer, product),
-        len(offer.category & product.category) / len(offer.category | product.category)
-        if offer.category and product.category
-        else UNKNOWN,
-        sum(conflict.plain for conflict in conflicts),
-        *levels.values(),
-    ]
-
-
-def _side_features(side: Side, other: Profile, vocabulary: Vocabulary) -> list[float]:
-    mine, qualities = side.profile, side.qualities
-    total = found = word_total = word_found = head_total = head_found = 0.0
-    words = rarest = known = separator = brand = inside = described = 0.0
-    numbers = code_numbers = code_letters = measures = undescribed = 0
-    last_found = max((row for row, quality in enumerate(qualities) if quality >= FOUND), default=-1)
-    counted = set()
-    for row, (atom, quality) in enumerate(zip(mine.atoms, qualities, strict=True)):
-        key, kind = atom.key, atom.kind
-        if key in counted:
-            continue
-        counted.add(key)
-        weight, separates, leads = vocabulary.stats(key)
-        rarity = weight
-        if kind == Kind.GLYPH:
-            weight *= 0.5
-        total += weight
-        found += weight * quality
-        head_total += weight / (row + 2)
-        head_found += weight * quality / (row + 2)
-        is_word = kind == Kind.WORD or kind == Kind.GLYPH
-        if is_word:
-            word_total += weight
-            word_found += weight * quality
-        if quality >= FOUND:
-            continue
-        if key[0].isdigit() and mine.squeezed[atom.start : atom.end + 1] not in other.description:
-            undescribed += 1
-        if is_word:
-            words += weight
-            rarest = max(rarest, rarity)
-            known += weight * (rarity < 1)
-            separator = max(separator, min(separates, 1))
-            brand = max(brand, leads)
-            inside += weight * (row < last_found)
-            described += weight * (len(key) > 2 and key in other.description)
-        elif kind == Kind.NUMBER:
-            numbers += 1
-        elif kind == Kind.MEASURE:
-            measures += key[0].isdigit()
-        elif key[0].isdigit():
-            code_numbers += len(key)
-        else:
-            code_letters += len(key)
-    return [
-        found / total if total else 0,
-        word_found / word_total if word_total else 1,
-        len(mine.key_pairs & other.key_pairs) / (len(mine.key_pairs) or 1),
-        head_found / head_total if total else 0,
-        qualities[0] if qualities else 0,
-        total,
-        words,
-        rarest,
-        known,
-        separator,
-        brand,
-        inside,
-        numbers,
-        code_numbers,
-        code_letters,
-        measures,
-        described / words if words and other.description else UNKNOWN,
-        undescribed,
-        len(mine.colours - other.colours),
-        *_own_code_features(mine, other),
-        _contained(mine.mpn, other.squeezed),
-        _contained(mine.brand, other.squeezed),
-    ]
-
-
-def _own_code_features(mine: Profile, other: Profile) -> list[float]:
-    if not mine.codes:
-        return [0, UNKNOWN, UNKNOWN, 0, 0]
-    codes = [code.text for code in mine.codes[:4]]
-    similarities = [_contained(code, other.squeezed) for code in codes]
-    return [
-        len(codes[0]),
-        similarities[0],
-        min(similarities),
-        max((len(code) for code in codes if code in other.squeezed), default=0),
-        max((len(code) for code in codes if code in other.description or code in other.squeezed), default=0),
-    ]
-
-
-def _contained(part: str, text: str) -> float:
-    if not part:
-        return UNKNOWN
-    return 100 if part in text else fuzz.partial_ratio(part, text.ljust(len(part)))
-
-
-def _code_features(pair: Pair) -> list[float]:
-    code = pair.code
-    if code is None:
-        return [0, *[UNKNOWN] * 5]
-    leftovers = (code.first_prefix, code.second_prefix, code.first_suffix, code.second_suffix)
-    return [code.length, *map(len, leftovers), sum(map(str.isdigit, "".join(leftovers)))]
-
-
-def _price_features(offer: Profile, product: Profile) -> list[float]:
-    mine, theirs = offer.record, product.record
-    if not mine.price or not theirs.price:
-        return [UNKNOWN] * 3
-    if mine.currency and theirs.currency and mine.currency.casefold() != theirs.currency.casefold():
-        return [UNKNOWN] * 3
-    ratio = math.log(mine.price / theirs.price)
-    return [abs(ratio), ratio, mine.currency.casefold() == theirs.currency.casefold()]
+_COLUMN = {name: column for column, name in enumerate(_ALONE)}
+LAYOUT = Layout(
+    [(_COLUMN[name], _ALONE[name][1]) for name in _KNOWN],
+    [(_COLUMN[name], _ALONE[name][1]) for name in _LEADS],
+    _COLUMN["known_ngrams"],
+    _COLUMN["product_atoms"],
+    _COLUMN["known_product_cover"],
+)

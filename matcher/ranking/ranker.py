@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from offermatch.ranking.evidence import FEATURES, Evidence
-from offermatch.ranking.lexicon import differences
+from offermatch._native import Evidence, score
+from offermatch.ranking.features import FEATURES
 from offermatch.ranking.scorer import Scorer
 
 CALIBRATION_KNOTS = np.array([-12.0, -3.0, 0.0, 2.0, 4.0, 7.0, 30.0])  # in log-odds
@@ -22,7 +22,8 @@ USUAL_COSINE = 0.85
 
 class Ranking(NamedTuple):
     evidence: Evidence
-    probabilities: np.ndarray  # for each candidate
+    order: list[int]  # its candidates, best first
+    probabilities: list[float]  # in that order
     influence: dict[str, float]  # how far each topic moved the best candidate's score
 
 
@@ -32,34 +33,34 @@ class Ranker:
     blend: list[float] = field(default_factory=lambda: [1.0, 0.0, 0.0, 0.0])  # the weights of `blend_terms`
     calibration: list[float] = field(default_factory=CALIBRATION_KNOTS.tolist)  # the true log-odds at each knot
 
-    def rank(self, evidence: Sequence[Evidence], cosines: Sequence[np.ndarray]) -> list[Ranking]:
-        """For each offer, its evidence and the encoder's cosine with each candidate."""
-        if not evidence:
-            return []
-        features = [one.features() for one in evidence]
-        named = [differences(pair) for one in evidence for pair in one.pairs] if self.scorer.lexicon else []
-        scores = np.split(
-            self.scorer.scores(np.vstack(features), named), np.cumsum([len(rows) for rows in features])[:-1]
-        )
-        probabilities = list(map(self.probabilities, scores, cosines))
-        best = np.array([rows[odds.argmax()] for rows, odds in zip(features, probabilities, strict=True)])
-        return list(map(Ranking, evidence, probabilities, self.scorer.influence(best, FEATURES)))
+    def rank(self, evidence: Sequence[Evidence], sizes: np.ndarray, cosines: np.ndarray) -> list[Ranking]:
+        """Each offer has `sizes` candidates, at least one. `cosines` are the encoder's, end to end."""
+        features, scores = score(evidence, self.scorer.compiled)
+        probabilities, order = self.probabilities(scores, cosines, sizes)
+        starts = np.cumsum(sizes) - sizes
+        influences = self.scorer.influence(features[order[starts]], FEATURES)
+        places, falling = (order - np.repeat(starts, sizes)).tolist(), probabilities[order].tolist()
+        return [
+            Ranking(one, places[start:end], falling[start:end], influence)
+            for one, start, end, influence in zip(evidence, starts, starts + sizes, influences, strict=True)
+        ]
 
-    def probabilities(self, scores: np.ndarray, cosines: np.ndarray) -> np.ndarray:
-        """For one offer's candidates."""
-        odds = np.exp((blend_terms(scores, cosines, cosines.max()) @ self.blend).clip(-50, 50))
-        raw = odds / (1 + odds.sum())
-        calibrated = self.calibrated(raw)
-        best = raw.argmax()
+    def probabilities(self, scores: np.ndarray, cosines: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each candidate's, and the order that puts each offer's best first."""
+        starts, owner = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
+        terms = blend_terms(scores, cosines, np.maximum.reduceat(cosines, starts)[owner])
+        odds = np.exp((terms * self.blend).sum(1).clip(-50, 50))
+        raw = odds / (1 + np.add.reduceat(odds, starts))[owner]
+        order = np.lexsort((-raw, owner))
+        best = raw[order[starts]]
+        calibrated = self.calibrated(best)
         # The others share what calibration leaves, and never overtake the best.
-        others = np.minimum(
-            raw * (1 - calibrated[best]) / max(1 - raw[best], 1e-12), raw * calibrated[best] / raw[best]
-        )
-        others[best] = calibrated[best]
-        return others
+        probabilities = raw * np.minimum((1 - calibrated) / np.maximum(1 - best, 1e-12), calibrated / best)[owner]
+        probabilities[order[starts]] = calibrated
+        return probabilities, order
 
     def calibrated(self, probabilities: np.ndarray) -> np.ndarray:
-        return 1 / (1 + np.exp(-np.interp(log_odds(probabilities), CALIBRATION_KNOTS, self.calibration)))
+        return sigmoid(np.interp(log_odds(probabilities), CALIBRATION_KNOTS, self.calibration))
 
     def save(self, folder: Path) -> None:
         self.scorer.save(folder)
@@ -74,6 +75,10 @@ def blend_terms(scores: np.ndarray, cosines: np.ndarray, best_cosine: np.ndarray
     """The score, a constant, how far the encoder puts a candidate behind its favourite, and how sure it is of that."""
     ones = np.ones(len(scores))
     return np.column_stack([scores, ones, cosines - best_cosine, ones * (best_cosine - USUAL_COSINE)])
+
+
+def sigmoid(scores: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -scores))
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:

@@ -7,10 +7,7 @@ from offermatch.facts.profile import Atom, Kind, Profile, squeeze
 from offermatch.facts.quantities import restates, same_value
 from offermatch.facts.units import AMOUNTS, COUNT
 from offermatch.facts.variants import COLOURS
-from offermatch.ranking.alignment import FOUND
-from offermatch.ranking.conflicts import Conflict
-from offermatch.ranking.pair import Pair, Side
-from offermatch.ranking.vocabulary import Vocabulary
+from offermatch.ranking.pair import FOUND, Conflict, Pair, Side
 
 _MOST_REASONS = 4
 _MOST_WORDS = 6
@@ -21,16 +18,12 @@ _VAGUE_KINDS = ("word", "number", "code")  # found by place alone, so another ki
 
 
 def reasons(
-    pair: Pair,
-    conflicts: list[Conflict],
-    influence: Mapping[str, float],
-    vocabulary: Vocabulary,
-    sides: tuple[str, str] = ("the offer", "the product"),
+    pair: Pair, influence: Mapping[str, float], sides: tuple[str, str] = ("the offer", "the product")
 ) -> list[str]:
     """The statements whose topics moved the score most, in that order. A plain conflict is always given."""
     moves = {**influence, "amount": influence["amount"] + _AMOUNT_SHARE * max(influence["words"], 0)}
-    conflicts = _distinct(conflicts)
-    statements = [(moves[topic] * sign, text) for topic, sign, text in _statements(pair, conflicts, vocabulary, sides)]
+    conflicts = _distinct(pair.conflicts)
+    statements = [(moves[topic] * sign, text) for topic, sign, text in _statements(pair, conflicts, sides)]
     statements += [(-moves["conflict"], _conflict(one, pair, sides)) for one in conflicts if not one.plain][:1]
     statements.sort(key=lambda statement: -statement[0])
     barring = list({one.kind: _conflict(one, pair, sides) for one in reversed(conflicts) if one.plain}.values())
@@ -54,7 +47,7 @@ def _repeats(squeezed: str, said: str) -> bool:
 
 
 def _statements(
-    pair: Pair, conflicts: list[Conflict], vocabulary: Vocabulary, sides: tuple[str, str]
+    pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]
 ) -> Iterator[tuple[str, int, str]]:
     """What is true of the pair: a topic, whether it speaks for (1) or against (-1), and the words for it."""
     offer, product = pair.offer.profile, pair.product.profile
@@ -75,7 +68,7 @@ def _statements(
         mine, theirs = _as_written(offer, code.first.text), _as_written(product, code.second.text)
         if not code.leftover:
             yield "code", 1, f"model code {max(theirs, mine, key=lambda text: len(squeeze(text)))} agrees"
-        elif not (code.first_suffix and code.second_suffix) and all(one.kind != "code" for one in conflicts):
+        elif not code.both_have_suffixes and all(one.kind != "code" for one in conflicts):
             yield "code", 1, f"model code {mine} is close to {theirs}"
     amounts = [one for one in product.quantities if one.dimension in AMOUNTS and restates(one, offer.quantities)]
     if amounts and all(one.kind != "amount" for one in conflicts):
@@ -98,12 +91,12 @@ def _statements(
     if offer.squeezed and offer.squeezed == product.squeezed and is_whole and _numbers(offer) == _numbers(product):
         yield "words", 1, "the titles are the same"
     elif shared:
-        yield "words", 1, f"both say {_quoted(product, shared, vocabulary)}"
+        yield "words", 1, f"both say {_quoted(pair.product, shared)}"
     if 2 * len(pair.product.missing) > len(product.atoms):
         yield "words", -1, "the titles have little in common"
     for side, name in zip((pair.offer, pair.product), sides, strict=True):
         if side.missing:
-            yield _topic(side), -1, f"only {name} says {_quoted(side.profile, side.missing, vocabulary)}"
+            yield _topic(side), -1, f"only {name} says {_quoted(side, side.missing)}"
     if offer.record.price and product.record.price:
         prices = f"{offer.record.price:.2f} against {product.record.price:.2f}"
         is_close = 0.7 < offer.record.price / product.record.price < 1 / 0.7
@@ -148,17 +141,17 @@ def _stated(profile: Profile, value: str, kind: str) -> str:
     return _as_written(profile, squeeze(value), value)
 
 
-def _quoted(profile: Profile, atoms: list[Atom], vocabulary: Vocabulary) -> str:
+def _quoted(side: Side, atoms: list[Atom]) -> str:
     """These atoms' words, or the rarest stretch of them, in the order of the title."""
     spans: list[list[int]] = []
-    rarity = []
+    profile, rarity = side.profile, []
     for atom in atoms:
-        whole = [other for other in profile.atoms if other.token == atom.token]
+        whole = profile.tokens[atom.token]
         if spans and (spans[-1][1] > whole[0].start or (atom.kind == Kind.GLYPH and spans[-1][1] == atom.start)):
             spans[-1][1] = whole[-1].end
         else:
             spans.append([whole[0].start, whole[-1].end])
-            rarity.append(vocabulary.stats(atom.key).rarity)
+            rarity.append(side.rarities[profile.atoms.index(atom)])
     first = max(range(max(len(spans) - _MOST_WORDS, 0) + 1), key=lambda row: sum(rarity[row : row + _MOST_WORDS]))
     words = dict.fromkeys(_quote(profile, *span) for span in spans[first : first + _MOST_WORDS])
     return f'"{" ".join(words)}"'

@@ -1,0 +1,64 @@
+"""The products and their confirmed offers, searchable by n-grams and barcodes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from offermatch._native import Shelf, shelf_arrays
+from offermatch.facts.profile import parse
+from offermatch.records import ConfirmedOffer, Product, Record
+
+NO_OWNER = -1
+_PARTS = ("products", "confirmed")
+
+
+def packed(records: Iterable[Record | None]) -> list[bytes]:
+    """None keeps a row's place."""
+    return [parse(record).packed if record else b"" for record in records]
+
+
+class Shelves:
+    """`owners` gives each confirmed offer's product. Words keep the weights that they had when this was built."""
+
+    def __init__(self, arrays: Mapping[str, Mapping[str, np.ndarray]], owners: np.ndarray) -> None:
+        self._arrays, self.owners = arrays, owners
+        self.products = Shelf(arrays["products"], None)
+        self.confirmed = Shelf(arrays["confirmed"], self.products)
+
+    @classmethod
+    def build(cls, products: Sequence[bytes], confirmed: Sequence[bytes], owners: Sequence[int] | np.ndarray) -> Self:
+        own = shelf_arrays(products, None)
+        return cls({"products": own, "confirmed": shelf_arrays(confirmed, Shelf(own, None))}, np.array(owners, np.int32))
+
+    @classmethod
+    def of(cls, products: Sequence[Product], confirmed: Sequence[ConfirmedOffer]) -> Self:
+        rows = {product.id: row for row, product in enumerate(products)}
+        owners = [rows.get(match.product_id, NO_OWNER) for match in confirmed]
+        return cls.build(packed(products), packed(match.offer for match in confirmed), owners)
+
+    def rebuilt(self) -> Self:
+        """With what was added and removed folded in."""
+        products, confirmed = ([*map(shelf.packed, range(len(shelf)))] for shelf in (self.products, self.confirmed))
+        return self.build(products, confirmed, self.owners[: len(confirmed)])
+
+    def add_confirmed(self, offer: bytes) -> None:
+        if len(self.owners) == len(self.confirmed):
+            self.owners = np.pad(self.owners, (0, len(self.owners) + 1), constant_values=NO_OWNER)
+        self.confirmed.add(offer)
+
+    def save(self, folder: Path) -> None:
+        """As it was built."""
+        np.save(folder / "owners.npy", self.owners)
+        for part, arrays in self._arrays.items():
+            for name, array in arrays.items():
+                np.save(folder / f"{part}-{name}.npy", array)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        arrays = {
+            part: {file.stem.partition("-")[2]: np.load(file, mmap_mode="r") for file in folder.glob(f"{part}-*.npy")}
+            for part in _PARTS
+        }
+        return cls(arrays, np.load(folder / "owners.npy"))
