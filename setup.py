@@ -1,9 +1,11 @@
-"""The compiled part. Everything else about the package is in setup.cfg."""
+"""The compiled part, and the list of packages. Everything else is in setup.cfg."""
 
 from pathlib import Path
 
 from pybind11.setup_helpers import Pybind11Extension
-from setuptools import setup
+from setuptools import find_packages, setup
+
+FOLDERS = {"offermatch": "matcher", "offermatch.training": "training", "offermatch.tokenizer": "tokenizer"}
 
 native = Pybind11Extension(
     "offermatch._native",
@@ -12,4 +14,6 @@ native = Pybind11Extension(
     cxx_std=17,
     extra_compile_args=["-O2"],
 )
-setup(ext_modules=[native])
+# Setuptools stops discovering packages once there is an extension.
+inner = [f"{name}.{package}" for name, folder in FOLDERS.items() for package in find_packages(folder)]
+setup(ext_modules=[native], packages=[*FOLDERS, *inner])

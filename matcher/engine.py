@@ -1,34 +1,35 @@
-"""The Matcher: offers in, decisions out."""
+"""The Matcher: offers in, decisions out, over a catalog that can change."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
-from scipy.special import expit
-
-from offermatch.dedup.identity import read_previous
-from offermatch.dedup.job import DEFAULT_THRESHOLD, DedupJob, check_threshold
-from offermatch.dedup.listings import listing_key
-from offermatch.dedup.marks import Constraints, read_marks
-from offermatch.dedup.results import Duplicates
-from offermatch.facts.profile import parse
+from offermatch.answering import answer
+from offermatch.dedup.results import DEFAULT_THRESHOLD, Duplicates
+from offermatch.facts.profile import listing_key, parse
 from offermatch.formats.reading import as_offer, read_offers, read_products
 from offermatch.formats.sources import Source
-from offermatch.ranking.decisions import CANDIDATES_SHOWN, decide
-from offermatch.ranking.evidence import Evidence
-from offermatch.ranking.judge import Comparison
-from offermatch.records import Candidate, Match, Offer, Record, has_title
+from offermatch.formats.values import text
+from offermatch.parallel import batched, in_order
+from offermatch.ranking.ranker import sigmoid
+from offermatch.records import Match, Offer, Product, Record, Verdict, VerdictKind, has_title
+from offermatch.store import corrections, verdicts
+from offermatch.store import products as product_table
 from offermatch.store.model import Model
 from offermatch.thresholds import DEFAULT_PRECISION, check_precision
 
 _BATCH = 256
-_BY_ENCODER = 5
+
+OneOffer = str | Mapping[str, Any] | Offer
 
 
 class Matcher:
-    """Get one from `Matcher.load` or from `offermatch.training.train`."""
+    """Get one from `Matcher.load` or from `offermatch.training.train`. It is safe under threads.
+
+    A change is on disk, in the model directory, when its method returns. Other processes see it at their next match.
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -38,24 +39,67 @@ class Matcher:
         return cls(Model.load(Path(path)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model directory, whole or not at all. An older model at `path` is replaced."""
+        """Write the model directory, whole or not at all. A model at `path` is replaced, unless that loses decisions.
+
+        A newly trained matcher keeps its later changes at the first path that it is saved to.
+        """
         self._model.save(Path(path))
 
-    def match(
-        self,
-        offer: str | Mapping[str, Any] | Offer,
-        *,
-        precision: float = DEFAULT_PRECISION,
-        encoder_only: bool = False,
-    ) -> Match:
+    def match(self, offer: OneOffer, *, precision: float = DEFAULT_PRECISION, encoder_only: bool = False) -> Match:
         """Which product this offer is. `precision` is the share of "match" decisions that should be right."""
-        return next(self._stream([as_offer(offer)], precision, encoder_only))
+        check_precision(precision)
+        return answer(self._model, [as_offer(offer)], precision, encoder_only)[0]
 
     def match_many(
         self, offers: Source, *, precision: float = DEFAULT_PRECISION, encoder_only: bool = False
     ) -> list[Match]:
         """One answer an offer, in input order, each the same as `match` gives."""
         return list(self._stream(read_offers(offers), precision, encoder_only))
+
+    def _stream(self, offers: Iterable[Offer], precision: float, encoder_only: bool) -> Iterator[Match]:
+        check_precision(precision)
+        answers = in_order(lambda batch: answer(self._model, batch, precision, encoder_only), batched(offers, _BATCH))
+        return chain.from_iterable(answers)
+
+    def add(self, products: Source | Mapping[str, Any] | Product) -> None:
+        """Add new products, and replace those whose id is there already."""
+        added = product_table.read_additions([products] if isinstance(products, Mapping | Record) else products)
+        with self._model.catalog.database.writing() as sql:
+            product_table.put(sql, added)
+        self._model.catalog.update()
+
+    def remove(self, ids: str | Iterable[str]) -> None:
+        """All of them or, if one is unknown, none. Their decisions are kept, and count again if they return."""
+        listed = list(map(text, [ids] if isinstance(ids, str | int) else ids))
+        with self._model.catalog.database.writing() as sql:
+            product_table.remove(sql, listed)
+        self._model.catalog.update()
+
+    def confirm(self, offer: OneOffer, product_id: str | None) -> Verdict:
+        """Record that the offer is this product; with None, that it is none of the products now in the catalog."""
+        return self._decide("absent" if product_id is None else "confirm", offer, product_id)
+
+    def reject(self, offer: OneOffer, product_id: str) -> Verdict:
+        """Record that the offer is not this product. That holds for its text, and for its id under any title."""
+        return self._decide("reject", offer, product_id)
+
+    def _decide(self, kind: VerdictKind, offer: OneOffer, product_id: str | None) -> Verdict:
+        with self._model.catalog.database.writing() as sql:
+            return verdicts.record(sql, kind, as_offer(offer), text(product_id))
+
+    def undo(self, decision: Verdict | int) -> None:
+        """Take back a decision, given as itself or by its number. What it overruled stands again."""
+        with self._model.catalog.database.writing() as sql:
+            verdicts.undo(sql, decision.number if isinstance(decision, Verdict) else decision)
+
+    def decisions(self) -> list[Verdict]:
+        """People's decisions that stand, oldest first."""
+        with self._model.catalog.database.reading() as sql:
+            return verdicts.by_people(sql)
+
+    def import_decisions(self, table: Source) -> list[Verdict]:
+        """Record an export of decisions, or the corrections in a result file. Returns those that are new."""
+        return corrections.import_decisions(self._model.catalog.database, table)
 
     def compare(self, first: str | Mapping[str, Any] | Record, second: str | Mapping[str, Any] | Record) -> float:
         """The probability that two records are one product, whichever comes first."""
@@ -65,9 +109,10 @@ class Matcher:
         one, other = map(parse, records)
         if listing_key(one) == listing_key(other):
             return 1.0
-        comparison = Comparison.of(one, other, model.catalog.weights.cosine(one, other), model.vocabulary)
+        with model.catalog.indexes() as indexes:
+            compared = indexes.shelves.products.compare_outside(one.packed, other.packed)
         vectors = model.encoder.encode(records)
-        return round(float(expit(model.judge.scores([comparison], float(vectors[0] @ vectors[1]))[0])), 4)
+        return round(float(sigmoid(model.judge.scores(compared, float(vectors[0] @ vectors[1])))[0]), 4)
 
     def dedup(
         self,
@@ -82,46 +127,14 @@ class Matcher:
         `marks` has the columns id_a, id_b and mark ("same" or "different"). `previous` is an earlier result or its
         file, whose cluster ids are kept.
         """
+        from offermatch.dedup.identity import read_previous  # late: these import SciPy, which matching does without
+        from offermatch.dedup.job import DedupJob, check_threshold
+        from offermatch.dedup.marks import Constraints, read_marks
+
         check_threshold(threshold)
         model = self._model
-        products = model.catalog.products if records is None else read_products(records)
+        products = model.catalog.products() if records is None else read_products(records)
         if isinstance(previous, Duplicates):
             previous = [{"id": member.record.id, "cluster_id": member.cluster_id} for member in previous]
         job = DedupJob(products, model.judge, model.encoder, Constraints(read_marks(marks)), read_previous(previous))
         return job.result(threshold)
-
-    def _stream(self, offers: Iterable[Offer], precision: float, encoder_only: bool) -> Iterator[Match]:
-        check_precision(precision)
-        stream = iter(offers)
-        while batch := list(islice(stream, _BATCH)):
-            titled = list(filter(has_title, batch))
-            answers = (self._nearest if encoder_only else self._ranked)(titled, precision)
-            for offer in batch:
-                yield next(answers) if has_title(offer) else Match(offer, "none", ("the title has no letter or digit",))
-
-    def _ranked(self, offers: list[Offer], precision: float) -> Iterator[Match]:
-        model = self._model
-        profiles = [parse(offer) for offer in offers]
-        vectors = model.encoder.encode(offers)
-        candidates = model.catalog.candidates(profiles, also=model.vectors.search(vectors, _BY_ENCODER))
-        evidence = [
-            Evidence.gather(profile, found, model.catalog, model.vocabulary)
-            for profile, found in zip(profiles, candidates, strict=True)
-        ]
-        cosines = [model.vectors.vectors[one.rows] @ vector for one, vector in zip(evidence, vectors, strict=True)]
-        threshold = model.thresholds.probability_at(precision)
-        for offer, ranking in zip(offers, model.ranker.rank(evidence, cosines), strict=True):
-            yield decide(offer, ranking, precision, threshold, model.catalog)
-
-    def _nearest(self, offers: list[Offer], precision: float) -> Iterator[Match]:
-        model = self._model
-        threshold = model.cosine_thresholds.at(precision)
-        vectors = model.encoder.encode(offers)
-        for offer, vector, rows in zip(offers, vectors, model.vectors.search(vectors, CANDIDATES_SHOWN), strict=True):
-            cosines = (model.vectors.vectors[rows] @ vector).clip(0, 1)
-            candidates = tuple(
-                Candidate(model.catalog.products[row], round(float(cosine), 4))
-                for row, cosine in zip(rows, cosines, strict=True)
-            )
-            reason = f"nearest product, at cosine {cosines[0]:.2f}"
-            yield Match(offer, "match" if cosines[0] >= threshold else "review", (reason,), candidates)

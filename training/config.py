@@ -53,6 +53,7 @@ class TrainingConfig:
     validation_share: float = 0.15
     max_validation_offers: int = 2_000
     validate_every: int = 200
+    max_encoder_products: int = 30_000
 
     # Left out of the repr, which names the encoder's checkpoints: changing these does not train it again.
     general_ranker: str | None = field(default=None, repr=False)
@@ -79,7 +80,10 @@ class TrainingConfig:
             reembed_every=100,
             in_batch_negatives=False,
             synthetic_share=0.0,
+            max_encoder_products=10**9,
         )
+        if changes.get("encoder", "ecombert") != "ecombert":
+            changes = {"pretraining_steps": 0, **changes}
         return replace(recipe, **changes)
 
     def __post_init__(self) -> None:
@@ -130,4 +134,5 @@ _POSITIVE = (
     "reembed_every",
     "max_validation_offers",
     "validate_every",
+    "max_encoder_products",
 )

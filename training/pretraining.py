@@ -50,7 +50,8 @@ def pretraining_stage(encoder: EComBert, corpus: Dataset, steps: int, config: Tr
     model = MaskedLanguageModel(encoder).to(encoder.device)
 
     def step(_: int, rng: np.random.Generator) -> tuple[Tensor, dict[str, float]]:
-        return model(corpus[rng.integers(len(corpus), size=config.pretraining_batch_size)]["tokens"]), {}
+        with encoder.mixed_precision():
+            return model(corpus[rng.integers(len(corpus), size=config.pretraining_batch_size)]["tokens"]), {}
 
     rate = min(config.pretraining_learning_rate, 1e-4) if config.base else config.pretraining_learning_rate
     return Stage("pretraining", model, steps, rate, step, config.validate_every)

@@ -1,11 +1,13 @@
-"""Holding confirmed offers out of training."""
+"""What training is given: confirmed offers that are held out, and a sample of a large catalog."""
 
 import random
 from collections import defaultdict
 from collections.abc import Sequence
 
-from offermatch.records import ConfirmedOffer
+from offermatch.records import ConfirmedOffer, Product
 from offermatch.training.config import TrainingConfig
+
+_RUN = 4
 
 
 def validation_split(
@@ -13,6 +15,25 @@ def validation_split(
 ) -> tuple[list[ConfirmedOffer], list[ConfirmedOffer]]:
     size = min(round(config.validation_share * len(matches)), config.max_validation_offers)
     return split_by_product(matches, size, config.seed)
+
+
+def encoder_sample(
+    products: Sequence[Product], matches: Sequence[ConfirmedOffer], config: TrainingConfig
+) -> Sequence[Product]:
+    """What the encoder trains and mines on, which bounds their cost. Products with offers come first, in their order.
+
+    The rest comes in runs of neighbouring titles, so that products keep the siblings that make hard negatives.
+    """
+    if len(products) <= config.max_encoder_products:
+        return products
+    ids = list(dict.fromkeys(match.product_id for match in matches))[: config.max_encoder_products * 2 // 3]
+    ordered = sorted(products, key=lambda product: product.title.casefold())
+    places, offered = list(range(0, len(ordered), _RUN)), set(ids)
+    random.Random(config.seed).shuffle(places)
+    places.sort(key=lambda start: not any(product.id in offered for product in ordered[start : start + _RUN]))
+    ids += (product.id for start in places for product in ordered[start : start + _RUN])
+    chosen = set(list(dict.fromkeys(ids))[: config.max_encoder_products])
+    return [product for product in products if product.id in chosen]
 
 
 def split_by_product(

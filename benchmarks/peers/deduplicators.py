@@ -52,7 +52,7 @@ def splink(records: Sequence[Product]) -> Clusterings:
         ],
         blocking_rules_to_generate_predictions=[block_on("code"), block_on("rarest"), block_on("opening")],
     )
-    linker = library.Linker(library.DuckDBAPI().register(_columns(records)), settings, set_up_basic_logging=False)
+    linker = library.Linker(library.DuckDBAPI().register(_columns(records)), settings, log_level=None)
     linker.training.estimate_probability_two_random_records_match([block_on("code", "brand")], recall=0.6)
     linker.training.estimate_u_using_random_sampling(max_pairs=2e6, seed=0)
     for column in ("code", "rarest"):

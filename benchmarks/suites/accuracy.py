@@ -3,6 +3,8 @@
 import time
 from functools import partial
 
+import numpy as np
+
 from benchmarks.context import Runs, Setup
 from benchmarks.processes import apart, peak_memory_mib
 from benchmarks.results import ResultFile, Row, percent
@@ -61,9 +63,9 @@ def measure(setup: Setup, task: Task, labels: bool) -> Row:
 def hnsw_agreement(matcher: Matcher, task: Task) -> float | None:
     """The share of offers for which HNSW finds exact search's first answer, or one that ties with it."""
     index, queries = matcher._model.vectors, matcher._model.encoder.encode(task.offers)
-    agreed = []
+    agreed, vectors = [], index.vectors(np.arange(len(index)))
     for query, rows in zip(queries, index.search(queries, 1), strict=True):
-        cosines = index.vectors @ query
+        cosines = vectors @ query
         agreed.append(bool(cosines[rows[0]] >= cosines.max() - 1e-6))
     return metrics.mean(agreed)
 

@@ -9,8 +9,9 @@ from benchmarks.suites.accuracy import trained
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task, pairwise_scores
 from offermatch.dedup.files import CLUSTER_COLUMNS, cluster_rows
-from offermatch.dedup.job import DEFAULT_THRESHOLD, DedupJob
+from offermatch.dedup.job import DedupJob
 from offermatch.dedup.marks import Constraints
+from offermatch.dedup.results import DEFAULT_THRESHOLD
 from offermatch.engine import Matcher
 from offermatch.formats.reading import read_products
 from offermatch.formats.writing import write_table

@@ -102,7 +102,7 @@ def _read(options: argparse.Namespace, model: "Model | None") -> "tuple[list[Pro
     from offermatch.formats.values import as_written
     from offermatch.records import Product
 
-    reader = Reader(model.catalog.products if model else open_inputs(options, options.catalog)[0], "catalog", Product)
+    reader = Reader(model.catalog.products() if model else open_inputs(options, options.catalog)[0], "catalog", Product)
     records: list[Product] = []
     rows: list[Row] = []
     for entry in reader.entries():

@@ -62,5 +62,5 @@ def run(options: argparse.Namespace) -> None:
         f"{decisions['none']:,} with no product.",
         file=sys.stderr,
     )
-    if not matcher._model.catalog.confirmed:
+    if not matcher._model.training["expected"]:
         print(f"Without confirmed matches, the precision of {options.precision:.0%} is an estimate.", file=sys.stderr)

@@ -3,6 +3,7 @@
 import argparse
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,9 @@ def register(commands: Any) -> None:
         help="learn a catalog, and save a model",
         description="Learn a catalog, and save a model. After an interruption, the same command resumes.",
     )
-    parser.add_argument("catalog", metavar="CATALOG", help="a file of products: CSV, Excel, JSON, Parquet or a feed")
+    parser.add_argument(
+        "catalog", metavar="CATALOG", help="a file of products; or a model, to retrain on its catalog and decisions"
+    )
     parser.add_argument("--matches", metavar="FILE", help="confirmed offers, with the columns title and product_id")
     parser.add_argument("--marks", metavar="FILE", help="pairs of products marked same or different, as from dedup")
     parser.add_argument("--out", metavar="MODEL", required=True, help="the model directory to write")
@@ -38,15 +41,20 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from offermatch.engine import Matcher
     from offermatch.store.directory import check_destination
     from offermatch.training import TrainingConfig, train
+    from offermatch.training.retraining import inherited_config
 
     changes = {name: getattr(options, name) for name in _SETTINGS if getattr(options, name) is not None}
     config = TrainingConfig.paper(**changes) if options.recipe else TrainingConfig(**changes)
+    old = Matcher.load(options.catalog) if Path(options.catalog).is_dir() else None
+    if old and not options.recipe and not options.encoder:
+        config = replace(inherited_config(old._model), **changes)
     out = Path(options.out).resolve()
-    check_destination(out)
+    check_destination(out, old._model.catalog.database if old else None)
     checkpoints = out.with_name(f".{out.name}.training")
-    inputs = open_inputs(options, options.catalog, options.matches)
-    train(*inputs, marks=options.marks, config=config, checkpoints=checkpoints).save(out)
+    inputs = open_inputs(options, None if old else options.catalog, options.matches)
+    train(old or inputs.pop(0), *inputs, marks=options.marks, config=config, checkpoints=checkpoints).save(out)
     shutil.rmtree(checkpoints, ignore_errors=True)
     print(f"Saved the model to {options.out}", file=sys.stderr)

@@ -1,6 +1,7 @@
 """Average linkage on a sparse graph, under constraints."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Protocol
 
@@ -22,8 +23,8 @@ class Linkage:
         self._gate = gate
         self.members = {node: [node] for node in range(size)}
         self._group = list(range(size))
-        self._links: list[dict[int, tuple[float, int]]] = [{} for _ in range(size)]  # summed probability, and count
-        self._apart: list[set[int]] = [set() for _ in range(size)]
+        self._links: dict[int, dict[int, tuple[float, int]]] = defaultdict(dict)  # summed probability, and count
+        self._apart: dict[int, set[int]] = defaultdict(set)
         for first, second, probability in links:
             self._links[first][second] = self._links[second][first] = (probability, 1)
 
@@ -49,10 +50,10 @@ class Linkage:
             self._group[node] = kept
         self.members[kept] += self.members.pop(gone)
         self._gate.joined(kept, gone)
-        for other in self._apart[gone]:
+        for other in self._apart.pop(gone, ()):
             self._apart[other].discard(gone)
             self.keep_apart(kept, other)
-        moved, self._links[gone] = self._links[gone], {}
+        moved = self._links.pop(gone, {})
         self._links[kept].pop(gone, None)
         moved.pop(kept, None)
         for other, (total, count) in moved.items():
@@ -65,14 +66,14 @@ class Linkage:
         """Join the most alike groups first, while they reach the threshold and the gate admits them."""
         queue = [
             (-strength, group, other)
-            for group in self.members
-            for other in self._links[group]
+            for group, links in self._links.items()
+            for other in links
             if group < other and (strength := self.strength(group, other)) >= threshold
         ]
         heapq.heapify(queue)
         while queue:
             promised, first, second = heapq.heappop(queue)
-            if second not in self._links[first] or second in self._apart[first]:
+            if second not in self._links.get(first, ()) or second in self._apart.get(first, ()):
                 continue
             changed: Iterable[int] = [second]
             if self.strength(first, second) >= -promised:

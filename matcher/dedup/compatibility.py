@@ -2,37 +2,39 @@
 
 from collections.abc import Hashable, Sequence
 
+from offermatch.dedup.listings import Listings
 from offermatch.facts.profile import Kind, Profile
 from offermatch.facts.variants import EDITIONS
-from offermatch.ranking.conflicts import conflicts
-from offermatch.ranking.judge import ordered_pair, vetoed
-from offermatch.ranking.vocabulary import Vocabulary
+
+NO_LISTING = -1
 
 
 class Compatibility:
-    """A gate for Linkage. In each group, one node speaks for all that state the same facts."""
+    """A gate for Linkage. In each group, one listing speaks for all that state the same facts."""
 
-    def __init__(self, profiles: Sequence[Profile | None], vocabulary: Vocabulary) -> None:
-        self._profiles, self._vocabulary = profiles, vocabulary
-        self._speakers: dict[int, dict[Hashable, Profile]] = {}
+    def __init__(self, listings: Listings, of_node: Sequence[int]) -> None:
+        self._listings, self._of_node = listings, of_node
+        self._speakers: dict[int, dict[int, int]] = {}  # for each group, from a hash of the facts to a listing
 
     def admits(self, first: int, second: int) -> bool:
         return not any(
-            vetoed(conflicts(ordered_pair(one, other), self._vocabulary))
+            self._listings.index.shelf.vetoed(one, other)
             for facts, one in self._of(first).items()
             for other_facts, other in self._of(second).items()
             if facts != other_facts
         )
 
     def joined(self, kept: int, gone: int) -> None:
-        for facts, profile in self._of(gone).items():
-            self._of(kept).setdefault(facts, profile)
+        for facts, listing in self._of(gone).items():
+            self._of(kept).setdefault(facts, listing)
         del self._speakers[gone]
 
-    def _of(self, group: int) -> dict[Hashable, Profile]:
+    def _of(self, group: int) -> dict[int, int]:
         if group not in self._speakers:
-            profile = self._profiles[group]
-            self._speakers[group] = {_facts(profile): profile} if profile else {}
+            listing = self._of_node[group]
+            self._speakers[group] = (
+                {} if listing == NO_LISTING else {hash(_facts(self._listings.profile(listing))): listing}
+            )
         return self._speakers[group]
 
 

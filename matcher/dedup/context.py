@@ -1,10 +1,10 @@
 """A pair's neighbourhood as evidence: duplicates share their duplicates, and some catalogs have many more of them."""
 
-from collections import defaultdict
-
-import lightgbm
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
+
+from offermatch.ranking.trees import Trees
 
 # name: whether more of it can only help (1) or only hurt (-1)
 CONTEXT_FEATURES = {
@@ -22,40 +22,48 @@ CONTEXT_FEATURES = {
 }
 IN_PLAY = -2.99  # pairs with lower log-odds, and so vetoed ones, stay as they are
 _NO_RIVAL = -6.0
+_BATCH = 20_000
 
 
 def context_features(listings: int, pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """A row of CONTEXT_FEATURES for each pair that is in play."""
-    probabilities = expit(scores)
-    ends, both = pairs.T.ravel(), np.tile(scores, 2)
-    best, second = np.full(listings, _NO_RIVAL), np.full(listings, _NO_RIVAL)
-    order = np.lexsort((both, ends))
-    is_best = np.zeros(len(ends), dtype=bool)
-    is_best[order[np.diff(ends[order], append=-1) != 0]] = True
-    np.maximum.at(best, ends, both)
-    np.maximum.at(second, ends[~is_best], both[~is_best])
-    rivals = np.sort(np.where(is_best, second[ends], best[ends]).reshape(2, -1), axis=0)
-    degrees = np.sort(np.bincount(ends, np.tile(probabilities, 2), listings)[pairs.T] - probabilities, axis=0)
-
-    links: dict[int, dict[int, float]] = defaultdict(dict)
-    for (first, other), probability in zip(pairs.tolist(), probabilities.tolist(), strict=True):
-        links[first][other] = links[other][first] = probability
     playing = scores > IN_PLAY
-    shared, disputed = [], []
-    for first, other in pairs[playing].tolist():
-        thirds = [(links[first][third], links[other][third]) for third in links[first].keys() & links[other].keys()]
-        shared.append(sum(one * two for one, two in thirds))
-        disputed.append(max((abs(one - two) for one, two in thirds), default=0))
-    own = [scores, scores - rivals[1], scores - rivals[0], *rivals, *degrees]
-    duplication = np.full(len(shared), (expit(best - 1).sum() + 1) / (listings + 5))
-    return np.column_stack(
-        [*(column[playing] for column in own), shared, shared / (degrees[1][playing] + 0.5), disputed, duplication]
-    )
+    probabilities, ends, own = expit(scores), pairs[playing].T, scores[playing]
+    best, second = _two_best(listings, pairs, scores)
+    rivals = np.sort(np.where(own >= best[ends], second[ends], best[ends]), axis=0)
+    totals = sum(np.bincount(column, probabilities, listings) for column in pairs.T)
+    degrees = np.sort(np.asarray(totals)[ends] - probabilities[playing], axis=0)
+    shared, disputed = _thirds(sparse.coo_array((probabilities, tuple(pairs.T)), (listings, listings)).tocsr(), ends)
+    duplication = np.full(len(own), (expit(best - 1).sum() + 1) / (listings + 5))
+    leads = own - rivals[1], own - rivals[0]
+    return np.column_stack([own, *leads, *rivals, *degrees, shared, shared / (degrees[1] + 0.5), disputed, duplication])
 
 
-def in_context(trees: lightgbm.Booster, listings: int, pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _two_best(listings: int, pairs: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each listing's two highest scores."""
+    telling = scores > _NO_RIVAL
+    ends, both = pairs[telling].T.ravel(), np.tile(scores[telling], 2)
+    order = np.lexsort((both, ends))
+    others = order[np.diff(ends[order], append=-1) == 0]
+    best, second = np.full(listings, _NO_RIVAL), np.full(listings, _NO_RIVAL)
+    np.maximum.at(best, ends, both)
+    np.maximum.at(second, ends[others], both[others])
+    return best, second
+
+
+def _thirds(links: sparse.csr_array, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Over the listings that were compared with both ends: how far they agree, and the widest disagreement."""
+    links, shared, disputed = links + links.T, [np.empty(0)], [np.empty(0)]
+    for start in range(0, ends.shape[1], _BATCH):
+        one, other = (links[rows] for rows in ends[:, start : start + _BATCH])
+        shared.append(one.multiply(other).sum(1))
+        disputed.append(abs(one.multiply(other > 0) - other.multiply(one > 0)).max(1).toarray().ravel())
+    return np.concatenate(shared), np.concatenate(disputed)
+
+
+def in_context(trees: Trees, listings: int, pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Each pair's probability."""
     corrected, playing = scores.copy(), scores > IN_PLAY
     if playing.any():
-        corrected[playing] += trees.predict(context_features(listings, pairs, scores), raw_score=True)
+        corrected[playing] += trees.scores(context_features(listings, pairs, scores))
     return expit(corrected)

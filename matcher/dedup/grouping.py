@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from offermatch.dedup.clustering import Linkage
-from offermatch.dedup.compatibility import Compatibility
+from offermatch.dedup.compatibility import NO_LISTING, Compatibility
 from offermatch.dedup.listings import Listings
 from offermatch.dedup.marks import Constraints
-from offermatch.records import Record
+from offermatch.records import Record, has_title
 
-NO_LISTING = -1
+Link = tuple[int, int, float]
 
 
 class Node(NamedTuple):
@@ -25,7 +26,8 @@ class Node(NamedTuple):
 @dataclass
 class Graph:
     nodes: list[Node]
-    links: list[tuple[int, int, float]]
+    ends: np.ndarray  # of each link, as nodes
+    probabilities: np.ndarray
     listings: Listings
     same: list[tuple[int, int]]  # nodes that the marks join
     apart: list[tuple[int, int]]  # and those that they part
@@ -45,19 +47,25 @@ class Graph:
         for listing, rows in enumerate(listings.rows):
             firsts.append(len(nodes))
             nodes += [Node(part, listing) for part in marked.parts(rows)]
-        untitled = set(range(len(records))).difference(*listings.rows)
+        untitled = (row for row, record in enumerate(records) if not has_title(record))
         nodes += [Node([row], NO_LISTING) for row in sorted(untitled, key=lambda row: records[row].id)]
         ends = np.array(firsts, dtype=np.int64)[pairs]
-        links = list(zip(ends[:, 0].tolist(), ends[:, 1].tolist(), probabilities.tolist(), strict=True))
-        return cls(nodes, links, listings, *marked.between(nodes))
+        return cls(nodes, ends, probabilities, listings, *marked.between(nodes))
+
+    def links(self, chosen: np.ndarray) -> list[Link]:
+        return list(zip(*self.ends[chosen].T.tolist(), self.probabilities[chosen].tolist(), strict=True))
 
     def linkage(self, threshold: float) -> Linkage:
-        profiles = [None if node.listing == NO_LISTING else self.listings.profiles[node.listing] for node in self.nodes]
-        linkage = Linkage(len(self.nodes), self.links, Compatibility(profiles, self.listings.vocabulary))
-        for first, second in self.same:
-            linkage.join(first, second)
-        for first, second in self.apart:
-            linkage.keep_apart(first, second)
+        # Groups only join over a link that reaches the threshold, so links that leave such a component never count.
+        strong = np.vstack([self.ends[self.probabilities >= threshold], np.array(self.same, np.int64).reshape(-1, 2)])
+        graph = sparse.coo_array((np.ones(len(strong)), tuple(strong.T)), (len(self.nodes),) * 2)
+        first, second = sparse.csgraph.connected_components(graph, directed=False)[1][self.ends.T]
+        gate = Compatibility(self.listings, [node.listing for node in self.nodes])
+        linkage = Linkage(len(self.nodes), self.links(first == second), gate)
+        for ends in self.same:
+            linkage.join(*ends)
+        for ends in self.apart:
+            linkage.keep_apart(*ends)
         linkage.grow(threshold)
         return linkage
 

@@ -2,31 +2,33 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from offermatch.dedup.clustering import Linkage
-from offermatch.dedup.grouping import NO_LISTING, Graph
+from offermatch.dedup.compatibility import NO_LISTING
+from offermatch.dedup.grouping import Graph, Link
 from offermatch.dedup.identity import changes, cluster_ids
 from offermatch.dedup.listings import Listings
 from offermatch.dedup.marks import Constraints
-from offermatch.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
+from offermatch.dedup.results import DEFAULT_THRESHOLD, Cluster, DoubtfulPair, Duplicates, Member
 from offermatch.dedup.scoring import score_pairs
+from offermatch.dedup.workers import LOCAL, Workers
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
 from offermatch.progress import progress_bar, step
-from offermatch.ranking.judge import JUDGE_FEATURES, Judge
+from offermatch.ranking.features import JUDGE_FEATURES
+from offermatch.ranking.judge import Judge
+from offermatch.ranking.pair import Pair
 from offermatch.ranking.reasons import reasons
 from offermatch.records import Product, completeness
 
-DEFAULT_THRESHOLD = 0.4
 _DOUBTFUL = 0.5  # of the threshold
 _BATCH = 1_000
 _MARKED = 1.0, ("marked as the same product",)
-
-Link = tuple[int, int, float]
 
 
 def check_threshold(threshold: float) -> None:
@@ -44,9 +46,10 @@ class DedupJob:
         previous: Mapping[str, str],
         work: Path | None = None,
         show: bool = False,
+        workers: Workers = LOCAL,
     ) -> None:
         self._records, self._judge, self._previous, self._show = records, judge, previous, show
-        listings = step("reading", show, lambda: Listings(records))
+        listings = step("reading", show, lambda: Listings(records, workers))
         self._graph = Graph.of(records, listings, *score_pairs(listings, judge, encoder, work, show), constraints)
         sizes = Counter(constraints.group.get(record.id) for record in records)
         self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}
@@ -101,13 +104,14 @@ class DedupJob:
         different = {frozenset(map(linkage.group, ends)) for ends in self._graph.apart}
         inside: dict[int, list[Link]] = defaultdict(list)
         between: dict[frozenset[int], Link] = {}
-        for link in self._graph.links:
-            first, second, probability = link
+        ends = np.array(list(map(linkage.group, range(len(self._graph.nodes)))), np.int64)[self._graph.ends.T]
+        for link in self._graph.links((ends[0] == ends[1]) | (self._graph.probabilities >= _DOUBTFUL * threshold)):
+            first, second, _ = link
             groups = frozenset((linkage.group(first), linkage.group(second)))
             if len(groups) == 1:
                 inside[first].append(link)
                 inside[second].append(link)
-            elif probability >= _DOUBTFUL * threshold and groups not in different:
+            elif groups not in different:
                 between[groups] = _strongest([between.get(groups, link), link])
         return inside, sorted(between.values(), key=lambda link: -link[2])
 
@@ -121,11 +125,12 @@ class DedupJob:
             for start in range(0, len(wanted), _BATCH):
                 batch = wanted[start : start + _BATCH]
                 comparisons = listings.compare(np.array(batch))
-                features = np.array([one.features for one in comparisons], np.float32)
-                influences = self._judge.scorer.influence(features, JUDGE_FEATURES)
-                for key, (pair, conflicts, _), influence in zip(batch, comparisons, influences, strict=True):
-                    names = pair.offer.profile.record.id, pair.product.profile.record.id
-                    self._reasons[key] = tuple(reasons(pair, conflicts, influence, listings.vocabulary, names))
+                influences = self._judge.scorer.influence(comparisons.features(), JUDGE_FEATURES)
+                profiles = {listing: listings.profile(listing) for listing in set(chain.from_iterable(batch))}
+                for place, (key, influence) in enumerate(zip(batch, influences, strict=True)):
+                    one, other = (profiles[listing] for listing in key[:: -1 if comparisons.swapped(place) else 1])
+                    pair = Pair.of(one, other, comparisons.alignment(place))
+                    self._reasons[key] = tuple(reasons(pair, influence, (one.record.id, other.record.id)))
                 bar.update(len(batch))
 
     def _doubtful_pair(self, link: Link) -> DoubtfulPair:

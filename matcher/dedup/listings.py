@@ -2,99 +2,115 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from offermatch.facts.profile import Profile, parse
-from offermatch.ranking.judge import Comparison
-from offermatch.ranking.vocabulary import Vocabulary
+from offermatch._native import Comparisons, Shelf, shelf_arrays
+from offermatch.dedup.workers import LOCAL, Workers
+from offermatch.facts.profile import Profile, listing_key, parse
+from offermatch.parallel import batched
 from offermatch.records import Record, completeness, has_title
-from offermatch.retrieval.ngrams import NgramIndex, TermWeights
 
 NEIGHBOURS = 10
 _FURTHER_NEIGHBOURS = 64
 _FURTHER_STRIDE = 3
 _LEAST_COSINE = 0.15
 _BY_BARCODE = 5
+_BATCH = 1_000
 
 
 class Listings:
     """Records with the same words, barcode and category are one listing. Those without a title are in none."""
 
-    def __init__(self, records: Sequence[Record]) -> None:
-        groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        speakers: dict[tuple[str, ...], Profile] = {}
-        for row in sorted(range(len(records)), key=lambda row: (-completeness(records[row]), records[row].id)):
-            if has_title(records[row]):
-                profile = parse(records[row])
-                key = listing_key(profile)
-                groups[key].append(row)
-                speakers.setdefault(key, profile)
-        self.rows = [groups[key] for key in sorted(groups)]  # each listing's records, the most complete first
-        self.profiles = [speakers[key] for key in sorted(groups)]
+    def __init__(self, records: Sequence[Record], workers: Workers = LOCAL) -> None:
+        self.workers = workers
+        titled = [row for row, record in enumerate(records) if has_title(record)]
+        titled.sort(key=lambda row: (-completeness(records[row]), records[row].id))
+        groups: dict[str, list[int]] = defaultdict(list)
+        packed: dict[str, bytes] = {}
+        batches = batched((records[row] for row in titled), _BATCH)
+        parsed = (one for batch in workers.map(_parsed, None, batches) for one in batch)
+        for row, (key, profile) in zip(titled, parsed, strict=True):
+            groups[key].append(row)
+            packed.setdefault(key, profile)
+        keys = sorted(groups)
+        self.rows = [groups[key] for key in keys]  # each listing's records, the most complete first
+        self.records = [records[rows[0]] for rows in self.rows]
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for listing, key in enumerate(keys):
+            for barcode in key.split("\0")[2:]:
+                self._holders[barcode].append(listing)
+        self.index = ListingIndex(shelf_arrays([packed.pop(key) for key in keys], None))
 
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary.of(self.profiles)
+    def __len__(self) -> int:
+        return len(self.rows)
 
-    @cached_property
-    def _vectors(self) -> sparse.csr_array:
-        return TermWeights.fit(self.profiles, []).vectorize(self.profiles)
-
-    @cached_property
-    def _index(self) -> NgramIndex:
-        return NgramIndex(self._vectors)
+    def profile(self, listing: int) -> Profile:
+        return parse(self.records[listing])
 
     def near_pairs(self) -> np.ndarray:
         """Each listing with its nearest by n-grams, and with a few that have its barcode."""
-        if len(self.profiles) < 2:
-            return as_pairs([])
-        pairs = as_pairs(list(enumerate(self._index.search(self._vectors, NEIGHBOURS + 1))))
-        holders = defaultdict(list)
-        for listing, profile in enumerate(self.profiles):
-            for barcode in profile.barcodes:
-                holders[barcode].append(listing)
-        shared = [(one, group[n : n + _BY_BARCODE]) for group in holders.values() for n, one in enumerate(group, 1)]
-        return union(pairs[self.cosines(pairs) >= _LEAST_COSINE], as_pairs(shared))
+        groups = self._holders.values()
+        shared = [(one, group[n : n + _BY_BARCODE]) for group in groups for n, one in enumerate(group, 1)]
+        return union(as_pairs(shared), *self.workers.map(_near, self.index, batched(range(len(self)), _BATCH)))
 
     def further_pairs(self, crowded: np.ndarray) -> np.ndarray:
         """A sample of more distant neighbours, for listings whose nearest ones were mostly duplicates."""
-        found = self._index.search(self._vectors[crowded], _FURTHER_NEIGHBOURS) if len(crowded) else []
-        return as_pairs(
-            [(one, near[NEIGHBOURS + 1 :: _FURTHER_STRIDE]) for one, near in zip(crowded, found, strict=True)]
-        )
+        return union(as_pairs([]), *self.workers.map(_further, self.index, batched(crowded.tolist(), _BATCH)))
 
-    def cosines(self, pairs: np.ndarray) -> np.ndarray:
-        parts = np.array_split(pairs, len(pairs) // 50_000 + 1)
-        return np.concatenate([self._vectors[part[:, 0]].multiply(self._vectors[part[:, 1]]).sum(1) for part in parts])
-
-    def compare(self, pairs: np.ndarray) -> list[Comparison]:
-        if not len(pairs):
-            return []
-        return [
-            Comparison.of(self.profiles[first], self.profiles[second], cosine, self.vocabulary)
-            for (first, second), cosine in zip(pairs.tolist(), self.cosines(pairs).tolist(), strict=True)
-        ]
+    def compare(self, pairs: np.ndarray) -> Comparisons:
+        return self.index.shelf.compare(pairs)
 
 
-def listing_key(profile: Profile) -> tuple[str, ...]:
-    return profile.text, profile.record.category.casefold(), *sorted(profile.barcodes)
+class ListingIndex:
+    """A shelf that can be sent to another process."""
+
+    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
+        self._arrays, self.shelf = arrays, Shelf(arrays, None)
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return ListingIndex, (self._arrays,)
 
 
-def as_pairs(neighbours: Sequence[tuple[int, Sequence[int] | np.ndarray]]) -> np.ndarray:
-    """Distinct rows of (lower, higher), sorted."""
-    sizes = [len(others) for _, others in neighbours]
-    first: np.ndarray = np.repeat([one for one, _ in neighbours], sizes) if neighbours else np.empty(0)
-    second = np.concatenate([[], *(others for _, others in neighbours)])
-    pairs = np.sort(np.column_stack([first, second]).astype(np.int64), axis=1)
-    return union(pairs[pairs[:, 0] != pairs[:, 1]])
+def _parsed(_: None, records: list[Record]) -> list[tuple[str, bytes]]:
+    return [(listing_key(profile), profile.packed) for profile in map(parse, records)]
+
+
+def _near(index: ListingIndex, listings: list[int]) -> np.ndarray:
+    found, cosines = index.shelf.neighbours(listings, NEIGHBOURS + 1)
+    return with_neighbours(listings, np.where(cosines >= _LEAST_COSINE, found, -1))
+
+
+def _further(index: ListingIndex, listings: list[int]) -> np.ndarray:
+    found, _ = index.shelf.neighbours(listings, _FURTHER_NEIGHBOURS)
+    return with_neighbours(listings, found[:, NEIGHBOURS + 1 :: _FURTHER_STRIDE])
+
+
+def with_neighbours(listings: Sequence[int], neighbours: np.ndarray) -> np.ndarray:
+    """`neighbours` has a row a listing, padded with -1."""
+    return _distinct(np.repeat(listings, neighbours.shape[1]), neighbours.ravel())
+
+
+def as_pairs(neighbours: Sequence[tuple[int, Sequence[int]]]) -> np.ndarray:
+    pairs = np.array([(one, other) for one, others in neighbours for other in others], np.int64).reshape(-1, 2)
+    return _distinct(pairs[:, 0], pairs[:, 1])
+
+
+def _distinct(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Rows of (lower, higher), sorted."""
+    pairs = np.column_stack([np.minimum(first, second), np.maximum(first, second)]).astype(np.int64)
+    return union(pairs[(pairs[:, 0] != pairs[:, 1]) & (pairs[:, 0] >= 0)])
 
 
 def union(*pairs: np.ndarray) -> np.ndarray:
-    return np.unique(np.vstack(pairs), axis=0)
+    keys = np.sort(np.concatenate(list(map(_keys, pairs))))
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
 
 
 def without(pairs: np.ndarray, known: np.ndarray) -> np.ndarray:
-    return pairs[~np.isin(pairs[:, 0] << 32 | pairs[:, 1], known[:, 0] << 32 | known[:, 1])]
+    return pairs[~np.isin(_keys(pairs), _keys(known), assume_unique=True)]
+
+
+def _keys(pairs: np.ndarray) -> np.ndarray:
+    return pairs[:, 0] << 32 | pairs[:, 1]

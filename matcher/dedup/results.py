@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from offermatch.records import Product
 
+DEFAULT_THRESHOLD = 0.4
+
 
 @dataclass(frozen=True, slots=True)
 class Member:

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from offermatch.dedup.context import in_context
-from offermatch.dedup.listings import NEIGHBOURS, Listings, as_pairs, union, without
+from offermatch.dedup.listings import NEIGHBOURS, ListingIndex, Listings, as_pairs, union, without
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
+from offermatch.parallel import batched, in_order
 from offermatch.progress import progress_bar, step
 from offermatch.ranking.judge import Judge
-from offermatch.retrieval.vectors import VectorIndex
+from offermatch.records import Record
+from offermatch.retrieval.vectors import QUICK, VectorIndex
 
 _BY_ENCODER = 4
 _BATCH = 2_000
@@ -22,28 +24,33 @@ def score_pairs(
     listings: Listings, judge: Judge, encoder: Encoder | None, work: Path | None = None, show: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of listings, and the probability that each is one product."""
-    if len(listings.profiles) < 2:
+    if len(listings) < 2:
         return as_pairs([]), np.empty(0)
     encoder = encoder if judge.uses_encoder else None
     stage = _Stages(work, _fingerprint(listings, judge, encoder) if work else "")
-    vectors = None
-    if encoder is not None:
-        records = [profile.record for profile in listings.profiles]
-        vectors = stage("vectors", lambda: step("encoding", show, lambda: encoder.encode(records)))
+
+    def encoded() -> np.ndarray:
+        assert encoder is not None
+        return np.concatenate(list(listings.workers.map(_encoded, encoder, batched(listings.records, _BATCH))))
+
+    vectors = stage("vectors", lambda: step("encoding", show, encoded)) if encoder else None
 
     def candidates() -> np.ndarray:
         if vectors is None:
             return listings.near_pairs()
-        nearest = VectorIndex.build(vectors).search(vectors, _BY_ENCODER)
-        return union(listings.near_pairs(), as_pairs(list(enumerate(nearest))))
+        index = VectorIndex.build(vectors)
+
+        def nearest(rows: list[int]) -> np.ndarray:
+            found = index.search(vectors[rows].astype(np.float32), _BY_ENCODER, QUICK)
+            return as_pairs(list(zip(rows, found, strict=True)))
+
+        return union(listings.near_pairs(), *in_order(nearest, batched(range(len(listings)), _BATCH)))
 
     def scored(name: str, pairs: np.ndarray) -> np.ndarray:
-        scores = [np.empty(0)]
+        scores, batches = [np.empty(0)], (pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH))
         with progress_bar(name, len(pairs), "pair", show and len(pairs) > 0) as bar:
-            for start in range(0, len(pairs), _BATCH):
-                batch = pairs[start : start + _BATCH]
-                cosines = 0.0 if vectors is None else (vectors[batch[:, 0]] * vectors[batch[:, 1]]).sum(1)
-                scores.append(judge.scores(listings.compare(batch), cosines))
+            for batch in listings.workers.map(_scores, (listings.index, judge, vectors), batches):
+                scores.append(batch)
                 bar.update(len(batch))
         return np.concatenate(scores)
 
@@ -53,7 +60,17 @@ def score_pairs(
     further = stage("further-pairs", lambda: without(listings.further_pairs(crowded), near))
     scores = np.concatenate([near_scores, stage("further-scores", lambda: scored("large groups", further))])
     pairs = np.vstack([near, further])
-    return pairs, stage("probabilities", lambda: in_context(judge.context, len(listings.profiles), pairs, scores))
+    return pairs, stage("probabilities", lambda: in_context(judge.context, len(listings), pairs, scores))
+
+
+def _encoded(encoder: Encoder, records: list[Record]) -> np.ndarray:
+    return encoder.encode(records).astype(np.float16)
+
+
+def _scores(shared: tuple[ListingIndex, Judge, np.ndarray | None], pairs: np.ndarray) -> np.ndarray:
+    index, judge, vectors = shared
+    cosines = 0.0 if vectors is None else np.einsum("ij,ij->i", *vectors[pairs.T].astype(np.float32))
+    return judge.scores(index.shelf.compare(pairs), cosines)
 
 
 class _Stages:
@@ -83,8 +100,8 @@ class _Stages:
 
 
 def _fingerprint(listings: Listings, judge: Judge, encoder: Encoder | None) -> str:
-    trees = [one.model_to_string() for one in (judge.scorer.general, judge.scorer.local, judge.context) if one]
+    trees = [one.text for one in (judge.scorer.general, judge.scorer.local, judge.context) if one]
     digest = hashlib.sha256(repr((trees, judge.scorer.lexicon, judge.blend, encoder and encoder.checksum)).encode())
-    for profile in listings.profiles:
-        digest.update(repr(profile.record).encode())
+    for record in listings.records:
+        digest.update(repr(record).encode())
     return digest.hexdigest()[:16]

@@ -22,12 +22,16 @@ _TOKENIZED = 2_048
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
         self._inputs = Inputs.load(folder / RUNTIME_FOLDER)
         graph, pooling = (folder / GRAPH_FILE).read_bytes(), folder / POOLING_FILE
         self.checksum = zlib.crc32(graph)
         self._network = _session(graph)
         self._pooling = _session(pooling.read_bytes()) if pooling.exists() else None
         self.size: int = self._network.get_outputs()[0].shape[1]
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Encoder, (self._folder,)
 
     def encode(self, records: Sequence[Record]) -> np.ndarray:
         vectors = np.empty((len(records), self.size), dtype=np.float32)

@@ -179,6 +179,11 @@ class Profile:
         return self.text[atoms[0].position : last.position + last.end - last.start + ("." in last.key)]
 
 
+def listing_key(profile: Profile) -> str:
+    """Records with one key are the same beyond doubt."""
+    return "\0".join((profile.text, profile.record.category.casefold(), *sorted(profile.barcodes)))
+
+
 def squeeze(text: str) -> str:
     return str(_NOT_ALPHANUMERIC.sub("", fold(text))) if text else ""
 

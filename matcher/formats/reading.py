@@ -50,11 +50,17 @@ def as_offer(offer: str | Mapping[str, Any] | Record) -> Offer:
 
 
 def read_columns(source: Source, role: str, columns: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
+    return ((place, list(cells.values())) for place, cells in read_rows(source, role, columns))
+
+
+def read_rows(
+    source: Source, role: str, required: tuple[str, ...], optional: tuple[str, ...] = ()
+) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row's place and the named cells, from a table that offermatch wrote and a person may have edited."""
-    table = open_table(source, role, columns)
+    table = open_table(source, role, required)
 
     def require(names: list[str], place: str) -> None:
-        if missing := [name for name in columns if key(name) not in map(key, names)]:
+        if missing := [name for name in required if key(name) not in map(key, names)]:
             raise InputError(f"{place} has no column '{missing[0]}'; it has {', '.join(map(repr, names))}. Add it.")
 
     for number, row in table.rows():
@@ -62,7 +68,7 @@ def read_columns(source: Source, role: str, columns: tuple[str, ...]) -> Iterato
             raise InputError(f"{table.place(number)}: expected a mapping, got {type(row).__name__}.")
         require(table.columns or list(map(str, row)), table.name if table.columns else table.place(number))
         cells = {key(str(name)): cell for name, cell in row.items()}
-        yield table.place(number), [text(cells.get(key(name))) for name in columns]
+        yield table.place(number), {name: text(cells.get(key(name))) for name in required + optional}
 
 
 def record_cells(record: Record) -> dict[str, Any]:

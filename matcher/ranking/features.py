@@ -10,7 +10,20 @@ from offermatch._native import Layout
 # name: (the topic under which it is explained, whether more of it can only help (1) or only hurt (-1))
 FeatureTable = Mapping[str, tuple[str, int]]
 
-CONFLICT_KINDS = "barcode amount measure pack code number colour size edition word accessory brand".split()
+CONFLICT_KINDS = [
+    "barcode",
+    "amount",
+    "measure",
+    "pack",
+    "code",
+    "number",
+    "colour",
+    "size",
+    "edition",
+    "word",
+    "accessory",
+    "brand",
+]
 _SIDE = {
     "cover": ("words", 1),
     "word_cover": ("words", 1),

@@ -39,13 +39,15 @@ class Ranker:
         probabilities, order = self.probabilities(scores, cosines, sizes)
         starts = np.cumsum(sizes) - sizes
         influences = self.scorer.influence(features[order[starts]], FEATURES)
-        places, falling = (order - np.repeat(starts, sizes)).tolist(), probabilities[order].tolist()
+        places, falling = (order - np.repeat(starts, sizes)).tolist(), probabilities[order].round(4).tolist()
         return [
             Ranking(one, places[start:end], falling[start:end], influence)
             for one, start, end, influence in zip(evidence, starts, starts + sizes, influences, strict=True)
         ]
 
-    def probabilities(self, scores: np.ndarray, cosines: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def probabilities(
+        self, scores: np.ndarray, cosines: np.ndarray, sizes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each candidate's, and the order that puts each offer's best first."""
         starts, owner = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
         terms = blend_terms(scores, cosines, np.maximum.reduceat(cosines, starts)[owner])

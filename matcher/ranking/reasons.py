@@ -46,9 +46,7 @@ def _repeats(squeezed: str, said: str) -> bool:
     return squeezed in squeeze(said) or COLOURS.get(squeezed) == said
 
 
-def _statements(
-    pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]
-) -> Iterator[tuple[str, int, str]]:
+def _statements(pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]) -> Iterator[tuple[str, int, str]]:
     """What is true of the pair: a topic, whether it speaks for (1) or against (-1), and the words for it."""
     offer, product = pair.offer.profile, pair.product.profile
     if not offer.barcodes.isdisjoint(product.barcodes):

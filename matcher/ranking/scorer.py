@@ -23,6 +23,9 @@ class Scorer:
     def compiled(self) -> _native.Scorer:
         return _native.Scorer(self.general, self.lexicon, self.local)
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Scorer, (self.general, self.lexicon, self.local)
+
     def influence(self, features: np.ndarray, table: FeatureTable) -> list[dict[str, float]]:
         """For each row, how far each topic moved the general trees."""
         numbers: dict[str, int] = {}

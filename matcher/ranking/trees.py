@@ -19,6 +19,9 @@ class Trees(_native.Trees):
         numbers = [{name: list(map(float, tree.get(name, "").split())) for name in _LINES} for tree in trees]
         super().__init__(self.width, numbers)
 
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return Trees, (self.text,)
+
     @classmethod
     def read(cls, file: Path) -> Self:
         return cls(file.read_text(encoding="utf-8"))

@@ -30,13 +30,15 @@ class Shelves:
     @classmethod
     def build(cls, products: Sequence[bytes], confirmed: Sequence[bytes], owners: Sequence[int] | np.ndarray) -> Self:
         own = shelf_arrays(products, None)
-        return cls({"products": own, "confirmed": shelf_arrays(confirmed, Shelf(own, None))}, np.array(owners, np.int32))
+        return cls(
+            {"products": own, "confirmed": shelf_arrays(confirmed, Shelf(own, None))}, np.array(owners, np.int32)
+        )
 
     @classmethod
     def of(cls, products: Sequence[Product], confirmed: Sequence[ConfirmedOffer]) -> Self:
         rows = {product.id: row for row, product in enumerate(products)}
         owners = [rows.get(match.product_id, NO_OWNER) for match in confirmed]
-        return cls.build(packed(products), packed(match.offer for match in confirmed), owners)
+        return cls.build(packed(products), packed(offer if id_ else None for offer, id_ in confirmed), owners)
 
     def rebuilt(self) -> Self:
         """With what was added and removed folded in."""

@@ -17,7 +17,7 @@ _BATCH = 20_000
 
 
 class VectorIndex:
-    """Each distinct vector is in the graph once, under its first row, because copies crowd out links and ruin recall."""
+    """Each distinct vector is in the graph once, under its first row: copies crowd out links and ruin recall."""
 
     def __init__(self, vectors: np.ndarray, leaders: np.ndarray, live: np.ndarray, graph: hnswlib.Index) -> None:
         self._built, self._added = vectors, vectors[:0].copy()

@@ -10,37 +10,57 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from offermatch.errors import ModelError
+from offermatch.store.database import DATABASE, Database
+from offermatch.store.verdicts import any_by_people
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+INDEXES = "indexes"
 _FORMAT = "offermatch model"
+_LIVE = (DATABASE, f"{DATABASE}-journal", INDEXES)  # these change, and are checked by their own means
 
 
-def check_destination(path: Path) -> None:
-    """Only a model or an empty folder is ever replaced."""
+def check_destination(path: Path, successor: Database | None = None) -> None:
+    """Only an empty folder is ever replaced, or a model whose decisions, if it has any, `successor` has too."""
     path = path.resolve()
     if path.exists() and not (path.is_dir() and (not any(path.iterdir()) or _holds_only_a_model(path))):
         raise ModelError(f"{path} holds something other than a model, so it is not replaced. Choose another path.")
     parent = next(folder for folder in path.parents if folder.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise ModelError(f"{path} cannot be written: {parent} is not a writable folder. Choose another path.")
+    if _would_lose_decisions(path, successor):
+        raise ModelError(
+            f"{path} holds people's decisions, so it is not replaced. Choose another path, "
+            f"or keep them by retraining: offermatch train {path.name} --out NEW"
+        )
+
+
+def _would_lose_decisions(path: Path, successor: Database | None) -> bool:
+    try:
+        database = Database(path / DATABASE)
+        with database.reading() as sql:
+            has_decisions, version = any_by_people(sql), database.version()
+    except ModelError:  # there is no model, or none that can be read
+        return False
+    return has_decisions and not (successor and successor.has_passed(version))
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[Path]:
+def writing(path: Path, successor: Database | None = None) -> Iterator[Path]:
     """Yield an empty folder, which takes the place of `path` once the block has filled it."""
-    check_destination(path)
+    check_destination(path, successor)
     path = path.resolve()
     staging, replaced = (path.with_name(f".{path.name}.{secrets.token_hex(4)}.{role}") for role in ("new", "old"))
     try:
         staging.mkdir(parents=True)
         yield staging
-        files = {file.relative_to(staging).as_posix(): _checksum(file) for file in _files(staging)}
+        files = {name: _checksum(staging / name) for name in _fixed_files(staging)}
         manifest = {"format": _FORMAT, "format_version": FORMAT_VERSION, "files": files}
         (staging / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
         for file in _files(staging):
             with file.open("rb+") as stream:
                 os.fsync(stream.fileno())
+        check_destination(path, successor)  # a decision may have come meanwhile
         if path.exists():
             path.rename(replaced)
         staging.rename(path)
@@ -51,6 +71,12 @@ def writing(path: Path) -> Iterator[Path]:
             replaced.rename(path)
         for leftover in (staging, replaced):
             shutil.rmtree(leftover, ignore_errors=True)
+
+
+def open_database(path: Path) -> Database:
+    """Enough to change a model, at a cost that does not grow with its catalog."""
+    verify(path)
+    return Database(path / DATABASE)
 
 
 def verify(path: Path) -> None:
@@ -81,10 +107,15 @@ def _holds_only_a_model(path: Path) -> bool:
     try:
         manifest = json.loads((path / MANIFEST).read_bytes())
         known = {MANIFEST, *manifest["files"]}
-        names = (file.relative_to(path).as_posix() for file in _files(path) if not file.name.startswith("."))
+        names = (name for name in _fixed_files(path) if not Path(name).name.startswith("."))
         return manifest["format"] == _FORMAT and known.issuperset(names)
     except (ValueError, KeyError, TypeError, OSError):
         return False
+
+
+def _fixed_files(folder: Path) -> list[str]:
+    names = (file.relative_to(folder) for file in _files(folder))
+    return [name.as_posix() for name in names if name.parts[0] not in _LIVE]
 
 
 def _files(folder: Path) -> list[Path]:

@@ -1,62 +1,72 @@
 """What a model consists of, and where each part lies in its directory."""
 
 import json
+import shutil
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from offermatch.encoding.encoder import Encoder
+from offermatch.errors import ModelError
 from offermatch.ranking.judge import Judge
 from offermatch.ranking.ranker import Ranker
-from offermatch.ranking.vocabulary import Vocabulary
-from offermatch.retrieval.catalog import Catalog
-from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store import directory
-from offermatch.store.database import read_database, write_database
+from offermatch.store.catalog import Catalog
+from offermatch.store.database import DATABASE
 from offermatch.thresholds import Thresholds
 
 
 @dataclass
 class Model:
+    folder: Path  # holds what training made, which never changes
     catalog: Catalog
-    vocabulary: Vocabulary
     encoder: Encoder
-    vectors: VectorIndex
     ranker: Ranker
     judge: Judge
     thresholds: Thresholds
     cosine_thresholds: Thresholds
     training: dict[str, Any]  # the settings, and what was measured
-    log: list[dict[str, Any]]
+    scratch: TemporaryDirectory[str] | None = None  # the folder, where the model was trained in this process
+
+    @cached_property
+    def log(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in (self.folder / "training-log.jsonl").read_text().splitlines()]
 
     def save(self, path: Path) -> None:
-        with directory.writing(path) as folder:
-            self.encoder.save(folder / "encoder")
-            write_database(folder / "catalog.sqlite", self.catalog.products, self.catalog.confirmed)
-            (folder / "indexes").mkdir()
-            self.vectors.save(folder / "indexes")
-            self.catalog.save_indexes(folder / "indexes")
-            (folder / "indexes/words.json").write_text(json.dumps([self.vocabulary.size, self.vocabulary.counts]))
-            self.ranker.save(folder / "ranker")
-            self.judge.save(folder / "judge")
-            thresholds = {"probability": self.thresholds.steps, "cosine": self.cosine_thresholds.steps}
-            (folder / "thresholds.json").write_text(json.dumps(thresholds))
-            (folder / "training.json").write_text(json.dumps(self.training, indent=1))
-            (folder / "training-log.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in self.log))
+        """A new model's catalog lives at the first path that it is saved to. Any other path gets a copy."""
+        database = self.catalog.database
+        if database.file.parent == path.resolve() and not database.is_replaced():
+            return
+        if not self.scratch and database.is_replaced():
+            raise ModelError(f"{self.folder} was moved or replaced since it was opened. Load the model again.")
+        with self.catalog.held_still() as indexes:
+            with directory.writing(path, database) as folder:
+                shutil.copytree(self.folder / "encoder", folder / "encoder")
+                shutil.copy(self.folder / "training-log.jsonl", folder)
+                self.ranker.save(folder / "ranker")
+                self.judge.save(folder / "judge")
+                thresholds = {"probability": self.thresholds.steps, "cosine": self.cosine_thresholds.steps}
+                (folder / "thresholds.json").write_text(json.dumps(thresholds))
+                (folder / "training.json").write_text(json.dumps(self.training, indent=1))
+                database.copy(folder / DATABASE)
+                indexes.save(folder / directory.INDEXES, self.encoder)
+            if self.scratch and database.file.parent == self.folder:
+                database.move_to(path / DATABASE)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        directory.verify(path)
-        thresholds = json.loads((path / "thresholds.json").read_text())
+        database = directory.open_database(path)
+        database.check()
+        encoder, thresholds = Encoder(path / "encoder"), json.loads((path / "thresholds.json").read_text())
         return cls(
-            catalog=Catalog.load(*read_database(path / "catalog.sqlite"), path / "indexes"),
-            vocabulary=Vocabulary(*json.loads((path / "indexes/words.json").read_text())),
+            folder=path.resolve(),
+            catalog=Catalog(database, encoder),
+            encoder=encoder,
             ranker=Ranker.load(path / "ranker"),
             judge=Judge.load(path / "judge"),
             thresholds=Thresholds(thresholds["probability"]),
-            encoder=Encoder(path.resolve() / "encoder"),
-            vectors=VectorIndex.load(path / "indexes"),
             cosine_thresholds=Thresholds(thresholds["cosine"]),
             training=json.loads((path / "training.json").read_text()),
-            log=[json.loads(line) for line in (path / "training-log.jsonl").read_text().splitlines()],
         )

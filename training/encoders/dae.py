@@ -16,7 +16,7 @@ from offermatch.training.losses import category_losses
 
 
 class DenoisingAutoencoder(Network):
-    defaults = {"learning_rate": 3e-3}
+    defaults = {"learning_rate": 3e-2}
 
     def __init__(self, inputs: Inputs, words: WordVectors, config: TrainingConfig) -> None:
         super().__init__(inputs, config)

@@ -45,6 +45,11 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    def mixed_precision(self) -> torch.autocast:
+        """On a GPU the layers run in bfloat16, which needs no loss scaling. Weights, cosines and losses stay exact."""
+        is_on = self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.autocast("cuda" if is_on else "cpu", torch.bfloat16, enabled=is_on)
+
     def tokenize(self, records: Sequence[Record]) -> list[list[int]]:
         return self.inputs.tokenize(records)
 
@@ -59,8 +64,9 @@ class Network(nn.Module):
         """Unit vectors. Texts of like length run together, since padding would double the work."""
         order = np.argsort([len(row) for row in tokens], kind="stable")
         parts = (order[start : start + chunk] for start in range(0, len(order), chunk))
-        vectors = torch.cat([self.vectors(self.padded([tokens[row] for row in part])) for part in parts])
-        return functional.normalize(vectors[np.argsort(order)])
+        with self.mixed_precision():
+            vectors = torch.cat([self.vectors(self.padded([tokens[row] for row in part])) for part in parts])
+        return functional.normalize(vectors.float()[np.argsort(order)])
 
     def basis(self) -> Tensor:
         """Orthonormal columns that span every output."""

@@ -8,6 +8,7 @@ from offermatch.errors import InputError
 from offermatch.formats.reading import read_matches
 from offermatch.formats.sources import Source
 from offermatch.progress import progress_bar
+from offermatch.ranking.decisions import is_sure
 from offermatch.records import Match, Product, text_of
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds, check_precision
 from offermatch.training.evaluation.metrics import Answer, Kind
@@ -37,12 +38,16 @@ class Evaluation:
 
     def answers(self, precision: float | None = None) -> list[Answer]:
         """As `match` decides at this precision, or else at the one asked for."""
-        threshold = self.thresholds.probability_at(precision or self.precision)
+        precision = precision or self.precision
+        threshold = self.thresholds.probability_at(precision)
         answers = (
             Answer.of(match, product.id if product else "", kind)
             for match, (product, kind) in zip(self.matches, self.truth, strict=True)
         )
-        return [answer._replace(matched=answer.matched and answer.probability >= threshold) for answer in answers]
+        return [
+            answer._replace(matched=answer.matched and is_sure(match.candidates, precision, threshold))
+            for answer, match in zip(answers, self.matches, strict=True)
+        ]
 
     def mistakes(self) -> list[Mistake]:
         """Wrong best candidates, and absent offers that were matched. Automatic matches first, then the surest."""
@@ -60,8 +65,8 @@ def evaluate(
     """`matches` holds offers with their `product_id`, which is empty for an offer that is not in the catalog."""
     check_precision(precision)
     model = matcher._model
-    catalog = model.catalog
-    labelled = read_matches(matches, catalog.rows)
+    products, confirmed = {product.id: product for product in model.catalog.products()}, model.catalog.confirmed()
+    labelled = read_matches(matches, products)
     if not labelled:
         raise InputError("There are no offers to evaluate. Add a row for each offer, with a title and a product_id.")
 
@@ -71,14 +76,14 @@ def evaluate(
             answered.append(match)
             bar.update()
 
-    seen = {product_id for _, product_id in catalog.confirmed}
+    seen = {product_id for _, product_id in confirmed}
     truth: list[tuple[Product | None, Kind]] = []
     for _, product_id in labelled:
         if product_id:
-            truth.append((catalog.products[catalog.rows[product_id]], "seen" if product_id in seen else "zero-shot"))
+            truth.append((products[product_id], "seen" if product_id in seen else "zero-shot"))
         else:
             truth.append((None, "absent"))
     # By text, because ids are often mere row numbers.
-    known = {(text_of(offer), product_id) for offer, product_id in catalog.confirmed}
+    known = {(text_of(offer), product_id) for offer, product_id in confirmed}
     trained_on = sum((text_of(offer), product_id) in known for offer, product_id in labelled)
     return Evaluation(precision, answered, truth, trained_on, model.thresholds, model.log)

@@ -11,8 +11,10 @@ import lightgbm
 import numpy as np
 from scipy import optimize, sparse
 
-from offermatch.ranking.scorer import FeatureTable, Scorer
-from offermatch.training.ranker.boosting import booster, grow
+from offermatch.ranking.features import FeatureTable
+from offermatch.ranking.scorer import Scorer
+from offermatch.ranking.trees import Trees
+from offermatch.training.ranker.boosting import booster, frozen, grow
 from offermatch.training.ranker.lists import NONE, Exercise, Lists
 
 _FOLDS = 4
@@ -26,23 +28,24 @@ _MOST_ROUNDS = 195
 
 def contenders(exercise: Exercise, scorer: Scorer) -> Exercise:
     """Without the candidates that are plainly wrong: they cost time and memory, and teach nothing."""
-    order = np.argsort(-scorer.scores(exercise.features, exercise.differences), kind="stable")
+    order = np.argsort(-scorer.general.scores(exercise.features), kind="stable")
     kept = [n for place, n in enumerate(order) if place < _CONTENDERS or exercise.rows[n] == exercise.product]
     return exercise.among(kept)
 
 
 def adapt(general: Scorer, lists: Lists, table: FeatureTable) -> tuple[Scorer, np.ndarray]:
     """The adapted scorer, and each candidate's score from one that never saw its offer's product."""
-    scores = general.scores(lists.features, [])
+    scores = general.general.scores(lists.features)
     offers = len({exercise.offer for exercise in lists.exercises})
     keys = (exercise.offer if exercise.product == NONE else exercise.product for exercise in lists.exercises)
     folds = np.array([zlib.crc32(str(key).encode()) % _FOLDS for key in keys])
-    scorer = replace(general)
+    lexicon: dict[str, float] = {}
+    local = None
     if offers >= _FEWEST_FOR_LEXICON:
-        scorer.lexicon, scores = _lexicon(lists, scores, folds)
+        lexicon, scores = _lexicon(lists, scores, folds)
     if offers >= _FEWEST_FOR_TREES and len(set(folds)) == _FOLDS:
-        scorer.local, scores = _trees(lists, scores, folds, table)
-    return scorer, scores
+        local, scores = _trees(lists, scores, folds, table)
+    return Scorer(general.general, lexicon, local), scores
 
 
 def _lexicon(lists: Lists, scores: np.ndarray, folds: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
@@ -79,9 +82,7 @@ def _lexicon(lists: Lists, scores: np.ndarray, folds: np.ndarray) -> tuple[dict[
     }, scores + trust * unseen
 
 
-def _trees(
-    lists: Lists, scores: np.ndarray, folds: np.ndarray, table: FeatureTable
-) -> tuple[lightgbm.Booster | None, np.ndarray]:
+def _trees(lists: Lists, scores: np.ndarray, folds: np.ndarray, table: FeatureTable) -> tuple[Trees | None, np.ndarray]:
     features = np.column_stack([lists.features, scores.astype(np.float32)])
     # The trees correct a score that is already there, so they must be free to take back some of its evidence. Only
     # the evidence from confirmed offers stays one-way.
@@ -109,4 +110,4 @@ def _trees(
     if not best_rounds:
         return None, scores
     final = grow(*start(np.ones(len(folds), dtype=bool)), best_rounds)
-    return lightgbm.Booster(model_str=final.model_to_string()), best_scores
+    return frozen(final), best_scores

@@ -6,6 +6,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 
+from offermatch.ranking.trees import Trees
 from offermatch.training.ranker.lists import Lists
 
 _PARAMETERS = {
@@ -27,6 +28,10 @@ def booster(
     """A booster with no trees yet, which adds to the scores in `start`."""
     parameters = {**_PARAMETERS, "objective": "none", "monotone_constraints": list(directions), **parameters}
     return lightgbm.Booster(parameters, lightgbm.Dataset(features, lists.right, init_score=start, params=parameters))
+
+
+def frozen(trees: lightgbm.Booster) -> Trees:
+    return Trees(trees.model_to_string().partition("\nfeature_importances:")[0])
 
 
 def grow(trees: lightgbm.Booster, lists: Lists, rounds: int) -> lightgbm.Booster:

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import lightgbm
 import numpy as np
 
 from offermatch.dedup.context import CONTEXT_FEATURES, IN_PLAY, context_features
 from offermatch.dedup.listings import Listings
-from offermatch.ranking.judge import JUDGE_FEATURES, Judge, vetoed
+from offermatch.ranking.features import JUDGE_FEATURES
+from offermatch.ranking.judge import Judge
 from offermatch.ranking.scorer import Scorer
 from offermatch.records import ConfirmedOffer, Product, Record, text_of
-from offermatch.training.ranker.boosting import booster, grow
+from offermatch.training.ranker.boosting import booster, frozen, grow
 from offermatch.training.ranker.lists import Lists
 
 _SETTINGS = {"learning_rate": 0.1, "lambda_l2": 20}
@@ -67,12 +67,8 @@ def known_pairs(catalog: KnownCatalog) -> KnownPairs:
     products = np.array([catalog.products[rows[0]] for rows in listings.rows])
     comparisons = listings.compare(pairs)
     # Public catalogs hold duplicates that their labels miss. Where nothing differs, the label is not believed.
-    alike = [not (one.pair.offer.missing or one.pair.product.missing or one.conflicts) for one in comparisons]
-    same = (products[pairs[:, 0]] == products[pairs[:, 1]]) | alike
-    features = np.array([one.features for one in comparisons], np.float32)
-    return KnownPairs(
-        len(listings.rows), pairs, features, same, np.array([vetoed(one.conflicts) for one in comparisons])
-    )
+    same = (products[pairs[:, 0]] == products[pairs[:, 1]]) | comparisons.alike()
+    return KnownPairs(len(listings), pairs, comparisons.features(), same, comparisons.vetoed())
 
 
 def fit_general_judge(for_pairs: Iterable[KnownPairs], for_context: Iterable[KnownPairs]) -> Judge:
@@ -87,11 +83,11 @@ def fit_general_judge(for_pairs: Iterable[KnownPairs], for_context: Iterable[Kno
     trees = booster(
         lists, lists.features, directions, np.zeros(kept.sum()), num_leaves=16, feature_fraction=0.25, **_SETTINGS
     )
-    scorer = Scorer(_frozen(grow(trees, lists, 250)))
+    scorer = Scorer(frozen(grow(trees, lists, 250)))
 
     rows, answers = [], []
     for known in for_context:
-        scores = scorer.scores(known.features, [])
+        scores = scorer.general.scores(known.features)
         scores = np.where(known.vetoed, np.minimum(scores, IN_PLAY), scores)
         rows.append(context_features(known.listings, known.pairs, scores))
         answers.append(known.same[scores > IN_PLAY])
@@ -100,8 +96,4 @@ def fit_general_judge(for_pairs: Iterable[KnownPairs], for_context: Iterable[Kno
     trees = booster(
         lists, lists.features, directions, lists.features[:, 0].copy(), num_leaves=8, min_data_in_leaf=100, **_SETTINGS
     )
-    return Judge(scorer, _frozen(grow(trees, lists, 100)))
-
-
-def _frozen(trees: lightgbm.Booster) -> lightgbm.Booster:
-    return lightgbm.Booster(model_str=trees.model_to_string())
+    return Judge(scorer, frozen(grow(trees, lists, 100)))

@@ -8,18 +8,17 @@ import numpy as np
 
 from offermatch.encoding.encoder import Encoder
 from offermatch.progress import progress_bar, step
-from offermatch.ranking.evidence import FEATURES
+from offermatch.ranking.features import FEATURES
 from offermatch.ranking.ranker import USUAL_COSINE, Ranker
-from offermatch.ranking.scorer import Scorer, general_trees
-from offermatch.ranking.vocabulary import Vocabulary
+from offermatch.ranking.scorer import Scorer
+from offermatch.ranking.trees import general_trees
 from offermatch.records import ConfirmedOffer
-from offermatch.retrieval.catalog import Catalog
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
 from offermatch.training.config import TrainingConfig
 from offermatch.training.ranker.adaptation import adapt, contenders
 from offermatch.training.ranker.calibration import UNLABELLED_BLEND, USUAL_BLEND, fit_blend, fit_calibration
-from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, Lists, exercises
+from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, LabelledCatalog, Lists, exercises
 
 
 class FittedRanker(NamedTuple):
@@ -29,8 +28,7 @@ class FittedRanker(NamedTuple):
 
 
 def fit_ranker(
-    catalog: Catalog,
-    vocabulary: Vocabulary,
+    catalog: LabelledCatalog,
     encoder: Encoder,
     vectors: VectorIndex,
     seen: Sequence[ConfirmedOffer],
@@ -45,7 +43,7 @@ def fit_ranker(
     offers = [*unseen, *random.Random(config.seed).sample(list(seen), min(len(seen), room))]
     kept = []
     with progress_bar("candidates", len(offers), "offer", show and bool(offers)) as bar:
-        for exercise in exercises(catalog, vocabulary, offers, config.seed):
+        for exercise in exercises(catalog, offers, config.seed):
             kept.append(contenders(exercise, general))
             bar.update(exercise.offer + 1 - bar.n)
     lists = Lists.of(kept)
@@ -58,7 +56,7 @@ def fit_ranker(
     if is_unseen.any():
         part, rows = lists.part(is_unseen), is_unseen[lists.owner]
         encoded = encoder.encode([match.offer for match in unseen])
-        cosines = np.concatenate([vectors.vectors[one.rows] @ encoded[one.offer] for one in part.exercises])
+        cosines = np.concatenate([vectors.vectors(np.array(one.rows)) @ encoded[one.offer] for one in part.exercises])
         ranker.blend, scores[rows] = fit_blend(part, scores[rows], cosines)
         if not is_unseen.all():  # the blend also rescales, and calibration must not make that correction again
             scores[~rows] = fit_blend(lists.part(~is_unseen), scores[~rows], np.full((~rows).sum(), USUAL_COSINE))[1]

@@ -15,17 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from biip.checksums import gs1_standard_check_digit
 
-from offermatch.facts.profile import parse
 from offermatch.formats.reading import read_catalog, read_matches
-from offermatch.ranking.evidence import FEATURES
-from offermatch.ranking.scorer import write_trees
-from offermatch.ranking.vocabulary import Vocabulary
+from offermatch.ranking.features import FEATURES
 from offermatch.records import ConfirmedOffer, Product
-from offermatch.retrieval.catalog import Catalog
-from offermatch.training.ranker.boosting import booster, grow
+from offermatch.training.ranker.boosting import booster, frozen, grow
 from offermatch.training.ranker.duplicates import KnownPairs, fit_general_judge, known_pairs, with_duplicates
 from offermatch.training.ranker.invented import InventedShop
-from offermatch.training.ranker.lists import Exercise, Lists, exercises
+from offermatch.training.ranker.lists import Exercise, LabelledCatalog, Lists, exercises
 
 OFFERS_PER_TASK = 1_500
 _BARCODED_PER_TASK = 100
@@ -52,12 +48,8 @@ def task_lessons(task: Path) -> Lessons:
     shapes = [known_pairs(with_duplicates(products, matches, *shape, seed=0)) for shape in _SHAPES]
     products, barcoded = _with_barcodes(products, offers, rng)
     shapes.insert(0, known_pairs(with_duplicates(products, barcoded, 0.6, 2 * _BARCODED_PER_TASK, seed=1)))
-    profiles = [parse(product) for product in products]
-    vocabulary = Vocabulary.of(profiles)
-    found = list(exercises(Catalog.build(products, matches, profiles), vocabulary, offers[::2], 0))
-    found += exercises(
-        Catalog.build(products, [], profiles), vocabulary, offers[1::2] + barcoded[:_BARCODED_PER_TASK], 0
-    )
+    found = list(exercises(LabelledCatalog.of(products, matches), offers[::2], 0))
+    found += exercises(LabelledCatalog.of(products, []), offers[1::2] + barcoded[:_BARCODED_PER_TASK], 0)
     return Lessons(found, shapes[:2], shapes[2:])
 
 
@@ -67,8 +59,7 @@ def invented_lessons() -> Lessons:
     for seed, (script, families) in enumerate(shops):
         shop = InventedShop(script, families, seed)
         products, barcoded = _with_barcodes(shop.products, shop.offers[::8], random.Random(seed))
-        profiles = [parse(product) for product in products]
-        found = exercises(Catalog.build(products, [], profiles), Vocabulary.of(profiles), shop.offers + barcoded, seed)
+        found = exercises(LabelledCatalog.of(products, []), shop.offers + barcoded, seed)
         lessons.exercises.extend(one._replace(weight=one.weight * _INVENTED_WEIGHT) for one in found)
         for shapes, share in ((lessons.usual, 0.6), (lessons.unusual, 0.06)):
             shapes.append(known_pairs(with_duplicates(products, shop.offers + barcoded, share, len(products), seed)))
@@ -83,8 +74,8 @@ def write_general(lessons: Sequence[Lessons], folder: Path) -> None:
     usual = [known for source in lessons for known in source.usual]
     judge = fit_general_judge(usual, usual + [known for source in lessons for known in source.unusual])
     folder.mkdir(parents=True, exist_ok=True)
-    for name, trees in (("pairs", judge.scorer.general), ("context", judge.context), ("ranker", ranker)):
-        write_trees(trees, folder / f"{name}.txt")
+    for name, trees in (("pairs", judge.scorer.general), ("context", judge.context), ("ranker", frozen(ranker))):
+        trees.write(folder / f"{name}.txt")
 
 
 def _with_barcodes(

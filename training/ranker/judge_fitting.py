@@ -9,8 +9,8 @@ from scipy import optimize
 from offermatch.dedup.listings import Listings
 from offermatch.encoding.encoder import Encoder
 from offermatch.progress import progress_bar, step
-from offermatch.ranking.judge import JUDGE_FEATURES, Comparison, Judge
-from offermatch.ranking.lexicon import differences
+from offermatch.ranking.features import JUDGE_FEATURES
+from offermatch.ranking.judge import Judge
 from offermatch.records import ConfirmedOffer, Product, Record, text_of
 from offermatch.training.config import TrainingConfig
 from offermatch.training.marked import MarkedPair
@@ -26,7 +26,9 @@ _BATCH = 2_000
 
 
 class _Known(NamedTuple):
-    comparison: Comparison
+    records: tuple[Record, Record]
+    features: np.ndarray
+    differences: list[str]
     same: bool
     group: int  # pairs of one group stay in one fold
     fresh: bool  # the encoder was not trained on it
@@ -46,12 +48,11 @@ def fit_judge(
     exercises: list[Exercise] = []
     fresh: dict[int, tuple[Record, Record]] = {}
     for source in (_from_matches(products, seen, unseen, judge, config.seed, show), _from_marks(products, marked)):
-        for (pair, _, features), same, group, is_fresh in source:
+        for records, features, differences, same, group, is_fresh in source:
             if is_fresh:
-                fresh[len(exercises)] = pair.offer.profile.record, pair.product.profile.record
-            row = np.array([features], np.float32)
+                fresh[len(exercises)] = records
             candidate = group if same else group + 1
-            exercises.append(Exercise(len(exercises), group, 1.0, [candidate], row, [differences(pair)], [False]))
+            exercises.append(Exercise(len(exercises), group, 1.0, [candidate], features[None], [differences], [False]))
     lists = Lists.of(exercises)
     if lists.right.sum() < _FEWEST_SAME:
         return judge
@@ -78,16 +79,18 @@ def _from_matches(
     listings = Listings(catalog.records)
     numbers = np.unique([catalog.products[rows[0]] for rows in listings.rows], return_inverse=True)[1]
     memorised = {text_of(match.offer) for match in seen}
-    fresh = np.array([text_of(profile.record) not in memorised for profile in listings.profiles])
+    fresh = np.array([text_of(record) not in memorised for record in listings.records])
     pairs = listings.near_pairs()
     with progress_bar("duplicates", len(pairs), "pair", show) as bar:
         for start in range(0, len(pairs), _BATCH):
-            comparisons = listings.compare(pairs[start : start + _BATCH])
-            features = np.array([one.features for one in comparisons], np.float32)
-            for row in np.flatnonzero(general.scorer.scores(features, []) > _PLAINLY_DIFFERENT).tolist():
-                first, second = numbers[pairs[start + row]].tolist()
-                yield _Known(comparisons[row], first == second, first, fresh[pairs[start + row]].all())
-            bar.update(len(comparisons))
+            batch = pairs[start : start + _BATCH]
+            comparisons = listings.compare(batch)
+            features = comparisons.features()
+            for row in np.flatnonzero(general.scorer.general.scores(features) > _PLAINLY_DIFFERENT).tolist():
+                (first, second), (one, other) = numbers[batch[row]].tolist(), batch[row]
+                evidence = (listings.records[one], listings.records[other]), features[row], comparisons.differences(row)
+                yield _Known(*evidence, first == second, first, fresh[batch[row]].all())
+            bar.update(len(batch))
 
 
 def _from_marks(products: Sequence[Product], marked: Sequence[MarkedPair]) -> Iterator[_Known]:
@@ -98,8 +101,10 @@ def _from_marks(products: Sequence[Product], marked: Sequence[MarkedPair]) -> It
     for start in range(0, len(marked), _BATCH):
         batch = marked[start : start + _BATCH]
         pairs = np.array([(listing_of[pair.first], listing_of[pair.second]) for pair in batch])
-        for pair, comparison in zip(batch, listings.compare(pairs), strict=True):
-            yield _Known(comparison, pair.same, pair.first, pair.held_out)
+        comparisons = listings.compare(pairs)
+        for row, (pair, features) in enumerate(zip(batch, comparisons.features(), strict=True)):
+            records = products[pair.first], products[pair.second]
+            yield _Known(records, features, comparisons.differences(row), pair.same, pair.first, pair.held_out)
 
 
 def _blend(lists: Lists, scores: np.ndarray, cosines: np.ndarray) -> list[float]:

@@ -1,7 +1,6 @@
 """Confirmed offers as ranking exercises: candidate lists with a right answer, or with none."""
 
 import random
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,16 +9,25 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from offermatch._native import Evidence, Wish
 from offermatch.facts.profile import parse
-from offermatch.ranking.evidence import Evidence
-from offermatch.ranking.lexicon import differences
-from offermatch.ranking.vocabulary import Vocabulary
-from offermatch.records import ConfirmedOffer
-from offermatch.retrieval.catalog import BY_TITLE, Catalog
+from offermatch.ranking.evidence import BY_TITLE, gather
+from offermatch.records import ConfirmedOffer, Product
+from offermatch.retrieval.shelves import Shelves
 
 ABSENT_SHARE = 0.2  # of offers, assumed to have no product in the catalog
 NONE = -1
 _BATCH = 256
+
+
+class LabelledCatalog(NamedTuple):
+    shelves: Shelves
+    rows: dict[str, int]  # of each product id
+    labelled: Sequence[ConfirmedOffer]
+
+    @classmethod
+    def of(cls, products: Sequence[Product], labelled: Sequence[ConfirmedOffer]) -> Self:
+        return cls(Shelves.of(products, labelled), {product.id: row for row, product in enumerate(products)}, labelled)
 
 
 class Exercise(NamedTuple):
@@ -92,38 +100,31 @@ class Lists:
         return np.lexsort((-scores, self.owner))[self.starts]
 
 
-def exercises(
-    catalog: Catalog,
-    vocabulary: Vocabulary,
-    offers: Sequence[ConfirmedOffer],
-    seed: int,
-) -> Iterator[Exercise]:
+def exercises(catalog: LabelledCatalog, offers: Sequence[ConfirmedOffer], seed: int) -> Iterator[Exercise]:
     """Two exercises an offer: one as it is, and one with its product taken out of the catalog.
 
     An offer never sees itself among the confirmed offers, and half of the offers see none of their product's.
     """
     rng = random.Random(seed)
     by_product = defaultdict(list)
-    for row, match in enumerate(catalog.confirmed):
+    for row, match in enumerate(catalog.labelled):
         by_product[match.product_id].append(row)
     for start in range(0, len(offers), _BATCH):
         batch = offers[start : start + _BATCH]
-        hidden = []
+        wishes = []
         for match in batch:
-            zero_shot = rng.random() < 0.5
-            hidden.append({row for row in by_product[match.product_id] if zero_shot or catalog.confirmed[row] == match})
-        profiles = [parse(match.offer) for match in batch]
-        proposals = catalog.candidates(profiles, hidden=hidden, count=BY_TITLE + 1)
-        for number, (match, profile, found) in enumerate(zip(batch, profiles, proposals, strict=True), start):
-            evidence = Evidence.gather(profile, found, catalog, vocabulary)
+            zero_shot, own = rng.random() < 0.5, by_product[match.product_id] if match.product_id else ()
+            hidden = [row for row in own if zero_shot or catalog.labelled[row] == match]
+            wishes.append(Wish(parse(match.offer).packed, (), (), hidden))
+        gathered = gather(wishes, catalog.shelves, BY_TITLE + 1)
+        for number, (match, evidence) in enumerate(zip(batch, gathered, strict=True), start):
             yield from _with_and_without(evidence, number, catalog.rows.get(match.product_id, NONE))
 
 
 def _with_and_without(evidence: Evidence, offer: int, product: int) -> Iterator[Exercise]:
-    named = [list(map(sys.intern, differences(pair))) for pair in evidence.pairs]
-    rows = evidence.rows
-    barred = [any(conflict.plain for conflict in conflicts) for conflicts in evidence.conflicts]
+    rows = evidence.rows()
     everyone = list(range(len(rows)))
+    named, barred = list(map(evidence.differences, everyone)), list(map(evidence.barred, everyone))
     cases = [(everyone, 1.0)]
     if product in rows:
         cases = [(everyone, 1 - ABSENT_SHARE), ([n for n in everyone if rows[n] != product], ABSENT_SHARE)]

@@ -1,0 +1,115 @@
+"""One batch of offers, from text to decisions: encoder and n-grams, candidates, ranker, threshold, reasons."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from offermatch._native import Wish
+from offermatch.facts.profile import parse
+from offermatch.ranking.decisions import CANDIDATES_SHOWN, decide, explain, has_rival, telling_offer
+from offermatch.ranking.evidence import gather
+from offermatch.records import Candidate, Match, Offer, has_title
+from offermatch.retrieval.vectors import QUICK
+from offermatch.store import products, verdicts
+from offermatch.store.indexes import Indexes
+from offermatch.store.model import Model
+
+_BY_ENCODER = 5
+_product_profile = lru_cache(10_000)(parse)
+
+Answers = Iterator[tuple[Match, int]]  # each with the row of its best candidate
+
+
+def answer(model: Model, offers: Sequence[Offer], precision: float, encoder_only: bool) -> list[Match]:
+    with model.catalog.indexes() as indexes:
+        matches, excluded, horizons = _already_decided(model, indexes, offers)
+        places = [place for place in range(len(offers)) if place not in matches]
+        asked, ruled_out = [offers[place] for place in places], [excluded.get(place, []) for place in places]
+        answers = (_nearest if encoder_only else _ranked)(model, indexes, asked, ruled_out, precision)
+        for place, (match, row) in zip(places, answers if asked else (), strict=True):
+            matches[place] = _absent(match) if row < horizons.get(place, -1) else match
+    return [matches[place] for place in range(len(offers))]
+
+
+def _already_decided(
+    model: Model, indexes: Indexes, offers: Sequence[Offer]
+) -> tuple[dict[int, Match], dict[int, list[int]], dict[int, int]]:
+    """By position: the answers that need no search, the rows that people rejected, and the horizons of absence."""
+    untitled = ("the title has no letter or digit",)
+    matches = {place: Match(offer, "none", untitled) for place, offer in enumerate(offers) if not has_title(offer)}
+    excluded, horizons = {}, {}
+    with model.catalog.database.reading() as sql:
+        for place, ruling in verdicts.rulings(sql, offers).items() if verdicts.any_by_people(sql) else ():
+            if ruling.confirmed and (product := model.catalog.product(ruling.confirmed)):
+                matches[place] = Match(offers[place], "match", ("confirmed by a person",), (Candidate(product, 1.0),))
+            excluded[place], horizons[place] = (
+                products.rows_since(sql, indexes.version, ruling.rejected),
+                ruling.horizon,
+            )
+    return matches, excluded, horizons
+
+
+def _ranked(
+    model: Model, indexes: Indexes, offers: Sequence[Offer], excluded: Sequence[list[int]], precision: float
+) -> Answers:
+    profiles, vectors = list(map(parse, offers)), model.encoder.encode(offers)
+    nearest = indexes.vectors.search(vectors, _BY_ENCODER, QUICK)
+    wishes = [Wish(one.packed, also, out, ()) for one, also, out in zip(profiles, nearest, excluded, strict=True)]
+    evidence = gather(wishes, indexes.shelves)
+    rows = [one.rows() for one in evidence]
+    sizes = np.array(list(map(len, rows)))
+    found = indexes.vectors.vectors(np.fromiter(chain.from_iterable(rows), np.int64))
+    cosines = np.einsum("ij,ij->i", found, vectors.repeat(sizes, axis=0))
+    held = np.flatnonzero(sizes).tolist()
+    ranked = model.ranker.rank([evidence[place] for place in held], sizes[held], cosines) if held else []
+    rankings = dict(zip(held, ranked, strict=True))
+    shown = {place: [rows[place][n] for n in one.order[:CANDIDATES_SHOWN]] for place, one in rankings.items()}
+    fetched = model.catalog.at_rows(set(chain.from_iterable(shown.values())))
+    telling = _telling_offers(model, {place: telling_offer(ranking) for place, ranking in rankings.items()})
+    threshold = model.thresholds.probability_at(precision)
+    for place, offer in enumerate(offers):
+        if (ranking := rankings.get(place)) is None:
+            yield _no_candidate(offer)
+            continue
+        candidates = tuple(map(Candidate, map(fetched.__getitem__, shown[place]), ranking.probabilities))
+        decision = decide(ranking, candidates, precision, threshold)
+        reasons = explain(ranking, profiles[place], _product_profile(candidates[0].product), telling.get(place))
+        if decision == "review" and has_rival(candidates):
+            reasons.append(f'could also be "{candidates[1].product.title}"')
+        yield Match(offer, decision, tuple(reasons), candidates), shown[place][0]
+
+
+def _telling_offers(model: Model, rows: Mapping[int, int | None]) -> dict[int, Offer]:
+    numbers = {place: row + 1 for place, row in rows.items() if row is not None}
+    if not numbers:
+        return {}
+    with model.catalog.database.reading() as sql:
+        offers = verdicts.offers_of(sql, list(numbers.values()))
+    return {place: offers[number] for place, number in numbers.items()}
+
+
+def _nearest(
+    model: Model, indexes: Indexes, offers: Sequence[Offer], excluded: Sequence[list[int]], precision: float
+) -> Answers:
+    threshold = model.cosine_thresholds.at(precision)
+    for offer, vector, out in zip(offers, model.encoder.encode(offers), excluded, strict=True):
+        [rows] = indexes.vectors.search(vector[None], CANDIDATES_SHOWN + len(out))
+        if not (rows := [row for row in rows if row not in out][:CANDIDATES_SHOWN]):
+            yield _no_candidate(offer)
+            continue
+        cosines = (indexes.vectors.vectors(np.array(rows)) @ vector).clip(0, 1).tolist()
+        found = zip(model.catalog.at_rows(rows).values(), cosines, strict=True)
+        candidates = tuple(Candidate(product, round(cosine, 4)) for product, cosine in found)
+        reason = f"nearest product, at cosine {cosines[0]:.2f}"
+        yield Match(offer, "match" if cosines[0] >= threshold else "review", (reason,), candidates), rows[0]
+
+
+def _no_candidate(offer: Offer) -> tuple[Match, int]:
+    return Match(offer, "none", ("the catalog has no product left that it could be",)), 0
+
+
+def _absent(match: Match) -> Match:
+    candidates = tuple(Candidate(candidate.product, 0.0) for candidate in match.candidates)
+    return Match(match.offer, "none", ("a person found that it is not in the catalog",), candidates)

@@ -1,0 +1,89 @@
+"""The indexes as of one version of the database. They are a cache: one that does not check out is built again."""
+
+import json
+import secrets
+import shutil
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from offermatch.encoding.encoder import Encoder
+from offermatch.parallel import batched
+from offermatch.records import ConfirmedOffer
+from offermatch.retrieval.shelves import NO_OWNER, Shelves, packed
+from offermatch.retrieval.vectors import VectorIndex
+from offermatch.store import products, verdicts
+from offermatch.store.database import Database, Version
+
+LAYOUT = 1  # raise it when the files, or the profiles in them, change
+_STAMP = "stamp.json"
+_BATCH = 50_000
+
+
+@dataclass
+class Indexes:
+    """A product's row is the same in the database and in both. A decision's row is its number less one."""
+
+    shelves: Shelves
+    vectors: VectorIndex
+    version: Version
+
+    @classmethod
+    def build(cls, database: Database, encoder: Encoder) -> Self:
+        profiles: list[bytes] = []
+        vectors = []
+        with database.reading() as sql:
+            version, decided = database.version(), verdicts.after(sql, 0)
+            owners = verdicts.owners(sql, [one.number for one in decided], [])
+            confirmed = [ConfirmedOffer(one.offer, one.product_id) for one in decided if owners[one.number] is not None]
+            for batch in batched(products.from_row(sql), _BATCH):
+                profiles += packed(product if is_live else None for product, is_live in batch)
+                vectors.append(encoder.encode_products([one for one, _ in batch], confirmed).astype(np.float16))
+        offers = packed(one.offer if one.kind == "confirm" else None for one in decided)
+        rows = [NO_OWNER if (row := owners[one.number]) is None else row for one in decided]
+        live = np.array(list(map(bool, profiles)))
+        return cls(Shelves.build(profiles, offers, rows), VectorIndex.build(np.concatenate(vectors), live), version)
+
+    def save(self, folder: Path, encoder: Encoder) -> None:
+        """In place of the older ones. The shelves must have had no change since they were built."""
+        staging, target = folder / f".{secrets.token_hex(4)}", folder / f"{self.version.number}-{self.version.token}"
+        try:
+            staging.mkdir(parents=True)
+            self.shelves.save(staging)
+            self.vectors.save(staging)
+            (staging / _STAMP).write_text(json.dumps(_stamp(staging, encoder)))
+            shutil.rmtree(target, ignore_errors=True)
+            staging.rename(target)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+        for other in folder.iterdir():
+            if other != target:
+                shutil.rmtree(other, ignore_errors=True)
+
+    @classmethod
+    def load(cls, folder: Path, database: Database, encoder: Encoder) -> Self | None:
+        for saved in folder.glob("[0-9]*-*"):
+            with suppress(OSError, ValueError, RuntimeError):
+                number, token = saved.name.split("-")
+                version = Version(int(number), token)
+                if database.has_passed(version) and json.loads((saved / _STAMP).read_bytes()) == _stamp(saved, encoder):
+                    return cls(Shelves.load(saved), VectorIndex.load(saved), version)
+        return None
+
+
+def _stamp(folder: Path, encoder: Encoder) -> dict[str, object]:
+    files = {file.name: _checksum(file) for file in sorted(folder.glob("[!.]*")) if file.name != _STAMP}
+    return {"layout": LAYOUT, "encoder": encoder.checksum, "files": files}
+
+
+def _checksum(file: Path) -> int:
+    total = 0
+    with file.open("rb", buffering=0) as stream:
+        for block in iter(partial(stream.read, 1 << 18), b""):
+            total = zlib.crc32(block, total)
+    return total

@@ -1,0 +1,104 @@
+"""The table of products. A row is never reused or rewritten, so the indexes can name a product by its row."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from offermatch.errors import InputError
+from offermatch.formats.reading import read_products
+from offermatch.formats.sources import Source, source_name
+from offermatch.records import Product, RowNumber
+from offermatch.store.database import RECORD, RECORD_SLOTS, Version, log_changes, record_fields, record_values
+
+_INSERT = f"INSERT INTO products (row, {RECORD}) VALUES (?, {RECORD_SLOTS})"
+
+
+class Added(NamedTuple):
+    new: int
+    changed: int
+    unchanged: int
+
+
+def insert_first(sql: Connection, products: Iterable[Product]) -> None:
+    sql.executemany(_INSERT, ((row, *record_values(product)) for row, product in enumerate(products)))
+
+
+def read_additions(source: Source) -> list[Product]:
+    products = read_products(source)
+    if any(isinstance(product.id, RowNumber) for product in products):
+        raise InputError(
+            f"{source_name(source, 'products')} has no ids, and an id tells a new product from a changed one. "
+            "Add a column 'id', or name it with --column id=NAME."
+        )
+    return products
+
+
+def put(sql: Connection, products: Sequence[Product]) -> Added:
+    first = next_row = row_count(sql)
+    replaced = []
+    for product in products:
+        old = sql.execute(f"SELECT row, {RECORD} FROM products WHERE id = ? AND removed = 0", (product.id,)).fetchone()
+        if old and old[1:] == record_values(product):
+            continue
+        if old:
+            sql.execute("UPDATE products SET removed = 1 WHERE row = ?", old[:1])
+            replaced.append(old[0])
+        sql.execute(_INSERT, (next_row, *record_values(product)))
+        next_row += 1
+    log_changes(sql, "product", [*replaced, *range(first, next_row)])
+    return Added(next_row - first - len(replaced), len(replaced), len(products) - (next_row - first))
+
+
+def remove(sql: Connection, ids: Iterable[str]) -> int:
+    rows = [required_row(sql, id_) for id_ in dict.fromkeys(ids)]
+    sql.executemany("UPDATE products SET removed = 1 WHERE row = ?", zip(rows))
+    log_changes(sql, "product", rows)
+    return len(rows)
+
+
+def row_count(sql: Connection) -> int:
+    """Removed ones included."""
+    return int(sql.execute("SELECT coalesce(max(row) + 1, 0) FROM products").fetchone()[0])
+
+
+def row_of(sql: Connection, product_id: str) -> int | None:
+    found = sql.execute("SELECT row FROM products WHERE id = ? AND removed = 0", (product_id,)).fetchone()
+    return found[0] if found else None
+
+
+def rows_since(sql: Connection, version: Version, ids: Iterable[str]) -> list[int]:
+    """Every row that these products have had from that version on."""
+    query = """SELECT row FROM products WHERE id IN (SELECT value FROM json_each(:ids)) AND removed = 0
+        UNION SELECT row FROM changes CROSS JOIN products USING (row)
+        WHERE number > :number AND subject = 'product' AND +id IN (SELECT value FROM json_each(:ids))"""
+    return [row for (row,) in sql.execute(query, {"ids": json.dumps(list(ids)), "number": version.number})]
+
+
+def was_ever_there(sql: Connection, product_id: str) -> bool:
+    is_live = row_of(sql, product_id) is not None
+    return is_live or bool(sql.execute("SELECT 1 FROM products WHERE id = ?", (product_id,)).fetchone())
+
+
+def required_row(sql: Connection, product_id: str) -> int:
+    if (row := row_of(sql, product_id)) is None:
+        raise InputError(f"The product '{product_id}' is not in the catalog, so nothing was changed. Check the id.")
+    return row
+
+
+def at_rows(sql: Connection, rows: Iterable[int]) -> dict[int, Product]:
+    query = f"SELECT row, {RECORD} FROM products WHERE row IN (SELECT value FROM json_each(?))"
+    return {row: Product(**record_fields(values)) for row, *values in sql.execute(query, (json.dumps(list(rows)),))}
+
+
+def from_row(sql: Connection, first: int = 0) -> Iterator[tuple[Product, bool]]:
+    """Each row's product, and whether it is still in the catalog."""
+    for removed, *values in sql.execute(
+        f"SELECT removed, {RECORD} FROM products WHERE row >= ? ORDER BY row", (first,)
+    ):
+        yield Product(**record_fields(values)), not removed
+
+
+def removed_among(sql: Connection, rows: Sequence[int]) -> list[int]:
+    query = "SELECT row FROM products WHERE row IN (SELECT value FROM json_each(?)) AND removed = 1"
+    return [row for (row,) in sql.execute(query, (json.dumps(rows),))]

@@ -1,0 +1,169 @@
+"""The table of decisions: the matches that training was given, and then people's.
+
+A decision stands until it is undone, or a later one about the same offer contradicts or repeats it.
+"""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from sqlite3 import Connection
+from typing import Any
+
+from offermatch.errors import InputError
+from offermatch.records import ConfirmedOffer, Offer, RowNumber, Verdict, VerdictKind, has_title, text_of
+from offermatch.store import products
+from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
+
+_VERDICT = f"number, kind, product_id, made_at, {RECORD}"
+_INSERT = f"""INSERT INTO decisions (kind, product_id, made_at, by_person, text_key, horizon, {RECORD})
+    VALUES (?, ?, ?, ?, ?, ?, {RECORD_SLOTS})"""
+_IS_ABOUT = "((id != '' AND id = :id) OR text_key = :key)"
+_STANDS = """NOT old.undone AND NOT EXISTS (
+    SELECT 1 FROM decisions AS new WHERE ((new.id != '' AND new.id = old.id) OR new.text_key = old.text_key)
+    AND new.number > old.number AND new.by_person AND NOT new.undone AND (
+        (old.id != '' AND new.id = old.id AND new.product_id = old.product_id AND new.kind != old.kind)
+        OR (new.product_id = old.product_id OR 'reject' NOT IN (new.kind, old.kind)) AND (
+            (old.id != '' AND new.id = old.id AND new.title = old.title)
+            OR new.text_key = old.text_key AND (old.id IN ('', new.id) OR (new.id = '' AND old.kind != 'reject')))))"""
+
+
+@dataclass
+class Ruling:
+    """What people's decisions say about one offer."""
+
+    confirmed: str = ""
+    rejected: set[str] = field(default_factory=set)
+    horizon: int = 0  # it is none of the products in rows before this
+
+
+def own_id(offer: Offer) -> str:
+    return "" if isinstance(offer.id, RowNumber) else offer.id
+
+
+def text_key(offer: Offer) -> int:
+    text = f"{text_of(offer).casefold()}\n{offer.gtin}"
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def insert_first(sql: Connection, labelled: Iterable[ConfirmedOffer]) -> None:
+    horizon = products.row_count(sql)
+    rows = (_values("confirm" if id_ else "absent", offer, id_, "", horizon) for offer, id_ in labelled)
+    sql.executemany(_INSERT, rows)
+
+
+def _values(kind: VerdictKind, offer: Offer, product_id: str, made_at: str, horizon: int) -> tuple[Any, ...]:
+    stored = record_values(replace(offer, id=own_id(offer)))
+    return kind, product_id, made_at, bool(made_at), text_key(offer), horizon, *stored
+
+
+def record(sql: Connection, kind: VerdictKind, offer: Offer, product_id: str) -> Verdict:
+    if not has_title(offer):
+        raise InputError("The offer's title has no letter or digit, so nothing was changed. Give its title.")
+    if kind == "confirm" or (kind == "reject" and not products.was_ever_there(sql, product_id)):
+        products.required_row(sql, product_id)
+    made_at = datetime.now(UTC).isoformat(timespec="seconds")
+    number = sql.execute(_INSERT, _values(kind, offer, product_id, made_at, products.row_count(sql))).lastrowid
+    assert number is not None
+    log_changes(sql, "decision", [number, *_settle(sql, offer)])
+    return Verdict(number, kind, offer, product_id, made_at)
+
+
+def undo(sql: Connection, number: int) -> Verdict:
+    query = f"UPDATE decisions SET undone = 1 WHERE number = ? AND by_person AND NOT undone RETURNING {_VERDICT}"
+    found = sql.execute(query, (number,)).fetchall() if 0 < number < 2**63 else []
+    if not found:
+        raise InputError(f"There is no decision {number} to undo. It may be undone already; list the decisions to see.")
+    verdict = _verdict(found[0])
+    log_changes(sql, "decision", {number, *_settle(sql, verdict.offer)})
+    return verdict
+
+
+def _settle(sql: Connection, offer: Offer) -> list[int]:
+    """Returns the decisions about this offer that fell, or stand again."""
+    query = f"""UPDATE decisions AS old SET standing = NOT standing
+        WHERE {_IS_ABOUT} AND standing != ({_STANDS}) RETURNING number"""
+    return [number for (number,) in sql.execute(query, {"id": own_id(offer), "key": text_key(offer)})]
+
+
+def already_stands(sql: Connection, kind: VerdictKind, offer: Offer, product_id: str) -> bool:
+    query = f"""SELECT 1 FROM decisions WHERE {_IS_ABOUT} AND id = :id AND title = :title
+        AND kind = :kind AND product_id = :product AND by_person AND standing"""
+    asked = {"id": own_id(offer), "key": text_key(offer), "title": offer.title, "kind": kind, "product": product_id}
+    return bool(sql.execute(query, asked).fetchone())
+
+
+def by_people(sql: Connection) -> list[Verdict]:
+    query = f"SELECT {_VERDICT} FROM decisions WHERE by_person = 1 AND standing ORDER BY number"
+    return list(map(_verdict, sql.execute(query)))
+
+
+def any_by_people(sql: Connection) -> bool:
+    return bool(sql.execute("SELECT 1 FROM decisions WHERE by_person = 1 AND standing LIMIT 1").fetchone())
+
+
+def last_number(sql: Connection) -> int:
+    return int(sql.execute("SELECT coalesce(max(number), 0) FROM decisions").fetchone()[0])
+
+
+def labelled(sql: Connection) -> dict[int, ConfirmedOffer]:
+    """What training can learn from, by number. An absent offer counts only while no product has come since."""
+    query = f"""SELECT {_VERDICT} FROM decisions WHERE standing AND (
+        (kind = 'confirm' AND EXISTS (SELECT 1 FROM products WHERE products.id = product_id AND removed = 0))
+        OR (kind = 'absent' AND horizon = ?)) ORDER BY number"""
+    found = map(_verdict, sql.execute(query, (products.row_count(sql),)))
+    return {verdict.number: ConfirmedOffer(verdict.offer, verdict.product_id) for verdict in found}
+
+
+def after(sql: Connection, number: int) -> list[Verdict]:
+    """Whether they stand or not."""
+    return list(map(_verdict, sql.execute(f"SELECT {_VERDICT} FROM decisions WHERE number > ? ORDER BY 1", (number,))))
+
+
+def offers_of(sql: Connection, numbers: Sequence[int]) -> dict[int, Offer]:
+    query = f"SELECT number, {RECORD} FROM decisions WHERE number IN (SELECT value FROM json_each(?))"
+    return {number: Offer(**record_fields(values)) for number, *values in sql.execute(query, (json.dumps(numbers),))}
+
+
+def owners(sql: Connection, numbers: Sequence[int], product_rows: Sequence[int]) -> dict[int, int | None]:
+    """For these decisions, and those about these products: the row of the product that each now confirms."""
+    query = """SELECT number, (SELECT row FROM products
+            WHERE products.id = product_id AND removed = 0 AND standing AND kind = 'confirm')
+        FROM decisions WHERE number IN (SELECT value FROM json_each(?))
+        OR product_id IN (SELECT id FROM products WHERE row IN (SELECT value FROM json_each(?)))"""
+    return dict(sql.execute(query, (json.dumps(numbers), json.dumps(product_rows))))
+
+
+def rulings(sql: Connection, offers: Sequence[Offer]) -> dict[int, Ruling]:
+    """By position, for the offers that anything was decided about.
+
+    A rejection follows an offer's id whatever its title becomes. The other decisions hold only for the words they were
+    made about. What was decided about the offer itself outweighs what was decided about another with its text.
+    """
+    ids, keys = list(map(own_id, offers)), list(map(text_key, offers))
+    query = """SELECT number, kind, product_id, horizon, id, title, text_key FROM decisions
+        WHERE ((id != '' AND id IN (SELECT value FROM json_each(?))) OR text_key IN (SELECT value FROM json_each(?)))
+        AND +by_person AND standing"""
+    about = defaultdict(set)
+    for row in sql.execute(query, (json.dumps(ids), json.dumps(keys))):
+        about[row[4] or None].add(row)
+        about[row[6]].add(row)
+    found: dict[int, Ruling] = defaultdict(Ruling)
+    for place, (offer, own, key) in enumerate(zip(offers, ids, keys, strict=True)):
+        in_order = sorted((bool(own) and row[4] == own, *row) for row in about[own] | about[key])
+        for is_own, _, kind, product_id, horizon, _, title, their_key in in_order:
+            ruling = found[place]
+            if kind == "reject":
+                ruling.rejected.add(product_id)
+                ruling.confirmed *= ruling.confirmed != product_id
+            elif their_key == key or (is_own and title == offer.title):
+                ruling.rejected.discard(product_id)
+                ruling.confirmed, ruling.horizon = product_id, horizon * (kind == "absent")
+    return dict(found)
+
+
+def _verdict(row: Sequence[Any]) -> Verdict:
+    number, kind, product_id, made_at, *values = row
+    return Verdict(number, kind, Offer(**record_fields(values)), product_id, made_at)

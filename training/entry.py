@@ -1,0 +1,59 @@
+"""`train`: checking the input, and choosing between a first training and a retraining."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from offermatch.engine import Matcher
+from offermatch.errors import InputError
+from offermatch.formats.reading import read_catalog, read_matches
+from offermatch.formats.sources import Source, source_name
+from offermatch.records import ConfirmedOffer, Product, has_title
+from offermatch.training.config import TrainingConfig
+from offermatch.training.marked import read_marked_pairs
+from offermatch.training.pipeline import Run, fit
+from offermatch.training.retraining import inherited_config, retrain
+
+
+def train(
+    catalog: Source | Matcher,
+    matches: Source | None = None,
+    *,
+    marks: Source | None = None,
+    config: TrainingConfig | None = None,
+    checkpoints: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+) -> Matcher:
+    """Learn to match offers to `catalog`. `matches` holds offers with their `product_id`.
+
+    Given a Matcher or a model directory, it trains a new one on that model's catalog and decisions as they stand.
+    `marks` holds pairs of the catalog's own records, as id_a, id_b and mark ("same" or "different").
+    Given a `checkpoints` folder, an interrupted run resumes from it when it is repeated with the same input.
+    """
+    if isinstance(catalog, str | os.PathLike) and Path(catalog).is_dir():
+        catalog = Matcher.load(catalog)
+    if isinstance(catalog, Matcher):
+        old, name = catalog._model, "The model's catalog"
+        config, products = config or inherited_config(old), old.catalog.products()
+    else:
+        old, name = None, source_name(catalog, "catalog")
+        config, products = config or TrainingConfig(), read_catalog(catalog)
+    labelled = [] if matches is None else _labelled(matches, products)
+    if not products:
+        raise InputError(f"{name} holds no products. Add some first.")
+    if not any(map(has_title, products)):
+        raise InputError(f"{name}: every title is empty. Fill in the column 'title'.")
+    marked = [] if marks is None else read_marked_pairs(marks, products, config.seed)
+    run = Run(config, checkpoints, progress)
+    return Matcher(retrain(old, products, labelled, marked, run) if old else fit(products, labelled, marked, run))
+
+
+def _labelled(matches: Source, products: Sequence[Product]) -> list[ConfirmedOffer]:
+    rows = read_matches(matches, {product.id for product in products})
+    labelled = [match for match in rows if has_title(match.offer)]
+    if rows and not any(match.product_id for match in labelled):  # that would teach that nothing ever matches
+        raise InputError(
+            f"{source_name(matches, 'matches')} has no row with both a title and a product_id, and an empty "
+            "product_id means 'not in the catalog'. Fill in the products, or train without matches."
+        )
+    return labelled

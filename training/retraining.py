@@ -1,0 +1,89 @@
+"""A new model from an old one's catalog and decisions, and how the two compare."""
+
+import random
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from offermatch.engine import Matcher
+from offermatch.records import ConfirmedOffer, Product
+from offermatch.retrieval.vectors import VectorIndex
+from offermatch.store import verdicts
+from offermatch.store.catalog import Catalog
+from offermatch.store.database import Database, log_changes
+from offermatch.store.indexes import Indexes
+from offermatch.store.model import Model
+from offermatch.training.config import TrainingConfig
+from offermatch.training.marked import MarkedPair
+from offermatch.training.pipeline import Run, fit
+from offermatch.training.summary import comparison
+from offermatch.training.synthetic import made_offers
+
+_HELD_OUT = 0.2  # of the decisions that the old model was not trained on
+_FEWEST_HELD_OUT, _MOST_HELD_OUT = 5, 500
+_MADE = 300
+_OF_ONE_MACHINE = ("device", "teacher", "distillation_steps", "general_ranker")
+
+
+def inherited_config(old: Model) -> TrainingConfig:
+    names = {field.name for field in fields(TrainingConfig)}.difference(_OF_ONE_MACHINE)
+    return TrainingConfig(**{name: value for name, value in old.training["asked"].items() if name in names})
+
+
+def retrain(
+    old: Model, products: Sequence[Product], further: Sequence[ConfirmedOffer], marked: Sequence[MarkedPair], run: Run
+) -> Model:
+    with old.catalog.database.reading() as sql:
+        decided, last = verdicts.labelled(sql), verdicts.last_number(sql)
+    known = {(verdicts.text_key(offer), product_id) for offer, product_id in decided.values()}
+    further = [match for match in further if (verdicts.text_key(match.offer), match.product_id) not in known]
+    ids = {product.id for product in products} | {""}
+    decided = {number: match for number, match in decided.items() if match.product_id in ids}
+    held_out = _held_out(decided, further, old.training["last_decision"], run.config.seed)
+    labelled = [*(match for number, match in decided.items() if number not in held_out), *further]
+    new = fit(products, labelled, marked, run)
+
+    asked = list(held_out.values()) or made_offers(products, _MADE, run.config.seed + 1)
+    with new.catalog.indexes() as indexes:
+        vectors = VectorIndex.build(old.encoder.encode_products(products, labelled))
+        same_catalog = Catalog(new.catalog.database, old.encoder, replace(indexes, vectors=vectors))
+    models = {"old": replace(old, catalog=same_catalog), "new": new}
+    compared = {
+        "offers": len(asked),
+        "made": not held_out,
+        **{name: _figures(one, asked) for name, one in models.items()},
+    }
+    if run.show:
+        print(comparison(compared), file=sys.stderr)
+
+    # Copied last, so that it also has what people changed during the training.
+    file = new.folder / "inherited.sqlite"
+    old.catalog.database.copy(file)
+    database = Database(file)
+    with database.writing() as sql:
+        first = verdicts.last_number(sql) + 1
+        verdicts.insert_first(sql, further)
+        log_changes(sql, "decision", range(first, first + len(further)))
+    catalog = Catalog(database, new.encoder, Indexes.build(database, new.encoder))
+    about = {**new.training, "last_decision": last + len(further) * (first == last + 1), "comparison": compared}
+    return replace(new, catalog=catalog, training=about)
+
+
+def _held_out(
+    decided: Mapping[int, ConfirmedOffer], further: Sequence[ConfirmedOffer], last_learned: int, seed: int
+) -> dict[int, ConfirmedOffer]:
+    texts = Counter(verdicts.text_key(match.offer) for match in (*decided.values(), *further))
+    fresh = [n for n, match in decided.items() if n > last_learned and texts[verdicts.text_key(match.offer)] == 1]
+    count = min(int(_HELD_OUT * len(fresh)), _MOST_HELD_OUT)
+    return {n: decided[n] for n in random.Random(seed).sample(fresh, count)} if count >= _FEWEST_HELD_OUT else {}
+
+
+def _figures(model: Model, asked: Sequence[ConfirmedOffer]) -> dict[str, Any]:
+    answers = Matcher(model).match_many([match.offer for match in asked])
+    right = [
+        bool(a.candidates) and a.candidates[0].product.id == m.product_id for a, m in zip(answers, asked, strict=True)
+    ]
+    matched = [is_right for is_right, answer in zip(right, answers, strict=True) if answer.decision == "match"]
+    return {"first": sum(right), "matched": sum(matched), "wrong": len(matched) - sum(matched)}
