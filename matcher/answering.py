@@ -16,7 +16,7 @@ from offermatch.store import products, verdicts
 from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
 
-_BY_ENCODER = 5
+BY_ENCODER = 5
 _product_profile = lru_cache(10_000)(parse)
 
 Answers = Iterator[tuple[Match, int]]  # each with the row of its best candidate
@@ -55,7 +55,7 @@ def _ranked(
     model: Model, indexes: Indexes, offers: Sequence[Offer], excluded: Sequence[list[int]], precision: float
 ) -> Answers:
     profiles, vectors = list(map(parse, offers)), model.encoder.encode(offers)
-    nearest = indexes.vectors.search(vectors, _BY_ENCODER, QUICK)
+    nearest = indexes.vectors.search(vectors, BY_ENCODER, QUICK)
     wishes = [Wish(one.packed, also, out, ()) for one, also, out in zip(profiles, nearest, excluded, strict=True)]
     evidence = gather(wishes, indexes.shelves)
     rows = [one.rows() for one in evidence]

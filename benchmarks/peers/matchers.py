@@ -73,20 +73,20 @@ class MiniLm(Peer):
         self.graph.set_ef(100)
 
     def search(self, queries: list[str]) -> Found:
-        rows, distances = self.graph.knn_query(self._encoder.encode(queries), 1)
+        rows, distances = self.graph.knn_query(self.model.encode(queries, batch_size=64), 1)
         return rows[:, 0], 1 - distances[:, 0]
 
 
 class TunedMiniLm(MiniLm):
     """In-batch negatives with no duplicates in a batch, as its docs advise: one epoch, or three on few pairs."""
 
-    def __init__(self, pairs: Pairs) -> None:
+    def __init__(self, pairs: Pairs, epochs: int | None = None) -> None:
         from datasets import Dataset
 
         super().__init__(pairs)
         package("accelerate")
         library, losses = package("sentence_transformers"), package("sentence_transformers.sentence_transformer.losses")
-        epochs, start = 3 if len(pairs) < _FEW_PAIRS else 1, time.process_time()
+        epochs, start = epochs or (3 if len(pairs) < _FEW_PAIRS else 1), time.process_time()
         with tempfile.TemporaryDirectory() as folder:
             arguments = library.SentenceTransformerTrainingArguments(
                 folder,

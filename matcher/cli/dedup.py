@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from offermatch.cli.inputs import add_reading_options, open_inputs
+from offermatch.cli.inputs import add_cluster_option, add_reading_options, open_inputs
 
 if TYPE_CHECKING:
     from offermatch.dedup.files import Row
@@ -41,11 +41,13 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--work", metavar="FOLDER", help="where finished stages are kept (default: .CATALOG.dedup beside OUT)"
     )
+    add_cluster_option(parser)
     add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
+    from offermatch.cluster.connection import workers_at
     from offermatch.dedup.identity import read_previous
     from offermatch.dedup.job import DedupJob, check_threshold
     from offermatch.dedup.marks import Constraints, read_marks
@@ -63,7 +65,8 @@ def run(options: argparse.Namespace) -> None:
     model = Model.load(Path(options.model)) if options.model else model
     judge, encoder = (model.judge, model.encoder) if model else (Judge.untrained(), None)
 
-    job = DedupJob(records, judge, encoder, constraints, previous, paths.work, show=True)
+    with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
+        job = DedupJob(records, judge, encoder, constraints, previous, paths.work, show=True, workers=workers)
     duplicates = job.result(options.threshold)
     _write(duplicates, options, paths, columns, rows)
     review = paths.review and Path(paths.review).name

@@ -1,4 +1,4 @@
-"""The options that say how a command's files are read."""
+"""The options that commands share: how their files are read, and where the work runs."""
 
 import argparse
 from collections import defaultdict
@@ -22,6 +22,11 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     once = "given once, or once for each file"
     group.add_argument("--sheet", metavar="NAME", action="append", default=[], help=f"a workbook's sheet; {once}")
     group.add_argument("--encoding", metavar="NAME", action="append", default=[], help=f"such as cp1252; {once}")
+
+
+def add_cluster_option(parser: argparse.ArgumentParser) -> None:
+    about = "run on this Ray cluster, whose nodes all see the model and the output's folder; 'local' starts one"
+    parser.add_argument("--ray", metavar="ADDRESS", help=about)
 
 
 def open_inputs(options: argparse.Namespace, *paths: str | None) -> "list[Input]":

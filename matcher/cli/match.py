@@ -5,9 +5,12 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from offermatch.cli.inputs import add_reading_options, open_inputs
+from offermatch.cli.inputs import add_cluster_option, add_reading_options, open_inputs
+
+if TYPE_CHECKING:
+    from offermatch import Input, Matcher
 
 
 def register(commands: Any) -> None:
@@ -21,11 +24,14 @@ def register(commands: Any) -> None:
         "--precision", type=float, default=0.95, help="the share of automatic matches to be right (default: 0.95)"
     )
     parser.add_argument("--encoder-only", action="store_true", help="answer with the nearest product and its cosine")
+    add_cluster_option(parser)
     add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
+    from offermatch.cluster.connection import workers_at
+    from offermatch.cluster.matching import match_rows
     from offermatch.engine import Matcher
     from offermatch.formats.output import check_output
     from offermatch.formats.reader import Reader
@@ -41,22 +47,27 @@ def run(options: argparse.Namespace) -> None:
     reader = Reader(source, "offers", Offer)
     count = sum(1 for _ in reader.entries())  # a bad row is found now, and not after an hour of matching
     offers = (entry.record for entry in reader.entries(quiet=True))
-    if catalog:
-        from offermatch.training import train
-
-        matcher = train(*catalog)
-    else:
-        matcher = Matcher.load(options.model)
     decisions: Counter[str] = Counter()
 
-    def rows() -> Iterator[tuple[str, ...]]:
+    def counted(rows: Iterator[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
         with progress_bar("matching", count, "offer", show=count > 1000) as bar:
-            for match in matcher._stream(offers, options.precision, options.encoder_only):
-                decisions[match.decision] += 1
+            for row in rows:
+                decisions[row[1]] += 1
                 bar.update()
-                yield match_row(match)
+                yield row
 
-    write_table(options.out, MATCH_COLUMNS, rows())
+    with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
+        model = Path(options.model)
+        matcher = _trained(*catalog) if catalog else Matcher.load(model)
+        if workers.folder is None:
+            rows: Iterator[tuple[str, ...]] = map(
+                match_row, matcher._stream(offers, options.precision, options.encoder_only)
+            )
+        else:
+            if catalog:
+                matcher.save(model := workers.folder / "model")
+            rows = match_rows(workers, model, offers, options.precision, options.encoder_only)
+        write_table(options.out, MATCH_COLUMNS, counted(rows))
     print(
         f"{count:,} offers: {decisions['match']:,} matched, {decisions['review']:,} to review, "
         f"{decisions['none']:,} with no product.",
@@ -64,3 +75,9 @@ def run(options: argparse.Namespace) -> None:
     )
     if not matcher._model.training["expected"]:
         print(f"Without confirmed matches, the precision of {options.precision:.0%} is an estimate.", file=sys.stderr)
+
+
+def _trained(catalog: "Input") -> "Matcher":
+    from offermatch.training import train
+
+    return train(catalog)

@@ -16,7 +16,6 @@ from offermatch.dedup.listings import Listings
 from offermatch.dedup.marks import Constraints
 from offermatch.dedup.results import DEFAULT_THRESHOLD, Cluster, DoubtfulPair, Duplicates, Member
 from offermatch.dedup.scoring import score_pairs
-from offermatch.dedup.workers import LOCAL, Workers
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
 from offermatch.progress import progress_bar, step
@@ -25,6 +24,7 @@ from offermatch.ranking.judge import Judge
 from offermatch.ranking.pair import Pair
 from offermatch.ranking.reasons import reasons
 from offermatch.records import Product, completeness
+from offermatch.workers import LOCAL, Workers
 
 _DOUBTFUL = 0.5  # of the threshold
 _BATCH = 1_000

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from offermatch._native import Comparisons, Shelf, shelf_arrays
-from offermatch.dedup.workers import LOCAL, Workers
 from offermatch.facts.profile import Profile, listing_key, parse
 from offermatch.parallel import batched
 from offermatch.records import Record, completeness, has_title
+from offermatch.workers import LOCAL, Workers
 
 NEIGHBOURS = 10
 _FURTHER_NEIGHBOURS = 64

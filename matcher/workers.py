@@ -1,7 +1,8 @@
-"""Where the job's batches run: on this machine's cores, or on a cluster."""
+"""Where a job's batches run: on this machine's cores, or on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from offermatch.parallel import in_order
@@ -12,6 +13,8 @@ R = TypeVar("R")
 
 
 class Workers:
+    folder: Path | None = None  # on a cluster, one that every node sees
+
     def map(self, work: Callable[[S, T], R], shared: S, batches: Iterable[T]) -> Iterator[R]:
         """In order. `work` is a module's function, and `shared` goes to each worker once."""
         return in_order(partial(work, shared), batches)

@@ -1,0 +1,46 @@
+"""Where the processor time of `match_many` goes."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pkgutil import resolve_name
+from typing import Any
+from unittest.mock import patch
+
+from offermatch.engine import Matcher
+from offermatch.records import Offer
+
+_STAGES = {
+    "Parsing the offer": ("offermatch.answering.parse",),
+    "Tokenizer and encoder": ("offermatch.encoding.encoder.Encoder.encode",),
+    "HNSW": ("offermatch.retrieval.vectors.VectorIndex.search",),
+    "N-gram search and pair evidence": ("offermatch.answering.gather",),
+    "Ranker": ("offermatch.ranking.ranker.Ranker.rank",),
+    "Fetching products": ("offermatch.store.catalog.Catalog.at_rows",),
+    "Reasons": ("offermatch.answering.explain", "offermatch.answering._product_profile"),
+}
+
+
+def microseconds_by_stage(matcher: Matcher, offers: Sequence[Offer]) -> dict[str, int]:
+    spent: dict[str, list[float]] = defaultdict(list)
+
+    def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*arguments: Any) -> Any:
+            start = time.thread_time()
+            result = function(*arguments)
+            spent[stage].append(time.thread_time() - start)
+            return result
+
+        return run
+
+    with ExitStack() as patches:
+        for stage, names in _STAGES.items():
+            for name in names:
+                patches.enter_context(patch(name, timed(stage, resolve_name(name))))
+        start = time.process_time()
+        matcher.match_many(offers)
+        total = time.process_time() - start
+    seconds = {stage: sum(spent[stage]) for stage in _STAGES}
+    seconds |= {"The rest": total - sum(seconds.values()), "**All**": total}
+    return {stage: round(1e6 * value / len(offers)) for stage, value in seconds.items()}

@@ -1,0 +1,111 @@
+"""The largest task's offers against 100,000 and 1,000,000 products: training, matching and dedup, by the clock."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.context import Runs, Setup
+from benchmarks.large_catalog import large_catalog
+from benchmarks.processes import apart, command_cost
+from benchmarks.results import ResultFile, Row, percent
+from benchmarks.suites.accuracy import trained
+from benchmarks.suites.speed import own_speed
+from benchmarks.tables import Tables, table
+from benchmarks.task import Task
+from offermatch._native import Wish
+from offermatch.answering import BY_ENCODER
+from offermatch.facts.profile import parse
+from offermatch.formats.values import text
+from offermatch.formats.writing import write_table
+from offermatch.ranking.evidence import gather
+from offermatch.retrieval.vectors import QUICK
+from offermatch.store.model import Model
+
+_SIZES = (100_000, 1_000_000)
+_FIELDS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "currency", "description", "attributes")
+_SEARCHED = 1_000
+_COLUMNS = {
+    "offers_a_second": "Offers a second",
+    "of_small": "% of the small catalog's",
+    "top1": "Top-1",
+    "recall": "Among the candidates",
+    "exact_recall": "With exact search",
+    "match_mib": "Matching, MiB",
+    "train_seconds": "Training, s",
+    "train_mib": "MiB",
+    "dedup_seconds": "Dedup, s",
+    "dedup_mib": "MiB",
+}
+
+
+def runs(setup: Setup) -> Runs:
+    for task in setup.largest():
+        for size in () if setup.quick else _SIZES:
+            for job in (training, matching, dedup):
+                yield f"{task.name}-{size}-{job.__name__}", partial(job, setup, task, size)
+
+
+def _catalog(setup: Setup, task: Task, size: int) -> Path:
+    file = setup.work / f"{task.name}-{size}.csv"
+    if not file.exists():
+        rows = ([text(getattr(product, name)) for name in _FIELDS] for product in large_catalog(task.products, size))
+        write_table(str(file), _FIELDS, rows)
+    return file
+
+
+def _model(setup: Setup, task: Task, size: int) -> Path:
+    return setup.work / "models" / f"{task.name}-{size}"
+
+
+def training(setup: Setup, task: Task, size: int) -> Row:
+    matches, model = task.folder / "matches.csv", _model(setup, task, size)
+    return {"size": size, **command_cost("train", _catalog(setup, task, size), "--matches", matches, "--out", model)}
+
+
+def dedup(setup: Setup, task: Task, size: int) -> Row:
+    return {"size": size, **command_cost("dedup", _catalog(setup, task, size), "--out", "-")}
+
+
+def matching(setup: Setup, task: Task, size: int) -> Row:
+    model = _model(setup, task, size)
+    if not model.is_dir():
+        training(setup, task, size)
+    if not setup.model_path(task).is_dir():
+        trained(setup, task, labels=True)
+    small, large = (apart(own_speed, task, path) for path in (setup.model_path(task), model))
+    cost = command_cost("match", model, task.folder / "offers.csv", "--out", "-")
+    share = percent(large["offers_a_second"] / small["offers_a_second"])
+    return {"size": size, **large, "of_small": share, **cost, **apart(_recalls, task, model)}
+
+
+def _recalls(task: Task, path: Path) -> Row:
+    """Exact search reads every posting of every n-gram, and compares with every vector."""
+    model = Model.load(path)
+    known = [(offer, row["product_id"]) for offer, row in zip(task.offers, task.offers_truth(), strict=True)]
+    known = [(offer, product_id) for offer, product_id in known if product_id]
+    offers, right = zip(*known[:: max(len(known) // _SEARCHED, 1)], strict=True)
+    queries = model.encoder.encode(offers)
+    with model.catalog.indexes() as indexes:
+
+        def recall(nearest: list[list[int]]) -> float | None:
+            wishes = [Wish(parse(offer).packed, also, (), ()) for offer, also in zip(offers, nearest, strict=True)]
+            found = (model.catalog.at_rows(one.rows()).values() for one in gather(wishes, indexes.shelves))
+            hits = [id_ in (product.id for product in products) for id_, products in zip(right, found, strict=True)]
+            return percent(float(np.mean(hits)))
+
+        usual = recall(indexes.vectors.search(queries, BY_ENCODER, QUICK))
+        indexes.shelves.products.postings_budget = indexes.shelves.confirmed.postings_budget = 2**62
+        vectors = indexes.vectors.vectors(np.arange(len(indexes.vectors)))
+        parts = np.array_split(queries, len(queries) // 50 + 1)
+        exact = [
+            rows for part in parts for rows in np.argpartition(-part @ vectors.T, BY_ENCODER)[:, :BY_ENCODER].tolist()
+        ]
+        return {"recall": usual, "exact_recall": recall(exact)}
+
+
+def report(results: ResultFile) -> Tables:
+    rows: dict[str, Row] = {}
+    for row in sorted(results.rows(), key=lambda row: row["size"]):
+        rows.setdefault(f"{row['size']:,}", {}).update(row)
+    return {"Scale": table("Products", rows, _COLUMNS)}

@@ -1,0 +1,1 @@
+"""Running batches on a Ray cluster. Needs the `ray` extra."""
