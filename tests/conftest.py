@@ -3,8 +3,10 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+from offermatch import Matcher
+from offermatch.encoding.encoder import Encoder
 from offermatch.formats.reading import read_catalog, read_matches
-from offermatch.training import train
+from offermatch.training import pipeline, train
 from tests.support import CATALOG, MATCHES, small_config
 
 settings.register_profile(
@@ -24,20 +26,41 @@ def confirmed(products):
 
 
 @pytest.fixture(scope="session")
-def matcher():
-    """Trained on the examples. Every `train` pays seconds for the ONNX export, so tests share this one."""
+def trained_and_saved(tmp_path_factory):
     config = small_config(hidden_size=64, steps=80, batch_size=32, reembed_every=20, validate_every=20)
-    return train(CATALOG, MATCHES, config=config, progress=False)
+    matcher, path = train(CATALOG, MATCHES, config=config, progress=False), tmp_path_factory.mktemp("saved") / "model"
+    matcher.save(path)
+    return matcher, path
 
 
 @pytest.fixture(scope="session")
-def model_dir(matcher, tmp_path_factory):
-    """`matcher`, saved. A test that changes files takes `model_copy`."""
-    path = tmp_path_factory.mktemp("saved") / "model"
-    matcher.save(path)
-    return path
+def matcher(trained_and_saved):
+    """Trained on the examples. Every `train` pays seconds for the ONNX export, so tests share this one."""
+    return trained_and_saved[0]
+
+
+@pytest.fixture(scope="session")
+def model_dir(trained_and_saved):
+    """Where `matcher` lives. A test that changes the model takes `model_copy` or `live`."""
+    return trained_and_saved[1]
 
 
 @pytest.fixture
 def model_copy(model_dir, tmp_path):
     return shutil.copytree(model_dir, tmp_path / "model")
+
+
+@pytest.fixture
+def live(model_copy):
+    return Matcher.load(model_copy)
+
+
+@pytest.fixture
+def borrowed_encoder(model_dir, monkeypatch):
+    """Spares each `train` the encoder and its export."""
+
+    def copied(products, training, validation, marked, run, folder):
+        shutil.copy(model_dir / "training-log.jsonl", folder)
+        return Encoder(shutil.copytree(model_dir / "encoder", folder / "encoder")), {}
+
+    monkeypatch.setattr(pipeline, "_encoder", copied)

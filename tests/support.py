@@ -3,6 +3,7 @@
 import csv
 from pathlib import Path
 
+from offermatch.ranking.pair import Pair
 from offermatch.training import TrainingConfig
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -32,6 +33,11 @@ def small_config(**changes):
 def read_rows(path):
     with path.open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream))
+
+
+def aligned(offer, product, shelf):
+    """Two profiles side by side, with the word statistics of `shelf`."""
+    return Pair.of(offer, product, shelf.align(offer.packed, product.packed))
 
 
 def save_tiny_bert(folder):

@@ -9,7 +9,7 @@ from offermatch import Matcher
 from offermatch.cli import main
 from tests.support import CATALOG, EXAMPLES, MATCHES, OFFERS, read_rows
 
-COLUMNS = "offer_id,decision,product_id,candidate_id,probability,offer_title,candidate_title,reasons"
+COLUMNS = "offer_id,decision,product_id,candidate_id,probability,offer_title,candidate_title,reasons,original_decision"
 
 
 def run(*arguments):
@@ -80,11 +80,11 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"torch", "transformers", "onnxruntime", "numpy"}
 
 
-def test_matching_imports_no_torch(model_dir):
+def test_loading_and_matching_import_no_training_library(model_dir):
     output, imported = run_apart("match", model_dir, OFFERS, "--out", "-")
     assert output.startswith(COLUMNS)
     assert len(output.splitlines()) == 1 + len(read_rows(OFFERS))
-    assert not imported & {"torch", "transformers", "sentence_transformers", "datasets"}
+    assert not imported & {"torch", "transformers", "sentence_transformers", "datasets", "lightgbm", "scipy"}
 
 
 def test_the_demo_table_is_aligned(model_dir, tmp_path):

@@ -3,10 +3,9 @@
 import pytest
 
 from offermatch.facts.profile import parse
-from offermatch.ranking.conflicts import conflicts
-from offermatch.ranking.pair import Pair
-from offermatch.ranking.vocabulary import Vocabulary
 from offermatch.records import Product
+from offermatch.retrieval.shelves import Shelves
+from tests.support import aligned
 
 SAME_AMOUNT = """
 Fontelle Cola 0,33 l 24er Pack | Fontelle Cola 24 x 330 ml
@@ -184,11 +183,12 @@ def profile(title, gtin=""):
     return parse(Product(id="1", title=title, gtin=gtin))
 
 
-VOCABULARY = Vocabulary.of([profile(title) for title in {row[1] for row in rows(SAME) + rows(DIFFERENT)}])
+TITLES = sorted({row[1] for row in rows(SAME) + rows(DIFFERENT)})
+SHELF = Shelves.of([Product(title=title) for title in TITLES], []).products
 
 
 def plain(offer, product):
-    return [one for one in conflicts(Pair.of(offer, product), VOCABULARY) if one.plain]
+    return [one for one in aligned(offer, product, SHELF).conflicts if one.plain]
 
 
 @pytest.mark.parametrize(("offer", "product"), rows(SAME) + rows(SAME_AMOUNT))
@@ -198,7 +198,7 @@ def test_a_true_match_is_not_barred(offer, product):
 
 @pytest.mark.parametrize(("offer", "product"), rows(SAME_AMOUNT))
 def test_equal_quantities_align(offer, product):
-    pair = Pair.of(profile(offer), profile(product))
+    pair = aligned(profile(offer), profile(product), SHELF)
     assert pair.offer.profile.quantities
     assert not [atom.key for atom in pair.offer.missing if atom.key[0].isdigit()]
 

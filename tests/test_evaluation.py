@@ -14,7 +14,7 @@ from offermatch.training.evaluation.metrics import Answer
 from offermatch.training.evaluation.run import evaluate
 from tests.support import MATCHES, read_rows
 
-HOSTILE = 'Voltrask VD-1860 18V Combi Drill <script>alert("x")</script>'
+HOSTILE = 'Voltrask VD-1860 18V Combi Drill <embed onload="alert(x)">'  # the reader strips only the tags of text
 OFFERS = [
     {"id": "right", "title": "Voltrask cordless drill driver VD-1840 18V, boxed", "product_id": "P01"},
     {"id": "<img src=x>", "title": HOSTILE, "product_id": "P03"},
@@ -128,7 +128,7 @@ def test_the_report_is_self_contained_and_escaped(model_dir, labelled, tmp_path)
     parser.handle_data = text.append
     parser.feed(html)
     names = [name for name, _ in tags]
-    assert not {"script", "link", "img", "iframe"} & set(names)
+    assert not {"script", "link", "img", "iframe", "embed"} & set(names)
     assert not any({"src", "href"} & set(attributes) for _, attributes in tags)
     assert "url(" not in html and "@import" not in html
     assert names.count("svg") == 6 and "mark" in names

@@ -4,10 +4,9 @@ from hypothesis import strategies as st
 
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.profile import parse
-from offermatch.ranking.conflicts import conflicts
-from offermatch.ranking.pair import Pair
-from offermatch.ranking.vocabulary import Vocabulary
 from offermatch.records import Product
+from offermatch.retrieval.shelves import Shelves
+from tests.support import aligned
 
 SETTINGS = settings(max_examples=200, deadline=None, database=None)
 
@@ -65,7 +64,9 @@ def test_padding_does_not_change_a_barcode(body, width):
 @given(st.integers(100, 9999), st.lists(st.sampled_from(["", "-", " ", ".", "/"]), min_size=2, max_size=2))
 def test_punctuation_does_not_change_a_code(number, marks):
     product = profile(f"Darvik KRT-{number}B")
-    pair = Pair.of(profile(f"Darvik KRT{marks[0]}{number}{marks[1]}B"), product)
+    pair = aligned(
+        profile(f"Darvik KRT{marks[0]}{number}{marks[1]}B"), product, Shelves.of([product.record], []).products
+    )
     assert not pair.offer.missing + pair.product.missing
     assert not pair.code.leftover
-    assert not conflicts(pair, Vocabulary.of([product]))
+    assert not pair.conflicts

@@ -5,44 +5,77 @@ from collections import Counter
 
 import pytest
 
-from offermatch.facts.profile import parse
+from offermatch._native import Wish
+from offermatch.facts.profile import Kind, parse
+from offermatch.ranking.evidence import gather
+from offermatch.ranking.features import JUDGE_FEATURES
 from offermatch.records import Offer
-from offermatch.retrieval import ngrams
-from offermatch.retrieval.ngrams import NgramIndex, TermWeights
+from offermatch.retrieval.shelves import Shelves, packed
 from tests.support import OFFERS, read_rows
 
+ASKED = [parse(Offer(title=title)) for title in ("ชาเขียว", *(row["title"] for row in read_rows(OFFERS)))]
 
-def exact_cosines(offer, products):
-    documents = [set(ngrams._terms(product)) for product in products]
-    frequency = Counter(term for terms in documents for term in terms)
+
+def terms_of(profile):
+    text = profile.squeezed
+    terms = {text[start : start + 3] for start in range(len(text) - 2)}
+    for atom in profile.atoms:
+        if atom.kind != Kind.MEASURE:
+            terms.add(f" {atom.key}")
+        if atom.kind == Kind.GLYPH:
+            terms.add(text[atom.start : atom.end + 1])
+        elif atom.kind == Kind.CODE:
+            terms.update(text[start : start + 5] for start in range(atom.start, atom.end))
+    return terms | {f"{quantity.dimension} {quantity.value:g}" for quantity in profile.quantities}
+
+
+def exact_cosines(offer, documents, weighed):
+    """The terms have the weights that they have among the documents in `weighed`."""
+    frequency = Counter(term for terms in weighed for term in terms)
 
     def squares(terms):
-        return sum((math.log((1 + len(products)) / (1 + frequency[term])) + 1) ** 2 for term in terms)
+        return sum((math.log((1 + len(weighed)) / (1 + frequency[term])) + 1) ** 2 for term in terms)
 
-    query = set(ngrams._terms(offer))
+    query = terms_of(offer)
     return [squares(query & terms) / math.sqrt(squares(query) * squares(terms)) for terms in documents]
 
 
+def best(cosines):
+    return pytest.approx(sorted(filter(None, cosines), reverse=True)[:5], abs=1e-5)
+
+
 @pytest.fixture(scope="module")
-def indexed(products):
-    profiles = [parse(product) for product in products]
-    weights = TermWeights.fit(profiles, [])
-    return profiles, weights, NgramIndex(weights.vectorize(profiles))
+def documents(products):
+    return [terms_of(parse(product)) for product in products]
 
 
-def test_search_finds_what_a_plain_loop_finds(indexed):
-    profiles, weights, index = indexed
-    offers = [parse(Offer(title=title)) for title in ("ชาเขียว", *(row["title"] for row in read_rows(OFFERS)))]
-    queries = weights.vectorize(offers)
-    found = index.search(queries, 5)
-    for offer, rows, cosines in zip(offers, found, index.cosines(queries, found), strict=True):
-        exact = exact_cosines(offer, profiles)
-        assert [exact[row] for row in rows] == pytest.approx(sorted(filter(None, exact), reverse=True)[:5], abs=1e-5)
-        assert list(cosines) == pytest.approx([exact[row] for row in rows], abs=1e-5)
-        assert [weights.cosine(offer, profiles[row]) for row in rows] == pytest.approx(list(cosines), abs=1e-5)
+def test_search_finds_what_a_plain_loop_finds(products, documents):
+    shelves, column = Shelves.of(products, []), list(JUDGE_FEATURES).index("ngrams")
+    for offer in ASKED:
+        exact, rows = exact_cosines(offer, documents, documents), shelves.products.search(offer.packed, 5)
+        assert [exact[row] for row in rows] == best(exact)
+        [evidence] = gather([Wish(offer.packed, (), (), ())], shelves)
+        for place, row in enumerate(evidence.rows()):
+            outside = shelves.products.compare_outside(offer.packed, shelves.products.packed(row))
+            assert [evidence.found(place)[0], outside.features()[0, column]] == pytest.approx(
+                [exact[row]] * 2, abs=1e-5
+            )
 
 
-def test_a_product_finds_itself_when_common_terms_are_passed_over(indexed, monkeypatch):
-    profiles, weights, index = indexed
-    monkeypatch.setattr(ngrams, "_POSTINGS_BUDGET", 30)
-    assert [rows[0] for rows in index.search(weights.vectorize(profiles), 3)] == list(range(len(profiles)))
+def test_changes_count_at_once_under_the_old_weights_and_under_new_ones_when_rebuilt(products, documents):
+    shelves = Shelves.of(products[:40], [])
+    for profile in packed(products[40:]):
+        shelves.products.add(profile)
+    for row in range(0, len(products), 3):
+        shelves.products.remove(row)
+    kept = [terms for row, terms in enumerate(documents) if row % 3]
+    for shelf, weighed in ((shelves.products, documents[:40]), (shelves.rebuilt().products, kept)):
+        for offer in ASKED:
+            exact = [cosine * bool(row % 3) for row, cosine in enumerate(exact_cosines(offer, documents, weighed))]
+            assert [exact[row] for row in shelf.search(offer.packed, 5)] == best(exact)
+
+
+def test_a_product_finds_itself_when_common_terms_are_passed_over(products):
+    shelf = Shelves.of(products, []).products
+    shelf.postings_budget = 30
+    assert [shelf.search(profile, 3)[0] for profile in packed(products)] == list(range(len(products)))

@@ -6,22 +6,18 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from offermatch.facts.profile import parse
-from offermatch.ranking.evidence import FEATURES
+from offermatch.ranking.features import FEATURES
 from offermatch.ranking.ranker import Ranker
-from offermatch.ranking.scorer import Scorer, general_trees
-from offermatch.ranking.vocabulary import Vocabulary
+from offermatch.ranking.scorer import Scorer
+from offermatch.ranking.trees import general_trees
 from offermatch.records import ConfirmedOffer, Offer, Product
-from offermatch.retrieval.catalog import Catalog
 from offermatch.training.ranker.adaptation import adapt
 from offermatch.training.ranker.calibration import fit_calibration
-from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, Exercise, Lists, exercises
+from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, Exercise, LabelledCatalog, Lists, exercises
 
 
 def exercises_of(products, offers):
-    profiles = [parse(product) for product in products]
-    catalog = Catalog.build(products, [match for match in offers if match.product_id], profiles)
-    return list(exercises(catalog, Vocabulary.of(profiles), offers, seed=0))
+    return list(exercises(LabelledCatalog.of(products, offers), offers, seed=0))
 
 
 @pytest.fixture
@@ -98,7 +94,7 @@ def test_adapt_learns_which_word_makes_another_product_here():
     general, lists = Scorer(general_trees("ranker")), Lists.of(exercises_of(products, offers))
     adapted, unseen = adapt(general, lists, FEATURES)
     assert adapted.lexicon["offer zorbic"] < min(-1, adapted.lexicon.get("offer quandle", 0) - 1)
-    assert lists.losses(unseen).sum() < 0.8 * lists.losses(general.scores(lists.features, [])).sum()
+    assert lists.losses(unseen).sum() < 0.8 * lists.losses(general.general.scores(lists.features)).sum()
     assert general.lexicon == {}
 
     few = lists.part(np.array([exercise.offer < 10 for exercise in lists.exercises]))

@@ -8,11 +8,8 @@ import pytest
 
 from offermatch import Matcher
 from offermatch.dedup.context import CONTEXT_FEATURES
-from offermatch.facts.profile import parse
-from offermatch.ranking.evidence import FEATURES
-from offermatch.ranking.judge import JUDGE_FEATURES
-from offermatch.ranking.scorer import general_trees
-from offermatch.retrieval.catalog import Catalog
+from offermatch.ranking.features import FEATURES, JUDGE_FEATURES
+from offermatch.ranking.trees import general_trees
 from offermatch.training import train
 from tests.support import CATALOG, OFFERS, read_rows, small_config
 
@@ -40,11 +37,13 @@ EVERY_OFFER = [*CLEAR, *OTHER_AMOUNTS, *AMBIGUOUS, *UNRELATED, *ACCESSORIES, *(r
 
 
 @pytest.fixture(scope="module")
-def unlabelled():
+def unlabelled(tmp_path_factory):
     """A matcher that saw no confirmed match, and what its training printed."""
     config = small_config(hidden_size=64, steps=80, batch_size=32, reembed_every=20, validate_every=20)
     with contextlib.redirect_stderr(io.StringIO()) as printed:
-        return train(CATALOG, config=config), printed.getvalue()
+        matcher = train(CATALOG, config=config)
+    matcher.save(tmp_path_factory.mktemp("unlabelled"))  # so that a test's own save is a copy
+    return matcher, printed.getvalue()
 
 
 @pytest.fixture(params=["with labels", "without labels"])
@@ -95,11 +94,10 @@ def test_a_barcode_does_not_outweigh_another_amount(either):
     assert either.match(offer, precision=0.01).product is None
 
 
-def test_a_shared_barcode_leaves_the_decision_to_the_title(either):
-    model, barcode = either._model, "9521328242558"
-    products = [replace(one, gtin=barcode) if one.id == "P24" else one for one in model.catalog.products]
-    catalog = Catalog.build(products, model.catalog.confirmed, [parse(product) for product in products])
-    sharing = Matcher(replace(model, catalog=catalog))
+def test_a_shared_barcode_leaves_the_decision_to_the_title(either, products, tmp_path):
+    either.save(tmp_path)
+    sharing, barcode = Matcher.load(tmp_path), "9521328242558"
+    sharing.add([replace(one, gtin=barcode) for one in products if one.id == "P24"])
     terse = sharing.match({"title": "Sonnaro headphones", "gtin": barcode})
     assert terse.decision == "review"
     assert "2 products share this barcode" in terse.reasons
@@ -146,4 +144,4 @@ def test_without_labels_the_summary_calls_precision_an_estimate(unlabelled):
     ("name", "features"), [("ranker", FEATURES), ("pairs", JUDGE_FEATURES), ("context", CONTEXT_FEATURES)]
 )
 def test_the_shipped_trees_read_the_present_features(name, features):
-    assert general_trees(name).num_feature() == len(features)
+    assert general_trees(name).width == len(features)

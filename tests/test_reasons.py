@@ -3,11 +3,10 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from offermatch.facts.profile import parse
-from offermatch.ranking.conflicts import conflicts
-from offermatch.ranking.pair import Pair
 from offermatch.ranking.reasons import reasons
-from offermatch.ranking.vocabulary import Vocabulary
 from offermatch.records import Product
+from offermatch.retrieval.shelves import Shelves
+from tests.support import aligned
 
 PIECES = "0 1 2 16 500 1,5 1/2 ½ ٣ ५ ² x × ml l GB g pack of for 用 白 黒 pro + II XL size EU by case Q4 - . , ( ) '"
 TITLES = st.one_of(
@@ -18,15 +17,14 @@ TITLES = st.one_of(
 
 
 def compare(offer, product):
-    profiles = [parse(Product(id="1", title=title)) for title in (offer, product)]
-    pair, vocabulary = Pair.of(*profiles), Vocabulary.of(profiles[1:])
-    return pair, conflicts(pair, vocabulary), vocabulary
+    records = [Product(id="1", title=title) for title in (offer, product)]
+    return aligned(*map(parse, records), Shelves.of(records[1:], []).products)
 
 
 def said(offer, product, **influence):
-    pair, found, vocabulary = compare(offer, product)
-    moved = {"words": 1, "code": 2, "conflict": -1, "amount": 0, "missing": 0, **influence}
-    return reasons(pair, found, moved, vocabulary)
+    return reasons(
+        compare(offer, product), {"words": 1, "code": 2, "conflict": -1, "amount": 0, "missing": 0, **influence}
+    )
 
 
 @pytest.mark.parametrize(
@@ -84,4 +82,4 @@ def test_any_two_titles_have_a_reason(offer, product):
 @settings(max_examples=400, deadline=None, database=None)
 @given(TITLES)
 def test_a_record_never_conflicts_with_itself(title):
-    assert not compare(title, title)[1]
+    assert not compare(title, title).conflicts

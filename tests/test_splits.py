@@ -3,8 +3,9 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offermatch.records import ConfirmedOffer, Offer
-from offermatch.training.splits import split_by_product
+from offermatch.records import ConfirmedOffer, Offer, Product
+from offermatch.training.splits import encoder_sample, split_by_product
+from tests.support import small_config
 
 offer_counts = st.lists(st.integers(1, 6), max_size=30)
 seeds = st.integers(0, 2**31 - 1)
@@ -49,3 +50,26 @@ def test_zero_shot_offers_fill_the_gap_where_no_product_has_a_second_offer(size,
 def test_another_seed_gives_another_split():
     matches = matches_with([3] * 30)
     assert split_by_product(matches, 20, 0) != split_by_product(matches, 20, 1)
+
+
+FAMILIES = [Product(id=str(n), title=f"Lamp {n % 50:02} variant {n // 50}") for n in range(200)]  # 50 of 4 siblings
+
+
+def sampled(offered, most, seed=0):
+    config = small_config(max_encoder_products=most, seed=seed)
+    return encoder_sample(FAMILIES, matches_with([2] * offered), config)
+
+
+@given(st.integers(0, 200), st.integers(8, 250), seeds)
+def test_the_encoders_sample_is_bounded_and_leads_with_offered_products(offered, most, seed):
+    sample = sampled(offered, most, seed)
+    assert len(sample) == min(most, len(FAMILIES))
+    assert sample == sorted(set(sample), key=FAMILIES.index) == sampled(offered, most, seed)
+    assert set(sample) >= set(FAMILIES[: min(offered, most * 2 // 3)])
+
+
+def test_the_encoders_sample_keeps_siblings_together():
+    families = Counter(int(product.id) % 50 for product in sampled(3, 40))
+    assert set(families.values()) == {4}
+    assert families.keys() >= {0, 1, 2}
+    assert sampled(3, 40) != sampled(3, 40, seed=1)

@@ -3,7 +3,7 @@
 import pytest
 
 from offermatch import InputError
-from offermatch.ranking.scorer import general_trees, write_trees
+from offermatch.ranking.trees import general_trees
 from offermatch.training import pipeline, train
 from tests.support import CATALOG, MATCHES, read_rows, small_config
 
@@ -18,12 +18,6 @@ EDGES = {
     "five matches": (PRODUCTS, CONFIRMED[:5]),
     "matches of one product": (PRODUCTS, [{"title": f"Voltrask VD-1840 v{n}", "product_id": "P01"} for n in range(50)]),
 }
-
-
-@pytest.fixture
-def borrowed_encoder(matcher, monkeypatch):
-    """Spares each `train` the encoder and its export."""
-    monkeypatch.setattr(pipeline, "_encoder", lambda *_: (matcher._model.encoder, {}, []))
 
 
 @pytest.mark.parametrize("case", EDGES)
@@ -57,7 +51,7 @@ def test_unusable_general_trees_are_refused_before_the_encoder_is_trained(tmp_pa
     file.write_text("notes")
     with pytest.raises(InputError, match="ranker.txt holds no trees"):
         train(CATALOG, config=config)
-    write_trees(general_trees("context"), file)
+    general_trees("context").write(file)
     with pytest.raises(InputError, match=r"ranker.txt reads \d+ features and not \d+"):
         train(CATALOG, config=config)
 

@@ -16,7 +16,7 @@ def index():
 
 def test_hnsw_agrees_with_exact_search(index):
     queries = unit_vectors(400, 1)
-    exact = np.argsort(-queries @ index.vectors.T)[:, :10]
+    exact = np.argsort(-queries @ index.vectors(np.arange(len(index))).T)[:, :10]
     found = np.array(index.search(queries, 10))
     assert np.mean(found[:, 0] == exact[:, 0]) >= 0.995
     assert np.mean(found == exact) >= 0.98
@@ -26,13 +26,13 @@ def test_copies_of_one_vector_do_not_hide_the_others():
     distinct = unit_vectors(1_000, 0)
     index = VectorIndex.build(np.concatenate([np.repeat(distinct[:1], 500, axis=0), distinct[1:]]))
     assert np.concatenate(index.search(distinct[1:], 1)).tolist() == list(range(500, 1_499))
-    assert index.search(distinct[:1], 10)[0].tolist() == list(range(10))
+    assert index.search(distinct[:1], 10)[0] == list(range(10))
 
 
 def test_every_copy_is_found_in_catalog_order():
     distinct = unit_vectors(3, 0)
     index = VectorIndex.build(distinct[[0, 1, 2, 1, 0, 1]])
-    assert index.search(distinct[[1]], 4)[0][:3].tolist() == [1, 3, 5]
+    assert index.search(distinct[[1]], 4)[0][:3] == [1, 3, 5]
 
 
 @pytest.mark.parametrize("size", [0, 1, 3])
@@ -49,3 +49,29 @@ def test_a_saved_index_answers_the_same(index, tmp_path):
     index.save(tmp_path)
     queries = unit_vectors(200, 1)
     np.testing.assert_array_equal(VectorIndex.load(tmp_path).search(queries, 10), index.search(queries, 10))
+
+
+@pytest.mark.parametrize("built", [1, 60])
+def test_adding_and_removing_agree_with_exact_search_also_across_saves(built, tmp_path):
+    rng, distinct, queries = np.random.default_rng(built), unit_vectors(80, 0), unit_vectors(5, 1)
+    kinds = rng.integers(80, size=built).tolist()  # of each row: few enough that many rows are copies
+    index, live = VectorIndex.build(distinct[kinds]), set(range(built))
+    for step in range(600):
+        share_added = 0.05 if 200 <= step < 400 else 0.7  # in between it runs empty
+        if rng.random() < share_added:
+            live.add(len(kinds))
+            kinds.append(rng.integers(80))
+            index.add(distinct[kinds[-1]])
+        else:
+            row = int(rng.choice(sorted(live) or [0]))
+            index.remove(row)
+            live.discard(row)
+        if step % 70 == 69:
+            (tmp_path / str(step)).mkdir()
+            index.save(tmp_path / str(step))
+            index = VectorIndex.load(tmp_path / str(step))
+        exact = queries @ distinct[kinds].T
+        for cosines, rows in zip(exact, index.search(queries, 6), strict=True):
+            assert live >= set(rows) and len(set(rows)) == len(rows)
+            assert list(cosines[rows]) == pytest.approx(sorted(cosines[sorted(live)], reverse=True)[:6], abs=1e-3)
+    np.testing.assert_allclose(index.vectors(np.arange(len(index))), distinct[kinds], atol=1e-3)
