@@ -10,7 +10,7 @@ from offermatch.records import Candidate, Decision, Offer
 
 CANDIDATES_SHOWN = 10
 _PLAUSIBLE = 0.2  # the chance that any candidate is right, below which a review is not worth its minute
-_CLOSE_RIVAL = 0.3  # of the best candidate's probability
+_CLOSE_RIVAL = 0.25  # of the best candidate's probability
 
 
 def has_rival(candidates: Sequence[Candidate]) -> bool:
