@@ -62,7 +62,8 @@ def measure(setup: Setup, task: Task, labels: bool) -> Row:
 
 def hnsw_agreement(matcher: Matcher, task: Task) -> float | None:
     """The share of offers for which HNSW finds exact search's first answer, or one that ties with it."""
-    index, queries = matcher._model.vectors, matcher._model.encoder.encode(task.offers)
+    with matcher._model.catalog.indexes() as indexes:
+        index, queries = indexes.vectors, matcher._model.encoder.encode(task.offers)
     agreed, vectors = [], index.vectors(np.arange(len(index)))
     for query, rows in zip(queries, index.search(queries, 1), strict=True):
         cosines = vectors @ query
