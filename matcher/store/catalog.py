@@ -53,12 +53,20 @@ class Catalog:
 
     def update(self, most_unfolded: float = np.inf) -> None:
         with self._updating:
+            if not self.database.has_passed(self._indexes.version):  # a backup was copied over the database
+                self._start_again()
             if self.database.version() != self._indexes.version:
                 self._replay()
             limit = min(max(_FEWEST_FOLDED, len(self._indexes.vectors) / 20), most_unfolded)
             if self._indexes.version.number - self._built.number > limit:
                 self._fold()
                 self._keep()
+
+    def _start_again(self) -> None:
+        indexes = Indexes.build(self.database, self._encoder)
+        with self._lock.exclusive():
+            self._indexes, self._built, self._remembered = indexes, indexes.version, {}
+        self._keep()
 
     def _replay(self) -> None:
         indexes = self._indexes

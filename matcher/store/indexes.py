@@ -35,19 +35,21 @@ class Indexes:
 
     @classmethod
     def build(cls, database: Database, encoder: Encoder) -> Self:
-        profiles: list[bytes] = []
-        vectors = []
+        """A product's row never changes, so no transaction keeps writers waiting while the products are encoded."""
         with database.reading() as sql:
-            version, decided = database.version(), verdicts.after(sql, 0)
+            version, decided, live = database.version(), verdicts.after(sql, 0), products.liveness(sql)
             owners = verdicts.owners(sql, [one.number for one in decided], [])
-            confirmed = [ConfirmedOffer(one.offer, one.product_id) for one in decided if owners[one.number] is not None]
-            for batch in batched(products.from_row(sql), _BATCH):
-                profiles += packed(product if is_live else None for product, is_live in batch)
-                vectors.append(encoder.encode_products([one for one, _ in batch], confirmed).astype(np.float16))
+        confirmed = [ConfirmedOffer(one.offer, one.product_id) for one in decided if owners[one.number] is not None]
+        profiles, vectors = [b""] * len(live), np.zeros((len(live), encoder.size), np.float16)
+        for batch in batched(np.flatnonzero(live).tolist(), _BATCH):
+            with database.reading() as sql:
+                found = products.at_rows(sql, batch)
+            vectors[list(found)] = encoder.encode_products(list(found.values()), confirmed)
+            for row, profile in zip(found, packed(found.values()), strict=True):
+                profiles[row] = profile
         offers = packed(one.offer if one.kind == "confirm" else None for one in decided)
         rows = [NO_OWNER if (row := owners[one.number]) is None else row for one in decided]
-        live = np.array(list(map(bool, profiles)))
-        return cls(Shelves.build(profiles, offers, rows), VectorIndex.build(np.concatenate(vectors), live), version)
+        return cls(Shelves.build(profiles, offers, rows), VectorIndex.build(vectors, np.array(live)), version)
 
     def save(self, folder: Path, encoder: Encoder) -> None:
         """In place of the older ones. The shelves must have had no change since they were built."""
@@ -68,7 +70,7 @@ class Indexes:
     @classmethod
     def load(cls, folder: Path, database: Database, encoder: Encoder) -> Self | None:
         for saved in folder.glob("[0-9]*-*"):
-            with suppress(OSError, ValueError, RuntimeError):
+            with suppress(OSError, ValueError, RuntimeError, KeyError):  # another process may be clearing it away
                 number, token = saved.name.split("-")
                 version = Version(int(number), token)
                 if database.has_passed(version) and json.loads((saved / _STAMP).read_bytes()) == _stamp(saved, encoder):

@@ -62,6 +62,11 @@ def row_count(sql: Connection) -> int:
     return int(sql.execute("SELECT coalesce(max(row) + 1, 0) FROM products").fetchone()[0])
 
 
+def liveness(sql: Connection) -> list[bool]:
+    """For each row, whether it is still in the catalog."""
+    return [not removed for (removed,) in sql.execute("SELECT removed FROM products ORDER BY row")]
+
+
 def row_of(sql: Connection, product_id: str) -> int | None:
     found = sql.execute("SELECT row FROM products WHERE id = ? AND removed = 0", (product_id,)).fetchone()
     return found[0] if found else None
