@@ -11,3 +11,7 @@ class InputError(OfferMatchError, ValueError):
 
 class ModelError(OfferMatchError):
     """A model directory is missing, damaged or too new, or cannot be written."""
+
+
+class ModelBusyError(ModelError):
+    """Another process kept the model locked for too long. Trying again may work."""

@@ -68,7 +68,7 @@ def retrain(
         log_changes(sql, "decision", range(first, first + len(further)))
     catalog = Catalog(database, new.encoder, Indexes.build(database, new.encoder))
     about = {**new.training, "last_decision": last + len(further) * (first == last + 1), "comparison": compared}
-    return replace(new, catalog=catalog, training=about)
+    return replace(new, catalog=catalog, training=about, retrained_from=old.catalog.database.file.parent)
 
 
 def _held_out(

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from offermatch.errors import ModelError
+from offermatch.errors import ModelBusyError, ModelError
 from offermatch.records import Record
 
 DATABASE = "catalog.sqlite"
@@ -77,10 +77,21 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """All of the block or none of it, and on disk when it ends."""
+        self._require_in_place()
+        with self._transaction("IMMEDIATE") as sql:
+            self._require_in_place()  # it may have been replaced while this waited for its turn
+            yield sql
+
+    def _require_in_place(self) -> None:
         if self.is_replaced():
             raise ModelError(f"{self.file.parent} was moved or replaced since it was opened. Load the model again.")
-        with self._transaction("IMMEDIATE") as sql:
-            yield sql
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """No process can write while the block runs."""
+        with self.writing() as sql:
+            yield
+            sql.rollback()  # a commit would wait for readers
 
     @contextmanager
     def _transaction(self, mode: str) -> Iterator[sqlite3.Connection]:
@@ -88,7 +99,7 @@ class Database:
             if self._sql.in_transaction:
                 yield self._sql
                 return
-            if self.is_replaced():  # or SQLite would take the journal of the file now at this path for its own
+            if self.is_replaced() and self.file.exists():  # or SQLite would take that file's journal for its own
                 self._sql.execute("PRAGMA locking_mode = EXCLUSIVE")
             self._sql.execute(f"BEGIN {mode}")
             with self._sql:
@@ -114,7 +125,7 @@ class Database:
                 raise sqlite3.DatabaseError(finding.splitlines()[-1])
 
     def copy(self, file: Path) -> None:
-        with self.reading() as sql, closing(sqlite3.connect(file)) as target:
+        with self.reading() as sql, _explained(file), closing(sqlite3.connect(file)) as target:
             sql.backup(target)
 
 
@@ -144,8 +155,9 @@ def _explained(file: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_BUSY:
-            problem = f"is being changed by another process, which did not finish in {_PATIENCE} seconds. Try again"
-        elif code in _UNWRITABLE:
+            waited = f"did not finish in {_PATIENCE} seconds"
+            raise ModelBusyError(f"{file.parent} is in use by another process, which {waited}. Try again.") from error
+        if code in _UNWRITABLE:
             problem = f"cannot be written: {error}. Nothing was changed. Check the free space and the permissions"
         else:
             problem = f"is damaged: {file.name} cannot be read ({error}). Restore it from a copy, or train anew"

@@ -1,15 +1,16 @@
 """A model directory is complete or absent: written aside and moved into place, and checked when it is opened."""
 
+import glob
 import hashlib
 import json
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from offermatch.errors import ModelError
+from offermatch.errors import ModelBusyError, ModelError
 from offermatch.store.database import DATABASE, Database
 from offermatch.store.verdicts import any_by_people
 
@@ -23,6 +24,7 @@ _LIVE = (DATABASE, f"{DATABASE}-journal", INDEXES)  # these change, and are chec
 def check_destination(path: Path, successor: Database | None = None) -> None:
     """Only an empty folder is ever replaced, or a model whose decisions, if it has any, `successor` has too."""
     path = path.resolve()
+    _put_back(path)
     if path.exists() and not (path.is_dir() and (not any(path.iterdir()) or _holds_only_a_model(path))):
         raise ModelError(f"{path} holds something other than a model, so it is not replaced. Choose another path.")
     parent = next(folder for folder in path.parents if folder.exists())
@@ -40,17 +42,20 @@ def _would_lose_decisions(path: Path, successor: Database | None) -> bool:
         database = Database(path / DATABASE)
         with database.reading() as sql:
             has_decisions, version = any_by_people(sql), database.version()
+    except ModelBusyError:
+        raise
     except ModelError:  # there is no model, or none that can be read
         return False
     return has_decisions and not (successor and successor.has_passed(version))
 
 
 @contextmanager
-def writing(path: Path, successor: Database | None = None) -> Iterator[Path]:
+def writing(path: Path, successor: Database, keeps_every_change: bool = False) -> Iterator[Path]:
     """Yield an empty folder, which takes the place of `path` once the block has filled it."""
     check_destination(path, successor)
     path = path.resolve()
-    staging, replaced = (path.with_name(f".{path.name}.{secrets.token_hex(4)}.{role}") for role in ("new", "old"))
+    staging = path.with_name(f".{path.name}.{secrets.token_hex(4)}.new")
+    replaced = staging.with_suffix(".old")
     try:
         staging.mkdir(parents=True)
         yield staging
@@ -60,10 +65,16 @@ def writing(path: Path, successor: Database | None = None) -> Iterator[Path]:
         for file in _files(staging):
             with file.open("rb+") as stream:
                 os.fsync(stream.fileno())
-        check_destination(path, successor)  # a decision may have come meanwhile
-        if path.exists():
-            path.rename(replaced)
-        staging.rename(path)
+        with _frozen(path) as old:
+            check_destination(path, successor)  # a decision may have come meanwhile
+            if keeps_every_change and old and not successor.has_passed(old.version()):
+                raise ModelError(
+                    f"{path} has changed since it was retrained, so it is not replaced. Choose another path."
+                )
+            if path.exists():
+                path.rename(replaced)
+            staging.rename(path)
+        _sync_folders(path)
     except OSError as error:
         raise ModelError(f"{path} cannot be written: {error.strerror or error}. Nothing was changed.") from error
     finally:
@@ -71,6 +82,40 @@ def writing(path: Path, successor: Database | None = None) -> Iterator[Path]:
             replaced.rename(path)
         for leftover in (staging, replaced):
             shutil.rmtree(leftover, ignore_errors=True)
+
+
+@contextmanager
+def _frozen(path: Path) -> Iterator[Database | None]:
+    with ExitStack() as stack:
+        database = None
+        try:
+            found = Database(path / DATABASE)
+            stack.enter_context(found.frozen())
+            found.version()
+            database = found
+        except ModelBusyError:
+            raise
+        except ModelError:  # there is no model, or none that anyone could change
+            pass
+        yield database
+
+
+def _sync_folders(path: Path) -> None:
+    for folder in (*path.glob("**"), path.parent):
+        with suppress(OSError):  # not every system can
+            handle = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(handle)
+            finally:
+                os.close(handle)
+
+
+def _put_back(path: Path) -> None:
+    """A save that was killed between its two renames left the model under a hidden name."""
+    for replaced in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.old"):
+        if not path.exists() and replaced.with_suffix(".new").exists():
+            with suppress(OSError):
+                replaced.rename(path)
 
 
 def open_database(path: Path) -> Database:
@@ -82,6 +127,8 @@ def open_database(path: Path) -> Database:
 def verify(path: Path) -> None:
     """Refuse a directory that is missing, partial, damaged or from a newer release."""
     remedy = "Copy the whole directory again, or train anew."
+    if not path.exists():
+        _put_back(path.resolve())
     if not path.is_dir():
         raise ModelError(f"{path} is not a model directory. Make one with `offermatch train`.")
     if not (path / MANIFEST).is_file():

@@ -29,6 +29,7 @@ class Model:
     cosine_thresholds: Thresholds
     training: dict[str, Any]  # the settings, and what was measured
     scratch: TemporaryDirectory[str] | None = None  # the folder, where the model was trained in this process
+    retrained_from: Path | None = None
 
     @cached_property
     def log(self) -> list[dict[str, Any]]:
@@ -42,7 +43,7 @@ class Model:
         if not self.scratch and database.is_replaced():
             raise ModelError(f"{self.folder} was moved or replaced since it was opened. Load the model again.")
         with self.catalog.held_still() as indexes:
-            with directory.writing(path, database) as folder:
+            with directory.writing(path, database, path.resolve() == self.retrained_from) as folder:
                 shutil.copytree(self.folder / "encoder", folder / "encoder")
                 shutil.copy(self.folder / "training-log.jsonl", folder)
                 self.ranker.save(folder / "ranker")
