@@ -24,8 +24,8 @@ def register(commands: Any) -> None:
     add_reading_options(parser)
     command("remove", "remove products", _remove).add_argument("ids", metavar="ID", nargs="+")
 
-    for kind, about in (("confirm", "record that an offer is a product"), ("reject", "record that it is not")):
-        parser = command(kind, about, _decide)
+    for kind, verb in (("confirm", "is"), ("reject", "is not")):
+        parser = command(kind, f"record that an offer {verb} a product", _decide)
         parser.add_argument("title", metavar="TITLE", help="the offer's title")
         empty = '; "" says that the offer is not in the catalog' * (kind == "confirm")
         parser.add_argument("product_id", metavar="PRODUCT_ID", help=f"the product's id{empty}")
@@ -56,21 +56,23 @@ def _add(options: argparse.Namespace) -> None:
 
 
 def _remove(options: argparse.Namespace) -> None:
+    from offermatch.formats.values import text
     from offermatch.store import products
 
     with _database(options).writing() as sql:
-        count = products.remove(sql, options.ids)
+        count = products.remove(sql, map(text, options.ids))
     print(f"Removed {count:,} product{'s' * (count != 1)}.", file=sys.stderr)
 
 
 def _decide(options: argparse.Namespace) -> None:
     from offermatch.formats.reading import as_offer
+    from offermatch.formats.values import text
     from offermatch.store import verdicts
 
-    offer = as_offer({"id": options.offer_id, "title": options.title})
-    kind = "absent" if options.kind == "confirm" and not options.product_id else options.kind
+    offer, product_id = as_offer({"id": options.offer_id, "title": options.title}), text(options.product_id)
+    kind = "absent" if options.kind == "confirm" and not product_id else options.kind
     with _database(options).writing() as sql:
-        number = verdicts.record(sql, kind, offer, options.product_id).number
+        number = verdicts.record(sql, kind, offer, product_id).number
     print(f"Recorded. To take it back: offermatch decisions {options.model} --undo {number}", file=sys.stderr)
 
 

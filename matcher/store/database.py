@@ -24,6 +24,7 @@ _RECORD_COLUMNS = """
 _SCHEMA = f"""
     CREATE TABLE products (row INTEGER PRIMARY KEY, removed INTEGER NOT NULL DEFAULT 0, {_RECORD_COLUMNS});
     CREATE UNIQUE INDEX live_products ON products (id) WHERE removed = 0;
+    CREATE INDEX removed_products ON products (id) WHERE removed = 1;
     CREATE TABLE decisions (
         number INTEGER PRIMARY KEY, kind TEXT NOT NULL, product_id TEXT NOT NULL, made_at TEXT NOT NULL,
         by_person INTEGER NOT NULL, text_key INTEGER NOT NULL, horizon INTEGER NOT NULL,

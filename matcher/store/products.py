@@ -80,9 +80,11 @@ def rows_since(sql: Connection, version: Version, ids: Iterable[str]) -> list[in
     return [row for (row,) in sql.execute(query, {"ids": json.dumps(list(ids)), "number": version.number})]
 
 
-def was_ever_there(sql: Connection, product_id: str) -> bool:
-    is_live = row_of(sql, product_id) is not None
-    return is_live or bool(sql.execute("SELECT 1 FROM products WHERE id = ?", (product_id,)).fetchone())
+def first_row(sql: Connection, product_id: str) -> int | None:
+    """Where the product came into the catalog, whatever has happened to it since."""
+    query = "SELECT min(row) FROM products WHERE id = ? AND removed = 1"
+    (row,) = sql.execute(query, (product_id,)).fetchone()
+    return row_of(sql, product_id) if row is None else int(row)
 
 
 def required_row(sql: Connection, product_id: str) -> int:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 from offermatch.errors import InputError
 from offermatch.records import ConfirmedOffer, Offer, RowNumber, Verdict, VerdictKind, has_title, text_of
@@ -39,13 +39,26 @@ class Ruling:
     horizon: int = 0  # it is none of the products in rows before this
 
 
+class _Decided(NamedTuple):
+    number: int
+    kind: VerdictKind
+    product_id: str
+    horizon: int
+    offer_id: str
+    title: str
+    key: int
+
+
 def own_id(offer: Offer) -> str:
     return "" if isinstance(offer.id, RowNumber) else offer.id
 
 
 def text_key(offer: Offer) -> int:
-    text = f"{text_of(offer).casefold()}\n{offer.gtin}"
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+    return _key(text_of(offer), offer.gtin)
+
+
+def _key(text: str, gtin: str) -> int:
+    return int.from_bytes(hashlib.blake2b(f"{text.casefold()}\n{gtin}".encode(), digest_size=8).digest(), signed=True)
 
 
 def insert_first(sql: Connection, labelled: Iterable[ConfirmedOffer]) -> None:
@@ -59,10 +72,11 @@ def _values(kind: VerdictKind, offer: Offer, product_id: str, made_at: str, hori
     return kind, product_id, made_at, bool(made_at), text_key(offer), horizon, *stored
 
 
-def record(sql: Connection, kind: VerdictKind, offer: Offer, product_id: str) -> Verdict:
+def record(sql: Connection, kind: VerdictKind, offer: Offer, product_id: str, checked: bool = True) -> Verdict:
+    """Unless `checked`, the product need not be in the catalog: the decision counts once it is."""
     if not has_title(offer):
         raise InputError("The offer's title has no letter or digit, so nothing was changed. Give its title.")
-    if kind == "confirm" or (kind == "reject" and not products.was_ever_there(sql, product_id)):
+    if checked and (kind == "confirm" or (kind == "reject" and products.first_row(sql, product_id) is None)):
         products.required_row(sql, product_id)
     made_at = datetime.now(UTC).isoformat(timespec="seconds")
     number = sql.execute(_INSERT, _values(kind, offer, product_id, made_at, products.row_count(sql))).lastrowid
@@ -143,25 +157,36 @@ def rulings(sql: Connection, offers: Sequence[Offer]) -> dict[int, Ruling]:
     made about. What was decided about the offer itself outweighs what was decided about another with its text.
     """
     ids, keys = list(map(own_id, offers)), list(map(text_key, offers))
+    title_keys = [_key(offer.title, "") for offer in offers]
     query = """SELECT number, kind, product_id, horizon, id, title, text_key FROM decisions
         WHERE ((id != '' AND id IN (SELECT value FROM json_each(?))) OR text_key IN (SELECT value FROM json_each(?)))
         AND +by_person AND standing"""
     about = defaultdict(set)
-    for row in sql.execute(query, (json.dumps(ids), json.dumps(keys))):
-        about[row[4] or None].add(row)
-        about[row[6]].add(row)
+    for one in map(_Decided._make, sql.execute(query, (json.dumps(ids), json.dumps(list({*keys, *title_keys}))))):
+        about[one.offer_id or None].add(one)
+        about[one.key].add(one)
     found: dict[int, Ruling] = defaultdict(Ruling)
-    for place, (offer, own, key) in enumerate(zip(offers, ids, keys, strict=True)):
-        in_order = sorted((bool(own) and row[4] == own, *row) for row in about[own] | about[key])
-        for is_own, _, kind, product_id, horizon, _, title, their_key in in_order:
+    for place, (offer, own, key, title_key) in enumerate(zip(offers, ids, keys, title_keys, strict=True)):
+        by_title = {one for one in about[title_key] if _reaches(one, offer)}
+        for _, one in sorted((_is_own(one, offer), one) for one in about[own] | about[key] | by_title):
             ruling = found[place]
-            if kind == "reject":
-                ruling.rejected.add(product_id)
-                ruling.confirmed *= ruling.confirmed != product_id
-            elif their_key == key or (is_own and title == offer.title):
-                ruling.rejected.discard(product_id)
-                ruling.confirmed, ruling.horizon = product_id, horizon * (kind == "absent")
+            if one.kind == "reject":
+                ruling.rejected.add(one.product_id)
+                ruling.confirmed *= ruling.confirmed != one.product_id
+            elif one.key == key or one in by_title or (one.offer_id, one.title) == (own, offer.title):
+                ruling.rejected.discard(one.product_id)
+                ruling.confirmed, ruling.horizon = one.product_id, one.horizon * (one.kind == "absent")
     return dict(found)
+
+
+def _reaches(one: _Decided, offer: Offer) -> bool:
+    """Commands and result files give only the title, of an offer that may have had more. Ids tell which it was."""
+    return one.offer_id in ("", offer.id) or (one.kind == "reject" and not own_id(offer))
+
+
+def _is_own(one: _Decided, offer: Offer) -> bool:
+    """A rejection that names no id is meant for every offer with its text."""
+    return bool(own_id(offer)) and (one.offer_id == offer.id or (one.kind == "reject" and not one.offer_id))
 
 
 def _verdict(row: Sequence[Any]) -> Verdict:
