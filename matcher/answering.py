@@ -29,7 +29,11 @@ def answer(model: Model, offers: Sequence[Offer], precision: float, encoder_only
         asked, ruled_out = [offers[place] for place in places], [excluded.get(place, []) for place in places]
         answers = (_nearest if encoder_only else _ranked)(model, indexes, asked, ruled_out, precision)
         for place, (match, row) in zip(places, answers if asked else (), strict=True):
-            matches[place] = _absent(match) if row < horizons.get(place, -1) else match
+            horizon = horizons.get(place, -1)
+            if 0 < horizon <= row:  # a product that has only changed is no new one
+                with model.catalog.database.reading() as sql:
+                    row = products.first_row(sql, match.candidates[0].product.id) or 0
+            matches[place] = _absent(match) if row < horizon else match
     return [matches[place] for place in range(len(offers))]
 
 
