@@ -37,12 +37,16 @@ def retrain(
 ) -> Model:
     with old.catalog.database.reading() as sql:
         decided, last = verdicts.labelled(sql), verdicts.last_number(sql)
+        rulings = verdicts.rulings(sql, [match.offer for match in further])
+    further = [one for n, one in enumerate(further) if n not in rulings or one.product_id not in rulings[n].rejected]
     known = {(verdicts.text_key(offer), product_id) for offer, product_id in decided.values()}
     further = [match for match in further if (verdicts.text_key(match.offer), match.product_id) not in known]
     ids = {product.id for product in products} | {""}
     decided = {number: match for number, match in decided.items() if match.product_id in ids}
     held_out = _held_out(decided, further, old.training["last_decision"], run.config.seed)
     labelled = [*(match for number, match in decided.items() if number not in held_out), *further]
+    if not any(match.product_id for match in labelled):  # absent offers alone would teach that nothing ever matches
+        labelled = []
     new = fit(products, labelled, marked, run)
 
     asked = list(held_out.values()) or made_offers(products, _MADE, run.config.seed + 1)
