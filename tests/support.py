@@ -3,6 +3,7 @@
 import csv
 from pathlib import Path
 
+from offermatch.cli import main
 from offermatch.ranking.pair import Pair
 from offermatch.training import TrainingConfig
 
@@ -33,6 +34,29 @@ def small_config(**changes):
 def read_rows(path):
     with path.open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream))
+
+
+def run_command(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+def candidate_ids(matcher, offer):
+    """Of both ways to match."""
+    answers = (matcher.match(offer, encoder_only=encoder_only) for encoder_only in (False, True))
+    return {candidate.product.id for answer in answers for candidate in answer.candidates}
+
+
+def matched_id(result):
+    return result.product and result.product.id
+
+
+def catalog_of(matcher):
+    return {product.id: product for product in matcher._model.catalog.products()}
+
+
+def lamps(numbers):
+    """Products unlike those of the examples."""
+    return [{"id": f"L{number}", "title": f"Orvelle Desk Lamp OL-{1000 + 7 * number}"} for number in numbers]
 
 
 def aligned(offer, product, shelf):

@@ -11,7 +11,7 @@ from offermatch.dedup.context import CONTEXT_FEATURES
 from offermatch.ranking.features import FEATURES, JUDGE_FEATURES
 from offermatch.ranking.trees import general_trees
 from offermatch.training import train
-from tests.support import CATALOG, OFFERS, read_rows, small_config
+from tests.support import CATALOG, OFFERS, matched_id, read_rows, small_config
 
 PRECISIONS = (0.01, 0.5, 0.8, 0.9, 0.95, 0.99, 1.0)
 CLEAR = {
@@ -49,10 +49,6 @@ def unlabelled(tmp_path_factory):
 @pytest.fixture(params=["with labels", "without labels"])
 def either(request, matcher):
     return matcher if request.param == "with labels" else request.getfixturevalue("unlabelled")[0]
-
-
-def matched_id(result):
-    return result.product and result.product.id
 
 
 @pytest.mark.parametrize("title", CLEAR)

@@ -1,0 +1,67 @@
+"""A process that changes a model, and prints each change once it is acknowledged: `writer.py ROLE MODEL ...`."""
+
+import itertools
+import os
+import resource
+import signal
+import sys
+from pathlib import Path
+
+from offermatch import Matcher, ModelError
+from offermatch.retrieval.vectors import VectorIndex
+
+BATCH = 40  # products: every third batch has the indexes rebuilt
+
+
+def batch(name):
+    return [{"id": f"{name}-{number}", "title": f"Orvelle Lamp {name} OL-{number}"} for number in range(BATCH)]
+
+
+def change(model, prefix, rounds):
+    matcher = Matcher.load(model)
+    for name in (f"{prefix}{number}" for number in range(int(rounds))):
+        matcher.add(batch(name))
+        print("add", name, flush=True)
+        matcher.reject(batch(name)[1]["title"], f"{name}-1")
+        print("reject", name, flush=True)
+        matcher.remove(f"{name}-0")
+        print("remove", name, flush=True)
+
+
+def die_at_call(owner, name, number):
+    original, calls = getattr(owner, name), itertools.count(1)
+
+    def fatal(*arguments):
+        return os.kill(os.getpid(), signal.SIGKILL) if next(calls) == number else original(*arguments)
+
+    setattr(owner, name, fatal)
+
+
+def die_while_saving_indexes(model):
+    die_at_call(VectorIndex, "save", 1)
+    change(model, "a", 9)
+
+
+def die_while_replacing(model, target):
+    die_at_call(Path, "rename", 3)  # after the indexes' rename, and the old model's
+    Matcher.load(model).save(target)
+
+
+def fill_the_disk(model):
+    matcher, limits = Matcher.load(model), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (Path(model, "catalog.sqlite").stat().st_size + 30_000, limits[1]))
+    for name in (f"a{number}" for number in range(100)):
+        try:
+            matcher.add(batch(name))
+        except ModelError as error:
+            print(name, error, file=sys.stderr)
+            break
+        print("add", name, flush=True)
+    assert matcher.match("Kaldora washing machine WM9140 9kg 1400rpm").product.id == "P17"
+    resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    matcher.add(batch("later"))
+    print("add later", flush=True)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
