@@ -62,6 +62,11 @@ def row_count(sql: Connection) -> int:
     return int(sql.execute("SELECT coalesce(max(row) + 1, 0) FROM products").fetchone()[0])
 
 
+def liveness(sql: Connection) -> list[bool]:
+    """For each row, whether it is still in the catalog."""
+    return [not removed for (removed,) in sql.execute("SELECT removed FROM products ORDER BY row")]
+
+
 def row_of(sql: Connection, product_id: str) -> int | None:
     found = sql.execute("SELECT row FROM products WHERE id = ? AND removed = 0", (product_id,)).fetchone()
     return found[0] if found else None
@@ -75,9 +80,11 @@ def rows_since(sql: Connection, version: Version, ids: Iterable[str]) -> list[in
     return [row for (row,) in sql.execute(query, {"ids": json.dumps(list(ids)), "number": version.number})]
 
 
-def was_ever_there(sql: Connection, product_id: str) -> bool:
-    is_live = row_of(sql, product_id) is not None
-    return is_live or bool(sql.execute("SELECT 1 FROM products WHERE id = ?", (product_id,)).fetchone())
+def first_row(sql: Connection, product_id: str) -> int | None:
+    """Where the product came into the catalog, whatever has happened to it since."""
+    query = "SELECT min(row) FROM products WHERE id = ? AND removed = 1"
+    (row,) = sql.execute(query, (product_id,)).fetchone()
+    return row_of(sql, product_id) if row is None else int(row)
 
 
 def required_row(sql: Connection, product_id: str) -> int:
