@@ -12,7 +12,7 @@ from benchmarks.results import ResultFile, provenance
 from benchmarks.tables import publish
 from offermatch.errors import InputError, OfferMatchError
 
-SUITES = ("accuracy", "labels", "dedup", "peers", "pairs", "tuning", "encoders", "paper")
+SUITES = ("accuracy", "labels", "dedup", "peers", "pairs", "tuning", "encoders", "paper", "service", "review")
 
 
 def parser() -> argparse.ArgumentParser:

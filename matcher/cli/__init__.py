@@ -5,14 +5,14 @@ import os
 import sys
 from collections.abc import Sequence
 
-from offermatch.cli import changes, dedup, evaluate, inspect, match, train
+from offermatch.cli import changes, dedup, evaluate, inspect, match, serve, train
 from offermatch.errors import OfferMatchError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="offermatch", description="Match sellers' offers to a product catalog.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (train, match, dedup, evaluate, inspect, changes):
+    for command in (train, match, dedup, evaluate, inspect, changes, serve):
         command.register(commands)
     options = parser.parse_args(arguments)
     try:

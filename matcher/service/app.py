@@ -1,0 +1,77 @@
+"""The application: its routes, and what every request passes through on the way."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import APIRouter, FastAPI, Response
+from fastapi.responses import FileResponse, PlainTextResponse
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from offermatch.engine import Matcher
+from offermatch.errors import ModelError
+from offermatch.service import api, limits
+from offermatch.service.bodies import BodyLimits
+from offermatch.service.guard import Guard
+from offermatch.service.metrics import Metrics, Timing
+from offermatch.service.refusals import handle_errors
+from offermatch.service.review import UPLOADS, review_routes
+from offermatch.service.uploads import Uploads
+
+_STATIC = Path(__file__).with_name("static")
+_ABOUT = (
+    f"Match sellers' offers to a product catalog. A body is JSON of at most {limits.BODY_BYTES // 2**20} MiB, "
+    f"and a batch has at most {limits.BATCH_OFFERS:,} offers. A change is on disk when it is answered."
+)
+
+
+def create_app(matcher: Matcher, token: str | None, stopping: threading.Event) -> FastAPI:
+    metrics, uploads = Metrics(), Uploads()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        uploads.close()
+
+    app = FastAPI(
+        title="offermatch",
+        version="1",
+        description=_ABOUT,
+        lifespan=lifespan,
+        docs_url=None,  # FastAPI's own pages load their scripts from elsewhere
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.include_router(api.matching_routes(matcher, metrics))
+    app.include_router(api.product_routes(matcher))
+    app.include_router(api.decision_routes(matcher))
+    app.include_router(_operating_routes(matcher, metrics))
+    app.include_router(review_routes(matcher, uploads))
+    app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    app.add_api_route("/docs", lambda: FileResponse(_STATIC / "docs.html"), include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    handle_errors(app)
+    app.add_middleware(BodyLimits, UPLOADS, stopping)
+    app.add_middleware(Guard, token)
+    app.add_middleware(Timing, metrics)  # the last is the outermost
+    return app
+
+
+def _operating_routes(matcher: Matcher, metrics: Metrics) -> APIRouter:
+    router = APIRouter(tags=["Operations"])
+
+    @router.get("/health", summary="Whether the service can do its work")
+    def health() -> dict[str, str]:
+        """It needs no token. The status is 503 once the model directory was moved or replaced."""
+        if matcher._model.catalog.database.is_replaced():
+            raise ModelError("The model directory was moved or replaced. Start the service again.")
+        return {"status": "ok"}
+
+    @router.get("/metrics", summary="Figures for Prometheus", response_class=PlainTextResponse)
+    async def prometheus_metrics() -> Response:
+        """The latency of each route, and the count and share of each decision."""
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    return router

@@ -1,0 +1,66 @@
+"""Figures for Prometheus: the latency of each route, and the share of each decision."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from offermatch.records import Decision, Match
+
+_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+
+
+class Metrics(Collector):
+    """Used from the event loop alone, so the counts need no lock."""
+
+    def __init__(self) -> None:
+        self._decisions: Counter[str] = Counter()
+        self.registry = CollectorRegistry()
+        self.registry.register(self)
+        ProcessCollector(registry=self.registry)
+        labels = ("method", "route", "status")
+        self.latency = Histogram(
+            "offermatch_request_duration_seconds", "Time to answer", labels, registry=self.registry, buckets=_BUCKETS
+        )
+
+    def count(self, matches: Iterable[Match]) -> None:
+        self._decisions.update(match.decision for match in matches)
+
+    def collect(self) -> Iterator[Metric]:
+        counts = CounterMetricFamily("offermatch_offers", "Offers answered under /v1", labels=["decision"])
+        shares = GaugeMetricFamily("offermatch_decision_share", "Their shares since the start", labels=["decision"])
+        for decision in get_args(Decision):
+            counts.add_metric([decision], self._decisions[decision])
+            shares.add_metric([decision], self._decisions[decision] / max(self._decisions.total(), 1))
+        yield from (counts, shares)
+
+
+@dataclass
+class Timing:
+    app: ASGIApp
+    metrics: Metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        start, status = time.perf_counter(), 500
+
+        async def send_noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            return await self.app(scope, receive, send_noting_status)
+        finally:
+            # Only a route's own pattern and method are labels, so that clients cannot make ever more series.
+            route = scope.get("route")
+            is_known = route and scope["method"] in getattr(route, "methods", ())
+            labels = (scope["method"], route.path_format) if route and is_known else ("other", "other")
+            self.metrics.latency.labels(*labels, status).observe(time.perf_counter() - start)

@@ -1,0 +1,113 @@
+"""The JSON of /v1. Unknown fields are refused, so that a misspelt one is never silently ignored."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from offermatch.ranking.decisions import CANDIDATES_SHOWN
+from offermatch.records import Decision, VerdictKind
+from offermatch.service import limits
+from offermatch.thresholds import DEFAULT_PRECISION
+
+Id = Annotated[str, Field(max_length=limits.ID_CHARACTERS)]
+Text = Annotated[str, Field(max_length=limits.FIELD_CHARACTERS)]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class RecordInput(_Request):
+    """An offer or a product. Only the title is required."""
+
+    id: Id | None = None
+    title: Text
+    brand: Text | None = None
+    category: Text | None = None
+    gtin: Text | None = Field(None, description="A barcode, or several separated by ;")
+    mpn: Text | None = Field(None, description="The maker's part number")
+    price: float | None = Field(None, ge=0, lt=1e15, allow_inf_nan=False)
+    currency: Text | None = None
+    description: str | None = Field(None, max_length=limits.DESCRIPTION_CHARACTERS)
+    attributes: dict[Text, Text] | None = Field(
+        None, max_length=limits.ATTRIBUTES, description="Anything else, such as a colour or a size"
+    )
+
+    def cells(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+
+class _Settings(_Request):
+    precision: float = Field(DEFAULT_PRECISION, gt=0, le=1, description="The share of 'match' decisions to be right")
+    candidates: int = Field(3, ge=0, le=CANDIDATES_SHOWN, description="How many candidates to return at most")
+
+
+class MatchRequest(_Settings):
+    offer: RecordInput
+
+
+class BatchRequest(_Settings):
+    offers: list[RecordInput] = Field(max_length=limits.BATCH_OFFERS)
+
+
+class DecisionRequest(_Request):
+    kind: VerdictKind = Field(description="'absent' says that the offer is none of the products now in the catalog")
+    offer: RecordInput
+    product_id: Id | None = Field(None, description="Required, except for 'absent'")
+
+
+class _Response(BaseModel):
+    @classmethod
+    def of(cls, value: object) -> Self:
+        return cls.model_validate(value, from_attributes=True)
+
+
+class Record(_Response):
+    """An offer or a product as it was understood. Text that is not known is empty."""
+
+    id: str
+    title: str
+    brand: str
+    category: str
+    gtin: str
+    mpn: str
+    price: float | None
+    currency: str
+    description: str
+    attributes: dict[str, str]
+
+
+class Candidate(_Response):
+    product: Record
+    probability: float
+
+
+class MatchResult(_Response):
+    offer_id: str
+    decision: Decision
+    product: Record | None = Field(description="Only for 'match'")
+    probability: float = Field(description="That the best candidate is right")
+    reasons: list[str]
+    candidates: list[Candidate] = Field(description="Best first, whatever the decision")
+
+
+class BatchResult(_Response):
+    results: list[MatchResult] = Field(description="One an offer, in the order given")
+
+
+class RecordedDecision(_Response):
+    number: int
+    kind: VerdictKind
+    offer: Record
+    product_id: str = Field(description="Empty for 'absent'")
+    made_at: str = Field(description="ISO 8601, in UTC")
+
+
+class DecisionList(_Response):
+    decisions: list[RecordedDecision]
+    next_after: int | None = Field(description="If more follow, the 'after' that lists them")
+
+
+class Error(_Response):
+    error: str
+    field: str | None = Field(description="The field or header at fault, such as offers[3].title")
