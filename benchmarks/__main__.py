@@ -12,7 +12,11 @@ from benchmarks.results import ResultFile, provenance
 from benchmarks.tables import publish
 from offermatch.errors import InputError, OfferMatchError
 
-SUITES = ("accuracy", "labels", "dedup", "peers", "pairs", "tuning", "encoders", "paper", "speed", "scale")
+SUITES = (
+    *("accuracy", "labels", "dedup", "peers", "pairs"),
+    *("tuning", "encoders", "paper"),
+    *("speed", "scale", "service", "review"),
+)
 
 
 def parser() -> argparse.ArgumentParser:
