@@ -1,4 +1,4 @@
-"""The order of the review queue."""
+"""The order of the review queue. Each order gives the places of the offers to review."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from offermatch.records import Match
 
 
-def queue_order(matches: Sequence[Match]) -> list[int]:
-    """The places of the offers to review: the most uncertain first, and no product twice before each had a turn."""
-    doubtful = [place for place, match in enumerate(matches) if match.decision == "review"]
-    doubtful.sort(key=lambda place: abs(matches[place].probability - 0.5))
+def as_in_file(matches: Sequence[Match]) -> list[int]:
+    return [place for place, match in enumerate(matches) if match.decision == "review"]
+
+
+def teaches_most(matches: Sequence[Match]) -> list[int]:
+    """The most uncertain first, and no product twice before each had a turn."""
+    doubtful = sorted(as_in_file(matches), key=lambda place: abs(matches[place].probability - 0.5))
     seen: Counter[str] = Counter()
     turn = {}
     for place in doubtful:
@@ -17,3 +20,6 @@ def queue_order(matches: Sequence[Match]) -> list[int]:
         seen[product_id] += 1
         turn[place] = seen[product_id]
     return sorted(doubtful, key=turn.__getitem__)
+
+
+queue_order = teaches_most  # the benchmarks' review suite compares the two
