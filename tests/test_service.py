@@ -54,7 +54,9 @@ def test_a_product_is_put_replaced_and_deleted(service, model_copy):
 
 def test_decisions_take_effect_are_listed_and_can_be_undone(service):
     def decide(kind, title, product_id=None):
-        reply = service.ask("POST", "/v1/decisions", {"kind": kind, "offer": {"title": title}, "product_id": product_id})
+        reply = service.ask(
+            "POST", "/v1/decisions", {"kind": kind, "offer": {"title": title}, "product_id": product_id}
+        )
         assert reply.status == 201
         return reply.json
 

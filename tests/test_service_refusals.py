@@ -98,7 +98,9 @@ def test_a_large_body_is_refused_before_it_is_sent(service, path, limit):
 
 def test_a_body_of_unstated_length_is_refused_before_it_ends(service):
     with service.connect() as connection:
-        connection.request("POST", "/v1/match", None, {"Content-Type": "application/json", "Transfer-Encoding": "chunked"})
+        connection.request(
+            "POST", "/v1/match", None, {"Content-Type": "application/json", "Transfer-Encoding": "chunked"}
+        )
         connection.send(b"%x\r\n" % (limits.BODY_BYTES + 1) + b" " * (limits.BODY_BYTES + 1))
         assert Reply.of(connection).fault == (413, "body")
 

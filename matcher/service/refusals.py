@@ -33,6 +33,8 @@ def blaming(field: str, status: int = 422) -> Iterator[None]:
 def response_to(error: Exception) -> Response:
     if isinstance(error, Refusal):
         return _response(error.status_code, error.detail, error.field, error.headers)
+    if isinstance(error, RoutingError) and error.status_code == 400:  # FastAPI could not decode it
+        return _response(400, "The body is not JSON in UTF-8, or is nested too deeply.", "body")
     if isinstance(error, RoutingError):
         return _response(error.status_code, f"{error.detail}. The routes are listed at /docs.", None, error.headers)
     if isinstance(error, RequestValidationError):

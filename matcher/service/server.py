@@ -44,7 +44,7 @@ def serve(model: Path, host: str, port: int, token: str | None) -> None:
 
 
 def _check_access(host: str, token: str | None) -> None:
-    remedy = "Set OFFERMATCH_TOKEN, for one to the output of `openssl rand -hex 16`."
+    remedy = "Set OFFERMATCH_TOKEN, for example to the output of `openssl rand -hex 16`."
     if token is None and not is_loopback(host):
         raise InputError(f"Other machines could reach '{host}', so it needs a token. {remedy}")
     if token is not None and not _TOKEN.fullmatch(token):

@@ -64,4 +64,5 @@ def _record(record: Record) -> View:
 
 def _pieces(title: str, other: str) -> list[str]:
     """Every second piece is one that `other` lacks."""
-    return [html.unescape(piece) for piece in re.split("</?mark>", highlight(title[:_COMPARED], other[:_COMPARED]))]
+    marked = highlight(title[:_COMPARED], other[:_COMPARED]).replace("</mark>-<mark>", "-")  # a code reads as one
+    return [html.unescape(piece) for piece in re.split("</?mark>", marked)]

@@ -108,7 +108,9 @@ class Worklist:
         best = {place: match.candidates[0].product for place, match in enumerate(self._matches) if match.candidates}
         changed = {product for product in set(best.values()) if catalog.product(product.id) != product}
         self._refresh(list(ruled_before | self._ruled | {place for place in best if best[place] in changed}))
-        return list(self._matches)
+        # What the page counts as waiting stays for review, even if other decisions have made it surer.
+        waiting = self._queue.keys() - self._decided
+        return [replace(one, decision="review") if place in waiting else one for place, one in enumerate(self._matches)]
 
     def _refresh(self, places: list[int]) -> list[Match]:
         fresh = match_all(self._matcher, [self._matches[place].offer for place in places], self._precision)

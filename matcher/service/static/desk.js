@@ -1,7 +1,7 @@
 // Working through the queue: keys, clicks and the search.
 
 import { byId, element, warn } from "./dom.js";
-import { choiceRow, drawOffer, drawOfferTitle, drawUpload } from "./draw.js";
+import { choiceRow, drawOffer, drawOfferTitle, drawReasons, drawUpload } from "./draw.js";
 import { request } from "./http.js";
 
 const TYPING_PAUSE = 120; // milliseconds
@@ -31,7 +31,7 @@ function showChoices(found, words) {
   [choices, shownWords] = [found, words];
   const { offer, reasons } = upload.card;
   const rows = choices.map((choice, place) => {
-    const row = choiceRow(choice, place, offer, place || words ? [] : reasons);
+    const row = choiceRow(choice, place, offer);
     row.onclick = (event) => event.detail < 2 && pick(place); // a double click must not answer the next offer too
     row.onfocus = row.onmousemove = () => place !== selected && select(place);
     return row;
@@ -39,6 +39,7 @@ function showChoices(found, words) {
   const nothing = element("p", { className: "faint" }, "No product found. Try other words, or a product's id.");
   byId("choices-heading").textContent = words ? "Search results" : "Candidates";
   byId("choices").replaceChildren(...(rows.length ? rows : [nothing]));
+  drawReasons(words ? [] : reasons);
   select(0);
 }
 

@@ -3,10 +3,14 @@
 import { byId, counted, element } from "./dom.js";
 
 const FAR_PRICE = 0.25;
+const UNLIKELY = 0.005; // shown as <1%
+const NUMBER = /(\d+(?:[.,]\d+)*)/;
+
+const everySecond = (pieces, wrap) => pieces.map((piece, place) => (place % 2 ? wrap(piece) : piece));
 
 function marked(pieces) {
-  const mark = (piece) => element("mark", { className: /\d/.test(piece) ? "number" : "" }, piece);
-  return pieces.map((piece, place) => (place % 2 ? mark(piece) : piece));
+  const number = (digits) => element("span", { className: "number" }, digits);
+  return everySecond(pieces, (piece) => element("mark", {}, ...everySecond(piece.split(NUMBER), number)));
 }
 
 function price(record) {
@@ -33,18 +37,17 @@ function chance(probability) {
   return element("span", { className: "chance", title }, words, element("span", {}, bar));
 }
 
-export function choiceRow(choice, place, offer, reasons) {
+export function choiceRow(choice, place, offer) {
   const { product, probability } = choice;
   const facts = [product.id, ...product.details.slice(0, 8).map(([, value]) => value)].join(" · ");
   const title = element("span", { className: "title", dir: "auto" }, ...marked(choice.product_pieces));
   return element(
     "button",
-    { className: "choice", title: product.description },
+    { className: probability !== null && probability < UNLIKELY ? "choice unlikely" : "choice", title: product.description },
     element("kbd", {}, String(place + 1)),
     element("span", {}, title, element("small", {}, facts)),
     element("span", { className: "price" }, price(product), priceGap(offer, product)),
     probability !== null && chance(probability),
-    reasons.length && element("span", { className: "reasons" }, ...reasons.map((one) => element("span", {}, one))),
   );
 }
 
@@ -58,6 +61,11 @@ export function drawOffer(offer) {
   byId("offer-description").textContent = offer.description;
   const details = offer.details.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
   byId("offer-details").replaceChildren(...details);
+}
+
+export function drawReasons(reasons) {
+  byId("why").hidden = !reasons.length;
+  byId("reasons").replaceChildren(...reasons.map((reason) => element("li", {}, reason)));
 }
 
 function lastStep({ action, offer, product }) {
@@ -76,7 +84,7 @@ export function drawUpload({ counts, card, last, notes, offers_read: total }) {
   byId("notes").lastChild.replaceChildren(...notes.map((note) => element("li", {}, note)));
   byId("desk").hidden = byId("absent").disabled = byId("skip").disabled = !card;
   byId("done").hidden = Boolean(card);
-  const left = counts.skipped ? `Done, but for ${counted(counts.skipped, "skipped offer")}` : "Nothing left to review";
+  const left = counts.skipped ? `Done, apart from ${counted(counts.skipped, "skipped offer")}` : "Nothing left to review";
   byId("done").querySelector("h1").textContent = left;
   byId("restore").hidden = !counts.skipped;
   byId("undo").disabled = !last;
