@@ -59,7 +59,8 @@ def measure(setup: Setup, task: Task, seed: int) -> Row:
         start.remove(hidden)
         matches = start.match_many([offer for offer, _ in uploaded])
         count = _QUICK_REVIEWS if setup.quick else _REVIEWS
-        chosen = {_BEFORE: [], **{name: order(matches)[:count] for name, order in _ORDERS.items()}}
+        chosen: dict[str, list[int]] = {_BEFORE: []}
+        chosen |= {name: order(matches)[:count] for name, order in _ORDERS.items()}
         orders = {}
         for name, places in chosen.items():
             matcher = _copy(Path(folder, "start"), Path(folder, name))
