@@ -11,6 +11,7 @@ from tests.service_support import PATIENCE, TOKEN, serving
 from tests.support import OFFERS, read_rows
 
 expect.set_options(timeout=1000 * PATIENCE)
+CHEAP = ["--disable-gpu", "--disable-software-rasterizer", "--process-per-site"]  # in processor time
 DOUBTFUL = {
     "A": "Sonnaro Hush 300 bluetooth headphones",
     "B": "Voltrask 18V cordless drill",
@@ -24,8 +25,8 @@ def tab():
     """One for all tests, since a new one costs more than a test. Each server's port makes it another origin."""
     chromium = shutil.which("chromium")
     assert chromium, "These tests need Chromium: apt-get install chromium"
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        tab = browser.new_page()
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=CHEAP) as browser:
+        tab = browser.new_page(viewport={"width": 800, "height": 600}, reduced_motion="reduce")
         tab.set_default_timeout(1000 * PATIENCE)
         yield tab
 
@@ -49,7 +50,6 @@ def page(tab, service):
         tab.on(event, listener)
     tab.goto(service.url)
     yield tab
-    tab.goto("about:blank")
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
     assert {url.removeprefix("blob:").split("/")[2] for url in asked} == {f"127.0.0.1:{service.port}"}

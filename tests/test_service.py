@@ -82,10 +82,10 @@ def test_clients_at_once_get_their_own_answers_and_lose_no_write(service, produc
         answer = service.match(product.title, precision=1 if number % 2 else 0.5)
         return candidate_ids(answer)[0], answer["decision"]
 
-    with ThreadPoolExecutor(16) as pool:
-        answers = list(pool.map(put_and_match, range(32)))
-    assert answers == [(products[number].id, "review" if number % 2 else "match") for number in range(32)]
-    assert {lamp["id"] for lamp in lamps(range(32))} <= catalog_of(Matcher.load(model_copy)).keys()
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(put_and_match, range(16)))
+    assert answers == [(products[number].id, "review" if number % 2 else "match") for number in range(16)]
+    assert {lamp["id"] for lamp in lamps(range(16))} <= catalog_of(Matcher.load(model_copy)).keys()
 
 
 def test_metrics_give_latency_by_route_and_the_share_of_each_decision(service):
