@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 
+# Python compiles the few modules that are used when it first imports them, which is quicker than pip compiling all.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint install clean
 
 demo: install
@@ -13,7 +16,7 @@ demo: install
 	@$(BIN)/python examples/show.py build/result.csv
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check
@@ -22,10 +25,10 @@ lint: install
 
 install: $(INSTALLED)
 
-$(INSTALLED): setup.cfg constraints.txt
+$(INSTALLED): setup.cfg setup.py constraints.txt $(wildcard matcher/native/*)
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("offermatch needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --disable-pip-version-check --no-compile -c constraints.txt -e '.[dev]'
 	@touch $@
 
 clean:

@@ -73,10 +73,18 @@ def test_one_encoder_is_reported_without_the_others(tmp_path, capsys):
     assert "| starspace |" in capsys.readouterr().out
 
 
+def test_the_suites_that_use_the_clock_run(work, capsys):
+    assert main(["speed", "service", "--quick", "--work", str(work)]) == 0
+    assert "| Ranker |" in capsys.readouterr().out
+    [speed], [service] = (results(work, suite).values() for suite in ("speed", "service"))
+    assert speed["contenders"]["**offermatch**"]["top1"] == results(work, "accuracy")["example-labels"]["top1"]
+    assert (service["errors"], service["lost_writes"]) == (0, 0)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["speed"], "no suite speed"),
+        (["haste"], "no suite haste"),
         ([], "holds no results"),
         (["--data", "."], "holds no task"),
         (["--quick", "--tasks", "other"], "has no task other"),

@@ -64,7 +64,8 @@ def test_the_command_on_a_cluster_writes_what_it_writes_alone(cluster, model_dir
     command = ["match", str(model_dir), str(OFFERS), "--out"]
     assert main([*command, str(tmp_path / "alone.csv")]) == 0
     program = [sys.executable, "-c", "import sys, offermatch.cli; sys.exit(offermatch.cli.main())"]
-    subprocess.run([*program, *command, tmp_path / "ray.csv", "--ray", address], check=True)
+    with_token = {**os.environ, "HOME": str(cluster.folder)}  # where this cluster wrote it
+    subprocess.run([*program, *command, tmp_path / "ray.csv", "--ray", address], check=True, env=with_token)
     assert (tmp_path / "ray.csv").read_bytes() == (tmp_path / "alone.csv").read_bytes()
     assert sorted(file.name for file in tmp_path.iterdir()) == ["alone.csv", "ray.csv"]
 

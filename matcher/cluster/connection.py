@@ -23,7 +23,7 @@ def workers_at(address: str | None, beside: Path) -> Iterator[Workers]:
         yield LOCAL
         return
     if not find_spec("ray"):
-        raise InputError("--ray needs Ray. Install it with: pip install 'offermatch[ray]'")
+        raise InputError("--ray needs Ray. Install it with: pip install '.[ray]', in offermatch's folder")
     is_local = address == "local"
     shards = tempfile.TemporaryDirectory(prefix=".offermatch-", dir=beside, ignore_cleanup_errors=True)
     with shards as name, _environment(_NO_REPORTING | (_LOOPBACK_ONLY if is_local else {})):
@@ -34,7 +34,8 @@ def workers_at(address: str | None, beside: Path) -> Iterator[Workers]:
             try:
                 ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
             except (ConnectionError, ValueError, RuntimeError) as error:
-                raise InputError(f"No Ray cluster answers at {address}. Check the address, or give 'local'.") from error
+                remedy = "Check the address and the cluster's token, or give 'local'."
+                raise InputError(f"No Ray cluster could be joined at {address}. {remedy}") from error
         try:
             from offermatch.cluster.pool import RayWorkers
 

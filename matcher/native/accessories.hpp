@@ -4,12 +4,14 @@
 
 // Both call themselves the same kind of accessory, or both end in one article number.
 inline bool same_article(const Profile& mine, const Profile& theirs) {
-    if (any(mine.atoms, [&](auto& atom) { return atom.is_accessory && theirs.has(atom.hash) && !mine.in_target(atom); }))
+    if (any(mine.atoms,
+            [&](auto& atom) { return atom.is_accessory && theirs.has(atom.hash) && !mine.in_target(atom); }))
         return true;
     return any(mine.codes, [&](const Code& code) {
         bool is_article = any(mine.codes, [&](auto& earlier) { return earlier.start < code.start; }) ||
                           how_many(code.text, is_digit) == count_of(code.text);
-        return is_article && code.text.size() > 5 && ends_with(theirs.squeezed, code.text) && code.end == count_of(mine.squeezed);
+        return is_article && code.text.size() > 5 && ends_with(theirs.squeezed, code.text) &&
+               code.end == count_of(mine.squeezed);
     });
 }
 
@@ -27,17 +29,20 @@ inline View made_for(const Side& side, const Profile& other) {
             continue;
         }
         ++own;
-        if (quality >= FOUND) shared_own += atom.end - atom.start;
-        else if (atom.is_word()) lacking.push_back(&atom);
+        if (quality >= FOUND)
+            shared_own += atom.end - atom.start;
+        else if (atom.is_word())
+            lacking.push_back(&atom);
     }
     if (!own || 2 * count_of(lacking) < own) return {};
     // The other side is the target only if it has those words in its own name, and not after a "for" of its own.
     for (const Atom& atom : other.atoms)
-        if (holds(wanted, atom.hash) && !other.in_target(atom)) shared.push_back(&atom), shared_size += atom.end - atom.start;
+        if (holds(wanted, atom.hash) && !other.in_target(atom))
+            shared.push_back(&atom), shared_size += atom.end - atom.start;
     // A brand and a model name the target, however long the rest of its title is.
     int lead = std::min(count_of(other.atoms), 2);
-    bool is_named = !shared_own && any(shared, [](auto atom) { return atom->kind == CODE; }) && count_of(shared) >= lead &&
-                    shared[lead - 1] == &other.atoms[lead - 1];
+    bool is_named = !shared_own && any(shared, [](auto atom) { return atom->kind == CODE; }) &&
+                    count_of(shared) >= lead && shared[lead - 1] == &other.atoms[lead - 1];
     double least = is_named ? 0 : std::max<double>(shared_own, 0.25 * count_of(other.squeezed));
     return shared_size > least ? mine.spelled(lacking.front(), lacking.back()) : View();
 }
@@ -61,7 +66,8 @@ inline View named_accessory(const Side& side, const Side& other) {
 
 // What this side is, if it is plainly an accessory for the other.
 inline View accessory_name(const Side& side, const Side& other) {
-    if ((!side.profile.has_target() && side.profile.accessory.empty()) || same_article(side.profile, other.profile)) return {};
+    if ((!side.profile.has_target() && side.profile.accessory.empty()) || same_article(side.profile, other.profile))
+        return {};
     View name = made_for(side, other.profile);
     return name.empty() ? named_accessory(side, other) : name;
 }

@@ -21,7 +21,8 @@ inline double spelling_quality(const Text& key, const Profile& mine, const Profi
     double similarity = 0.55 - 1e-9;
     for (const Atom& atom : other.atoms)
         if (is_long_word(atom))
-            if (double share = pattern.similarity(atom.key) / 100; share > similarity) similarity = share, nearest = &atom;
+            if (double share = pattern.similarity(atom.key) / 100; share > similarity)
+                similarity = share, nearest = &atom;
     if (!nearest) return 0;
     const Text& word = nearest->key;
     if (ends_with(key, word) || ends_with(word, key))  // "decaf", "unsalted", "niegazowana": a prefix turns the meaning
@@ -44,7 +45,9 @@ inline double quality(const Atom& atom, const Profile& mine, const Profile& othe
         int start = int(found), size = count_of(piece);
         if (other.is_edge(start) && other.is_edge(start + size)) return 1;  // "blu ray" for "bluray", "3 5" for "3.5"
         if (atom.is_number()) return size > 3 ? 0.5 : 0;
-        auto negates = [&](const Atom& theirs) { return is_long_word(theirs) && is_prefix_apart(theirs.key, atom.key); };
+        auto negates = [&](const Atom& theirs) {
+            return is_long_word(theirs) && is_prefix_apart(theirs.key, atom.key);
+        };
         if (atom.kind == WORD && !other.is_edge(start) && any(other.atoms, negates)) return 0.3;
         if (size > 3 || (size > 1 && in_context(3))) return 0.9;
     }
@@ -62,7 +65,8 @@ struct Side {
         for (const Quantity& quantity : mine.quantities)
             if (restates(quantity, other))
                 for (size_t row = 0; row < mine.atoms.size(); ++row)
-                    if (int at = mine.atoms[row].position; quantity.start <= at && at < quantity.end) qualities[row] = 1;
+                    if (int at = mine.atoms[row].position; quantity.start <= at && at < quantity.end)
+                        qualities[row] = 1;
         for (const Atom& atom : mine.atoms)
             if (quality_of(atom) < FOUND) missing.push_back(&atom);
     }
@@ -91,7 +95,8 @@ inline const Code* code_at(const Profile& profile, const Atom& atom) {
     return nullptr;  // a repeat of a code that stands elsewhere in the text
 }
 
-inline std::optional<SharedCode> extended(const Profile& first, const Atom& mine, const Profile& second, const Atom& theirs) {
+inline std::optional<SharedCode> extended(const Profile& first, const Atom& mine, const Profile& second,
+                                          const Atom& theirs) {
     const Code *one = code_at(first, mine), *other = code_at(second, theirs);
     if (!one || !other) return {};
     View a = first.squeezed, b = second.squeezed;
@@ -103,10 +108,17 @@ inline std::optional<SharedCode> extended(const Profile& first, const Atom& mine
     while (right < limit && a[mine.end + right] == b[theirs.end + right]) ++right;
     View my_suffix = slice(a, mine.end + right, one->end), their_suffix = slice(b, theirs.end + right, other->end);
     // Only against a suffix is a short word after the code taken for one.
-    if (my_suffix.empty() && !their_suffix.empty()) my_suffix = slice(a, mine.end + right, one->reach);
-    else if (their_suffix.empty() && !my_suffix.empty()) their_suffix = slice(b, theirs.end + right, other->reach);
-    return SharedCode{one, other, left + mine.end - mine.start + right, slice(a, one->start, mine.start - left),
-                      slice(b, other->start, theirs.start - left), my_suffix, their_suffix};
+    if (my_suffix.empty() && !their_suffix.empty())
+        my_suffix = slice(a, mine.end + right, one->reach);
+    else if (their_suffix.empty() && !my_suffix.empty())
+        their_suffix = slice(b, theirs.end + right, other->reach);
+    return SharedCode{one,
+                      other,
+                      left + mine.end - mine.start + right,
+                      slice(a, one->start, mine.start - left),
+                      slice(b, other->start, theirs.start - left),
+                      my_suffix,
+                      their_suffix};
 }
 
 // The pair of codes with the longest common part, however each is punctuated.
@@ -116,7 +128,8 @@ inline std::optional<SharedCode> shared_code(const Profile& first, const Profile
         if (theirs.kind == CODE && (theirs.is_number() || theirs.key.size() > 2))
             for (const Atom& mine : first.atoms)
                 if (mine.kind == CODE && mine.hash == theirs.hash)
-                    if (auto code = extended(first, mine, second, theirs); code && (!best || code->telling() > best->telling()))
+                    if (auto code = extended(first, mine, second, theirs);
+                        code && (!best || code->telling() > best->telling()))
                         best = code;
     return best;
 }

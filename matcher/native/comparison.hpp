@@ -10,7 +10,9 @@ using Features = std::vector<float>;
 constexpr double UNKNOWN = NAN;
 
 template <class... Values>
-void put(Features& features, Values... values) { (features.push_back(float(values)), ...); }
+void put(Features& features, Values... values) {
+    (features.push_back(float(values)), ...);
+}
 
 template <class Item>
 int overlap(const std::vector<Item>& mine, const std::vector<Item>& theirs) {
@@ -65,9 +67,12 @@ inline void side_features(const Side& side, const Profile& other, Features& feat
             brand = std::max(brand, atom.stats.leads);
             inside += weight * (row < last_found);
             described += weight * (atom.key.size() > 2 && contains(other.description, atom.key));
-        } else if (atom.kind == NUMBER) ++numbers;
-        else if (atom.kind == MEASURE) measures += atom.is_number();
-        else (atom.is_number() ? code_numbers : code_letters) += count_of(atom.key);
+        } else if (atom.kind == NUMBER)
+            ++numbers;
+        else if (atom.kind == MEASURE)
+            measures += atom.is_number();
+        else
+            (atom.is_number() ? code_numbers : code_letters) += count_of(atom.key);
     }
     put(features, total ? found / total : 0, word_total ? word_found / word_total : 1,
         double(overlap(mine.key_pairs, other.key_pairs)) / std::max(count_of(mine.key_pairs), 1),
@@ -85,7 +90,8 @@ inline void shared_features(const Pair& pair, Features& features) {
     size_t digits = 0;
     for (const Atom& atom : offer.atoms)
         if (!atom.is_repeat && product.has(atom.hash))
-            weight += atom.stats.rarity, rarest = std::max(rarest, atom.stats.rarity), digits += atom.is_number() * atom.key.size();
+            weight += atom.stats.rarity, rarest = std::max(rarest, atom.stats.rarity),
+                                         digits += atom.is_number() * atom.key.size();
     bool described = !offer.description.empty() && !product.description.empty();
     put(features, weight, rarest, digits, Pattern(product.sorted_text).similarity(offer.sorted_text),
         described ? Pattern(slice(offer.description, 0, 200)).similarity(slice(product.description, 0, 200)) : UNKNOWN);
@@ -96,15 +102,18 @@ inline void shared_features(const Pair& pair, Features& features) {
         for (View leftover : {code->first_prefix, code->second_prefix, code->first_suffix, code->second_suffix})
             put(features, leftover.size()), leftover_digits += how_many(leftover, is_digit);
         put(features, leftover_digits);
-    } else put(features, 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN);
+    } else
+        put(features, 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN);
     put(features, any(offer.quantities, [&](auto& one) { return one.is_amount() && restates(one, product); }));
 
     bool same_currency = offer.currency == product.currency;
     if (offer.price && product.price && (same_currency || offer.currency.empty() || product.currency.empty())) {
         double ratio = std::log(offer.price) - std::log(product.price);
         put(features, std::abs(ratio), ratio, same_currency);
-    } else put(features, UNKNOWN, UNKNOWN, UNKNOWN);
-    int common = overlap(offer.category, product.category), all = count_of(offer.category) + count_of(product.category) - common;
+    } else
+        put(features, UNKNOWN, UNKNOWN, UNKNOWN);
+    int common = overlap(offer.category, product.category),
+        all = count_of(offer.category) + count_of(product.category) - common;
     put(features, offer.category.empty() || product.category.empty() ? UNKNOWN : double(common) / all);
 }
 
@@ -127,15 +136,21 @@ struct Comparison {
 
     // The same whichever record comes first: the wordier takes the offer's part.
     static bool is_wordier(const Profile& first, const Profile& second) {
-        auto rest = [](const Profile& p) { return std::tie(p.text, p.price, p.currency, p.description, p.category_name, p.brand, p.mpn, p.gtin); };
-        return first.text.size() != second.text.size() ? first.text.size() > second.text.size() : rest(first) >= rest(second);
+        auto rest = [](const Profile& p) {
+            return std::tie(p.text, p.price, p.currency, p.description, p.category_name, p.brand, p.mpn, p.gtin);
+        };
+        return first.text.size() != second.text.size() ? first.text.size() > second.text.size()
+                                                       : rest(first) >= rest(second);
     }
 
-    int plain_conflicts() const { return how_many(conflicts, [](auto& conflict) { return conflict.plain; }); }
+    int plain_conflicts() const {
+        return how_many(conflicts, [](auto& conflict) { return conflict.plain; });
+    }
 
     // Records that plainly differ in a fact are never one product, whatever else they share.
     bool vetoed() const {
-        return any(conflicts, [](auto& one) { return one.plain && one.kind != Clash::word && one.kind != Clash::brand; });
+        return any(conflicts,
+                   [](auto& one) { return one.plain && one.kind != Clash::word && one.kind != Clash::brand; });
     }
 
     void add_features(Features& features) const {
@@ -144,7 +159,8 @@ struct Comparison {
         shared_features(pair, features);
         put(features, plain_conflicts());
         std::array<float, CLASH_NAMES.size()> levels{};
-        for (const Conflict& one : conflicts) levels[size_t(one.kind)] = std::max(levels[size_t(one.kind)], 1.0f + one.plain);
+        for (const Conflict& one : conflicts)
+            levels[size_t(one.kind)] = std::max(levels[size_t(one.kind)], 1.0f + one.plain);
         features.insert(features.end(), levels.begin(), levels.end());
     }
 

@@ -6,7 +6,7 @@
 #include "accessories.hpp"
 
 enum class Clash { barcode, amount, measure, pack, code, number, colour, size, edition, word, accessory, brand };
-constexpr std::array<const char*, 12> CLASH_NAMES = {"barcode", "amount", "measure", "pack",    "code",      "number",
+constexpr std::array<const char*, 12> CLASH_NAMES = {"barcode", "amount", "measure", "pack", "code",      "number",
                                                      "colour",  "size",   "edition", "word", "accessory", "brand"};
 
 struct Conflict {
@@ -14,7 +14,8 @@ struct Conflict {
     Text offer, product;  // empty where the side is silent
     bool plain;           // beyond doubt, so that it bars an automatic match
 
-    Conflict(Clash kind, View offer, View product, bool plain) : kind(kind), offer(offer), product(product), plain(plain) {}
+    Conflict(Clash kind, View offer, View product, bool plain)
+        : kind(kind), offer(offer), product(product), plain(plain) {}
 };
 using Conflicts = std::vector<Conflict>;
 
@@ -37,7 +38,8 @@ inline bool is_times(const Quantity& count) {
 
 // Shops add "1 pc" to anything, and without an amount "4x" may be a speed or some ports.
 inline bool is_pack(const Quantity& count, const Profile& profile) {
-    return any(profile.quantities, [](auto& one) { return one.is_amount(); }) || (is_times(count) ? count.start == 0 : count.value > 1);
+    return any(profile.quantities, [](auto& one) { return one.is_amount(); }) ||
+           (is_times(count) ? count.start == 0 : count.value > 1);
 }
 
 // 749 ml for 750 ml, or 12 MP for 12.1 MP.
@@ -59,12 +61,16 @@ inline void quantity_conflicts(const Pair& pair, Conflicts& found) {
         if (rival == theirs.end() || *std::find_if(mine.begin(), mine.end(), alike) != one) continue;
         const Quantity& other = **rival;
         // A width against a height, or a cache against a memory, is no conflict.
-        double ratio = (one->value ? one->value : 1) / (other.value ? other.value : 1), reach = one->is_amount() ? 16 : 4;
+        double ratio = (one->value ? one->value : 1) / (other.value ? other.value : 1),
+               reach = one->is_amount() ? 16 : 4;
         bool comparable = 1 / reach <= ratio && ratio <= reach;
-        if (one->is_count()) found.emplace_back(Clash::pack, one->text, other.text, is_pack(*one, offer) && is_pack(other, product));
+        if (one->is_count())
+            found.emplace_back(Clash::pack, one->text, other.text, is_pack(*one, offer) && is_pack(other, product));
         else {
-            bool plain = one->is_amount() ? comparable || (mine.size() == 1 && theirs.size() == 1) : comparable && !same_code(pair);
-            found.emplace_back(one->is_amount() ? Clash::amount : Clash::measure, one->text, other.text, plain && !is_rounding(*one, other));
+            bool plain = one->is_amount() ? comparable || (mine.size() == 1 && theirs.size() == 1)
+                                          : comparable && !same_code(pair);
+            found.emplace_back(one->is_amount() ? Clash::amount : Clash::measure, one->text, other.text,
+                               plain && !is_rounding(*one, other));
         }
     }
 }
@@ -76,7 +82,8 @@ inline const Quantity* pack_count(const Profile& profile) {
 }
 
 inline bool is_single(const Profile& single, const Profile& pack, const Quantity& count) {
-    if (count.value == std::floor(count.value) && single.has(hash_of(ascii(std::to_string(int64_t(count.value)))))) return false;
+    if (count.value == std::floor(count.value) && single.has(hash_of(ascii(std::to_string(int64_t(count.value))))))
+        return false;
     return !any(single.quantities, [&](auto& total) {
         return total.is_count() || any(pack.quantities, [&](auto& item) { return is_total(total, item); });
     });
@@ -97,14 +104,16 @@ inline void pack_conflict(const Pair& pair, Conflicts& found) {
         bool plain = same_item(offer, product) || (product.quantities.empty() && !pair.code && offer.codes.empty());
         found.emplace_back(Clash::pack, mine->text, U"", plain);
     } else if (theirs && !mine && is_single(offer, product, *theirs))
-        found.emplace_back(Clash::pack, U"", theirs->text, same_item(product, offer) && is_times(*theirs) && theirs->value < SPEED);
+        found.emplace_back(Clash::pack, U"", theirs->text,
+                           same_item(product, offer) && is_times(*theirs) && theirs->value < SPEED);
 }
 
 // A word such as "pro" that the other side lacks, straight after a model's number or name that it has.
 inline View edition(const Side& side, const Side& other) {
     const auto& atoms = side.profile.atoms;
     for (size_t row = 1; row < atoms.size(); ++row) {
-        const Atom &atom = atoms[row], &before = atoms[row - 1], *after = row + 1 < atoms.size() ? &atoms[row + 1] : nullptr;
+        const Atom &atom = atoms[row], &before = atoms[row - 1],
+                   *after = row + 1 < atoms.size() ? &atoms[row + 1] : nullptr;
         if (!atom.is_edition || side.qualities[row] >= FOUND || side.qualities[row - 1] < 1) continue;
         View next = after ? View(after->key) : View();
         auto in_millimetres = [](auto& one) { return one.dimension == U"length" && contains(one.text, U"mm"); };
@@ -112,11 +121,14 @@ inline View edition(const Side& side, const Side& other) {
         if (is_lens_mount || (atom.key == U"ultra" && next == U"hd")) continue;
         if (before.kind == CODE || before.kind == NUMBER) {
             if (atom.kind == WORD || atom.key.size() > 2) return atom.key;
-        } else if (next == U"box" || next == U"pack" || next == U"size") continue;  // a "mini box" holds the same product
+        } else if (next == U"box" || next == U"pack" || next == U"size")
+            continue;  // a "mini box" holds the same product
         else if (before.kind == WORD && row > 1 && atom.end - atom.start == count_of(atom.key) && atom.key.size() > 2) {
             // After a name it can be mere praise or a limit ("max 800 W"), so the titles must otherwise agree.
             bool is_limit = atom.key == U"max" && after && after->kind == MEASURE;
-            if (!is_limit && !any(other.missing, [](auto one) { return one->kind == WORD; }) && side.missing.size() <= 3) return atom.key;
+            if (!is_limit && !any(other.missing, [](auto one) { return one->kind == WORD; }) &&
+                side.missing.size() <= 3)
+                return atom.key;
         }
     }
     return {};
@@ -130,8 +142,11 @@ inline std::vector<View> only_in(const std::vector<Text>& mine, const std::vecto
 }
 
 inline void variant_conflicts(const Pair& pair, Conflicts& found) {
-    static const std::vector<std::vector<View>> SHADES = {
-        {U"grey", U"silver"}, {U"blue", U"navy"}, {U"blue", U"turquoise"}, {U"red", U"burgundy"}, {U"khaki", U"green", U"beige"}};
+    static const std::vector<std::vector<View>> SHADES = {{U"grey", U"silver"},
+                                                          {U"blue", U"navy"},
+                                                          {U"blue", U"turquoise"},
+                                                          {U"red", U"burgundy"},
+                                                          {U"khaki", U"green", U"beige"}};
     const Profile &offer = pair.offer.profile, &product = pair.product.profile;
     auto mine = only_in(offer.colours, product.colours), theirs = only_in(product.colours, offer.colours);
     if (!mine.empty() && !theirs.empty()) {
@@ -141,10 +156,12 @@ inline void variant_conflicts(const Pair& pair, Conflicts& found) {
         });
         found.emplace_back(Clash::colour, mine[0], theirs[0], !alike);
     }
-    if (!offer.sizes.empty() && !product.sizes.empty() && only_in(offer.sizes, product.sizes).size() == offer.sizes.size())
+    if (!offer.sizes.empty() && !product.sizes.empty() &&
+        only_in(offer.sizes, product.sizes).size() == offer.sizes.size())
         found.emplace_back(Clash::size, offer.sizes[0], product.sizes[0], true);
     View my_edition = edition(pair.offer, pair.product), their_edition = edition(pair.product, pair.offer);
-    if (!my_edition.empty() || !their_edition.empty()) found.emplace_back(Clash::edition, my_edition, their_edition, !same_code(pair));
+    if (!my_edition.empty() || !their_edition.empty())
+        found.emplace_back(Clash::edition, my_edition, their_edition, !same_code(pair));
 }
 
 inline void label_conflicts(const Profile& offer, const Profile& product, Conflicts& found) {
@@ -154,19 +171,24 @@ inline void label_conflicts(const Profile& offer, const Profile& product, Confli
         auto on_scale = [&](const Label& label) { return label.scale == mine.scale; };
         auto theirs = std::find_if(product.labels.begin(), product.labels.end(), on_scale);
         bool agree = any(offer.labels, [&](auto& one) {
-            return on_scale(one) && any(product.labels, [&](auto& other) { return on_scale(other) && other.value == one.value; });
+            return on_scale(one) &&
+                   any(product.labels, [&](auto& other) { return on_scale(other) && other.value == one.value; });
         });
         if (theirs != product.labels.end() && !agree)
-            found.emplace_back(starts_with(mine.scale, U"generation") ? Clash::number : Clash::size, mine.words, theirs->words, true);
+            found.emplace_back(starts_with(mine.scale, U"generation") ? Clash::number : Clash::size, mine.words,
+                               theirs->words, true);
     }
 }
 
 inline void code_conflict(const Pair& pair, Conflicts& found) {
     if (!pair.has_long_code()) return;
     const SharedCode& code = *pair.code;
-    View offer = pair.offer.profile.squeezed, one = slice(offer, code.first->start, code.first->reach), other = code.second->text;
-    for (auto [mine, theirs] : {std::pair(code.first_suffix, code.second_suffix), std::pair(code.first_prefix, code.second_prefix)}) {
-        if (mine.empty() || theirs.empty() || (contains(pair.product.profile.squeezed, one) && contains(offer, other))) continue;
+    View offer = pair.offer.profile.squeezed, one = slice(offer, code.first->start, code.first->reach),
+         other = code.second->text;
+    for (auto [mine, theirs] :
+         {std::pair(code.first_suffix, code.second_suffix), std::pair(code.first_prefix, code.second_prefix)}) {
+        if (mine.empty() || theirs.empty() || (contains(pair.product.profile.squeezed, one) && contains(offer, other)))
+            continue;
         // Longer or uneven leftovers are mostly a seller's own additions, such as a country.
         bool is_short = (mine.size() == theirs.size() && mine.size() < 3) || one_letter_off(mine, theirs);
         bool both_black = std::min(mine, theirs) == U"bk" && std::max(mine, theirs) == U"bl";

@@ -18,10 +18,13 @@ struct TupleReader {
     size_t at = 0;
 
     template <class... Fields>
-    void operator()(Fields&... fields) { (read(items[at++], fields), ...); }
+    void operator()(Fields&... fields) {
+        (read(items[at++], fields), ...);
+    }
     template <class Field>
     static void read(py::handle value, Field& field) {
-        if constexpr (std::is_arithmetic_v<Field>) field = value.cast<Field>();
+        if constexpr (std::is_arithmetic_v<Field>)
+            field = value.cast<Field>();
         else {
             TupleReader reader{value.cast<py::tuple>()};
             field.fields(reader);
@@ -39,7 +42,8 @@ struct TupleReader {
 };
 
 inline py::str to_python(View text) {
-    return py::reinterpret_steal<py::str>(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text.empty() ? U"" : text.data(), count_of(text)));
+    return py::reinterpret_steal<py::str>(
+        PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text.empty() ? U"" : text.data(), count_of(text)));
 }
 
 // The array takes over the memory.
@@ -60,7 +64,8 @@ inline py::array to_matrix(const std::vector<Features>& rows) {
 // A view, which the caller keeps alive.
 template <class Item>
 Span<Item> to_span(py::handle value) {
-    if (!py::isinstance<py::array_t<Item, py::array::c_style>>(value)) throw py::type_error("an array has another type");
+    if (!py::isinstance<py::array_t<Item, py::array::c_style>>(value))
+        throw py::type_error("an array has another type");
     auto array = py::reinterpret_borrow<py::array_t<Item>>(value);
     return {array.data(), array.data() + array.size()};
 }
@@ -75,11 +80,13 @@ inline py::tuple to_python(const Comparison& comparison) {
     const Pair& pair = comparison.pair;
     py::object code = py::none();
     if (auto& shared = pair.code)
-        code = py::make_tuple(shared->first - comparison.offer->codes.data(), shared->second - comparison.product->codes.data(),
-                              shared->length, shared->leftover(), !shared->first_suffix.empty() && !shared->second_suffix.empty());
+        code = py::make_tuple(shared->first - comparison.offer->codes.data(),
+                              shared->second - comparison.product->codes.data(), shared->length, shared->leftover(),
+                              !shared->first_suffix.empty() && !shared->second_suffix.empty());
     py::list conflicts;
     for (const Conflict& one : comparison.conflicts)
-        conflicts.append(py::make_tuple(CLASH_NAMES[size_t(one.kind)], to_python(one.offer), to_python(one.product), one.plain));
+        conflicts.append(
+            py::make_tuple(CLASH_NAMES[size_t(one.kind)], to_python(one.offer), to_python(one.product), one.plain));
     return py::make_tuple(pair.offer.qualities, rarities(*comparison.offer), pair.product.qualities,
                           rarities(*comparison.product), code, conflicts);
 }

@@ -45,8 +45,11 @@ inline std::vector<Found> candidates(const Profile& offer, const Wish& wish, siz
 
     std::vector<Found> found;
     for (int row : rows) {
-        if (!products.is_live(row) || holds(wish.excluded, row) || any(found, [&](auto& one) { return one.row == row; })) continue;
-        bool has_barcode = std::binary_search(holders.begin(), holders.end(), row) && offer.shares_barcode(*products.profile(row));
+        if (!products.is_live(row) || holds(wish.excluded, row) ||
+            any(found, [&](auto& one) { return one.row == row; }))
+            continue;
+        bool has_barcode =
+            std::binary_search(holders.begin(), holders.end(), row) && offer.shares_barcode(*products.profile(row));
         found.push_back({row, products.cosine(query, row), {}, has_barcode ? count_of(holders) : 0});
         for (Hit hit : near)
             if (owners[hit.row] == row) found.back().confirmed.push_back(hit);
@@ -59,7 +62,8 @@ class Evidence {
     std::vector<Found> found;
     std::vector<Comparison> comparisons;
 
-    Evidence(ProfilePointer offer, std::vector<Found> proposed, const Shelf& products, const Shelf& confirmed, const Layout& layout)
+    Evidence(ProfilePointer offer, std::vector<Found> proposed, const Shelf& products, const Shelf& confirmed,
+             const Layout& layout)
         : found(std::move(proposed)), offer_(offer), layout_(layout) {
         constexpr size_t CONFIRMED_READ = 4;
         comparisons.reserve(found.size());
@@ -70,7 +74,8 @@ class Evidence {
             comparison.add_features(own);
             float nearest = one.confirmed.empty() ? one.cosine : std::max(one.cosine, one.confirmed[0].cosine);
             put(own, one.cosine, one.barcode_holders ? 1.0 / one.barcode_holders : 0, nearest);
-            if (nearest > one.cosine + 1e-6) Comparison(offer, confirmed.profile(one.confirmed[0].row)).add_features(other);
+            if (nearest > one.cosine + 1e-6)
+                Comparison(offer, confirmed.profile(one.confirmed[0].row)).add_features(other);
             for (auto [column, sign] : layout.known)
                 put(own, other.empty() ? own[column] : std::fmax(own[column] * sign, other[column] * sign) * sign);
 
@@ -94,7 +99,8 @@ class Evidence {
         constexpr size_t CLOSEST = 5;
         std::vector<int> closest = among;
         auto nearness = [&](int row) { return alone_.at(row)[layout_.known_ngrams]; };
-        std::stable_sort(closest.begin(), closest.end(), [&](int one, int other) { return nearness(one) > nearness(other); });
+        std::stable_sort(closest.begin(), closest.end(),
+                         [&](int one, int other) { return nearness(one) > nearness(other); });
         closest.resize(std::min(closest.size(), CLOSEST));
         double explainable = 0;
         for (size_t atom = 0; atom < offer_->atoms.size(); ++atom) {

@@ -50,7 +50,9 @@ void bind_shelf(py::module_& module) {
     py::class_<Shelf>(module, "Shelf")
         .def(py::init([](py::dict arrays, const Shelf* products) {
                  Arrays<Span> spans;
-                 spans.each([&](const char* name, auto& span) { span = to_span<std::decay_t<decltype(span[0])>>(arrays[name]); });
+                 spans.each([&](const char* name, auto& span) {
+                     span = to_span<std::decay_t<decltype(span[0])>>(arrays[name]);
+                 });
                  return std::make_unique<Shelf>(spans, products);
              }),
              py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
@@ -58,47 +60,59 @@ void bind_shelf(py::module_& module) {
         .def("__len__", &Shelf::size)
         .def("add", &Shelf::add)
         .def("remove", &Shelf::remove)
-        .def("packed", [](const Shelf& shelf, int row) { return py::bytes(shelf.is_live(row) ? shelf.packed(row) : ""); })
-        .def("terms", [](const Shelf& shelf, int row) { return std::vector<Term>(shelf.terms(row).begin(), shelf.terms(row).end()); })
-        .def("search", [](const Shelf& shelf, std::string_view packed, size_t count) {
-            std::vector<int> rows;
-            for (Hit hit : shelf.search(shelf.query(terms_of(unpack(packed))), count)) rows.push_back(hit.row);
-            return rows;
-        })
-        .def("neighbours", [](const Shelf& shelf, const std::vector<int>& rows, size_t count) {
-            std::vector<int32_t> found(rows.size() * count, -1);
-            std::vector<float> cosines(found.size());
-            unlocked([&] {
-                for (size_t n = 0, at = 0; n < rows.size(); at = ++n * count)
-                    for (Hit hit : shelf.search(shelf.query(shelf.terms(rows[n])), count)) found[at] = hit.row, cosines[at++] = hit.cosine;
-            });
-            return py::make_tuple(to_array(std::move(found)).reshape({rows.size(), count}), to_array(std::move(cosines)).reshape({rows.size(), count}));
-        })
-        .def("compare", [](const Shelf& shelf, Array<int64_t> pairs) {
-            auto rows = pairs.unchecked<2>();
-            return unlocked([&] {
-                Comparisons compared;
-                std::optional<Query> query;
-                for (py::ssize_t n = 0; n < rows.shape(0); ++n) {
-                    int first = int(rows(n, 0)), second = int(rows(n, 1));
-                    if (!n || first != rows(n - 1, 0)) query = shelf.query(shelf.terms(first));
-                    compared.add(shelf.profile(first), shelf.profile(second), shelf.cosine(*query, second));
-                }
-                return compared;
-            });
-        })
-        .def("compare_outside", [](const Shelf& shelf, std::string_view first, std::string_view second) {
-            ProfilePointer one = shelf.open(first), other = shelf.open(second);
-            bool in_order = Comparison::is_wordier(*one, *other);  // so that even the rounding is the same both ways
-            std::vector<Term> asked = terms_of(in_order ? *one : *other), terms = terms_of(in_order ? *other : *one);
-            Comparisons compared;
-            compared.add(one, other, shelf.query(asked).dot(terms) * shelf.inverse_norm(terms));
-            return compared;
-        })
-        .def("vetoed", [](const Shelf& shelf, int first, int second) {
-            ProfilePointer one = shelf.profile(first), other = shelf.profile(second);
-            return (Comparison::is_wordier(*one, *other) ? Comparison(one, other) : Comparison(other, one)).vetoed();
-        })
+        .def("packed",
+             [](const Shelf& shelf, int row) { return py::bytes(shelf.is_live(row) ? shelf.packed(row) : ""); })
+        .def("terms", [](const Shelf& shelf,
+                         int row) { return std::vector<Term>(shelf.terms(row).begin(), shelf.terms(row).end()); })
+        .def("search",
+             [](const Shelf& shelf, std::string_view packed, size_t count) {
+                 std::vector<int> rows;
+                 for (Hit hit : shelf.search(shelf.query(terms_of(unpack(packed))), count)) rows.push_back(hit.row);
+                 return rows;
+             })
+        .def("neighbours",
+             [](const Shelf& shelf, const std::vector<int>& rows, size_t count) {
+                 std::vector<int32_t> found(rows.size() * count, -1);
+                 std::vector<float> cosines(found.size());
+                 unlocked([&] {
+                     for (size_t n = 0, at = 0; n < rows.size(); at = ++n * count)
+                         for (Hit hit : shelf.search(shelf.query(shelf.terms(rows[n])), count))
+                             found[at] = hit.row, cosines[at++] = hit.cosine;
+                 });
+                 return py::make_tuple(to_array(std::move(found)).reshape({rows.size(), count}),
+                                       to_array(std::move(cosines)).reshape({rows.size(), count}));
+             })
+        .def("compare",
+             [](const Shelf& shelf, Array<int64_t> pairs) {
+                 auto rows = pairs.unchecked<2>();
+                 return unlocked([&] {
+                     Comparisons compared;
+                     std::optional<Query> query;
+                     for (py::ssize_t n = 0; n < rows.shape(0); ++n) {
+                         int first = int(rows(n, 0)), second = int(rows(n, 1));
+                         if (!n || first != rows(n - 1, 0)) query = shelf.query(shelf.terms(first));
+                         compared.add(shelf.profile(first), shelf.profile(second), shelf.cosine(*query, second));
+                     }
+                     return compared;
+                 });
+             })
+        .def("compare_outside",
+             [](const Shelf& shelf, std::string_view first, std::string_view second) {
+                 ProfilePointer one = shelf.open(first), other = shelf.open(second);
+                 bool in_order =
+                     Comparison::is_wordier(*one, *other);  // so that even the rounding is the same both ways
+                 std::vector<Term> asked = terms_of(in_order ? *one : *other),
+                                   terms = terms_of(in_order ? *other : *one);
+                 Comparisons compared;
+                 compared.add(one, other, shelf.query(asked).dot(terms) * shelf.inverse_norm(terms));
+                 return compared;
+             })
+        .def("vetoed",
+             [](const Shelf& shelf, int first, int second) {
+                 ProfilePointer one = shelf.profile(first), other = shelf.profile(second);
+                 return (Comparison::is_wordier(*one, *other) ? Comparison(one, other) : Comparison(other, one))
+                     .vetoed();
+             })
         .def("align", [](const Shelf& shelf, std::string_view offer, std::string_view product) {
             return to_python(Comparison(shelf.open(offer), shelf.open(product)));
         });
@@ -112,11 +126,13 @@ void bind_trees(py::module_& module) {
     };
     py::class_<Trees, std::shared_ptr<Trees>>(module, "Trees")
         .def(py::init<int, const std::vector<TreeLines>&>())
-        .def("scores", [=](const Trees& trees, Array<float> features) {
-            std::vector<double> scores(rows_of(trees, features));
-            for (size_t row = 0; row < scores.size(); ++row) scores[row] = trees.score(features.data() + row * trees.width);
-            return to_array(std::move(scores));
-        })
+        .def("scores",
+             [=](const Trees& trees, Array<float> features) {
+                 std::vector<double> scores(rows_of(trees, features));
+                 for (size_t row = 0; row < scores.size(); ++row)
+                     scores[row] = trees.score(features.data() + row * trees.width);
+                 return to_array(std::move(scores));
+             })
         .def("influence", [=](const Trees& trees, Array<float> features) {
             size_t rows = rows_of(trees, features), width = size_t(trees.width);
             std::vector<double> moved(rows * width);
@@ -131,15 +147,21 @@ void bind_comparisons(py::module_& module) {
     py::class_<Comparisons>(module, "Comparisons")
         .def("features", [](const Comparisons& all) { return to_matrix(all.features); })
         .def("vetoed", [](const Comparisons& all) { return all.flags([](auto& one) { return one.vetoed(); }); })
-        .def("alike", [](const Comparisons& all) {
-            return all.flags([](auto& one) { return one.pair.offer.missing.empty() && one.pair.product.missing.empty() && one.conflicts.empty(); });
-        })
+        .def("alike",
+             [](const Comparisons& all) {
+                 return all.flags([](auto& one) {
+                     return one.pair.offer.missing.empty() && one.pair.product.missing.empty() && one.conflicts.empty();
+                 });
+             })
         .def("swapped", [](const Comparisons& all, size_t n) { return bool(all.swapped.at(n)); })
         .def("differences", [](const Comparisons& all, size_t n) { return differences(all.pairs.at(n)); })
         .def("alignment", [](const Comparisons& all, size_t n) { return to_python(all.pairs.at(n)); })
         .def("scores", [](const Comparisons& all, const Scorer& scorer) {
             std::vector<double> scores;
-            unlocked([&] { for (size_t n = 0; n < all.pairs.size(); ++n) scores.push_back(scorer.score(all.features[n], all.pairs[n])); });
+            unlocked([&] {
+                for (size_t n = 0; n < all.pairs.size(); ++n)
+                    scores.push_back(scorer.score(all.features[n], all.pairs[n]));
+            });
             return to_array(std::move(scores));
         });
 }
@@ -148,23 +170,27 @@ void bind_evidence(py::module_& module) {
     py::class_<Layout>(module, "Layout").def(py::init<Layout::Columns, Layout::Columns, int, int, int>());
     py::class_<Wish>(module, "Wish").def(py::init<std::string, std::vector<int>, std::vector<int>, std::vector<int>>());
     py::class_<Evidence>(module, "Evidence")
-        .def("rows", [](const Evidence& evidence) {
-            std::vector<int> rows;
-            for (const Found& found : evidence.found) rows.push_back(found.row);
-            return rows;
-        })
-        .def("found", [](const Evidence& evidence, size_t n) {
-            const Found& found = evidence.found.at(n);
-            Hit nearest = found.confirmed.empty() ? Hit{-1, 0} : found.confirmed[0];
-            return py::make_tuple(found.cosine, nearest.row, nearest.cosine, found.barcode_holders);
-        })
-        .def("features", [](const Evidence& evidence, const std::vector<int>& among) { return to_matrix(evidence.features(among)); })
-        .def("barred", [](const Evidence& evidence, size_t n) { return evidence.comparisons.at(n).plain_conflicts() > 0; })
+        .def("rows",
+             [](const Evidence& evidence) {
+                 std::vector<int> rows;
+                 for (const Found& found : evidence.found) rows.push_back(found.row);
+                 return rows;
+             })
+        .def("found",
+             [](const Evidence& evidence, size_t n) {
+                 const Found& found = evidence.found.at(n);
+                 Hit nearest = found.confirmed.empty() ? Hit{-1, 0} : found.confirmed[0];
+                 return py::make_tuple(found.cosine, nearest.row, nearest.cosine, found.barcode_holders);
+             })
+        .def("features", [](const Evidence& evidence,
+                            const std::vector<int>& among) { return to_matrix(evidence.features(among)); })
+        .def("barred",
+             [](const Evidence& evidence, size_t n) { return evidence.comparisons.at(n).plain_conflicts() > 0; })
         .def("differences", [](const Evidence& evidence, size_t n) { return differences(evidence.comparisons.at(n)); })
         .def("alignment", [](const Evidence& evidence, size_t n) { return to_python(evidence.comparisons.at(n)); });
 
-    module.def("gather", [](const std::vector<Wish>& wishes, size_t by_title, const Shelf& products, const Shelf& confirmed,
-                            py::object owner_array, const Layout& layout) {
+    module.def("gather", [](const std::vector<Wish>& wishes, size_t by_title, const Shelf& products,
+                            const Shelf& confirmed, py::object owner_array, const Layout& layout) {
         Span<int32_t> owners = to_span<int32_t>(owner_array);
         if (count_of(owners) < confirmed.size()) throw py::value_error("a confirmed offer has no owner");
         return unlocked([&] {
@@ -172,7 +198,8 @@ void bind_evidence(py::module_& module) {
             all.reserve(wishes.size());
             for (const Wish& wish : wishes) {
                 ProfilePointer offer = products.open(wish.packed);
-                all.emplace_back(offer, candidates(*offer, wish, by_title, products, confirmed, owners), products, confirmed, layout);
+                all.emplace_back(offer, candidates(*offer, wish, by_title, products, confirmed, owners), products,
+                                 confirmed, layout);
             }
             return all;
         });

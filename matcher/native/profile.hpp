@@ -24,7 +24,9 @@ struct Atom {
     bool is_number() const { return is_digit(key[0]); }
     bool is_word() const { return kind == WORD || kind == GLYPH; }
     template <class Visit>
-    void fields(Visit& visit) { visit(key, kind, start, end, position, token, is_edition, is_accessory); }
+    void fields(Visit& visit) {
+        visit(key, kind, start, end, position, token, is_edition, is_accessory);
+    }
 };
 
 struct Quantity {
@@ -36,7 +38,9 @@ struct Quantity {
     bool is_count() const { return dimension == U"count"; }
     bool is_amount() const { return dimension == U"volume" || dimension == U"weight" || dimension == U"capacity"; }
     template <class Visit>
-    void fields(Visit& visit) { visit(dimension, value, text, start, end, count, rounded, multiplied, total); }
+    void fields(Visit& visit) {
+        visit(dimension, value, text, start, end, count, rounded, multiplied, total);
+    }
 };
 
 struct Code {
@@ -44,14 +48,18 @@ struct Code {
     int start, end, reach;
 
     template <class Visit>
-    void fields(Visit& visit) { visit(text, start, end, reach); }
+    void fields(Visit& visit) {
+        visit(text, start, end, reach);
+    }
 };
 
 struct Label {
     Text scale, value, words;
 
     template <class Visit>
-    void fields(Visit& visit) { visit(scale, value, words); }
+    void fields(Visit& visit) {
+        visit(scale, value, words);
+    }
 };
 
 struct Profile {
@@ -70,14 +78,16 @@ struct Profile {
 
     template <class Visit>
     void fields(Visit& visit) {
-        visit(text, squeezed, atoms, quantities, codes, labels, barcodes, colours, sizes, category, accessory, brand, mpn,
-              description, gtin, category_name, currency, is_bundle, target_start, target_end, price);
+        visit(text, squeezed, atoms, quantities, codes, labels, barcodes, colours, sizes, category, accessory, brand,
+              mpn, description, gtin, category_name, currency, is_bundle, target_start, target_end, price);
     }
 
     bool has(Hash key) const { return holds(keys, key); }
     bool has_target() const { return target_start < target_end; }
     bool in_target(const Atom& atom) const { return target_start <= atom.position && atom.position < target_end; }
-    bool is_edge(int at) const { return !at || any(atoms, [&](auto& atom) { return atom.end == at; }); }
+    bool is_edge(int at) const {
+        return !at || any(atoms, [&](auto& atom) { return atom.end == at; });
+    }
     bool shares_barcode(const Profile& other) const {
         return any(barcodes, [&](auto& barcode) { return holds(other.barcodes, barcode); });
     }
@@ -116,7 +126,9 @@ struct Packer {
     std::string bytes;
 
     template <class... Fields>
-    void operator()(Fields&... fields) { (put(fields), ...); }
+    void operator()(Fields&... fields) {
+        (put(fields), ...);
+    }
     void number(uint64_t value) {
         for (; value > 127; value >>= 7) bytes += char(value | 128);
         bytes += char(value);
@@ -127,12 +139,16 @@ struct Packer {
             uint64_t bits;
             std::memcpy(&bits, &field, 8);
             number(bits);
-        } else if constexpr (std::is_integral_v<Field>) number(uint32_t(field));
-        else field.fields(*this);
+        } else if constexpr (std::is_integral_v<Field>)
+            number(uint32_t(field));
+        else
+            field.fields(*this);
     }
     void put(Text& text) { each(text); }
     template <class Item>
-    void put(std::vector<Item>& items) { each(items); }
+    void put(std::vector<Item>& items) {
+        each(items);
+    }
     template <class Items>
     void each(Items& items) {
         number(items.size());
@@ -145,7 +161,9 @@ struct Unpacker {
     size_t at = 0;
 
     template <class... Fields>
-    void operator()(Fields&... fields) { (get(fields), ...); }
+    void operator()(Fields&... fields) {
+        (get(fields), ...);
+    }
     uint64_t number() {
         uint64_t value = 0;
         for (int shift = 0; shift < 64 && at < bytes.size(); shift += 7) {
@@ -160,12 +178,16 @@ struct Unpacker {
         if constexpr (std::is_same_v<Field, double>) {
             uint64_t bits = number();
             std::memcpy(&field, &bits, 8);
-        } else if constexpr (std::is_integral_v<Field>) field = Field(number());
-        else field.fields(*this);
+        } else if constexpr (std::is_integral_v<Field>)
+            field = Field(number());
+        else
+            field.fields(*this);
     }
     void get(Text& text) { each(text); }
     template <class Item>
-    void get(std::vector<Item>& items) { each(items); }
+    void get(std::vector<Item>& items) {
+        each(items);
+    }
     template <class Items>
     void each(Items& items) {
         items.resize(std::min<uint64_t>(number(), bytes.size()));

@@ -15,7 +15,8 @@ inline bool same_value(const Quantity& first, const Quantity& second, double tim
     if (first.dimension != second.dimension) return false;
     auto unit = [](const Text& text) { return slice(text, count_of(text) - 2, count_of(text)); };
     // 1 TB is 1000 or 1024 GB, but 500 GB is not 512 GB.
-    bool converted = first.dimension == U"capacity" ? unit(first.text) != unit(second.text) : first.rounded != second.rounded;
+    bool converted =
+        first.dimension == U"capacity" ? unit(first.text) != unit(second.text) : first.rounded != second.rounded;
     return is_close(first.value, second.value * times, converted ? ROUNDING : LAST_DIGIT);
 }
 

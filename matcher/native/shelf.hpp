@@ -115,8 +115,11 @@ class Shelf {
 
     // Only products make a term common, so a shelf of offers takes the products' weights and words.
     Shelf(Arrays<Span> arrays, const Shelf* products)
-        : arrays_(arrays), products_(products ? products : this), base_(arrays.packed_starts.size() - 1),
-          inverse_norms_(arrays.inverse_norms.begin(), arrays.inverse_norms.end()), cache_(std::min<size_t>(base_ + 256, 1 << 15)) {}
+        : arrays_(arrays),
+          products_(products ? products : this),
+          base_(arrays.packed_starts.size() - 1),
+          inverse_norms_(arrays.inverse_norms.begin(), arrays.inverse_norms.end()),
+          cache_(std::min<size_t>(base_ + 256, 1 << 15)) {}
 
     // An empty profile keeps a row's place.
     static Arrays<Owned> build(const std::vector<std::string_view>& profiles, const Shelf* products) {
@@ -130,16 +133,19 @@ class Shelf {
                 ++built.filled[0];
                 if (!products) counter.add(profile);
                 for (Term term : terms_of(profile)) built.terms.push_back(term);
-                for (const Text& barcode : profile.barcodes) entries.push_back(uint64_t(barcode_term(barcode)) << 32 | row);
+                for (const Text& barcode : profile.barcodes)
+                    entries.push_back(uint64_t(barcode_term(barcode)) << 32 | row);
                 built.packed.insert(built.packed.end(), profiles[row].begin(), profiles[row].end());
             }
             built.packed_starts.push_back(built.packed.size()), built.term_starts.push_back(built.terms.size());
         }
         for (auto& [word, counts] : counter.finish())
-            built.words.push_back(word), built.word_counts.insert(built.word_counts.end(), counts.begin(), counts.end());
+            built.words.push_back(word),
+                built.word_counts.insert(built.word_counts.end(), counts.begin(), counts.end());
         entries.reserve(entries.size() + built.terms.size());
         for (uint64_t row = 0; row < profiles.size(); ++row)
-            for (Term term : Span(built.terms).part(built.term_starts, row)) entries.push_back(uint64_t(term) << 32 | row);
+            for (Term term : Span(built.terms).part(built.term_starts, row))
+                entries.push_back(uint64_t(term) << 32 | row);
         make_set(entries);
         built.postings.reserve(entries.size());
         for (uint64_t entry : entries) {
@@ -224,7 +230,11 @@ class Shelf {
     // Up to `count` rows, nearest first: a shortlist by the rarest terms, then exact cosines.
     std::vector<Hit> search(const Query& query, size_t count) const {
         constexpr size_t RESCORED = 4;
-        struct Listed { Span<uint32_t> rows[2]; float weight; size_t size() const { return rows[0].size() + rows[1].size(); } };
+        struct Listed {
+            Span<uint32_t> rows[2];
+            float weight;
+            size_t size() const { return rows[0].size() + rows[1].size(); }
+        };
         std::vector<Listed> lists;
         for (auto [term, weight] : query.terms) lists.push_back({{postings(term), added_postings(term)}, weight});
         std::stable_sort(lists.begin(), lists.end(), [](auto& one, auto& other) { return one.size() < other.size(); });
@@ -248,7 +258,8 @@ class Shelf {
             if (shortlist.size() > count * RESCORED) shortlist.pop();
         }
         std::vector<Hit> hits;
-        for (; !shortlist.empty(); shortlist.pop()) hits.push_back({shortlist.top().row, cosine(query, shortlist.top().row)});
+        for (; !shortlist.empty(); shortlist.pop())
+            hits.push_back({shortlist.top().row, cosine(query, shortlist.top().row)});
         std::sort(hits.begin(), hits.end());
         hits.resize(std::min(hits.size(), count));
         return hits;

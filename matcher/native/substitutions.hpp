@@ -49,7 +49,8 @@ inline bool of_one_series(View mine, View theirs, bool is_code) {
         letters.erase(std::unique(letters.begin(), letters.end()), letters.end());
         return letters;
     };
-    if (!any(mine, is_letter) && std::abs(count_of(mine) - count_of(theirs)) > 1) return false;  // an article number, and a size
+    if (!any(mine, is_letter) && std::abs(count_of(mine) - count_of(theirs)) > 1)
+        return false;  // an article number, and a size
     return shape(mine) == shape(theirs) && !starts_with(mine, theirs) && !starts_with(theirs, mine);
 }
 
@@ -66,13 +67,15 @@ inline bool other_brand(const Pair& pair, const Gap& mine, const Gap& theirs) {
 
 inline void substitution(const Pair& pair, const Gap& mine, const Gap& theirs, Conflicts& found) {
     const Atom &one = *mine.first, &other = *theirs.first;
-    View offer = pair.offer.profile.spelled(mine.first, mine.last), product = pair.product.profile.spelled(theirs.first, theirs.last);
+    View offer = pair.offer.profile.spelled(mine.first, mine.last),
+         product = pair.product.profile.spelled(theirs.first, theirs.last);
     if (one.is_number()) {
         if (one.kind == MEASURE || other.kind == MEASURE) return;
         bool is_code = one.kind == CODE || other.kind == CODE;
         // "KRT 5530 B" against KRT-5520B: the same letters on both sides of the number.
         bool alike = of_one_series(offer, product, is_code) ||
-                     (one_letter_off(one.key, other.key) && squeeze(product) == Text(mine.before) + other.key + Text(mine.after));
+                     (one_letter_off(one.key, other.key) &&
+                      squeeze(product) == Text(mine.before) + other.key + Text(mine.after));
         found.emplace_back(is_code ? Clash::code : Clash::number, offer, product, alike && !same_code(pair));
     } else if (one.kind == CODE && other.kind == CODE) {
         bool is_version = contains(offer, U".") || contains(product, U".");  // v11.5 is r11.5

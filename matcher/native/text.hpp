@@ -14,11 +14,17 @@ using View = std::u32string_view;
 using Hash = uint64_t;
 
 template <class Items>
-int count_of(const Items& items) { return static_cast<int>(items.size()); }
+int count_of(const Items& items) {
+    return static_cast<int>(items.size());
+}
 template <class Items, class Test>
-bool any(const Items& items, Test test) { return std::any_of(std::begin(items), std::end(items), test); }
+bool any(const Items& items, Test test) {
+    return std::any_of(std::begin(items), std::end(items), test);
+}
 template <class Items, class Test>
-int how_many(const Items& items, Test test) { return int(std::count_if(std::begin(items), std::end(items), test)); }
+int how_many(const Items& items, Test test) {
+    return int(std::count_if(std::begin(items), std::end(items), test));
+}
 template <class Items, class Item>
 bool holds(const Items& items, const Item& item) {
     return std::find(std::begin(items), std::end(items), item) != std::end(items);

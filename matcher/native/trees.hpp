@@ -53,7 +53,9 @@ class Trees {
         int left;  // the right child follows it; a leaf leads to itself
     };
 
-    int next(int node, const float* row) const { return nodes_[node].left + (row[nodes_[node].feature] > nodes_[node].threshold); }
+    int next(int node, const float* row) const {
+        return nodes_[node].left + (row[nodes_[node].feature] > nodes_[node].threshold);
+    }
 
     const float* prepared(const float* features) const {
         thread_local std::vector<float> doubled;
@@ -68,7 +70,8 @@ class Trees {
 
     int add_nodes(int count) {
         int first = count_of(nodes_);
-        for (int node = first; node < first + count; ++node) nodes_.push_back({0, INFINITY, node}), values_.push_back(0);
+        for (int node = first; node < first + count; ++node)
+            nodes_.push_back({0, INFINITY, node}), values_.push_back(0);
         return first;
     }
 
@@ -81,10 +84,12 @@ class Trees {
         }
         auto read = [&](const char* line) { return tree.at(line).at(source); };
         int decision = int(read("decision_type")), feature = int(read("split_feature")), left = add_nodes(2);
-        if (feature < 0 || feature >= width || level > 1000) throw std::invalid_argument("not a tree over these features");
+        if (feature < 0 || feature >= width || level > 1000)
+            throw std::invalid_argument("not a tree over these features");
         double limit = std::clamp<double>(read("threshold"), -FLT_MAX, FLT_MAX);
         bool unknown_left = decision >> 2 == 2 ? decision & 2 : 0 <= limit;  // if it never met one, it counts as zero
-        nodes_[node] = {2 * feature + !unknown_left, float(limit) > limit ? std::nextafter(float(limit), -INFINITY) : float(limit), left};
+        nodes_[node] = {2 * feature + !unknown_left,
+                        float(limit) > limit ? std::nextafter(float(limit), -INFINITY) : float(limit), left};
         double lower = place(tree, int(read("left_child")), left, level + 1, depth);
         double upper = place(tree, int(read("right_child")), left + 1, level + 1, depth);
         values_[node] = (lower * values_[left] + upper * values_[left + 1]) / (lower + upper);
@@ -99,7 +104,8 @@ class Trees {
 // General trees, then corrections learned from one catalog: weights of named differences, and trees on top of both.
 class Scorer {
   public:
-    Scorer(std::shared_ptr<Trees> general, const std::unordered_map<Text, double>& lexicon, std::shared_ptr<Trees> local)
+    Scorer(std::shared_ptr<Trees> general, const std::unordered_map<Text, double>& lexicon,
+           std::shared_ptr<Trees> local)
         : general_(general), local_(local) {
         for (auto& [name, weight] : lexicon) lexicon_[hash_of(name)] = weight;
     }

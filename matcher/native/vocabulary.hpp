@@ -8,7 +8,8 @@
 
 class WordCounter {
   public:
-    using Counts = std::array<uint32_t, 3>;  // products that have the word, that it separates from a sibling, that it leads
+    using Counts =
+        std::array<uint32_t, 3>;  // products that have the word, that it separates from a sibling, that it leads
 
     // Siblings are products that become equal when each leaves out one word, or a few glyphs, or nothing.
     void add(const Profile& profile) {
@@ -36,7 +37,8 @@ class WordCounter {
             while (last != remainders_.end() && last->first == first->first) ++last;
             for (auto sibling = first; sibling != last; ++sibling)
                 for (Hash key : sibling->second)
-                    if (key && std::any_of(first, last, [&](auto& other) { return !holds(other.second, key); })) ++counts_[key][1];
+                    if (key && std::any_of(first, last, [&](auto& other) { return !holds(other.second, key); }))
+                        ++counts_[key][1];
         }
         remainders_ = {};
         std::vector<std::pair<Hash, Counts>> sorted(counts_.begin(), counts_.end());
@@ -53,5 +55,6 @@ class WordCounter {
 inline WordStats word_stats(const uint32_t* counts, size_t products) {
     // A small catalog is treated as a sample of a larger one, so that its rarities are on the same scale.
     double having = counts[0];
-    return {1 - std::log(having + 0.5) / std::log(double(products) + 200), counts[1] / (having + 1), counts[2] / (having + 1)};
+    return {1 - std::log(having + 0.5) / std::log(double(products) + 200), counts[1] / (having + 1),
+            counts[2] / (having + 1)};
 }

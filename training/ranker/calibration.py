@@ -13,23 +13,31 @@ from offermatch.training.ranker.lists import Lists
 # The weights of `blend_terms` before any label is seen, and how far they vary between catalogs.
 USUAL_BLEND = np.array([1.0, 0.0, 3.0, 0.0])
 UNLABELLED_BLEND = np.array([1.0, 0.0, 0.7, 0.0])  # an encoder that saw only made offers knows far less
+_OFFERS_TO_USUAL = 200
 _BLEND_SPREAD = np.array([0.1, 0.3, 3.0, 2.0])
 # How far the true log-odds stray from the stated ones: all knots together, by a slope, and each by itself.
 _SHIFT_SPREAD, _SLOPE_SPREAD, _KNOT_SPREAD = 0.6, 0.15, 0.3
 _CAUTION = 1.0  # standard errors
 
 
-def fit_blend(lists: Lists, scores: np.ndarray, cosines: np.ndarray) -> tuple[list[float], np.ndarray]:
+def expected_blend(trained_on: int) -> np.ndarray:
+    """For an encoder that learned from this many real offers."""
+    return UNLABELLED_BLEND + (USUAL_BLEND - UNLABELLED_BLEND) * min(trained_on / _OFFERS_TO_USUAL, 1)
+
+
+def fit_blend(
+    lists: Lists, scores: np.ndarray, cosines: np.ndarray, prior: np.ndarray = USUAL_BLEND
+) -> tuple[list[float], np.ndarray]:
     """The weights, and the scores under them. The encoder must not have been trained on these offers."""
     terms = blend_terms(scores, cosines, np.maximum.reduceat(cosines, lists.starts)[lists.owner])
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        surprise = (weights - USUAL_BLEND) / _BLEND_SPREAD
+        surprise = (weights - prior) / _BLEND_SPREAD
         loss = lists.losses(terms @ weights).sum() + surprise @ surprise / 2
         return loss, terms.T @ lists.gradients(terms @ weights)[0] + surprise / _BLEND_SPREAD
 
     bounds = [(0.5, None), (None, None), (0, None), (0, None)]
-    weights = optimize.minimize(objective, USUAL_BLEND, jac=True, method="L-BFGS-B", bounds=bounds).x
+    weights = optimize.minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
     return weights.tolist(), terms @ weights
 
 

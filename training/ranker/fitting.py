@@ -17,7 +17,7 @@ from offermatch.retrieval.vectors import VectorIndex
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
 from offermatch.training.config import TrainingConfig
 from offermatch.training.ranker.adaptation import adapt, contenders
-from offermatch.training.ranker.calibration import UNLABELLED_BLEND, USUAL_BLEND, fit_blend, fit_calibration
+from offermatch.training.ranker.calibration import expected_blend, fit_blend, fit_calibration
 from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, LabelledCatalog, Lists, exercises
 
 
@@ -38,7 +38,8 @@ def fit_ranker(
 ) -> FittedRanker:
     """`seen` and `unseen` are the labelled offers that the encoder was, and was not, trained on."""
     general = Scorer(general_trees("ranker", config.general_ranker))
-    ranker = Ranker(general, USUAL_BLEND.tolist())
+    prior = expected_blend(len(seen))
+    ranker = Ranker(general, prior.tolist())
     room = max(config.max_ranker_offers - len(unseen), 0)
     offers = [*unseen, *random.Random(config.seed).sample(list(seen), min(len(seen), room))]
     kept = []
@@ -48,7 +49,7 @@ def fit_ranker(
             bar.update(exercise.offer + 1 - bar.n)
     lists = Lists.of(kept)
     if not lists.exercises:
-        return FittedRanker(Ranker(general, UNLABELLED_BLEND.tolist()), Thresholds([]), {})
+        return FittedRanker(ranker, Thresholds([]), {})
     ranker.scorer, scores = step("ranker", show, lambda: adapt(general, lists, FEATURES))
 
     # The encoder knows its own training offers by heart, so only the others can show what its opinion is worth.
@@ -57,7 +58,7 @@ def fit_ranker(
         part, rows = lists.part(is_unseen), is_unseen[lists.owner]
         encoded = encoder.encode([match.offer for match in unseen])
         cosines = np.concatenate([vectors.vectors(np.array(one.rows)) @ encoded[one.offer] for one in part.exercises])
-        ranker.blend, scores[rows] = fit_blend(part, scores[rows], cosines)
+        ranker.blend, scores[rows] = fit_blend(part, scores[rows], cosines, prior)
         if not is_unseen.all():  # the blend also rescales, and calibration must not make that correction again
             scores[~rows] = fit_blend(lists.part(~is_unseen), scores[~rows], np.full((~rows).sum(), USUAL_COSINE))[1]
 
