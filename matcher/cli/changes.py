@@ -67,10 +67,11 @@ def _remove(options: argparse.Namespace) -> None:
 def _decide(options: argparse.Namespace) -> None:
     from offermatch.formats.reading import as_offer
     from offermatch.formats.values import text
+    from offermatch.records import VerdictKind
     from offermatch.store import verdicts
 
     offer, product_id = as_offer({"id": options.offer_id, "title": options.title}), text(options.product_id)
-    kind = "absent" if options.kind == "confirm" and not product_id else options.kind
+    kind: VerdictKind = "absent" if options.kind == "confirm" and not product_id else options.kind
     with _database(options).writing() as sql:
         number = verdicts.record(sql, kind, offer, product_id).number
     print(f"Recorded. To take it back: offermatch decisions {options.model} --undo {number}", file=sys.stderr)

@@ -18,6 +18,7 @@ _RECORDS = {"Offer": Offer, "Product": Product}
 def write_shard(file: Path, batch: Any) -> None:
     """Whole or not at all, so that a batch which runs twice leaves one result."""
     shape: tuple[int, ...] = ()
+    columns: list[Any]
     if isinstance(batch, np.ndarray):
         kind, shape, columns = "array", batch.shape, [batch.ravel()]
     elif batch and isinstance(batch[0], Record):

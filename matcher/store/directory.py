@@ -50,7 +50,7 @@ def _would_lose_decisions(path: Path, successor: Database | None) -> bool:
 
 
 @contextmanager
-def writing(path: Path, successor: Database, keeps_every_change: bool = False) -> Iterator[Path]:
+def writing(path: Path, successor: Database | None = None, keeps_every_change: bool = False) -> Iterator[Path]:
     """Yield an empty folder, which takes the place of `path` once the block has filled it."""
     check_destination(path, successor)
     path = path.resolve()
@@ -67,7 +67,7 @@ def writing(path: Path, successor: Database, keeps_every_change: bool = False) -
                 os.fsync(stream.fileno())
         with _frozen(path) as old:
             check_destination(path, successor)  # a decision may have come meanwhile
-            if keeps_every_change and old and not successor.has_passed(old.version()):
+            if keeps_every_change and old and not (successor and successor.has_passed(old.version())):
                 raise ModelError(
                     f"{path} has changed since it was retrained, so it is not replaced. Choose another path."
                 )

@@ -48,7 +48,7 @@ class Indexes:
             for row, profile in zip(found, packed(found.values()), strict=True):
                 profiles[row] = profile
         offers = packed(one.offer if one.kind == "confirm" else None for one in decided)
-        rows = [NO_OWNER if (row := owners[one.number]) is None else row for one in decided]
+        rows = [NO_OWNER if (owner := owners[one.number]) is None else owner for one in decided]
         return cls(Shelves.build(profiles, offers, rows), VectorIndex.build(vectors, np.array(live)), version)
 
     def save(self, folder: Path, encoder: Encoder) -> None:

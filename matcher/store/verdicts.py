@@ -161,7 +161,7 @@ def rulings(sql: Connection, offers: Sequence[Offer]) -> dict[int, Ruling]:
     query = """SELECT number, kind, product_id, horizon, id, title, text_key FROM decisions
         WHERE ((id != '' AND id IN (SELECT value FROM json_each(?))) OR text_key IN (SELECT value FROM json_each(?)))
         AND +by_person AND standing"""
-    about = defaultdict(set)
+    about: dict[str | int | None, set[_Decided]] = defaultdict(set)
     for one in map(_Decided._make, sql.execute(query, (json.dumps(ids), json.dumps(list({*keys, *title_keys}))))):
         about[one.offer_id or None].add(one)
         about[one.key].add(one)

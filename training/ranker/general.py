@@ -88,7 +88,8 @@ def _with_barcodes(
         return f"{digits}{gs1_standard_check_digit(digits)}"
 
     ordered = sorted(products, key=lambda product: product.title.casefold())
-    barcodes, neighbours = {}, {}
+    barcodes: dict[str, str] = {}
+    neighbours = {}
     for previous, product in zip([ordered[-1], *ordered], ordered, strict=False):
         neighbours[product.id] = previous.id
         barcodes[product.id] = (
