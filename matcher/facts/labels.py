@@ -19,6 +19,7 @@ _GENERATION = regex.compile(
     ordinals=list(ORDINALS),
 )
 _NUMERAL = regex.compile(r"\b(\w+) (i{2,3}|iv|vi{1,3}|ix|xi{1,3})\b")
+_NUMERAL_START = regex.compile(" (?:i[ivx]|[vx]i)")
 _EXTRA = regex.compile(r"\b(?:([2-6])x|(x{1,4})[ -]?(?=large|small)|extra[ -](?=large|small))(l|s)(?:arge|mall)?\b")
 _SMALLEST_EU_SIZE = 30
 
@@ -34,13 +35,15 @@ def parse_labels(text: str) -> dict[str, dict[str, str]]:
         labels.setdefault(TYRE, {})["/".join(tyre.groups())] = tyre[0]
     for found in _GENERATION.finditer(text) if "gen" in text else ():
         labels.setdefault(GENERATION, {})[found[1] or found[3] or ORDINALS[found[2]]] = found[0]
-    for found in _NUMERAL.finditer(text):
+    for found in _NUMERAL.finditer(text) if _NUMERAL_START.search(text) else ():
         labels.setdefault(f"{GENERATION} of {found[1]}", {})[NUMERALS[found[2]]] = found[2]
     return labels
 
 
 def extra_sizes(text: str) -> dict[range, str]:
     """Where 2XL, X-Large or "extra small" stand, and their usual letters."""
+    if "x" not in text:
+        return {}
     return {
         range(*found.span()): "x" * int(found[1] or len(found[2] or "x")) + found[3] for found in _EXTRA.finditer(text)
     }

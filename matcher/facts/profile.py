@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -24,6 +24,7 @@ from offermatch.facts.variants import (
     NUMERALS,
     SIZES,
 )
+from offermatch.lazy import lazy
 from offermatch.records import Record, text_of
 from offermatch.tokenizer import fold
 
@@ -38,6 +39,7 @@ _ATOM = regex.compile(
     colours=[colour for colour in COLOURS if regex.match(f"[{_UNSPACED}]", colour)],
 )
 _NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 _OTHER_DIGIT = regex.compile(r"[\p{Arabic}\p{Devanagari}\p{Bengali}\p{Thai}](?<=\d)")
 _SHORT_PART = 3  # "BLF 8121 W" is one code, "LG 8121 Washer" is not
 
@@ -96,7 +98,7 @@ class Profile:
         numbers = is_bundle, target.start, target.stop, record.price or 0.0
         return pack((self.text, self.squeezed, atoms, self.quantities, self.codes, labels, *sets, *words, *numbers))
 
-    @cached_property
+    @lazy
     def codes(self) -> list[Code]:
         """Longest first."""
         codes: dict[str, Code] = {}
@@ -110,37 +112,37 @@ class Profile:
                 codes.setdefault(text, Code(text, start, end, after[0].end if is_suffix else end))
         return sorted(codes.values(), key=lambda code: -len(code.text))
 
-    @cached_property
+    @lazy
     def colours(self) -> frozenset[str]:
         return frozenset(
             atom.key
             for atom in self.atoms
-            if atom.kind == Kind.WORD and atom.key in COLOURS and not NOT_A_COLOUR.match(self.text, atom.position)
+            if atom.key in COLOURS and atom.kind == Kind.WORD and not NOT_A_COLOUR.match(self.text, atom.position)
         )
 
-    @cached_property
+    @lazy
     def sizes(self) -> frozenset[str]:
         extra = extra_sizes(self.text)
         return frozenset(extra.values()) | frozenset(
             SIZES[atom.key]
             for atom in self.atoms
-            if atom.kind == Kind.WORD
-            and atom.key in SIZES
+            if atom.key in SIZES
+            and atom.kind == Kind.WORD
             and len(self.tokens[atom.token]) == 1
             and self.text[atom.position - 1] not in ("'", "’")
             and not any(atom.position in span for span in extra)
         )
 
-    @cached_property
+    @lazy
     def labels(self) -> dict[str, dict[str, str]]:
         return parse_labels(self.text)
 
-    @cached_property
+    @lazy
     def accessory(self) -> str:
         noun = ACCESSORY_NOUN.search(self.text)
         return noun[0] if noun else ""
 
-    @cached_property
+    @lazy
     def target(self) -> range:
         """The part of the text that names what this record is *for*; empty if there is none."""
         if (marker := FOR_WHAT_FOLLOWS.search(self.text)) and marker.start():
@@ -150,24 +152,24 @@ class Profile:
         marker = FOR_WHAT_PRECEDES.search(self.text)
         return range(marker.end() if marker else 0)
 
-    @cached_property
+    @lazy
     def written(self) -> list[tuple[str, str]]:
         """Each word as its author wrote it, and squeezed."""
         return [(word, squeeze(word)) for word in text_of(self.record)[:MAX_CHARACTERS].split()]
 
-    @cached_property
+    @lazy
     def brand(self) -> str:
         return squeeze(self.record.brand)
 
-    @cached_property
+    @lazy
     def mpn(self) -> str:
         return squeeze(self.record.mpn)
 
-    @cached_property
+    @lazy
     def category(self) -> frozenset[str]:
-        return frozenset(_NOT_ALPHANUMERIC.split(fold(self.record.category))) - {""}
+        return _category_words(self.record.category)
 
-    @cached_property
+    @lazy
     def description(self) -> str:
         return squeeze(self.record.description[:_MAX_DESCRIPTION])
 
@@ -179,13 +181,20 @@ class Profile:
         return self.text[atoms[0].position : last.position + last.end - last.start + ("." in last.key)]
 
 
+@lru_cache(4_096)
+def _category_words(category: str) -> frozenset[str]:
+    return frozenset(_NOT_ALPHANUMERIC.split(fold(category))) - {""}
+
+
 def listing_key(profile: Profile) -> str:
     """Records with one key are the same beyond doubt."""
     return "\0".join((profile.text, profile.record.category.casefold(), *sorted(profile.barcodes)))
 
 
 def squeeze(text: str) -> str:
-    return str(_NOT_ALPHANUMERIC.sub("", fold(text))) if text else ""
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_SIGNS).lower().decode()
+    return str(_NOT_ALPHANUMERIC.sub("", fold(text)))
 
 
 def parse(record: Record) -> Profile:
@@ -228,10 +237,9 @@ def _continues(previous: regex.Match[str], found: regex.Match[str], measured: se
 
 
 def _is_code(token: list[regex.Match[str]]) -> bool:
-    numbers = [found[0] for found in token if found.lastgroup == "number"]
     if len(token) == 1:
-        return bool(numbers) and len(numbers[0]) > 2 and numbers[0].isdigit()
-    return bool(numbers)
+        return token[0].lastgroup == "number" and len(token[0][0]) > 2 and token[0][0].isdigit()
+    return any(found.lastgroup == "number" for found in token)
 
 
 def _key(found: regex.Match[str], alone: bool) -> tuple[str, Kind]:

@@ -18,7 +18,8 @@ _TIMES = "[x×х*]"
 _START = rf"(?:(?<![0-9]|[0-9][.,]|{_LETTER}|{_LETTER}-)|(?<=[0-9] ?{_TIMES}))"
 _END = rf"(?={_TIMES} ?[0-9]|(?!{_LETTER}|[0-9]))"
 _MEASURE = regex.compile(
-    rf"{_START}(?P<number>{_NUMBER})[ -]?(?P<unit>fl\.? ?oz|er[ -]?(?:pack|set)|\L<units>){_END}", units=list(UNITS)
+    rf"(?=[0-9.]){_START}(?P<number>{_NUMBER})[ -]?(?P<unit>fl\.? ?oz|er[ -]?(?:pack|set)|\L<units>){_END}",
+    units=list(UNITS),
 )
 _TIMES_BEFORE = regex.compile(rf"(?r){_START}(?:(?P<outer>[0-9]{{1,2}}) ?{_TIMES} ?)?(?P<n>[0-9]{{1,3}}) ?{_TIMES} ?$")
 _TIMES_AFTER = regex.compile(rf",? ?[-(]? ?{_TIMES} ?(?P<n>[0-9]{{1,3}})(?![0-9]|[.,][0-9])")
@@ -30,6 +31,7 @@ _PACK = regex.compile(
 )
 # 4G networks, "2 in 1", "2 go", "4 to 6", 6Gb/s
 _NOT_A_UNIT = regex.compile(r"[2-5]g\b|[0-9][ -]?in[ -]1\b|[12] go\b|[0-9.,]+[ -]to[ -]\S|[0-9.,]+ ?[gm]b/s\b")
+_MOST_ITEMS = 100  # more than a title holds; it keeps the time linear on any text
 _ROUNDING = 0.025
 _LAST_DIGIT = 0.0008  # 691.2 g is sold as 691 g
 
@@ -53,7 +55,7 @@ def parse_quantities(text: str) -> list[Quantity]:
         start, end = measure.span()
         if _NOT_A_UNIT.match(text, start):
             continue
-        unit = regex.sub("[ .-]", "", measure["unit"])
+        unit = measure["unit"].replace(" ", "").replace(".", "").replace("-", "")
         dimension, factor = UNITS[unit]
         value = _value(measure["number"], factor)
         times = None
@@ -75,7 +77,7 @@ def _packed(found: list[Quantity]) -> list[Quantity]:
         return found
     items = [quantity._replace(count=count) if quantity.dimension in AMOUNTS else quantity for quantity in found]
     return [
-        quantity._replace(total=True) if any(is_total(quantity, item) for item in items) else counted
+        quantity._replace(total=True) if any(is_total(quantity, item) for item in items[:_MOST_ITEMS]) else counted
         for quantity, counted in zip(found, items, strict=True)
     ]
 

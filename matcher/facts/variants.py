@@ -72,7 +72,7 @@ FOR_WHAT_PRECEDES = regex.compile(r"(?:専用|专用|対応|互換)(?=.)|(?:(?<!
 # After a product's name, these mean an accessory even without a "for", unless they come with the product.
 ACCESSORY_NOUN = regex.compile(
     r"\b(?:(?<!(?:pc|computer|tower|atx) )case(?! of| pack)|"
-    r"cover|protector|replacement|spare|\w*hulle|schutzfolie|panzerglas|ersatz\w*|coque|housse|etui|"
+    r"cover|protector|replacement|spare|\w++(?<=hulle)|schutzfolie|panzerglas|ersatz\w*|coque|housse|etui|"
     r"funda|carcasa|custodia|hoesje|pokrowiec|pouzdro|чехол)\b|手机壳|保护[壳套膜]|钢化膜|ケース|カバー|フィルム|케이스"
 )
 BUNDLED = regex.compile(r"\b(?:with|w|and|incl\w*|inkl\w*|free|mit|und|avec|et|con|com|met|z|с)\b|[+&带送含付]")

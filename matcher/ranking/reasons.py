@@ -156,19 +156,21 @@ def _quoted(side: Side, atoms: list[Atom]) -> str:
 
 
 def _quote(profile: Profile, start: int, end: int) -> str:
-    atoms = [atom for atom in profile.atoms if start <= atom.start < end]
-    return _as_written(profile, profile.squeezed[start:end], profile.spelled(atoms))
+    written = _as_written(profile, profile.squeezed[start:end], "")
+    return written or profile.spelled([atom for atom in profile.atoms if start <= atom.start < end])
 
 
 def _as_written(profile: Profile, squeezed: str, otherwise: str | None = None) -> str:
     """The words of the title that squeeze to this, with their own capitals and accents."""
     words = profile.written
-    for start in range(len(words)) if squeezed else ():
+    for start, (_, first) in enumerate(words):
+        if not first or not squeezed.startswith(first):
+            continue
         joined = ""
         for end in range(start, len(words)):
             joined += words[end][1]
             if joined == squeezed:
                 return " ".join(word for word, _ in words[start : end + 1]).strip(",;:!()[]")
-            if not joined or not squeezed.startswith(joined):
+            if not squeezed.startswith(joined):
                 break
     return squeezed if otherwise is None else otherwise
