@@ -1,10 +1,14 @@
 """A pair's neighbourhood as evidence: duplicates share their duplicates, and some catalogs have many more of them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from offermatch.dedup.wording import WORDING_FEATURES, wording_features
 from offermatch.ranking.trees import Trees
+from offermatch.records import Record
 
 # name: whether more of it can only help (1) or only hurt (-1)
 CONTEXT_FEATURES = {
@@ -19,15 +23,16 @@ CONTEXT_FEATURES = {
     "shared_share": 1,
     "disputed": -1,
     "duplication": 1,
+    **dict.fromkeys(WORDING_FEATURES, 0),
 }
 IN_PLAY = -2.99  # pairs with lower log-odds, and so vetoed ones, stay as they are
 _NO_RIVAL = -6.0
 _BATCH = 20_000
 
 
-def context_features(listings: int, pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """A row of CONTEXT_FEATURES for each pair that is in play."""
-    playing = scores > IN_PLAY
+def context_features(records: Sequence[Record], pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """A row of CONTEXT_FEATURES for each pair that is in play. `records` has one a listing."""
+    listings, playing = len(records), scores > IN_PLAY
     probabilities, ends, own = expit(scores), pairs[playing].T, scores[playing]
     best, second = _two_best(listings, pairs, scores)
     rivals = np.sort(np.where(own >= best[ends], second[ends], best[ends]), axis=0)
@@ -36,7 +41,8 @@ def context_features(listings: int, pairs: np.ndarray, scores: np.ndarray) -> np
     shared, disputed = _thirds(sparse.coo_array((probabilities, tuple(pairs.T)), (listings, listings)).tocsr(), ends)
     duplication = np.full(len(own), (expit(best - 1).sum() + 1) / (listings + 5))
     leads = own - rivals[1], own - rivals[0]
-    return np.column_stack([own, *leads, *rivals, *degrees, shared, shared / (degrees[1] + 0.5), disputed, duplication])
+    thirds = shared, shared / (degrees[1] + 0.5), disputed
+    return np.column_stack([own, *leads, *rivals, *degrees, *thirds, duplication, wording_features(records, ends.T)])
 
 
 def _two_best(listings: int, pairs: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -61,9 +67,9 @@ def _thirds(links: sparse.csr_array, ends: np.ndarray) -> tuple[np.ndarray, np.n
     return np.concatenate(shared), np.concatenate(disputed)
 
 
-def in_context(trees: Trees, listings: int, pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def in_context(trees: Trees, records: Sequence[Record], pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Each pair's probability."""
     corrected, playing = scores.copy(), scores > IN_PLAY
     if playing.any():
-        corrected[playing] += trees.scores(context_features(listings, pairs, scores))
+        corrected[playing] += trees.scores(context_features(records, pairs, scores))
     return expit(corrected)

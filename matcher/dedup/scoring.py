@@ -60,7 +60,7 @@ def score_pairs(
     further = stage("further-pairs", lambda: without(listings.further_pairs(crowded), near))
     scores = np.concatenate([near_scores, stage("further-scores", lambda: scored("large groups", further))])
     pairs = np.vstack([near, further])
-    return pairs, stage("probabilities", lambda: in_context(judge.context, len(listings), pairs, scores))
+    return pairs, stage("probabilities", lambda: in_context(judge.context, listings.records, pairs, scores))
 
 
 def _encoded(encoder: Encoder, records: list[Record]) -> np.ndarray:

@@ -30,13 +30,13 @@ from offermatch.tokenizer import fold
 
 MAX_CHARACTERS = 400  # of a title with its attributes; what follows is boilerplate
 _MAX_DESCRIPTION = 1_000
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _ATOM = regex.compile(
     r"(?P<number>\p{N}+(?:[.,][0-9]{1,3}(?![0-9]|[.,][0-9]))?)"
-    rf"|(?P<colour>\L<colours>)|(?P<glyph>[{_UNSPACED}]\p{{M}}*)"
-    rf"|(?P<word>[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+|(?<=[\p{{L}}\p{{N}}])\+(?![\p{{L}}\p{{N}}+]))",
+    rf"|(?P<colour>\L<colours>)|(?P<glyph>[{UNSPACED}]\p{{M}}*)"
+    rf"|(?P<word>[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|(?<=[\p{{L}}\p{{N}}])\+(?![\p{{L}}\p{{N}}+]))",
     flags=regex.V1,
-    colours=[colour for colour in COLOURS if regex.match(f"[{_UNSPACED}]", colour)],
+    colours=[colour for colour in COLOURS if regex.match(f"[{UNSPACED}]", colour)],
 )
 _NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())

@@ -13,6 +13,7 @@ from offermatch.dedup.listings import Listings
 from offermatch.ranking.features import JUDGE_FEATURES
 from offermatch.ranking.judge import Judge
 from offermatch.ranking.scorer import Scorer
+from offermatch.ranking.trees import Trees
 from offermatch.records import ConfirmedOffer, Product, Record, text_of
 from offermatch.training.ranker.boosting import booster, frozen, grow
 from offermatch.training.ranker.lists import Lists
@@ -28,7 +29,7 @@ class KnownCatalog(NamedTuple):
 
 
 class KnownPairs(NamedTuple):
-    listings: int
+    records: list[Record]  # one a listing
     pairs: np.ndarray
     features: np.ndarray
     same: np.ndarray
@@ -68,7 +69,7 @@ def known_pairs(catalog: KnownCatalog) -> KnownPairs:
     comparisons = listings.compare(pairs)
     # Public catalogs hold duplicates that their labels miss. Where nothing differs, the label is not believed.
     same = (products[pairs[:, 0]] == products[pairs[:, 1]]) | comparisons.alike()
-    return KnownPairs(len(listings), pairs, comparisons.features(), same, comparisons.vetoed())
+    return KnownPairs(listings.records, pairs, comparisons.features(), same, comparisons.vetoed())
 
 
 def fit_general_judge(for_pairs: Iterable[KnownPairs], for_context: Iterable[KnownPairs]) -> Judge:
@@ -84,16 +85,19 @@ def fit_general_judge(for_pairs: Iterable[KnownPairs], for_context: Iterable[Kno
         lists, lists.features, directions, np.zeros(kept.sum()), num_leaves=16, feature_fraction=0.25, **_SETTINGS
     )
     scorer = Scorer(frozen(grow(trees, lists, 250)))
+    return Judge(scorer, fit_context(scorer, for_context))
 
+
+def fit_context(scorer: Scorer, catalogs: Iterable[KnownPairs]) -> Trees:
     rows, answers = [], []
-    for known in for_context:
+    for known in catalogs:
         scores = scorer.general.scores(known.features)
         scores = np.where(known.vetoed, np.minimum(scores, IN_PLAY), scores)
-        rows.append(context_features(known.listings, known.pairs, scores))
+        rows.append(context_features(known.records, known.pairs, scores))
         answers.append(known.same[scores > IN_PLAY])
     lists = Lists.of_single(np.vstack(rows), np.concatenate(answers))
     directions = [0, *list(CONTEXT_FEATURES.values())[1:]]  # the trees add to the score, so may take some of it back
     trees = booster(
         lists, lists.features, directions, lists.features[:, 0].copy(), num_leaves=8, min_data_in_leaf=100, **_SETTINGS
     )
-    return Judge(scorer, frozen(grow(trees, lists, 100)))
+    return frozen(grow(trees, lists, 100))
