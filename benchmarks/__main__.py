@@ -13,7 +13,7 @@ from benchmarks.tables import publish
 from offermatch.errors import InputError, OfferMatchError
 
 SUITES = (
-    *("accuracy", "labels", "dedup", "peers", "pairs"),
+    *("accuracy", "labels", "additions", "dedup", "peers", "pairs"),
     *("tuning", "encoders", "paper"),
     *("speed", "scale", "service", "review"),
 )
