@@ -1,11 +1,13 @@
 """Matching and training by the clock, beside the peers. Each is timed in a fresh process, one after the other."""
 
 import os
+import random
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +24,10 @@ from benchmarks.tables import Tables, table
 from benchmarks.task import Task
 from offermatch.engine import Matcher
 from offermatch.records import Candidate, Match, text_of
-from offermatch.training import train
 
 OWN, _PEER = "**offermatch**", "MiniLM"
 _SINGLES, _WARM_UP = 500, 20
+_TUNED_PAIRS = 1_600
 _OWN_START = "import sys; from offermatch import Matcher; Matcher.load(sys.argv[1]).match(sys.argv[2])"
 _PEER_START = f"""
 import sys, hnswlib, sentence_transformers
@@ -76,26 +78,26 @@ def _speed(offers: Sequence[Any], many: Callable[[Any], Any], one: Callable[[Any
     """One pass, so that no cache has seen an offer before. The first offers go singly, the rest at once."""
     singles = min(_SINGLES + _WARM_UP, len(offers) // 2)
     delays = [1000 * clocked(partial(one, offer))[0] for offer in offers[:singles]][min(_WARM_UP, singles - 1) :]
-    seconds, _ = clocked(partial(many, offers[singles:]))
+    seconds, rest = clocked(partial(many, offers[singles:]))
+    first = many(offers[:singles])
     median, p99 = np.percentile(delays, [50, 99]).round(2).tolist()
-    return {"offers_a_second": round((len(offers) - singles) / seconds), "median_ms": median, "p99_ms": p99}, many(
-        offers
-    )
+    figures = {"offers_a_second": round((len(offers) - singles) / seconds), "median_ms": median, "p99_ms": p99}
+    return figures, (first, rest)
 
 
 def own_speed(task: Task, model: Path) -> Row:
     matcher = Matcher.load(model)
-    figures, answers = _speed(task.offers, matcher.match_many, matcher.match)
-    return {**figures, "top1": task.score_matches(answers)["top1"]}
+    figures, parts = _speed(task.offers, matcher.match_many, matcher.match)
+    return {**figures, "top1": task.score_matches(chain.from_iterable(parts))["top1"]}
 
 
 def _peer_speed(task: Task, name: str, graph: Path) -> Row:
     peer = matchers.PEERS[name]([])
     peer.index(list(map(text_of, task.products)))
-    figures, (rows, _) = _speed(list(map(text_of, task.offers)), peer.search, lambda text: peer.search([text]))
+    figures, parts = _speed(list(map(text_of, task.offers)), peer.search, lambda text: peer.search([text]))
     if isinstance(peer, matchers.MiniLm):
         peer.graph.save_index(str(graph))
-    found = zip(task.offers, rows, strict=True)
+    found = zip(task.offers, chain.from_iterable(rows for rows, _ in parts), strict=True)
     answers = (Match(offer, "review", (), (Candidate(task.products[row], 0.0),)) for offer, row in found)
     return {**figures, "top1": task.score_matches(answers)["top1"]}
 
@@ -105,33 +107,40 @@ def _stages(task: Task, model: Path) -> dict[str, int]:
 
 
 def training(setup: Setup, task: Task) -> Row:
-    return {"task": task.name, "training": {_PEER: apart(_peer_epoch, task), OWN: apart(_own_training, task)}}
+    return {"task": task.name, "peer_epoch_seconds": apart(_peer_epoch, task)}
 
 
 def _peer_epoch(task: Task) -> int:
+    """Processor seconds. Every step costs about the same, so those of a random sample are scaled up."""
     texts = {product.id: text_of(product) for product in task.products}
-    pairs = [(text_of(offer), texts[product_id]) for offer, product_id in task.matches]
-    return round(clocked(lambda: matchers.TunedMiniLm(pairs, epochs=1))[0])
-
-
-def _own_training(task: Task) -> int:
-    return round(clocked(lambda: train(task.folder / "catalog.csv", task.folder / "matches.csv"))[0])
+    sample = random.Random(0).sample(task.matches, min(len(task.matches), _TUNED_PAIRS))
+    peer = matchers.TunedMiniLm([(text_of(offer), texts[product_id]) for offer, product_id in sample], epochs=1)
+    return round((peer.epoch_seconds or 0) * len(task.matches) / len(sample))
 
 
 def report(results: ResultFile) -> Tables:
     tables = {}
     for row in results.rows():
-        if "training" in row:
-            own, peer = row["training"][OWN], row["training"][_PEER]
-            seconds = {"MiniLM, one epoch": peer, f"{OWN}, all stages": own, "Ratio": f"{own / peer:.2f}"}
-            tables["Training time"] = table(
-                "", {name: {"s": value} for name, value in seconds.items()}, {"s": "Seconds"}
-            )
+        if "contenders" in row:
+            tables |= _matching_tables(row)
             continue
-        rows = dict(row["contenders"])
-        if _PEER in rows:
-            rows["Ratio to MiniLM"] = {key: f"{rows[OWN][key] / rows[_PEER][key]:.2f}" for key in list(_COLUMNS)[:-1]}
-        tables["Speed"] = table("", rows, _COLUMNS)
-        stages = {stage: {"time": value} for stage, value in row["stages"].items()}
-        tables["Where the time goes"] = table("Stage", stages, {"time": "Processor µs an offer"})
+        peer = row["peer_epoch_seconds"]
+        seconds: Row = {"MiniLM, one epoch": peer}
+        for own in results.beside("accuracy").rows(task=row["task"], hardware=row["hardware"]):
+            if own["labels"]:
+                ratio = f"{own['training_seconds'] / peer:.2f}"
+                seconds |= {f"{OWN}, all stages": own["training_seconds"], "Ratio": ratio}
+        rows = {name: {"time": value} for name, value in seconds.items()}
+        tables["Training time"] = table("", rows, {"time": "Processor seconds"})
     return tables
+
+
+def _matching_tables(row: Row) -> Tables:
+    rows = dict(row["contenders"])
+    if _PEER in rows:
+        rows["Ratio to MiniLM"] = {key: f"{rows[OWN][key] / rows[_PEER][key]:.2f}" for key in list(_COLUMNS)[:-1]}
+    stages = {stage: {"time": value} for stage, value in row["stages"].items()}
+    return {
+        "Speed": table("", rows, _COLUMNS),
+        "Where the time goes": table("Stage", stages, {"time": "Processor µs an offer"}),
+    }
