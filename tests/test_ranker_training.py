@@ -12,7 +12,7 @@ from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import general_trees
 from offermatch.records import ConfirmedOffer, Offer, Product
 from offermatch.training.ranker.adaptation import adapt
-from offermatch.training.ranker.calibration import fit_calibration
+from offermatch.training.ranker.calibration import expected_blend, fit_calibration
 from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, Exercise, LabelledCatalog, Lists, exercises
 
 
@@ -130,3 +130,16 @@ def test_barred_answers_do_not_lower_the_threshold():
     weights = np.ones(len(stated))
     free, barred = (fit_calibration(stated, stated, weights, stated > above)[1].at(0.95) for above in (1, 0.99))
     assert barred > free
+
+
+@pytest.mark.parametrize(("absent", "share"), [(0, ABSENT_SHARE), (2, ABSENT_SHARE), (10, 0.51)])
+def test_offers_that_are_really_absent_are_not_counted_twice(products, confirmed, absent, share):
+    strangers = [ConfirmedOffer(Offer(title=f"Voltrask garden parasol {number}"), "") for number in range(absent)]
+    found = exercises_of(products, [*confirmed[: 20 - absent], *strangers])
+    assert sum(one.weight for one in found if one.product not in one.rows) / 20 == pytest.approx(share)
+
+
+def test_the_encoder_is_trusted_more_with_each_offer_that_it_learned_from():
+    weights = [expected_blend(count)[2] for count in (0, 1, 50, 200, 30_000)]
+    assert weights == sorted(weights)
+    assert weights[1] - weights[0] < 0.01 * (weights[-1] - weights[0])

@@ -21,7 +21,7 @@ def summary(products: int, matches: int, marks: int, expected: dict[str, Any]) -
             f"{expected['automated']:.0%} were matched automatically, at a precision of {expected['precision']:.1%}"
         )
     lines.append(f"Of {expected['offers']:,} held-out offers, {outcome} (asked for: {DEFAULT_PRECISION:.0%}).")
-    lines.append("That assumes offers like these, and that one in five has no product in the catalog.")
+    lines.append("That assumes offers like these, and that at least one in five has no product in the catalog.")
     if expected["offers"] < _ENOUGH_TO_MEASURE:
         lines.append("With so few matches these figures are rough, and the threshold errs on the careful side.")
     return "\n".join(lines)

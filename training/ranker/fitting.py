@@ -18,7 +18,7 @@ from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
 from offermatch.training.config import TrainingConfig
 from offermatch.training.ranker.adaptation import adapt, contenders
 from offermatch.training.ranker.calibration import expected_blend, fit_blend, fit_calibration
-from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, LabelledCatalog, Lists, exercises
+from offermatch.training.ranker.lists import NONE, LabelledCatalog, Lists, exercises, hidden_weight
 
 
 class FittedRanker(NamedTuple):
@@ -67,7 +67,7 @@ def fit_ranker(
     barred = np.array([flag for exercise in lists.exercises for flag in exercise.barred])[best]
     ranker.calibration, thresholds = fit_calibration(raw, right, lists.weights, barred)
     matched = lists.weights * ((ranker.calibrated(raw) >= thresholds.probability_at(DEFAULT_PRECISION)) & ~barred)
-    matchable = (1 - ABSENT_SHARE) * len({one.offer for one in kept if one.product != NONE})
+    matchable = (1 - hidden_weight(offers)) * len({one.offer for one in kept if one.product != NONE})
     expected = {
         "offers": len(offers),
         "automated": float(matched @ right / matchable) if matchable else 0.0,

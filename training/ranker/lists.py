@@ -16,6 +16,7 @@ from offermatch.records import ConfirmedOffer, Product
 from offermatch.retrieval.shelves import Shelves
 
 ABSENT_SHARE = 0.2  # of offers, assumed to have no product in the catalog
+_FEWEST_HIDDEN = 0.02
 NONE = -1
 _BATCH = 256
 
@@ -105,7 +106,7 @@ def exercises(catalog: LabelledCatalog, offers: Sequence[ConfirmedOffer], seed: 
 
     An offer never sees itself among the confirmed offers, and half of the offers see none of their product's.
     """
-    rng = random.Random(seed)
+    rng, hidden_share = random.Random(seed), hidden_weight(offers)
     by_product = defaultdict(list)
     for row, match in enumerate(catalog.labelled):
         by_product[match.product_id].append(row)
@@ -118,16 +119,22 @@ def exercises(catalog: LabelledCatalog, offers: Sequence[ConfirmedOffer], seed: 
             wishes.append(Wish(parse(match.offer).packed, (), (), hidden))
         gathered = gather(wishes, catalog.shelves, BY_TITLE + 1)
         for number, (match, evidence) in enumerate(zip(batch, gathered, strict=True), start):
-            yield from _with_and_without(evidence, number, catalog.rows.get(match.product_id, NONE))
+            yield from _with_and_without(evidence, number, catalog.rows.get(match.product_id, NONE), hidden_share)
 
 
-def _with_and_without(evidence: Evidence, offer: int, product: int) -> Iterator[Exercise]:
+def hidden_weight(offers: Sequence[ConfirmedOffer]) -> float:
+    """Offers that really have no product count towards ABSENT_SHARE. Hidden products only make up the rest."""
+    absent = sum(not match.product_id for match in offers) / max(len(offers), 1)
+    return max(ABSENT_SHARE - absent, 0) / (1 - min(absent, ABSENT_SHARE)) or _FEWEST_HIDDEN
+
+
+def _with_and_without(evidence: Evidence, offer: int, product: int, hidden_share: float) -> Iterator[Exercise]:
     rows = evidence.rows()
     everyone = list(range(len(rows)))
     named, barred = list(map(evidence.differences, everyone)), list(map(evidence.barred, everyone))
     cases = [(everyone, 1.0)]
     if product in rows:
-        cases = [(everyone, 1 - ABSENT_SHARE), ([n for n in everyone if rows[n] != product], ABSENT_SHARE)]
+        cases = [(everyone, 1 - hidden_share), ([n for n in everyone if rows[n] != product], hidden_share)]
     for among, weight in cases:
         features = evidence.features(among)
         yield Exercise(
