@@ -119,7 +119,7 @@ def _peer_epoch(task: Task) -> int:
 
 
 def report(results: ResultFile) -> Tables:
-    tables = {}
+    tables: Tables = {}
     for row in results.rows():
         if "contenders" in row:
             tables |= _matching_tables(row)
