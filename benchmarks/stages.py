@@ -26,9 +26,9 @@ def microseconds_by_stage(matcher: Matcher, offers: Sequence[Offer]) -> dict[str
     spent: dict[str, list[float]] = defaultdict(list)
 
     def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        def run(*arguments: Any) -> Any:
+        def run(*arguments: Any, **named: Any) -> Any:
             start = time.thread_time()
-            result = function(*arguments)
+            result = function(*arguments, **named)
             spent[stage].append(time.thread_time() - start)
             return result
 

@@ -15,6 +15,8 @@ Alignment = tuple[
     list[tuple[str, str, str, bool]],
 ]
 
+CONTENDERS: int  # of an offer's candidates, this many get the corrections learned from a catalog
+
 def pack(fields: tuple[Any, ...]) -> bytes: ...
 def shelf_arrays(profiles: Sequence[bytes], products: Shelf | None) -> dict[str, np.ndarray]:
     """An empty profile keeps a row's place. Offers take the word statistics of `products`."""
@@ -85,7 +87,13 @@ class Evidence:
     def alignment(self, candidate: int) -> Alignment: ...
 
 def gather(
-    wishes: Sequence[Wish], by_title: int, products: Shelf, confirmed: Shelf, owners: np.ndarray, layout: Layout
+    wishes: Sequence[Wish],
+    by_title: int,
+    hurry: bool,
+    products: Shelf,
+    confirmed: Shelf,
+    owners: np.ndarray,
+    layout: Layout,
 ) -> list[Evidence]: ...
 def score(evidence: Sequence[Evidence], scorer: Scorer) -> tuple[np.ndarray, np.ndarray]:
     """Every candidate's features and score, end to end."""

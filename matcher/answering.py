@@ -61,7 +61,7 @@ def _ranked(
     profiles, vectors = list(map(parse, offers)), model.encoder.encode(offers)
     nearest = indexes.vectors.search(vectors, BY_ENCODER, QUICK)
     wishes = [Wish(one.packed, also, out, ()) for one, also, out in zip(profiles, nearest, excluded, strict=True)]
-    evidence = gather(wishes, indexes.shelves)
+    evidence = gather(wishes, indexes.shelves, hurry=True)
     rows = [one.rows() for one in evidence]
     sizes = np.array(list(map(len, rows)))
     found = indexes.vectors.vectors(np.fromiter(chain.from_iterable(rows), np.int64))

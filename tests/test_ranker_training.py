@@ -11,7 +11,7 @@ from offermatch.ranking.ranker import Ranker
 from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import general_trees
 from offermatch.records import ConfirmedOffer, Offer, Product
-from offermatch.training.ranker.adaptation import adapt
+from offermatch.training.ranker.adaptation import adapt, contenders
 from offermatch.training.ranker.calibration import expected_blend, fit_calibration
 from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, Exercise, LabelledCatalog, Lists, exercises
 
@@ -143,3 +143,10 @@ def test_the_encoder_is_trusted_more_with_each_offer_that_it_learned_from():
     weights = [expected_blend(count)[2] for count in (0, 1, 50, 200, 30_000)]
     assert weights == sorted(weights)
     assert weights[1] - weights[0] < 0.01 * (weights[-1] - weights[0])
+
+
+def test_which_candidates_contend_does_not_depend_on_the_answer(products, confirmed):
+    scorer = Scorer(general_trees("ranker"))
+    exercise = max(exercises_of(products, confirmed[:5]), key=lambda one: len(one.rows))
+    [kept] = {tuple(contenders(exercise._replace(product=row), scorer).rows) for row in exercise.rows}
+    assert len(kept) < len(exercise.rows)

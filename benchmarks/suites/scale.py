@@ -80,7 +80,7 @@ def matching(setup: Setup, task: Task, size: int) -> Row:
 
 
 def _recalls(task: Task, path: Path) -> Row:
-    """Exact search reads every posting of every n-gram, and compares with every vector."""
+    """Exact search reads every posting of every n-gram, compares with every vector, and cuts no candidate."""
     model = Model.load(path)
     known = [(offer, row["product_id"]) for offer, row in zip(task.offers, task.offers_truth(), strict=True)]
     known = [(offer, product_id) for offer, product_id in known if product_id]
@@ -88,20 +88,20 @@ def _recalls(task: Task, path: Path) -> Row:
     queries = model.encoder.encode(offers)
     with model.catalog.indexes() as indexes:
 
-        def recall(nearest: list[list[int]]) -> float | None:
+        def recall(nearest: list[list[int]], hurry: bool) -> float | None:
             wishes = [Wish(parse(offer).packed, also, (), ()) for offer, also in zip(offers, nearest, strict=True)]
-            found = (model.catalog.at_rows(one.rows()).values() for one in gather(wishes, indexes.shelves))
+            found = (model.catalog.at_rows(one.rows()).values() for one in gather(wishes, indexes.shelves, hurry=hurry))
             hits = [id_ in (product.id for product in products) for id_, products in zip(right, found, strict=True)]
             return percent(float(np.mean(hits)))
 
-        usual = recall(indexes.vectors.search(queries, BY_ENCODER, QUICK))
+        usual = recall(indexes.vectors.search(queries, BY_ENCODER, QUICK), hurry=True)
         indexes.shelves.products.postings_budget = indexes.shelves.confirmed.postings_budget = 2**62
         vectors = indexes.vectors.vectors(np.arange(len(indexes.vectors)))
         parts = np.array_split(queries, len(queries) // 50 + 1)
         exact = [
             rows for part in parts for rows in np.argpartition(-part @ vectors.T, BY_ENCODER)[:, :BY_ENCODER].tolist()
         ]
-        return {"recall": usual, "exact_recall": recall(exact)}
+        return {"recall": usual, "exact_recall": recall(exact, hurry=False)}
 
 
 def report(results: ResultFile) -> Tables:

@@ -41,6 +41,7 @@ _ATOM = regex.compile(
 _NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 _OTHER_DIGIT = regex.compile(r"[\p{Arabic}\p{Devanagari}\p{Bengali}\p{Thai}](?<=\d)")
+_JOINTS = frozenset(["", "-", ".", "_", "‐", "–"])  # what may lie between the atoms of one token
 _SHORT_PART = 3  # "BLF 8121 W" is one code, "LG 8121 Washer" is not
 
 
@@ -70,6 +71,15 @@ class Code(NamedTuple):
     start: int
     end: int
     reach: int  # the end, with a suffix that stands apart: the W of "BLF 8121 W"
+
+
+class Written(NamedTuple):
+    """The words as their author wrote them."""
+
+    words: list[str]
+    squeezed: str
+    starting: dict[int, int]  # the word that starts at each place in `squeezed`
+    ending: dict[int, int]
 
 
 @dataclass
@@ -153,9 +163,14 @@ class Profile:
         return range(marker.end() if marker else 0)
 
     @lazy
-    def written(self) -> list[tuple[str, str]]:
-        """Each word as its author wrote it, and squeezed."""
-        return [(word, squeeze(word)) for word in text_of(self.record)[:MAX_CHARACTERS].split()]
+    def written(self) -> Written:
+        words = text_of(self.record)[:MAX_CHARACTERS].split()
+        joined, starting, ending = "", {}, {}
+        for number, piece in enumerate(map(squeeze, words)):
+            if piece:
+                starting[len(joined)] = ending[len(joined) + len(piece)] = number
+                joined += piece
+        return Written(words, joined, starting, ending)
 
     @lazy
     def brand(self) -> str:
@@ -204,33 +219,37 @@ def parse(record: Record) -> Profile:
     quantities = parse_quantities(text)
     measured = {position for quantity in quantities for position in range(quantity.start, quantity.end)}
     tokens: list[list[regex.Match[str]]] = []
+    end = 0
     for found in _ATOM.finditer(text):
-        if tokens and _continues(tokens[-1][-1], found, measured):
+        if text[end : found.start()] in _JOINTS and tokens and _continues(tokens[-1][-1], found, measured):
             tokens[-1].append(found)
         else:
             tokens.append([found])
+        end = found.end()
 
     atoms: list[Atom] = []
     grouped, squeezed = [], ""
     for number, token in enumerate(tokens):
-        is_code = _is_code(token)
+        is_code, alone = _is_code(token), len(token) == 1 and number > 0
         for found in token:
-            key, kind = _key(found, alone=len(token) == 1 and number > 0)
-            if found.start() in measured:
+            piece, position = found[0], found.start()
+            key, kind = _key(piece, found.lastgroup, alone)
+            if piece in LONE_COLOURS and text[max(position - 1, 0) : found.end() + 1].strip(" ()/,") == piece:
+                key, kind = LONE_COLOURS[piece], Kind.WORD
+            if position in measured:
                 kind = Kind.MEASURE
             elif is_code:
-                key, kind = key if kind == Kind.NUMBER else found[0], Kind.CODE
-            piece = found[0].replace(".", "").replace(",", "")
-            atoms.append(Atom(key, kind, len(squeezed), len(squeezed) + len(piece), found.start(), number))
-            squeezed += piece
+                key, kind = key if kind == Kind.NUMBER else piece, Kind.CODE
+            start = len(squeezed)
+            squeezed += piece.replace(".", "").replace(",", "")
+            atoms.append(Atom(key, kind, start, len(squeezed), position, number))
         grouped.append(atoms[-len(token) :])
     return Profile(record, text, squeezed, atoms, grouped, quantities, parse_barcodes(record.gtin))
 
 
 def _continues(previous: regex.Match[str], found: regex.Match[str], measured: set[int]) -> bool:
     return (
-        found.string[previous.end() : found.start()] in ("", "-", ".", "_", "‐", "–")
-        and {previous.lastgroup, found.lastgroup} <= {"word", "number"}
+        {previous.lastgroup, found.lastgroup} <= {"word", "number"}
         and (previous.start() in measured) == (found.start() in measured)
         and found[0] != "+"
     )
@@ -242,14 +261,12 @@ def _is_code(token: list[regex.Match[str]]) -> bool:
     return any(found.lastgroup == "number" for found in token)
 
 
-def _key(found: regex.Match[str], alone: bool) -> tuple[str, Kind]:
-    text = found[0]
-    if found.lastgroup == "number":
+@lru_cache(50_000)
+def _key(text: str, group: str, alone: bool) -> tuple[str, Kind]:
+    if group == "number":
         whole, _, decimals = text.replace(",", ".").partition(".")
         return f"{whole.lstrip('0') or 0}.{decimals.rstrip('0')}".rstrip("."), Kind.NUMBER
-    if text in LONE_COLOURS and found.string[max(found.start() - 1, 0) : found.end() + 1].strip(" ()/,") == text:
-        return LONE_COLOURS[text], Kind.WORD
-    if found.lastgroup == "glyph" and text not in COLOURS:
+    if group == "glyph" and text not in COLOURS:
         return text, Kind.GLYPH
     if alone and text in NUMERALS:
         return NUMERALS[text], Kind.NUMBER

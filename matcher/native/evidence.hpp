@@ -17,6 +17,8 @@ struct Found {
     float cosine;                // of n-grams
     std::vector<Hit> confirmed;  // its confirmed offers that are near, nearest first
     int barcode_holders;         // how many products have the offer's barcode, if this one has it
+
+    float nearness() const { return confirmed.empty() ? cosine : std::max(cosine, confirmed[0].cosine); }
 };
 
 struct Wish {
@@ -28,17 +30,17 @@ struct Wish {
 
 // The products that any index proposes. `owners` gives each confirmed offer's product, or -1.
 inline std::vector<Found> candidates(const Profile& offer, const Wish& wish, size_t by_title, const Shelf& products,
-                                     const Shelf& confirmed, Span<int32_t> owners) {
+                                     const Shelf& confirmed, Span<int32_t> owners, bool hurry) {
     constexpr size_t BY_CONFIRMED = 6, CONFIRMED_SEARCHED = 32, BY_BARCODE = 10;
     Query query = products.query(terms_of(offer));
     std::vector<int> rows, by_offers, holders = products.holders(offer);
     std::vector<Hit> near;
-    for (Hit hit : confirmed.search(query, CONFIRMED_SEARCHED)) {
+    for (Hit hit : confirmed.search(query, CONFIRMED_SEARCHED, hurry)) {
         if (owners[hit.row] < 0 || holds(wish.hidden, hit.row)) continue;
         near.push_back(hit);
         if (by_offers.size() < BY_CONFIRMED && !holds(by_offers, owners[hit.row])) by_offers.push_back(owners[hit.row]);
     }
-    for (Hit hit : products.search(query, by_title + wish.excluded.size())) rows.push_back(hit.row);
+    for (Hit hit : products.search(query, by_title + wish.excluded.size(), hurry)) rows.push_back(hit.row);
     rows.insert(rows.end(), by_offers.begin(), by_offers.end());
     for (size_t n = 0; n < std::min(holders.size(), BY_BARCODE); ++n) rows.push_back(holders[n]);
     rows.insert(rows.end(), wish.also.begin(), wish.also.end());
@@ -57,6 +59,25 @@ inline std::vector<Found> candidates(const Profile& offer, const Wish& wish, siz
     return found;
 }
 
+// Without the candidates that fall far below the nearest title's cosine. The nearest few stay as rivals, and so do the
+// encoder's favourites and the holders of the barcode, which need no word in common.
+inline std::vector<Found> within_reach(std::vector<Found> found, const Wish& wish) {
+    constexpr float LEAST_SHARE = 0.45f;
+    constexpr size_t FEWEST = 5, FAVOURITES = 3;
+    if (found.size() <= FEWEST) return found;
+    std::vector<float> falling;
+    float best_title = 0;
+    for (const Found& one : found) falling.push_back(one.nearness()), best_title = std::max(best_title, one.cosine);
+    std::sort(falling.rbegin(), falling.rend());
+    float least = std::min(LEAST_SHARE * best_title, falling[FEWEST - 1]);
+    Span<int> favourites(wish.also.data(), wish.also.data() + std::min(wish.also.size(), FAVOURITES));
+    auto is_out = [&](auto& one) {
+        return one.nearness() < least && !one.barcode_holders && !holds(favourites, one.row);
+    };
+    found.erase(std::remove_if(found.begin(), found.end(), is_out), found.end());
+    return found;
+}
+
 class Evidence {
   public:
     std::vector<Found> found;
@@ -72,7 +93,7 @@ class Evidence {
             Features &own = alone_.emplace_back(), other;
             own.reserve(128);
             comparison.add_features(own);
-            float nearest = one.confirmed.empty() ? one.cosine : std::max(one.cosine, one.confirmed[0].cosine);
+            float nearest = one.nearness();
             put(own, one.cosine, one.barcode_holders ? 1.0 / one.barcode_holders : 0, nearest);
             if (nearest > one.cosine + 1e-6)
                 Comparison(offer, confirmed.profile(one.confirmed[0].row)).add_features(other);

@@ -189,7 +189,7 @@ void bind_evidence(py::module_& module) {
         .def("differences", [](const Evidence& evidence, size_t n) { return differences(evidence.comparisons.at(n)); })
         .def("alignment", [](const Evidence& evidence, size_t n) { return to_python(evidence.comparisons.at(n)); });
 
-    module.def("gather", [](const std::vector<Wish>& wishes, size_t by_title, const Shelf& products,
+    module.def("gather", [](const std::vector<Wish>& wishes, size_t by_title, bool hurry, const Shelf& products,
                             const Shelf& confirmed, py::object owner_array, const Layout& layout) {
         Span<int32_t> owners = to_span<int32_t>(owner_array);
         if (count_of(owners) < confirmed.size()) throw py::value_error("a confirmed offer has no owner");
@@ -198,8 +198,9 @@ void bind_evidence(py::module_& module) {
             all.reserve(wishes.size());
             for (const Wish& wish : wishes) {
                 ProfilePointer offer = products.open(wish.packed);
-                all.emplace_back(offer, candidates(*offer, wish, by_title, products, confirmed, owners), products,
-                                 confirmed, layout);
+                std::vector<Found> found = candidates(*offer, wish, by_title, products, confirmed, owners, hurry);
+                if (hurry) found = within_reach(std::move(found), wish);
+                all.emplace_back(offer, std::move(found), products, confirmed, layout);
             }
             return all;
         });
@@ -209,9 +210,9 @@ void bind_evidence(py::module_& module) {
         std::vector<double> scores;
         unlocked([&] {
             for (const Evidence* evidence : all) {
-                const Comparison* comparison = evidence->comparisons.data();
-                for (Features& row : evidence->features(evidence->everyone()))
-                    scores.push_back(scorer.score(row, *comparison++)), features.push_back(std::move(row));
+                std::vector<Features> rows = evidence->features(evidence->everyone());
+                for (double score : scorer.scores(rows, evidence->comparisons)) scores.push_back(score);
+                std::move(rows.begin(), rows.end(), std::back_inserter(features));
             }
         });
         return py::make_tuple(to_matrix(features), to_array(std::move(scores)));
@@ -221,6 +222,7 @@ void bind_evidence(py::module_& module) {
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
+    module.attr("CONTENDERS") = CONTENDERS;
     bind_shelf(module);
     bind_trees(module);
     bind_comparisons(module);

@@ -228,8 +228,10 @@ class Shelf {
     float cosine(const Query& query, int row) const { return query.dot(terms(row)) * inverse_norms_[row]; }
 
     // Up to `count` rows, nearest first: a shortlist by the rarest terms, then exact cosines.
-    std::vector<Hit> search(const Query& query, size_t count) const {
-        constexpr size_t RESCORED = 4;
+    // In a hurry, the shortlist is shorter, and a small shelf reads fewer postings.
+    std::vector<Hit> search(const Query& query, size_t count, bool hurry = false) const {
+        size_t listed = count * (hurry ? 2 : 4);
+        size_t budget = hurry ? std::min<size_t>(postings_budget, std::max(size() / 8, 4'000)) : postings_budget;
         struct Listed {
             Span<uint32_t> rows[2];
             float weight;
@@ -245,7 +247,7 @@ class Shelf {
         uint32_t *touched = all_touched.data(), *next = touched;
         size_t used = 0;
         for (const Listed& list : lists) {
-            if (used && used + list.size() > postings_budget) break;
+            if (used && used + list.size() > budget) break;
             used += list.size();
             for (Span<uint32_t> rows : list.rows)
                 for (uint32_t row : rows) *next = row, next += sums[row] == 0, sums[row] += list.weight;
@@ -253,9 +255,9 @@ class Shelf {
         std::priority_queue<Hit> shortlist;  // the worst on top
         for (; touched != next; sums[*touched++] = 0) {
             Hit hit{int(*touched), sums[*touched] * inverse_norms_[*touched]};
-            if (!hit.cosine || (shortlist.size() == count * RESCORED && !(hit < shortlist.top()))) continue;
+            if (!hit.cosine || (shortlist.size() == listed && !(hit < shortlist.top()))) continue;
             shortlist.push(hit);
-            if (shortlist.size() > count * RESCORED) shortlist.pop();
+            if (shortlist.size() > listed) shortlist.pop();
         }
         std::vector<Hit> hits;
         for (; !shortlist.empty(); shortlist.pop())

@@ -1,6 +1,7 @@
 // LightGBM's trees, evaluated without it: no import, no thread pool, and no branch to mispredict.
 #pragma once
 #include <cfloat>
+#include <numeric>
 #include <unordered_map>
 
 #include "comparison.hpp"
@@ -101,6 +102,8 @@ class Trees {
     std::vector<std::pair<int, int>> roots_;  // with their depths first
 };
 
+constexpr size_t CONTENDERS = 14;
+
 // General trees, then corrections learned from one catalog: weights of named differences, and trees on top of both.
 class Scorer {
   public:
@@ -110,10 +113,37 @@ class Scorer {
         for (auto& [name, weight] : lexicon) lexicon_[hash_of(name)] = weight;
     }
 
-    double score(Features features, const Comparison& comparison) const {
+    double score(const Features& features, const Comparison& comparison) const {
+        return corrected(general_score(features), features, comparison);
+    }
+
+    // One offer's candidates. Corrections are learned on the best few by the general trees, and hold only for those.
+    std::vector<double> scores(const std::vector<Features>& rows, const std::vector<Comparison>& comparisons) const {
+        std::vector<double> scores;
+        for (const Features& row : rows) scores.push_back(general_score(row));
+        std::vector<size_t> order(rows.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::stable_sort(order.begin(), order.end(),
+                         [&](size_t one, size_t other) { return scores[one] > scores[other]; });
+        double lowest = INFINITY;
+        for (size_t place = 0; place < order.size(); ++place) {
+            size_t n = order[place];
+            if (place < CONTENDERS)
+                scores[n] = corrected(scores[n], rows[n], comparisons[n]), lowest = std::min(lowest, scores[n]);
+            else
+                scores[n] = std::min(scores[n], lowest);
+        }
+        return scores;
+    }
+
+  private:
+    double general_score(const Features& features) const {
         if (count_of(features) != general_->width || (local_ && local_->width != general_->width + 1))
             throw std::invalid_argument("the trees read other features");
-        double score = general_->score(features.data());
+        return general_->score(features.data());
+    }
+
+    double corrected(double score, Features features, const Comparison& comparison) const {
         if (!lexicon_.empty())
             comparison.each_difference([&](const Text& name) {
                 if (auto found = lexicon_.find(hash_of(name)); found != lexicon_.end()) score += found->second;
@@ -122,7 +152,6 @@ class Scorer {
         return local_ ? score + local_->score(features.data()) : score;
     }
 
-  private:
     std::shared_ptr<Trees> general_, local_;
     std::unordered_map<Hash, double> lexicon_;
 };

@@ -1,6 +1,8 @@
 """Evidence to sentences that a person can check."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from itertools import islice
 
 from offermatch.facts.labels import GENERATION
 from offermatch.facts.profile import Atom, Kind, Profile, squeeze
@@ -16,6 +18,8 @@ _AMOUNT_SHARE = 0.5  # an amount also counts among the words that agree, and mov
 _NAMES = {"code": "model code", "word": "variant", "pack": "pack size"}
 _VAGUE_KINDS = ("word", "number", "code")  # found by place alone, so another kind may name the difference better
 
+Wording = str | Callable[[], str]  # a costly statement is put into words only if it is chosen
+
 
 def reasons(
     pair: Pair, influence: Mapping[str, float], sides: tuple[str, str] = ("the offer", "the product")
@@ -24,12 +28,18 @@ def reasons(
     moves = {**influence, "amount": influence["amount"] + _AMOUNT_SHARE * max(influence["words"], 0)}
     conflicts = _distinct(pair.conflicts)
     statements = [(moves[topic] * sign, text) for topic, sign, text in _statements(pair, conflicts, sides)]
-    statements += [(-moves["conflict"], _conflict(one, pair, sides)) for one in conflicts if not one.plain][:1]
+    doubts = [partial(_conflict, one, pair, sides) for one in conflicts if not one.plain]
+    statements += [(-moves["conflict"], doubt) for doubt in doubts[:1]]
     statements.sort(key=lambda statement: -statement[0])
     barring = list({one.kind: _conflict(one, pair, sides) for one in reversed(conflicts) if one.plain}.values())
-    chosen = [text for moved, text in statements if moved > _NOTABLE and not (barring and text.startswith("only"))]
-    chosen = chosen[: max(_MOST_REASONS - len(barring), 1)] + barring
-    return list(dict.fromkeys(chosen)) or [statements[0][1] if statements else "the titles have nothing in common"]
+    notable = (_worded(text) for moved, text in statements if moved > _NOTABLE)
+    wanted = (text for text in notable if not (barring and text.startswith("only")))
+    chosen = list(dict.fromkeys([*islice(wanted, max(_MOST_REASONS - len(barring), 1)), *barring]))
+    return chosen or [_worded(statements[0][1]) if statements else "the titles have nothing in common"]
+
+
+def _worded(text: Wording) -> str:
+    return text if isinstance(text, str) else text()
 
 
 def _distinct(conflicts: list[Conflict]) -> list[Conflict]:
@@ -46,7 +56,7 @@ def _repeats(squeezed: str, said: str) -> bool:
     return squeezed in squeeze(said) or COLOURS.get(squeezed) == said
 
 
-def _statements(pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]) -> Iterator[tuple[str, int, str]]:
+def _statements(pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]) -> Iterator[tuple[str, int, Wording]]:
     """What is true of the pair: a topic, whether it speaks for (1) or against (-1), and the words for it."""
     offer, product = pair.offer.profile, pair.product.profile
     if not offer.barcodes.isdisjoint(product.barcodes):
@@ -89,12 +99,12 @@ def _statements(pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]) -
     if offer.squeezed and offer.squeezed == product.squeezed and is_whole and _numbers(offer) == _numbers(product):
         yield "words", 1, "the titles are the same"
     elif shared:
-        yield "words", 1, f"both say {_quoted(pair.product, shared)}"
+        yield "words", 1, partial(_quoted, "both say", pair.product, shared)
     if 2 * len(pair.product.missing) > len(product.atoms):
         yield "words", -1, "the titles have little in common"
     for side, name in zip((pair.offer, pair.product), sides, strict=True):
         if side.missing:
-            yield _topic(side), -1, f"only {name} says {_quoted(side, side.missing)}"
+            yield _topic(side), -1, partial(_quoted, f"only {name} says", side, side.missing)
     if offer.record.price and product.record.price:
         prices = f"{offer.record.price:.2f} against {product.record.price:.2f}"
         is_close = 0.7 < offer.record.price / product.record.price < 1 / 0.7
@@ -139,7 +149,7 @@ def _stated(profile: Profile, value: str, kind: str) -> str:
     return _as_written(profile, squeeze(value), value)
 
 
-def _quoted(side: Side, atoms: list[Atom]) -> str:
+def _quoted(opening: str, side: Side, atoms: list[Atom]) -> str:
     """These atoms' words, or the rarest stretch of them, in the order of the title."""
     spans: list[list[int]] = []
     profile, rarity = side.profile, []
@@ -152,7 +162,7 @@ def _quoted(side: Side, atoms: list[Atom]) -> str:
             rarity.append(side.rarities[profile.atoms.index(atom)])
     first = max(range(max(len(spans) - _MOST_WORDS, 0) + 1), key=lambda row: sum(rarity[row : row + _MOST_WORDS]))
     words = dict.fromkeys(_quote(profile, *span) for span in spans[first : first + _MOST_WORDS])
-    return f'"{" ".join(words)}"'
+    return f'{opening} "{" ".join(words)}"'
 
 
 def _quote(profile: Profile, start: int, end: int) -> str:
@@ -162,15 +172,10 @@ def _quote(profile: Profile, start: int, end: int) -> str:
 
 def _as_written(profile: Profile, squeezed: str, otherwise: str | None = None) -> str:
     """The words of the title that squeeze to this, with their own capitals and accents."""
-    words = profile.written
-    for start, (_, first) in enumerate(words):
-        if not first or not squeezed.startswith(first):
-            continue
-        joined = ""
-        for end in range(start, len(words)):
-            joined += words[end][1]
-            if joined == squeezed:
-                return " ".join(word for word, _ in words[start : end + 1]).strip(",;:!()[]")
-            if not squeezed.startswith(joined):
-                break
+    words, joined, starting, ending = profile.written
+    at = joined.find(squeezed) if squeezed else -1
+    while at >= 0:
+        if at in starting and (end := at + len(squeezed)) in ending:
+            return " ".join(words[starting[at] : ending[end] + 1]).strip(",;:!()[]")
+        at = joined.find(squeezed, at + 1)
     return squeezed if otherwise is None else otherwise

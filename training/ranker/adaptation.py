@@ -11,6 +11,7 @@ import lightgbm
 import numpy as np
 from scipy import optimize, sparse
 
+from offermatch._native import CONTENDERS
 from offermatch.ranking.features import FeatureTable
 from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import Trees
@@ -18,7 +19,6 @@ from offermatch.training.ranker.boosting import booster, frozen, grow
 from offermatch.training.ranker.lists import NONE, Exercise, Lists
 
 _FOLDS = 4
-_CONTENDERS = 8
 _FEWEST_FOR_LEXICON = 30
 _FEWEST_FOR_TREES = 200
 _LEXICON_PENALTY = 1.5
@@ -27,10 +27,9 @@ _MOST_ROUNDS = 195
 
 
 def contenders(exercise: Exercise, scorer: Scorer) -> Exercise:
-    """Without the candidates that are plainly wrong: they cost time and memory, and teach nothing."""
+    """The best few. A right product behind them goes too: kept, it would teach that poor candidates are right."""
     order = np.argsort(-scorer.general.scores(exercise.features), kind="stable")
-    kept = [n for place, n in enumerate(order) if place < _CONTENDERS or exercise.rows[n] == exercise.product]
-    return exercise.among(kept)
+    return exercise.among(order[:CONTENDERS].tolist())
 
 
 def adapt(general: Scorer, lists: Lists, table: FeatureTable) -> tuple[Scorer, np.ndarray]:
