@@ -14,7 +14,7 @@ from offermatch.training.losses import Contrast, margin_ranking_loss
 
 
 class StarSpace(Network):
-    defaults = {"learning_rate": 1e-2, "mining": "category-random", "margin": 0.5}
+    defaults = {"learning_rate": 3e-3, "mining": "category-random", "margin": 0.4}
 
     def __init__(self, inputs: Inputs, words: WordVectors, config: TrainingConfig) -> None:
         super().__init__(inputs, config)
