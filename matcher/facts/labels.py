@@ -1,26 +1,25 @@
 """Values that a label or a notation makes comparable wherever they stand: EU 42, XL, 205/55 R16, 3rd generation."""
 
-import regex
-
+from offermatch.facts.patterns import Pattern
 from offermatch.facts.variants import NUMERALS, ORDINALS
 
 GENERATION = "generation"
 TYRE = "tyre"
 
 _VALUE = r"(?P<value>[0-9]{1,2}(?:[.,]5)?)(?![\p{L}0-9\"]|[.,/-][0-9]| ?[x×] ?[0-9]| (?:[cm]m|in|inch|oz|g|kg|ml|l)\b)"
-_SIZE = regex.compile(
+_SIZE = Pattern(
     r"\b(?:(?P<system>eu|uk|us)r?(?: size)?|size|(?<![0-9] )gr|grosse|taille|pointure|talla|taglia|maat|rozmiar|размер)"
     rf"[.: ]{{1,2}}{_VALUE}"
 )
-_TYRE = regex.compile(r"\b([1-3][0-9]5)[/ ]([2-8][05]) ?z?r ?([12][0-9])(?![0-9])")
-_GENERATION = regex.compile(
+_TYRE = Pattern(r"\b([1-3][0-9]5)[/ ]([2-8][05]) ?z?r ?([12][0-9])(?![0-9])")
+_GENERATION = Pattern(
     r"\b(?:(?:([0-9]{1,2})(?:st|nd|rd|th|\.)|(\L<ordinals>))[ -]gen(?:eration)?"
     r"|gen(?:eration)?[. ]{0,2}([0-9]{1,2}))\b",
     ordinals=list(ORDINALS),
 )
-_NUMERAL = regex.compile(r"\b(\w+) (i{2,3}|iv|vi{1,3}|ix|xi{1,3})\b")
-_NUMERAL_START = regex.compile(" (?:i[ivx]|[vx]i)")
-_EXTRA = regex.compile(r"\b(?:([2-6])x|(x{1,4})[ -]?(?=large|small)|extra[ -](?=large|small))(l|s)(?:arge|mall)?\b")
+_NUMERAL = Pattern(r"\b(\w+) (i{2,3}|iv|vi{1,3}|ix|xi{1,3})\b")
+_NUMERAL_START = Pattern(" (?:i[ivx]|[vx]i)")
+_EXTRA = Pattern(r"\b(?:([2-6])x|(x{1,4})[ -]?(?=large|small)|extra[ -](?=large|small))(l|s)(?:arge|mall)?\b")
 _SMALLEST_EU_SIZE = 30
 
 

@@ -10,6 +10,7 @@ import regex
 from offermatch._native import pack
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.labels import extra_sizes, parse_labels
+from offermatch.facts.patterns import Pattern
 from offermatch.facts.quantities import Quantity, parse_quantities
 from offermatch.facts.variants import (
     ACCESSORIES,
@@ -31,16 +32,16 @@ from offermatch.tokenizer import fold
 MAX_CHARACTERS = 400  # of a title with its attributes; what follows is boilerplate
 _MAX_DESCRIPTION = 1_000
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_ATOM = regex.compile(
+_ATOM = Pattern(
     r"(?P<number>\p{N}+(?:[.,][0-9]{1,3}(?![0-9]|[.,][0-9]))?)"
     rf"|(?P<colour>\L<colours>)|(?P<glyph>[{UNSPACED}]\p{{M}}*)"
     rf"|(?P<word>[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|(?<=[\p{{L}}\p{{N}}])\+(?![\p{{L}}\p{{N}}+]))",
     flags=regex.V1,
     colours=[colour for colour in COLOURS if regex.match(f"[{UNSPACED}]", colour)],
 )
-_NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_NOT_ALPHANUMERIC = Pattern(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
-_OTHER_DIGIT = regex.compile(r"[\p{Arabic}\p{Devanagari}\p{Bengali}\p{Thai}](?<=\d)")
+_OTHER_DIGIT = Pattern(r"[\p{Arabic}\p{Devanagari}\p{Bengali}\p{Thai}](?<=\d)")
 _JOINTS = frozenset(["", "-", ".", "_", "‐", "–"])  # what may lie between the atoms of one token
 _SHORT_PART = 3  # "BLF 8121 W" is one code, "LG 8121 Washer" is not
 

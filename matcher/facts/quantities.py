@@ -4,33 +4,30 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import regex
-
+from offermatch.facts.patterns import Pattern
 from offermatch.facts.units import AMOUNTS, COUNT, COUNT_WORDS, ROUNDED_UNITS, UNITS
 
 _LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
-_FRACTION = regex.compile(
-    r"(?:([0-9])[ -]|([0-9])(?=.⁄))?([1357])[/⁄]([2348])(?! ?[gt][bo])"
-)  # folding makes 1½ into 11⁄2
+_FRACTION = Pattern(r"(?:([0-9])[ -]|([0-9])(?=.⁄))?([1357])[/⁄]([2348])(?! ?[gt][bo])")  # folding makes 1½ into 11⁄2
 _NUMBER = rf"{_FRACTION.pattern}|[1-9] 000|[0-9]{{1,7}}(?:[.,][0-9]{{1,4}})?|\.[0-9]{{1,3}}"
 _TIMES = "[x×х*]"
 # Not inside a code such as WMX-8140W, but after the x of 2x16GB.
 _START = rf"(?:(?<![0-9]|[0-9][.,]|{_LETTER}|{_LETTER}-)|(?<=[0-9] ?{_TIMES}))"
 _END = rf"(?={_TIMES} ?[0-9]|(?!{_LETTER}|[0-9]))"
-_MEASURE = regex.compile(
+_MEASURE = Pattern(
     rf"(?=[0-9.]){_START}(?P<number>{_NUMBER})[ -]?(?P<unit>fl\.? ?oz|er[ -]?(?:pack|set)|\L<units>){_END}",
     units=list(UNITS),
 )
-_TIMES_BEFORE = regex.compile(rf"(?r){_START}(?:(?P<outer>[0-9]{{1,2}}) ?{_TIMES} ?)?(?P<n>[0-9]{{1,3}}) ?{_TIMES} ?$")
-_TIMES_AFTER = regex.compile(rf",? ?[-(]? ?{_TIMES} ?(?P<n>[0-9]{{1,3}})(?![0-9]|[.,][0-9])")
-_PACK = regex.compile(
+_TIMES_BEFORE = Pattern(rf"(?r){_START}(?:(?P<outer>[0-9]{{1,2}}) ?{_TIMES} ?)?(?P<n>[0-9]{{1,3}}) ?{_TIMES} ?$")
+_TIMES_AFTER = Pattern(rf",? ?[-(]? ?{_TIMES} ?(?P<n>[0-9]{{1,3}})(?![0-9]|[.,][0-9])")
+_PACK = Pattern(
     r"\b(?:(?:pack|case|set|box|lot|kit|bundle|carton|pacote|paquete|caja|confezione|zestaw|набор|упаковка) "
     r"(?:of|de|da|von|van|из) (?P<n>[0-9]{1,4}(?![0-9]|[.,][0-9])|\L<words>\b)"
     r"|(?<![0-9.,] ?)(?P<n>[1-9][0-9]?) ?[x×] (?=[\p{L}])|(?P<n>\L<words>)[ -]?pac?k\b)",
     words=list(COUNT_WORDS),
 )
 # 4G networks, "2 in 1", "2 go", "4 to 6", 6Gb/s
-_NOT_A_UNIT = regex.compile(r"[2-5]g\b|[0-9][ -]?in[ -]1\b|[12] go\b|[0-9.,]+[ -]to[ -]\S|[0-9.,]+ ?[gm]b/s\b")
+_NOT_A_UNIT = Pattern(r"[2-5]g\b|[0-9][ -]?in[ -]1\b|[12] go\b|[0-9.,]+[ -]to[ -]\S|[0-9.,]+ ?[gm]b/s\b")
 _MOST_ITEMS = 100  # more than a title holds; it keeps the time linear on any text
 _ROUNDING = 0.025
 _LAST_DIGIT = 0.0008  # 691.2 g is sold as 691 g

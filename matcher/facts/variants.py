@@ -1,7 +1,6 @@
 """Words that name a variant or an accessory. The catalog teaches the ones that no list here has."""
 
-import regex
-
+from offermatch.facts.patterns import Pattern
 from offermatch.tokenizer import fold
 
 # A star stands for an adjective's endings.
@@ -39,7 +38,7 @@ COLOURS = {
 }
 # Colours only where they stand alone: 蛋白 is protein.
 LONE_COLOURS = {"白": "white", "黑": "black", "青": "blue", "蓝": "blue", "红": "red", "緑": "green", "绿": "green"}
-NOT_A_COLOUR = regex.compile(r"blue[ -](?:light|ray|tooth)|red[ -](?:dot|eye)|white[ -](?:balance|noise)")
+NOT_A_COLOUR = Pattern(r"blue[ -](?:light|ray|tooth)|red[ -](?:dot|eye)|white[ -](?:balance|noise)")
 SIZES = {size: size for size in ("xxs", "xs", "s", "m", "l", "xl", "xxl", "xxxl", "xxxxl")} | {
     "small": "s",
     "medium": "m",
@@ -64,18 +63,18 @@ EDITIONS = {word: word for word in ("pro", "plus", "max", "mini", "lite", "ultra
 }
 
 # What follows these names the product that an accessory is for; in Chinese, Japanese and Korean, what precedes.
-FOR_WHAT_FOLLOWS = regex.compile(
+FOR_WHAT_FOLLOWS = Pattern(
     r"\b(?:for|fits|compatible|fur|fuer|passend|kompatibel|pour|para|per|compatibile|voor|do|dla|pentru|til|till|"
     r"для|за|(?<=(?:etui|szklo|folia|pokrowiec|pouzdro|kryt|obal) )na|(?<=(?:чехол|стекло) )на)\b|适用|適用"
 )
-FOR_WHAT_PRECEDES = regex.compile(r"(?:専用|专用|対応|互換)(?=.)|(?:(?<![适適使])用|용|\bicin)(?= |\p{Katakana})")
+FOR_WHAT_PRECEDES = Pattern(r"(?:専用|专用|対応|互換)(?=.)|(?:(?<![适適使])用|용|\bicin)(?= |\p{Katakana})")
 # After a product's name, these mean an accessory even without a "for", unless they come with the product.
-ACCESSORY_NOUN = regex.compile(
+ACCESSORY_NOUN = Pattern(
     r"\b(?:(?<!(?:pc|computer|tower|atx) )case(?! of| pack)|"
     r"cover|protector|replacement|spare|\w++(?<=hulle)|schutzfolie|panzerglas|ersatz\w*|coque|housse|etui|"
     r"funda|carcasa|custodia|hoesje|pokrowiec|pouzdro|чехол)\b|手机壳|保护[壳套膜]|钢化膜|ケース|カバー|フィルム|케이스"
 )
-BUNDLED = regex.compile(r"\b(?:with|w|and|incl\w*|inkl\w*|free|mit|und|avec|et|con|com|met|z|с)\b|[+&带送含付]")
+BUNDLED = Pattern(r"\b(?:with|w|and|incl\w*|inkl\w*|free|mit|und|avec|et|con|com|met|z|с)\b|[+&带送含付]")
 ACCESSORIES = frozenset(
     fold(
         "case cover sleeve protector charger adapter cable strap holder mount bracket battery replacement spare refill "
