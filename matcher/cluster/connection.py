@@ -39,8 +39,8 @@ def workers_at(address: str | None, beside: Path) -> Iterator[Workers]:
         try:
             from offermatch.cluster.pool import RayWorkers
 
-            logging.getLogger("ray.data").setLevel(logging.ERROR)
             context = ray.data.DataContext.get_current()
+            logging.getLogger("ray.data").setLevel(logging.ERROR)  # only now: its import sets a level of its own
             context.enable_progress_bars = context.print_on_execution_start = False
             yield RayWorkers(folder)
         finally:
