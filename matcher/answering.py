@@ -1,15 +1,17 @@
 """One batch of offers, from text to decisions: encoder and n-grams, candidates, ranker, threshold, reasons."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache, partial
 from itertools import chain
 
 import numpy as np
 
 from offermatch._native import Wish
-from offermatch.facts.profile import parse
+from offermatch.facts.profile import Profile, parse
 from offermatch.ranking.decisions import CANDIDATES_SHOWN, decide, explain, has_rival, telling_offer
 from offermatch.ranking.evidence import gather
+from offermatch.ranking.ranker import Ranking
 from offermatch.records import Candidate, Match, Offer, has_title
 from offermatch.retrieval.vectors import QUICK
 from offermatch.store import products, verdicts
@@ -19,16 +21,25 @@ from offermatch.store.model import Model
 BY_ENCODER = 5
 _product_profile = lru_cache(10_000)(parse)
 
-Answers = Iterator[tuple[Match, int]]  # each with the row of its best candidate
+Answers = Iterable[tuple[Match, int]]  # each with the row of its best candidate
+Turn = AbstractContextManager[object]
+_ALONE = nullcontext()
 
 
-def answer(model: Model, offers: Sequence[Offer], precision: float, encoder_only: bool) -> list[Match]:
+def answer(
+    model: Model, offers: Sequence[Offer], precision: float, encoder_only: bool, turn: Turn = _ALONE
+) -> list[Match]:
+    """Batches that run side by side share a lock as their `turn`, and hold it in the stages that need the GIL.
+
+    Sharing the GIL instead keeps them in step, so that all need it at the same time and the other cores stand idle.
+    """
     with model.catalog.indexes() as indexes:
         matches, excluded, horizons = _already_decided(model, indexes, offers)
         places = [place for place in range(len(offers)) if place not in matches]
         asked, ruled_out = [offers[place] for place in places], [excluded.get(place, []) for place in places]
-        answers = (_nearest if encoder_only else _ranked)(model, indexes, asked, ruled_out, precision)
-        for place, (match, row) in zip(places, answers if asked else (), strict=True):
+        search = _nearest if encoder_only else partial(_ranked, turn=turn)
+        answers = search(model, indexes, asked, ruled_out, precision) if asked else ()
+        for place, (match, row) in zip(places, answers, strict=True):
             horizon = horizons.get(place, -1)
             if 0 < horizon <= row:  # a product that has only changed is no new one
                 with model.catalog.database.reading() as sql:
@@ -56,11 +67,13 @@ def _already_decided(
 
 
 def _ranked(
-    model: Model, indexes: Indexes, offers: Sequence[Offer], excluded: Sequence[list[int]], precision: float
+    model: Model, indexes: Indexes, offers: Sequence[Offer], excluded: Sequence[list[int]], precision: float, turn: Turn
 ) -> Answers:
-    profiles, vectors = list(map(parse, offers)), model.encoder.encode(offers)
+    vectors = model.encoder.encode(offers)
     nearest = indexes.vectors.search(vectors, BY_ENCODER, QUICK)
-    wishes = [Wish(one.packed, also, out, ()) for one, also, out in zip(profiles, nearest, excluded, strict=True)]
+    with turn:
+        profiles = list(map(parse, offers))
+        wishes = [Wish(one.packed, also, out, ()) for one, also, out in zip(profiles, nearest, excluded, strict=True)]
     evidence = gather(wishes, indexes.shelves, hurry=True)
     rows = [one.rows() for one in evidence]
     sizes = np.array(list(map(len, rows)))
@@ -70,6 +83,18 @@ def _ranked(
     ranked = model.ranker.rank([evidence[place] for place in held], sizes[held], cosines) if held else []
     rankings = dict(zip(held, ranked, strict=True))
     shown = {place: [rows[place][n] for n in one.order[:CANDIDATES_SHOWN]] for place, one in rankings.items()}
+    with turn:
+        return list(_explained(model, offers, profiles, rankings, shown, precision))
+
+
+def _explained(
+    model: Model,
+    offers: Sequence[Offer],
+    profiles: Sequence[Profile],
+    rankings: Mapping[int, Ranking],
+    shown: Mapping[int, list[int]],
+    precision: float,
+) -> Answers:
     fetched = model.catalog.at_rows(set(chain.from_iterable(shown.values())))
     telling = _telling_offers(model, {place: telling_offer(ranking) for place, ranking in rankings.items()})
     threshold = model.thresholds.probability_at(precision)

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from threading import Lock
 from typing import Any, Self
 
 from offermatch.answering import answer
@@ -58,8 +60,8 @@ class Matcher:
 
     def _stream(self, offers: Iterable[Offer], precision: float, encoder_only: bool) -> Iterator[Match]:
         check_precision(precision)
-        answers = in_order(lambda batch: answer(self._model, batch, precision, encoder_only), batched(offers, _BATCH))
-        return chain.from_iterable(answers)
+        work = partial(answer, self._model, precision=precision, encoder_only=encoder_only, turn=Lock())
+        return chain.from_iterable(in_order(work, batched(offers, _BATCH)))
 
     def add(self, products: Source | Mapping[str, Any] | Product) -> None:
         """Add new products, and replace those whose id is there already."""

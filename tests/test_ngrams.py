@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from offermatch._native import Wish
-from offermatch.facts.profile import Kind, parse
+from offermatch.facts.atoms import Kind
+from offermatch.facts.profile import parse
 from offermatch.ranking.evidence import gather
 from offermatch.ranking.features import JUDGE_FEATURES
 from offermatch.records import Offer

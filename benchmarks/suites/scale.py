@@ -10,7 +10,7 @@ from benchmarks.large_catalog import large_catalog
 from benchmarks.processes import apart, command_cost
 from benchmarks.results import ResultFile, Row, percent
 from benchmarks.suites.accuracy import trained
-from benchmarks.suites.speed import own_speed
+from benchmarks.suites.speed import medians, own_speed
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
 from offermatch._native import Wish
@@ -73,7 +73,8 @@ def matching(setup: Setup, task: Task, size: int) -> Row:
         training(setup, task, size)
     if not setup.model_path(task).is_dir():
         trained(setup, task, labels=True)
-    small, large = (apart(own_speed, task, path) for path in (setup.model_path(task), model))
+    in_turn = [apart(own_speed, task, path) for path in (setup.model_path(task), model) * 3]
+    small, large = medians(in_turn[::2]), medians(in_turn[1::2])
     cost = command_cost("match", model, task.folder / "offers.csv", "--out", "-")
     share = percent(large["offers_a_second"] / small["offers_a_second"])
     return {"size": size, **large, "of_small": share, **cost, **apart(_recalls, task, model)}

@@ -3,7 +3,8 @@
 from collections.abc import Hashable, Sequence
 
 from offermatch.dedup.listings import Listings
-from offermatch.facts.profile import Kind, Profile
+from offermatch.facts.atoms import Kind
+from offermatch.facts.profile import Profile
 from offermatch.facts.variants import EDITIONS
 
 NO_LISTING = -1

@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from offermatch.facts.profile import MAX_CHARACTERS, UNSPACED
+from offermatch.facts.atoms import UNSPACED
+from offermatch.facts.profile import MAX_CHARACTERS
 from offermatch.records import Record
 from offermatch.tokenizer import fold
 

@@ -1,28 +1,24 @@
 """A record, parsed once into everything that can be compared."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
-import regex
-
 from offermatch._native import pack
+from offermatch.facts.atoms import Atom, Kind, tokens_of
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.labels import extra_sizes, parse_labels
 from offermatch.facts.patterns import Pattern
 from offermatch.facts.quantities import Quantity, parse_quantities
 from offermatch.facts.variants import (
-    ACCESSORIES,
     ACCESSORY_NOUN,
+    ACCESSORY_SIGN,
     BUNDLED,
     COLOURS,
-    EDITIONS,
     FOR_WHAT_FOLLOWS,
     FOR_WHAT_PRECEDES,
-    LONE_COLOURS,
     NOT_A_COLOUR,
-    NUMERALS,
     SIZES,
 )
 from offermatch.lazy import lazy
@@ -31,38 +27,10 @@ from offermatch.tokenizer import fold
 
 MAX_CHARACTERS = 400  # of a title with its attributes; what follows is boilerplate
 _MAX_DESCRIPTION = 1_000
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_ATOM = Pattern(
-    r"(?P<number>\p{N}+(?:[.,][0-9]{1,3}(?![0-9]|[.,][0-9]))?)"
-    rf"|(?P<colour>\L<colours>)|(?P<glyph>[{UNSPACED}]\p{{M}}*)"
-    rf"|(?P<word>[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|(?<=[\p{{L}}\p{{N}}])\+(?![\p{{L}}\p{{N}}+]))",
-    flags=regex.V1,
-    colours=[colour for colour in COLOURS if regex.match(f"[{UNSPACED}]", colour)],
-)
 _NOT_ALPHANUMERIC = Pattern(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 _OTHER_DIGIT = Pattern(r"[\p{Arabic}\p{Devanagari}\p{Bengali}\p{Thai}](?<=\d)")
-_JOINTS = frozenset(["", "-", ".", "_", "‐", "–"])  # what may lie between the atoms of one token
 _SHORT_PART = 3  # "BLF 8121 W" is one code, "LG 8121 Washer" is not
-
-
-class Kind(IntEnum):
-    WORD = 0
-    NUMBER = 1
-    GLYPH = 2  # one character of a script that has no spaces
-    MEASURE = 3  # part of a quantity
-    CODE = 4  # part of a model code
-
-
-class Atom(NamedTuple):
-    """A run of letters, a number or a glyph."""
-
-    key: str  # the same for "III" and "3", or "schwarz" and "black"
-    kind: Kind
-    start: int  # in Profile.squeezed
-    end: int
-    position: int  # in Profile.text
-    token: int  # atoms that no space separates share this
 
 
 class Code(NamedTuple):
@@ -96,8 +64,7 @@ class Profile:
     @property
     def packed(self) -> bytes:
         """For the compiled code. The order is that of `fields` in native/profile.hpp."""
-        record, noun, target = self.record, self.accessory, self.target
-        atoms = [(*atom, atom.key in EDITIONS, atom.key in ACCESSORIES) for atom in self.atoms]
+        record, noun, target, texts = self.record, self.accessory, self.target, (self.text, self.squeezed)
         labels = [
             (scale, value, values[value])
             for scale, values in self.labels.items()
@@ -107,7 +74,7 @@ class Profile:
         words = noun, self.brand, self.mpn, self.description, record.gtin, record.category, record.currency.casefold()
         is_bundle = bool(noun and BUNDLED.search(self.text[: self.text.find(noun)]))
         numbers = is_bundle, target.start, target.stop, record.price or 0.0
-        return pack((self.text, self.squeezed, atoms, self.quantities, self.codes, labels, *sets, *words, *numbers))
+        return pack((*texts, self.atoms, self.quantities, self.codes, labels, *sets, *words, *numbers))
 
     @lazy
     def codes(self) -> list[Code]:
@@ -150,7 +117,7 @@ class Profile:
 
     @lazy
     def accessory(self) -> str:
-        noun = ACCESSORY_NOUN.search(self.text)
+        noun = ACCESSORY_SIGN.search(self.text) and ACCESSORY_NOUN.search(self.text)
         return noun[0] if noun else ""
 
     @lazy
@@ -218,57 +185,6 @@ def parse(record: Record) -> Profile:
     if not text.isascii():
         text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     quantities = parse_quantities(text)
-    measured = {position for quantity in quantities for position in range(quantity.start, quantity.end)}
-    tokens: list[list[regex.Match[str]]] = []
-    end = 0
-    for found in _ATOM.finditer(text):
-        if text[end : found.start()] in _JOINTS and tokens and _continues(tokens[-1][-1], found, measured):
-            tokens[-1].append(found)
-        else:
-            tokens.append([found])
-        end = found.end()
-
-    atoms: list[Atom] = []
-    grouped, squeezed = [], ""
-    for number, token in enumerate(tokens):
-        is_code, alone = _is_code(token), len(token) == 1 and number > 0
-        for found in token:
-            piece, position = found[0], found.start()
-            key, kind = _key(piece, found.lastgroup, alone)
-            if piece in LONE_COLOURS and text[max(position - 1, 0) : found.end() + 1].strip(" ()/,") == piece:
-                key, kind = LONE_COLOURS[piece], Kind.WORD
-            if position in measured:
-                kind = Kind.MEASURE
-            elif is_code:
-                key, kind = key if kind == Kind.NUMBER else piece, Kind.CODE
-            start = len(squeezed)
-            squeezed += piece.replace(".", "").replace(",", "")
-            atoms.append(Atom(key, kind, start, len(squeezed), position, number))
-        grouped.append(atoms[-len(token) :])
-    return Profile(record, text, squeezed, atoms, grouped, quantities, parse_barcodes(record.gtin))
-
-
-def _continues(previous: regex.Match[str], found: regex.Match[str], measured: set[int]) -> bool:
-    return (
-        {previous.lastgroup, found.lastgroup} <= {"word", "number"}
-        and (previous.start() in measured) == (found.start() in measured)
-        and found[0] != "+"
-    )
-
-
-def _is_code(token: list[regex.Match[str]]) -> bool:
-    if len(token) == 1:
-        return token[0].lastgroup == "number" and len(token[0][0]) > 2 and token[0][0].isdigit()
-    return any(found.lastgroup == "number" for found in token)
-
-
-@lru_cache(50_000)
-def _key(text: str, group: str, alone: bool) -> tuple[str, Kind]:
-    if group == "number":
-        whole, _, decimals = text.replace(",", ".").partition(".")
-        return f"{whole.lstrip('0') or 0}.{decimals.rstrip('0')}".rstrip("."), Kind.NUMBER
-    if group == "glyph" and text not in COLOURS:
-        return text, Kind.GLYPH
-    if alone and text in NUMERALS:
-        return NUMERALS[text], Kind.NUMBER
-    return COLOURS.get(text) or EDITIONS.get(text, text), Kind.WORD
+    tokens, squeezed = tokens_of(text, quantities)
+    atoms = list(chain.from_iterable(tokens))
+    return Profile(record, text, squeezed, atoms, tokens, quantities, parse_barcodes(record.gtin))

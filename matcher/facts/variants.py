@@ -1,5 +1,7 @@
 """Words that name a variant or an accessory. The catalog teaches the ones that no list here has."""
 
+import re
+
 from offermatch.facts.patterns import Pattern
 from offermatch.tokenizer import fold
 
@@ -69,11 +71,15 @@ FOR_WHAT_FOLLOWS = Pattern(
 )
 FOR_WHAT_PRECEDES = Pattern(r"(?:専用|专用|対応|互換)(?=.)|(?:(?<![适適使])用|용|\bicin)(?= |\p{Katakana})")
 # After a product's name, these mean an accessory even without a "for", unless they come with the product.
-ACCESSORY_NOUN = Pattern(
-    r"\b(?:(?<!(?:pc|computer|tower|atx) )case(?! of| pack)|"
-    r"cover|protector|replacement|spare|\w++(?<=hulle)|schutzfolie|panzerglas|ersatz\w*|coque|housse|etui|"
-    r"funda|carcasa|custodia|hoesje|pokrowiec|pouzdro|чехол)\b|手机壳|保护[壳套膜]|钢化膜|ケース|カバー|フィルム|케이스"
+_NOUNS = (
+    "cover|protector|replacement|spare|schutzfolie|panzerglas|coque|housse|etui|funda|carcasa|custodia|hoesje|"
+    "pokrowiec|pouzdro|чехол"
 )
+_UNSPACED_NOUNS = "手机壳|保护[壳套膜]|钢化膜|ケース|カバー|フィルム|케이스"
+ACCESSORY_NOUN = Pattern(
+    rf"\b(?:(?<!(?:pc|computer|tower|atx) )case(?! of| pack)|\w++(?<=hulle)|ersatz\w*|{_NOUNS})\b|{_UNSPACED_NOUNS}"
+)
+ACCESSORY_SIGN = re.compile(f"case|hulle|ersatz|{_NOUNS}|{_UNSPACED_NOUNS}")  # far quicker to look for
 BUNDLED = Pattern(r"\b(?:with|w|and|incl\w*|inkl\w*|free|mit|und|avec|et|con|com|met|z|с)\b|[+&带送含付]")
 ACCESSORIES = frozenset(
     fold(

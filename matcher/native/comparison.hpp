@@ -169,12 +169,7 @@ struct Comparison {
     template <class Take>
     void each_difference(Take take) const {
         constexpr size_t CROSSED = 24;  // with more differing words than this, pairs of them say nothing
-        Text name;
-        auto say = [&](std::initializer_list<View> words) {
-            name.clear();
-            for (const View& word : words) name.append(&word != words.begin(), U' ').append(word);
-            take(name);
-        };
+        auto say = [&](Words words) { take(words); };
         auto lacking = [](const Side& side) {
             std::vector<View> keys;
             for (const Atom* atom : side.missing)

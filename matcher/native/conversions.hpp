@@ -94,8 +94,8 @@ inline py::tuple to_python(const Comparison& comparison) {
 // Interned, because training keeps millions of them.
 inline py::list differences(const Comparison& comparison) {
     py::list names;
-    comparison.each_difference([&](const Text& name) {
-        PyObject* text = to_python(name).release().ptr();
+    comparison.each_difference([&](Words name) {
+        PyObject* text = to_python(joined(name)).release().ptr();
         PyUnicode_InternInPlace(&text);
         names.append(py::reinterpret_steal<py::str>(text));
     });

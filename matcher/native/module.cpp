@@ -136,7 +136,9 @@ void bind_trees(py::module_& module) {
         .def("influence", [=](const Trees& trees, Array<float> features) {
             size_t rows = rows_of(trees, features), width = size_t(trees.width);
             std::vector<double> moved(rows * width);
-            for (size_t at = 0; at < moved.size(); at += width) trees.add_influence(features.data() + at, &moved[at]);
+            unlocked([&, first = features.data()] {
+                for (size_t at = 0; at < moved.size(); at += width) trees.add_influence(first + at, &moved[at]);
+            });
             return to_array(std::move(moved)).reshape({rows, width});
         });
     py::class_<Scorer>(module, "Scorer")
@@ -169,7 +171,7 @@ void bind_comparisons(py::module_& module) {
 void bind_evidence(py::module_& module) {
     py::class_<Layout>(module, "Layout").def(py::init<Layout::Columns, Layout::Columns, int, int, int>());
     py::class_<Wish>(module, "Wish").def(py::init<std::string, std::vector<int>, std::vector<int>, std::vector<int>>());
-    py::class_<Evidence>(module, "Evidence")
+    py::class_<Evidence, std::shared_ptr<Evidence>>(module, "Evidence")
         .def("rows",
              [](const Evidence& evidence) {
                  std::vector<int> rows;
@@ -193,14 +195,17 @@ void bind_evidence(py::module_& module) {
                             const Shelf& confirmed, py::object owner_array, const Layout& layout) {
         Span<int32_t> owners = to_span<int32_t>(owner_array);
         if (count_of(owners) < confirmed.size()) throw py::value_error("a confirmed offer has no owner");
+        // A batch is freed at once, and without the GIL too.
+        auto discard = [](std::vector<Evidence>* batch) { unlocked([&] { delete batch; }); };
+        std::shared_ptr<std::vector<Evidence>> batch(new std::vector<Evidence>, discard);
         return unlocked([&] {
-            std::vector<Evidence> all;
-            all.reserve(wishes.size());
+            std::vector<std::shared_ptr<Evidence>> all;
+            batch->reserve(wishes.size());
             for (const Wish& wish : wishes) {
                 ProfilePointer offer = products.open(wish.packed);
                 std::vector<Found> found = candidates(*offer, wish, by_title, products, confirmed, owners, hurry);
                 if (hurry) found = within_reach(std::move(found), wish);
-                all.emplace_back(offer, std::move(found), products, confirmed, layout);
+                all.emplace_back(batch, &batch->emplace_back(offer, std::move(found), products, confirmed, layout));
             }
             return all;
         });

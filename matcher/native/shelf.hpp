@@ -1,10 +1,10 @@
 // Packed profiles, searchable by TF-IDF over character n-grams and whole words, and by barcode.
 // Most lie in arrays, which may be mapped from files. Those added since lie beside them, under the same weights.
 #pragma once
+#include <cfloat>
 #include <cstdio>
 #include <memory>
 #include <mutex>
-#include <queue>
 
 #include "vocabulary.hpp"
 
@@ -22,9 +22,14 @@ struct Span {
     size_t size() const { return size_t(last - first); }
     const Item& operator[](size_t at) const { return first[at]; }
     Span part(Span<uint64_t> starts, size_t row) const { return {first + starts[row], first + starts[row + 1]}; }
-    // In sorted items, the position of one; the size if it is not there.
+    // In sorted hashes, the position of one; the size if it is not there. Its value tells roughly where it lies.
     size_t find(Item item) const {
-        const Item* found = std::lower_bound(first, last, item);
+        if (first == last) return 0;
+        size_t low = (uint64_t(item) >> (8 * sizeof(Item) - 32)) * size() >> 32, high = low + 1;
+        for (size_t step = 8; low && first[low] > item; step *= 2) high = low, low -= std::min(step, low);
+        for (size_t step = 8; high < size() && first[high - 1] < item; step *= 2)
+            low = high, high = std::min(high + step, size());
+        const Item* found = std::lower_bound(first + low, first + high, item);
         return found != last && *found == item ? size_t(found - first) : size();
     }
 };
@@ -238,6 +243,7 @@ class Shelf {
             size_t size() const { return rows[0].size() + rows[1].size(); }
         };
         std::vector<Listed> lists;
+        lists.reserve(query.terms.size());
         for (auto [term, weight] : query.terms) lists.push_back({{postings(term), added_postings(term)}, weight});
         std::stable_sort(lists.begin(), lists.end(), [](auto& one, auto& other) { return one.size() < other.size(); });
         thread_local std::vector<float> all_sums;
@@ -252,16 +258,23 @@ class Shelf {
             for (Span<uint32_t> rows : list.rows)
                 for (uint32_t row : rows) *next = row, next += sums[row] == 0, sums[row] += list.weight;
         }
-        std::priority_queue<Hit> shortlist;  // the worst on top
-        for (; touched != next; sums[*touched++] = 0) {
-            Hit hit{int(*touched), sums[*touched] * inverse_norms_[*touched]};
-            if (!hit.cosine || (shortlist.size() == listed && !(hit < shortlist.top()))) continue;
-            shortlist.push(hit);
-            if (shortlist.size() > listed) shortlist.pop();
-        }
         std::vector<Hit> hits;
-        for (; !shortlist.empty(); shortlist.pop())
-            hits.push_back({shortlist.top().row, cosine(query, shortlist.top().row)});
+        float least = FLT_MIN;
+        auto trim = [&] {
+            std::nth_element(hits.begin(), hits.begin() + listed, hits.end());
+            least = std::max(least, hits[listed].cosine);
+            hits.resize(listed);
+        };
+        for (const float* norms = inverse_norms_.data(); touched != next; sums[*touched++] = 0) {
+            float rough = sums[*touched] * norms[*touched];
+            if (rough < least) continue;
+            hits.push_back({int(*touched), rough});
+            if (hits.size() > 2 * listed) trim();
+        }
+        if (hits.size() > listed) trim();
+        for (Hit hit : hits)  // on a large shelf, each row's terms would be a wait for memory
+            for (size_t at = 0; at < terms(hit.row).size(); at += 16) __builtin_prefetch(&terms(hit.row)[at]);
+        for (Hit& hit : hits) hit.cosine = cosine(query, hit.row);
         std::sort(hits.begin(), hits.end());
         hits.resize(std::min(hits.size(), count));
         return hits;

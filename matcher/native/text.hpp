@@ -11,6 +11,7 @@
 
 using Text = std::u32string;
 using View = std::u32string_view;
+using Words = std::initializer_list<View>;
 using Hash = uint64_t;
 
 template <class Items>
@@ -60,13 +61,24 @@ inline Text squeeze(View text) {
     return kept;
 }
 
-// Saved indexes depend on these values.
-inline Hash hash_of(View text, Hash seed = 0) {
+inline Text joined(Words words) {
+    Text text;
+    for (const View& word : words) text.append(&word != words.begin(), U' ').append(word);
+    return text;
+}
+
+// The same as for the joined words. Saved indexes depend on these values.
+inline Hash hash_of_joined(Words words, Hash seed = 0) {
+    constexpr Hash PRIME = 0x100000001b3;
     Hash hash = 0xcbf29ce484222325 ^ seed;
-    for (char32_t c : text) hash = (hash ^ c) * 0x100000001b3;
+    for (const View& word : words) {
+        if (&word != words.begin()) hash = (hash ^ U' ') * PRIME;
+        for (char32_t c : word) hash = (hash ^ c) * PRIME;
+    }
     hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
     return hash ^ hash >> 29;
 }
+inline Hash hash_of(View text, Hash seed = 0) { return hash_of_joined({text}, seed); }
 
 // The longest common subsequence with one text, by bit vectors (Hyyrö 2004).
 class Pattern {

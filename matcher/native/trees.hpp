@@ -145,8 +145,8 @@ class Scorer {
 
     double corrected(double score, Features features, const Comparison& comparison) const {
         if (!lexicon_.empty())
-            comparison.each_difference([&](const Text& name) {
-                if (auto found = lexicon_.find(hash_of(name)); found != lexicon_.end()) score += found->second;
+            comparison.each_difference([&](Words name) {
+                if (auto found = lexicon_.find(hash_of_joined(name)); found != lexicon_.end()) score += found->second;
             });
         put(features, score);
         return local_ ? score + local_->score(features.data()) : score;

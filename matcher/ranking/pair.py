@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from offermatch.facts.profile import Atom, Code, Profile
+from offermatch.facts.atoms import Atom
+from offermatch.facts.profile import Code, Profile
 
 if TYPE_CHECKING:
     from offermatch._native import Alignment

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 
+from offermatch.facts.atoms import Atom, Kind
 from offermatch.facts.labels import GENERATION
-from offermatch.facts.profile import Atom, Kind, Profile, squeeze
+from offermatch.facts.profile import Profile, squeeze
 from offermatch.facts.quantities import restates, same_value
 from offermatch.facts.units import AMOUNTS, COUNT
 from offermatch.facts.variants import COLOURS
