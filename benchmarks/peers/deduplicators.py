@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow
 from scipy import sparse
 
-from benchmarks.peers.packages import MINILM, Remembering, character_tfidf, package
+from benchmarks.peers.packages import character_tfidf, package, shared_minilm
 from offermatch.records import Product, text_of
 
 Clusterings = Iterator[tuple[float, Sequence[Hashable]]]
@@ -28,9 +28,8 @@ def tfidf_components(records: Sequence[Product]) -> Clusterings:
 
 
 def semhash(records: Sequence[Product]) -> Clusterings:
-    model = Remembering(package("sentence_transformers").SentenceTransformer(MINILM, device="cpu"))
     texts, cuts = [text_of(record) for record in records], _COSINES[10:]
-    result = package("semhash").SemHash.from_records(texts, model=model).self_deduplicate(cuts[0])
+    result = package("semhash").SemHash.from_records(texts, model=shared_minilm()).self_deduplicate(cuts[0])
     for cut in cuts:
         result.rethreshold(cut)
         kept = {duplicate.record: duplicate.duplicate_of for duplicate in result.filtered}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import hnswlib
 import numpy as np
 
-from benchmarks.peers.packages import MINILM, Remembering, character_tfidf, package
+from benchmarks.peers.packages import Remembering, character_tfidf, minilm, package, shared_minilm
 
 Pairs = Sequence[tuple[str, str]]
 Found = tuple[np.ndarray, np.ndarray]  # each query's best document, and its score
@@ -61,9 +61,9 @@ class CharacterTfidf(Peer):
 
 
 class MiniLm(Peer):
-    def __init__(self, pairs: Pairs) -> None:
-        self.model = package("sentence_transformers").SentenceTransformer(MINILM, device="cpu")
-        self._encoder = Remembering(self.model)
+    def __init__(self, pairs: Pairs, encoder: Remembering | None = None) -> None:
+        self._encoder = encoder or shared_minilm()
+        self.model = self._encoder.model
 
     def index(self, documents: list[str]) -> None:
         vectors = self._encoder.encode(documents)
@@ -83,7 +83,7 @@ class TunedMiniLm(MiniLm):
     def __init__(self, pairs: Pairs, epochs: int | None = None) -> None:
         from datasets import Dataset
 
-        super().__init__(pairs)
+        super().__init__(pairs, minilm())
         package("accelerate")
         library, losses = package("sentence_transformers"), package("sentence_transformers.sentence_transformer.losses")
         epochs, start = epochs or (3 if len(pairs) < _FEW_PAIRS else 1), time.process_time()

@@ -1,5 +1,6 @@
 """What the peers share."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -26,10 +27,17 @@ class Remembering:
     """A sentence-transformers model that encodes each text once."""
 
     def __init__(self, model: Any) -> None:
-        self._model = model
+        self.model = model
         self._vectors: dict[str, np.ndarray] = {}
 
     def encode(self, texts: list[str], **_: Any) -> np.ndarray:
         if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
-            self._vectors.update(zip(new, self._model.encode(new, normalize_embeddings=True), strict=True))
+            self._vectors.update(zip(new, self.model.encode(new, normalize_embeddings=True), strict=True))
         return np.array([self._vectors[text] for text in texts])
+
+
+def minilm() -> Remembering:
+    return Remembering(package("sentence_transformers").SentenceTransformer(MINILM, device="cpu"))
+
+
+shared_minilm = cache(minilm)  # for the peers that leave its weights alone
