@@ -15,6 +15,7 @@ from offermatch.records import ConfirmedOffer, text_of
 from offermatch.training.encoders import NETWORKS
 
 _MOST_STEPS = 600
+_UNPRETRAINED = "ecombert without pretraining"
 _COLUMNS = {
     "untrained_top1": "Top-1 untrained",
     "top1": "Top-1",
@@ -30,20 +31,28 @@ def runs(setup: Setup) -> Runs:
     for task, encoder in product(setup.labelled, NETWORKS):
         yield f"{task.name}-{encoder}", partial(measure, setup, task, encoder)
     for task in setup.labelled:
+        yield f"{task.name}-{_UNPRETRAINED}", partial(unpretrained, setup, task)
         if any(product.category for product in task.products):
             yield f"{task.name}-tfidf", partial(word_tfidf, task)
 
 
 def measure(setup: Setup, task: Task, encoder: str) -> Row:
     untrained = Trained.on(task, setup.config(encoder=encoder, steps=0)).scores()
-    steps = {"steps": _MOST_STEPS} if len(task.matches) + len(task.products) / 4 > (_MOST_STEPS / 12) ** 2 else {}
-    trained = Trained.on(task, setup.config(encoder=encoder, **steps))
+    trained = Trained.on(task, setup.config(encoder=encoder, **_steps(task)))
     return {
         "encoder": encoder,
         **trained.scores(),
         **{f"untrained_{key}": untrained[key] for key in ("top1", "same_category")},
         "texts_a_second": trained.texts_a_second() if task in setup.largest() and not setup.quick else None,
     }
+
+
+def unpretrained(setup: Setup, task: Task) -> Row:
+    return {"baseline": _UNPRETRAINED, **Trained.on(task, setup.config(pretraining_steps=0, **_steps(task))).scores()}
+
+
+def _steps(task: Task) -> dict[str, int]:
+    return {"steps": _MOST_STEPS} if len(task.matches) + len(task.products) / 4 > (_MOST_STEPS / 12) ** 2 else {}
 
 
 def word_tfidf(task: Task) -> Row:
@@ -65,8 +74,10 @@ def report(results: ResultFile) -> Tables:
         "dae, untrained": [{**row, "same_category": row["untrained_same_category"]} for row in with_categories],
         "dae": with_categories,
     }
+    pretraining = {"ecombert": groups.get("ecombert", []), _UNPRETRAINED: results.rows(baseline=_UNPRETRAINED)}
     return {
         "Encoders": table("Encoder", {name: means(rows, _COLUMNS) for name, rows in groups.items()}, _COLUMNS),
         "Encoders by task": by_task("Top-1", groups, "top1"),
+        "The default pretraining": by_task("Validation MRR", pretraining, "validation_mrr"),
         "Finding the category": by_task("Same category", categories, "same_category"),
     }
