@@ -18,8 +18,7 @@ def run(*arguments):
 
 def run_apart(*arguments):
     """Run the command in a new process. Returns its output and the packages that it imported."""
-    script = "import sys; from offermatch.cli import main; sys.exit(main())"
-    command = [sys.executable, "-X", "importtime", "-c", script, *map(str, arguments)]
+    command = [sys.executable, "-X", "importtime", "-m", "offermatch", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "offermatch" in imported

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from offermatch.facts.atoms import Kind
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.profile import parse
 from offermatch.records import Product
@@ -70,3 +71,22 @@ def test_punctuation_does_not_change_a_code(number, marks):
     assert not pair.offer.missing + pair.product.missing
     assert not pair.code.leftover
     assert not pair.conflicts
+
+
+def test_a_word_is_read_anew_in_each_setting():
+    def read(title, position):
+        return next((atom.key, atom.kind) for atom in profile(title).atoms if atom.position == position)
+
+    assert [read("Cola 500 ml", 5), read("Hush 500 red", 5)] == [("500", Kind.MEASURE), ("500", Kind.CODE)]
+    assert [read("Saga iii", 5), read("(!)  iii saga", 5)] == [("3", Kind.NUMBER), ("iii", Kind.WORD)]
+
+
+@seed(0)
+@SETTINGS
+@given(st.text("ab12 .,-/+xlm黒色", max_size=60))
+def test_each_atom_lies_where_it_says(title):
+    parsed = profile(title)
+    assert "".join(parsed.squeezed[atom.start : atom.end] for atom in parsed.atoms) == parsed.squeezed
+    for atom in parsed.atoms:
+        assert parsed.text[atom.position] == parsed.squeezed[atom.start]
+        assert atom in parsed.tokens[atom.token]

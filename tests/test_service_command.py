@@ -12,11 +12,9 @@ from offermatch.service.server import listen
 from tests.service_support import PATIENCE, TOKEN, Client, Reply
 from tests.support import catalog_of, run_command
 
-COMMAND = "import sys; from offermatch.cli import main; sys.exit(main())"
-
 
 def test_a_signal_stops_it_cleanly_whatever_clients_are_doing(model_copy):
-    command = [sys.executable, "-c", COMMAND, "serve", str(model_copy), "--port", "0"]
+    command = [sys.executable, "-m", "offermatch", "serve", str(model_copy), "--port", "0"]
     environment, signed = {**os.environ, "OFFERMATCH_TOKEN": TOKEN}, {"Authorization": f"Bearer {TOKEN}"}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:

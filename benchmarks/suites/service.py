@@ -35,7 +35,6 @@ from offermatch.records import Offer
 _CLIENTS = 32
 _SECONDS, _QUICK_SECONDS = 60, 0.3
 _WRITES_A_SECOND = 20  # at most
-_COMMAND = "import sys; from offermatch.cli import main; sys.exit(main())"
 _COLUMNS = {
     "requests": "Requests",
     "errors": "Errors",
@@ -89,7 +88,7 @@ def measure(setup: Setup, task: Task) -> Row:
 
 @contextmanager
 def _served(model: Path) -> Iterator[int]:
-    command = [sys.executable, "-c", _COMMAND, "serve", str(model), "--port", "0"]
+    command = [sys.executable, "-m", "offermatch", "serve", str(model), "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process, ThreadPoolExecutor(1) as pool:
         assert process.stderr
         try:
