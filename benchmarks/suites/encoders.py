@@ -15,7 +15,12 @@ from offermatch.records import ConfirmedOffer, text_of
 from offermatch.training.encoders import NETWORKS
 
 _MOST_STEPS = 600
-_UNPRETRAINED = "ecombert without pretraining"
+# Settings that did well in the paper's experiments, tried on the default eComBERT.
+_VARIATIONS = {
+    "no pretraining": {"pretraining_steps": 0},
+    "30,000 tokens": {"vocabulary_size": 30_000},
+    "re-embedding every 100": {"reembed_every": 100},
+}
 _COLUMNS = {
     "untrained_top1": "Top-1 untrained",
     "top1": "Top-1",
@@ -30,8 +35,9 @@ _COLUMNS = {
 def runs(setup: Setup) -> Runs:
     for task, encoder in product(setup.labelled, NETWORKS):
         yield f"{task.name}-{encoder}", partial(measure, setup, task, encoder)
+    for task, name in product(setup.labelled, _VARIATIONS):
+        yield f"{task.name}-{name}", partial(variation, setup, task, name)
     for task in setup.labelled:
-        yield f"{task.name}-{_UNPRETRAINED}", partial(unpretrained, setup, task)
         if any(product.category for product in task.products):
             yield f"{task.name}-tfidf", partial(word_tfidf, task)
 
@@ -47,8 +53,8 @@ def measure(setup: Setup, task: Task, encoder: str) -> Row:
     }
 
 
-def unpretrained(setup: Setup, task: Task) -> Row:
-    return {"baseline": _UNPRETRAINED, **Trained.on(task, setup.config(pretraining_steps=0, **_steps(task))).scores()}
+def variation(setup: Setup, task: Task, name: str) -> Row:
+    return {"variation": name, **Trained.on(task, setup.config(**_VARIATIONS[name], **_steps(task))).scores()}
 
 
 def _steps(task: Task) -> dict[str, int]:
@@ -74,10 +80,10 @@ def report(results: ResultFile) -> Tables:
         "dae, untrained": [{**row, "same_category": row["untrained_same_category"]} for row in with_categories],
         "dae": with_categories,
     }
-    pretraining = {"ecombert": groups.get("ecombert", []), _UNPRETRAINED: results.rows(baseline=_UNPRETRAINED)}
+    varied = {"the defaults": groups.get("ecombert", [])} | {name: results.rows(variation=name) for name in _VARIATIONS}
     return {
         "Encoders": table("Encoder", {name: means(rows, _COLUMNS) for name, rows in groups.items()}, _COLUMNS),
         "Encoders by task": by_task("Top-1", groups, "top1"),
-        "The default pretraining": by_task("Validation MRR", pretraining, "validation_mrr"),
+        "The defaults": by_task("Validation MRR", varied, "validation_mrr"),
         "Finding the category": by_task("Same category", categories, "same_category"),
     }

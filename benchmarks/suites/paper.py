@@ -88,15 +88,16 @@ def report(results: ResultFile) -> Tables:
     def compared(reference: str, *names: str, speed: bool = False) -> str:
         """`reference` is what the category-hard run is called here."""
         rows = {name: first.get(_REFERENCE if name == reference else name) for name in names}
-        columns = TOP1 | ({"texts_a_second": "Texts a processor second"} if speed else {})
+        columns = TOP1 | {"validation_mrr": "Validation MRR"}
+        columns |= {"texts_a_second": "Texts a processor second"} if speed else {}
         return table("Encoder", {name: row for name, row in rows.items() if row}, columns)
 
-    starts = ["untrained", "fine-tuned", *(name for name in _EXPERIMENTS if name.startswith(("pretrained", "MiniLM")))]
+    starts = ["untrained", "fine-tuned only", *(name for name in _EXPERIMENTS if name.startswith(("pre", "MiniLM")))]
     starts[2:] = sorted(starts[2:], key=lambda name: (len(name.partition(",")[0]), name))
     return {
         "Mining": table("Mining", miners, {**TOP1, "range": "Top-1 over seeds", "active": "Active at the end"}),
         "Re-embedding": compared("re-embedding every 100", "re-embedding every 100", "re-embedding every 500"),
-        "Pretraining": compared("fine-tuned", *starts),
+        "Pretraining": compared("fine-tuned only", *starts),
         "Size": compared("1 layer", "4 layers", "1 layer", "1 layer, distilled", speed=True),
         "Vocabulary": compared("default vocabulary", "default vocabulary", "30,000 tokens"),
         "Descriptions": compared("", *_DESCRIBED),
