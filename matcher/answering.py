@@ -29,10 +29,7 @@ _ALONE = nullcontext()
 def answer(
     model: Model, offers: Sequence[Offer], precision: float, encoder_only: bool, turn: Turn = _ALONE
 ) -> list[Match]:
-    """Batches that run side by side share a lock as their `turn`, and hold it in the stages that need the GIL.
-
-    Sharing the GIL instead keeps them in step, so that all need it at the same time and the other cores stand idle.
-    """
+    """Batches that run side by side share a `turn`, and hold it in the stages that need the GIL."""
     with model.catalog.indexes() as indexes:
         matches, excluded, horizons = _already_decided(model, indexes, offers)
         places = [place for place in range(len(offers)) if place not in matches]

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from threading import Lock
 from typing import Any, Self
 
 from offermatch.answering import answer
@@ -14,7 +13,7 @@ from offermatch.facts.profile import listing_key, parse
 from offermatch.formats.reading import as_offer, read_offers, read_products
 from offermatch.formats.sources import Source
 from offermatch.formats.values import text
-from offermatch.parallel import batched, in_order
+from offermatch.parallel import Turns, batched, in_order
 from offermatch.ranking.ranker import sigmoid
 from offermatch.records import Match, Offer, Product, Record, Verdict, VerdictKind, has_title
 from offermatch.store import corrections, verdicts
@@ -60,7 +59,7 @@ class Matcher:
 
     def _stream(self, offers: Iterable[Offer], precision: float, encoder_only: bool) -> Iterator[Match]:
         check_precision(precision)
-        work = partial(answer, self._model, precision=precision, encoder_only=encoder_only, turn=Lock())
+        work = partial(answer, self._model, precision=precision, encoder_only=encoder_only, turn=Turns())
         return chain.from_iterable(in_order(work, batched(offers, _BATCH)))
 
     def add(self, products: Source | Mapping[str, Any] | Product) -> None:

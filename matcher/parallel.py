@@ -1,6 +1,8 @@
 """Batches on every core. The compiled stages release the GIL, so threads share one model and still run side by side."""
 
+import gc
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +13,27 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_THREADS = 8  # beyond this, the Python between the stages is the limit
+
+
+class Turns:
+    """Threads enter one at a time, for a short stage of pure Python.
+
+    Sharing the GIL instead keeps them in step, so that all need it at once and the other cores stand idle. The garbage
+    collector waits until the stage ends, by when most of its objects are gone.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._was_collecting = threading.Lock(), False
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+        self._was_collecting = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        if self._was_collecting:
+            gc.enable()
+        self._lock.release()
 
 
 def cores() -> int:

@@ -1,3 +1,5 @@
+import gc
+
 import pandas as pd
 import pytest
 from datasets import Dataset
@@ -43,6 +45,16 @@ def test_an_answer_does_not_depend_on_its_batch(matcher, encoder_only):
     others = [row["title"] for row in read_rows(MATCHES)] * 5
     assert matcher.match_many(offers[::-1], encoder_only=encoder_only)[::-1] == alone
     assert matcher.match_many(others + offers, encoder_only=encoder_only)[len(others) :] == alone
+
+
+@pytest.mark.parametrize("collecting", [False, True])
+def test_matching_leaves_the_garbage_collector_as_it_was(matcher, collecting):
+    (gc.enable if collecting else gc.disable)()
+    try:
+        matcher.match_many([row["title"] for row in read_rows(MATCHES)] * 5)
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()
 
 
 @both_modes
