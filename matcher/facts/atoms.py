@@ -61,7 +61,7 @@ def tokens_of(text: str, quantities: Iterable[Quantity]) -> tuple[list[list[Atom
             for key, kind, piece, place, is_edition, is_accessory in pieces:
                 start, end, squeezed = end, end + len(piece), squeezed + piece
                 fields = key, kind, start, end, position + place, len(tokens), is_edition, is_accessory
-                token.append(tuple.__new__(Atom, fields))  # twice as fast as the constructor
+                token.append(tuple.__new__(Atom, fields))  # skips the constructor, which is Python code
             tokens.append(token)
         position += len(word) + 1
     return tokens, squeezed
