@@ -18,7 +18,7 @@ _STAGES = {
     "N-gram search and pair evidence": ("offermatch.answering.gather",),
     "Ranker": ("offermatch.ranking.ranker.Ranker.rank",),
     "Fetching products": ("offermatch.store.catalog.Catalog.at_rows",),
-    "Reasons": ("offermatch.answering.explain", "offermatch.answering._product_profile"),
+    "Reasons": ("offermatch.answering.explain", "offermatch.answering.Profile.unpacked"),
 }
 
 

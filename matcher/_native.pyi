@@ -18,6 +18,7 @@ Alignment = tuple[
 CONTENDERS: int  # of an offer's candidates, this many get the corrections learned from a catalog
 
 def pack(fields: tuple[Any, ...]) -> bytes: ...
+def unpack(packed: bytes) -> tuple[Any, ...]: ...
 def shelf_arrays(profiles: Sequence[bytes], products: Shelf | None) -> dict[str, np.ndarray]:
     """An empty profile keeps a row's place. Offers take the word statistics of `products`."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -19,7 +19,6 @@ from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
 
 BY_ENCODER = 5
-_product_profile = lru_cache(10_000)(parse)
 
 Answers = Iterable[tuple[Match, int]]  # each with the row of its best candidate
 Turn = AbstractContextManager[object]
@@ -81,11 +80,12 @@ def _ranked(
     rankings = dict(zip(held, ranked, strict=True))
     shown = {place: [rows[place][n] for n in one.order[:CANDIDATES_SHOWN]] for place, one in rankings.items()}
     with turn:
-        return list(_explained(model, offers, profiles, rankings, shown, precision))
+        return list(_explained(model, indexes, offers, profiles, rankings, shown, precision))
 
 
 def _explained(
     model: Model,
+    indexes: Indexes,
     offers: Sequence[Offer],
     profiles: Sequence[Profile],
     rankings: Mapping[int, Ranking],
@@ -101,7 +101,8 @@ def _explained(
             continue
         candidates = tuple(map(Candidate, map(fetched.__getitem__, shown[place]), ranking.probabilities))
         decision = decide(ranking, candidates, precision, threshold)
-        reasons = explain(ranking, profiles[place], _product_profile(candidates[0].product), telling.get(place))
+        best = Profile.unpacked(candidates[0].product, indexes.shelves.products.packed(shown[place][0]))
+        reasons = explain(ranking, profiles[place], best, telling.get(place))
         if decision == "review" and has_rival(candidates):
             reasons.append(f'could also be "{candidates[1].product.title}"')
         yield Match(offer, decision, tuple(reasons), candidates), shown[place][0]

@@ -46,7 +46,7 @@ class Listings:
         return len(self.rows)
 
     def profile(self, listing: int) -> Profile:
-        return parse(self.records[listing])
+        return Profile.unpacked(self.records[listing], self.index.shelf.packed(listing))
 
     def near_pairs(self) -> np.ndarray:
         """Each listing with its nearest by n-grams, and with a few that have its barcode."""

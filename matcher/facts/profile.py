@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, groupby, repeat
+from operator import attrgetter
+from typing import NamedTuple, Self
 
-from offermatch._native import pack
+from offermatch._native import pack, unpack
 from offermatch.facts.atoms import Atom, Kind, tokens_of
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.labels import extra_sizes, parse_labels
@@ -75,6 +76,19 @@ class Profile:
         is_bundle = bool(noun and BUNDLED.search(self.text[: self.text.find(noun)]))
         numbers = is_bundle, target.start, target.stop, record.price or 0.0
         return pack((*texts, self.atoms, self.quantities, self.codes, labels, *sets, *words, *numbers))
+
+    @classmethod
+    def unpacked(cls, record: Record, packed: bytes) -> Self:
+        """The same as parsing the record again, and quicker."""
+        text, squeezed, atom_fields, quantities, codes, labels, barcodes, *_ = unpack(packed)
+        atoms = list(map(tuple.__new__, repeat(Atom), atom_fields))
+        tokens = [list(token) for _, token in groupby(atoms, attrgetter("token"))]
+        profile = cls(record, text, squeezed, atoms, tokens, list(map(Quantity._make, quantities)), frozenset(barcodes))
+        scales: dict[str, dict[str, str]] = {}
+        for scale, value, words in labels:
+            scales.setdefault(scale, {})[value] = words
+        vars(profile).update(codes=list(map(Code._make, codes)), labels=scales)
+        return profile
 
     @lazy
     def codes(self) -> list[Code]:

@@ -6,13 +6,27 @@
 #include "substitutions.hpp"
 
 using ProfilePointer = std::shared_ptr<const Profile>;
-using Features = std::vector<float>;
 constexpr double UNKNOWN = NAN;
 
-template <class... Values>
-void put(Features& features, Values... values) {
-    (features.push_back(float(values)), ...);
-}
+// In place, because a row on the heap for every candidate costs more than filling it.
+class Features {
+  public:
+    Features() {}
+    size_t size() const { return size_; }
+    bool empty() const { return !size_; }
+    const float* begin() const { return values_.data(); }
+    const float* end() const { return begin() + size_; }
+    float operator[](size_t column) const { return values_[column]; }
+
+    template <class... Values>
+    friend void put(Features& features, Values... values) {
+        ((features.values_.at(features.size_++) = float(values)), ...);
+    }
+
+  private:
+    size_t size_ = 0;
+    std::array<float, 126> values_;
+};
 
 template <class Item>
 int overlap(const std::vector<Item>& mine, const std::vector<Item>& theirs) {
@@ -161,7 +175,7 @@ struct Comparison {
         std::array<float, CLASH_NAMES.size()> levels{};
         for (const Conflict& one : conflicts)
             levels[size_t(one.kind)] = std::max(levels[size_t(one.kind)], 1.0f + one.plain);
-        features.insert(features.end(), levels.begin(), levels.end());
+        for (float level : levels) put(features, level);
     }
 
     // Differences by name, such as "offer refurbished", "swap lemon lime" or "suffix uk", so that confirmed matches
@@ -172,6 +186,7 @@ struct Comparison {
         auto say = [&](Words words) { take(words); };
         auto lacking = [](const Side& side) {
             std::vector<View> keys;
+            keys.reserve(side.missing.size());
             for (const Atom* atom : side.missing)
                 if ((atom->kind != CODE || atom->key.size() < 4) && !holds(keys, atom->key)) keys.push_back(atom->key);
             return keys;

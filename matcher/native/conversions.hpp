@@ -46,6 +46,33 @@ inline py::str to_python(View text) {
         PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text.empty() ? U"" : text.data(), count_of(text)));
 }
 
+// The reverse of TupleReader.
+struct TupleWriter {
+    py::tuple items;
+
+    template <class... Fields>
+    void operator()(Fields&... fields) {
+        items = py::make_tuple(written(fields)...);
+    }
+    template <class Field>
+    static py::object written(Field& field) {
+        if constexpr (std::is_arithmetic_v<Field>)
+            return py::cast(field);
+        else {
+            TupleWriter writer;
+            field.fields(writer);
+            return writer.items;
+        }
+    }
+    static py::object written(Text& text) { return to_python(text); }
+    template <class Item>
+    static py::object written(std::vector<Item>& items) {
+        py::list list;
+        for (Item& item : items) list.append(written(item));
+        return list;
+    }
+};
+
 // The array takes over the memory.
 template <class Item>
 py::array to_array(std::vector<Item> items) {

@@ -87,11 +87,10 @@ class Evidence {
              const Layout& layout)
         : found(std::move(proposed)), offer_(offer), layout_(layout) {
         constexpr size_t CONFIRMED_READ = 4;
-        comparisons.reserve(found.size());
+        comparisons.reserve(found.size()), alone_.reserve(found.size()), explained_.reserve(found.size());
         for (const Found& one : found) {
             const Comparison& comparison = comparisons.emplace_back(offer, products.profile(one.row));
             Features &own = alone_.emplace_back(), other;
-            own.reserve(128);
             comparison.add_features(own);
             float nearest = one.nearness();
             put(own, one.cosine, one.barcode_holders ? 1.0 / one.barcode_holders : 0, nearest);
@@ -130,10 +129,9 @@ class Evidence {
             explainable += best * offer_->atoms[atom].stats.rarity;
         }
         std::vector<Features> rows;
+        rows.reserve(among.size());
         for (int row : among) {
-            Features& features = rows.emplace_back();
-            features.reserve(128);
-            features = alone_.at(row);
+            Features& features = rows.emplace_back(alone_.at(row));
             add_leads(row, among, features);
             add_against_rivals(row, closest, explainable, features);
             add_against_sibling(row, closest, features);
@@ -181,7 +179,8 @@ class Evidence {
         double best = -1, weights[2] = {0, 0};
         for (int other : closest) {
             const Profile& rival = *comparisons[other].product;
-            double share = double(overlap(rival.keys, side.profile.keys)) / double(rival.keys.size() + 1);
+            double share =
+                how_many(rival.keys, [&](Hash key) { return side.profile.has(key); }) / double(rival.keys.size() + 1);
             if (other != row && share > best) best = share, sibling = &rival;
         }
         for (const Atom& atom : side.profile.atoms)

@@ -1,7 +1,7 @@
 // offermatch._native: all that runs once a pair. ../_native.pyi describes it. Long calls release the GIL.
 #include "conversions.hpp"
 #include "evidence.hpp"
-#include "trees.hpp"
+#include "scorer.hpp"
 
 namespace {
 
@@ -14,8 +14,7 @@ struct Comparisons {
     void add(ProfilePointer first, ProfilePointer second, float cosine) {
         swapped.push_back(!Comparison::is_wordier(*first, *second));
         if (swapped.back()) std::swap(first, second);
-        features.emplace_back().reserve(96);
-        pairs.emplace_back(first, second).add_features(features.back());
+        pairs.emplace_back(first, second).add_features(features.emplace_back());
         put(features.back(), cosine, first->shares_barcode(*second));
     }
 
@@ -40,6 +39,12 @@ void bind_shelf(py::module_& module) {
         Packer packer;
         profile.fields(packer);
         return py::bytes(packer.bytes);
+    });
+    module.def("unpack", [](std::string_view packed) {
+        Profile profile;
+        Unpacker unpacker{packed};
+        profile.fields(unpacker);
+        return TupleWriter::written(profile);
     });
     module.def("shelf_arrays", [](const std::vector<std::string_view>& profiles, const Shelf* products) {
         Arrays<Owned> built = unlocked([&] { return Shelf::build(profiles, products); });
@@ -128,10 +133,9 @@ void bind_trees(py::module_& module) {
         .def(py::init<int, const std::vector<TreeLines>&>())
         .def("scores",
              [=](const Trees& trees, Array<float> features) {
-                 std::vector<double> scores(rows_of(trees, features));
-                 for (size_t row = 0; row < scores.size(); ++row)
-                     scores[row] = trees.score(features.data() + row * trees.width);
-                 return to_array(std::move(scores));
+                 std::vector<const float*> rows(rows_of(trees, features));
+                 for (size_t row = 0; row < rows.size(); ++row) rows[row] = features.data() + row * trees.width;
+                 return to_array(trees.scores(rows));
              })
         .def("influence", [=](const Trees& trees, Array<float> features) {
             size_t rows = rows_of(trees, features), width = size_t(trees.width);
@@ -159,12 +163,7 @@ void bind_comparisons(py::module_& module) {
         .def("differences", [](const Comparisons& all, size_t n) { return differences(all.pairs.at(n)); })
         .def("alignment", [](const Comparisons& all, size_t n) { return to_python(all.pairs.at(n)); })
         .def("scores", [](const Comparisons& all, const Scorer& scorer) {
-            std::vector<double> scores;
-            unlocked([&] {
-                for (size_t n = 0; n < all.pairs.size(); ++n)
-                    scores.push_back(scorer.score(all.features[n], all.pairs[n]));
-            });
-            return to_array(std::move(scores));
+            return to_array(unlocked([&] { return scorer.scores(all.features, all.pairs, all.pairs.size()); }));
         });
 }
 
@@ -213,11 +212,14 @@ void bind_evidence(py::module_& module) {
     module.def("score", [](const std::vector<const Evidence*>& all, const Scorer& scorer) {
         std::vector<Features> features;
         std::vector<double> scores;
+        size_t count = 0;
+        for (const Evidence* evidence : all) count += evidence->found.size();
         unlocked([&] {
+            features.reserve(count);
             for (const Evidence* evidence : all) {
                 std::vector<Features> rows = evidence->features(evidence->everyone());
-                for (double score : scorer.scores(rows, evidence->comparisons)) scores.push_back(score);
-                std::move(rows.begin(), rows.end(), std::back_inserter(features));
+                for (double score : scorer.scores(rows, evidence->comparisons, CONTENDERS)) scores.push_back(score);
+                features.insert(features.end(), rows.begin(), rows.end());
             }
         });
         return py::make_tuple(to_matrix(features), to_array(std::move(scores)));

@@ -74,6 +74,7 @@ struct Profile {
     double price;
 
     std::vector<Hash> keys, key_pairs;  // sorted
+    std::bitset<256> key_marks;         // of the keys' last bytes, which tell of most other keys that they are absent
     Text sorted_text;
 
     template <class Visit>
@@ -82,7 +83,7 @@ struct Profile {
               mpn, description, gtin, category_name, currency, is_bundle, target_start, target_end, price);
     }
 
-    bool has(Hash key) const { return holds(keys, key); }
+    bool has(Hash key) const { return key_marks[key % 256] && holds(keys, key); }
     bool has_target() const { return target_start < target_end; }
     bool in_target(const Atom& atom) const { return target_start <= atom.position && atom.position < target_end; }
     bool is_edge(int at) const {
@@ -102,15 +103,17 @@ struct Profile {
     }
 
     void derive() {
+        keys.reserve(atoms.size()), key_pairs.reserve(atoms.size());
         for (size_t row = 0; row < atoms.size(); ++row) {
             Atom& atom = atoms[row];
             atom.hash = hash_of(atom.key);
             atom.is_repeat = has(atom.hash);
-            if (!atom.is_repeat) keys.push_back(atom.hash);
+            if (!atom.is_repeat) keys.push_back(atom.hash), key_marks.set(atom.hash % 256);
             if (row) key_pairs.push_back(atoms[row - 1].hash * 3 + atom.hash);
         }
         make_set(keys), make_set(key_pairs);
         std::vector<View> words;
+        words.reserve(atoms.size());
         for (size_t start = 0, end; start < text.size(); start = end + 1) {
             end = std::min(text.find(U' ', start), text.size());
             if (end > start) words.push_back(View(text).substr(start, end - start));

@@ -1,10 +1,14 @@
 // LightGBM's trees, evaluated without it: no import, no thread pool, and no branch to mispredict.
 #pragma once
+#include <algorithm>
+#include <array>
 #include <cfloat>
-#include <numeric>
+#include <cmath>
+#include <cstring>
+#include <stdexcept>
+#include <string>
 #include <unordered_map>
-
-#include "comparison.hpp"
+#include <vector>
 
 // The lines of one tree in LightGBM's text. A child below zero is the leaf ~child.
 using TreeLines = std::unordered_map<std::string, std::vector<double>>;
@@ -14,144 +18,106 @@ class Trees {
     const int width;
 
     Trees(int width, const std::vector<TreeLines>& trees) : width(width) {
-        for (const TreeLines& tree : trees) {
-            int root = add_nodes(1), depth = 0;
-            place(tree, tree.at("split_feature").empty() ? ~0 : 0, root, 0, depth);
-            roots_.push_back({depth, root});
+        for (const TreeLines& lines : trees) {
+            place(lines, lines.at("split_feature").empty() ? ~0 : 0, trees_.emplace_back());
         }
-        int idle = add_nodes(1);
-        while (roots_.size() % TOGETHER) roots_.push_back({0, idle});
-        std::sort(roots_.begin(), roots_.end());
     }
 
-    double score(const float* features) const {
-        const float* row = prepared(features);
-        double sum = 0;
-        for (size_t first = 0; first < roots_.size(); first += TOGETHER) {
-            int at[TOGETHER];
-            for (int n = 0; n < TOGETHER; ++n) at[n] = roots_[first + n].second;
-            for (int depth = roots_[first + TOGETHER - 1].first; depth; --depth)
-#pragma GCC unroll 8
-                for (int& node : at) node = next(node, row);
-            for (int node : at) sum += values_[node];
+    // Every split is tested, on many rows at once. Going right rules out the leaves to its left, and a row ends in the
+    // first leaf that remains (QuickScorer, Lucchese et al. 2015).
+    std::vector<double> scores(const std::vector<const float*>& rows) const {
+        std::vector<double> sums(rows.size());
+        for (size_t first = 0; first < rows.size(); first += 4 * LANES) {
+            size_t count = std::min(rows.size() - first, 4 * LANES);
+            auto add = count > 3 * LANES   ? &Trees::add_scores<4>
+                       : count > 2 * LANES ? &Trees::add_scores<3>
+                                           : &Trees::add_scores<2>;
+            (this->*add)(&rows[first], count, &sums[first]);
         }
-        return sum;
+        return sums;
     }
 
     // Each step down a tree changes the expected score, and its feature is credited with the change.
     void add_influence(const float* features, double* moved) const {
-        const float* row = prepared(features);
-        for (auto [depth, node] : roots_)
-            for (int child; (child = next(node, row)) != node; node = child)
-                moved[nodes_[node].feature / 2] += values_[child] - values_[node];
+        for (const Tree& tree : trees_)
+            for (size_t at = 0, end = tree.splits.size(); at < end;) {
+                const Split& split = tree.splits[at];
+                const Fork& fork = tree.forks[at];
+                bool right = known(features[split.column / 2], split.column % 2) > split.threshold;
+                moved[split.column / 2] += fork.change[right];
+                (right ? at : end) = fork.right, at += !right;
+            }
     }
 
   private:
-    static constexpr int TOGETHER = 8;
-    struct Node {
-        int feature;  // twice the column, plus one where an unknown value goes right
+    static constexpr size_t MOST_LEAVES = 32, LANES = 4;
+    using Values = float __attribute__((vector_size(4 * LANES)));
+    using Leaves = int32_t __attribute__((vector_size(4 * LANES)));  // a bit a leaf, from the left
+
+    struct Split {
+        int column;  // twice the feature, plus one where an unknown value goes right
         float threshold;
-        int left;  // the right child follows it; a leaf leads to itself
+        int32_t left_leaves;
+    };
+    struct Fork {
+        double change[2];  // of the expected score, to the left and to the right
+        size_t right;      // where the splits to the right begin; those to the left come straight after this one
+    };
+    struct Tree {
+        std::vector<Split> splits;
+        std::vector<Fork> forks;  // one a split
+        std::vector<double> leaves;
+    };
+    struct Reached {
+        double rows, mean;  // in training
     };
 
-    int next(int node, const float* row) const {
-        return nodes_[node].left + (row[nodes_[node].feature] > nodes_[node].threshold);
+    static float known(float value, bool goes_right) {
+        return !std::isnan(value) ? value : goes_right ? INFINITY : -INFINITY;
     }
 
-    const float* prepared(const float* features) const {
-        thread_local std::vector<float> doubled;
-        doubled.resize(2 * width);
-        float* row = doubled.data();
-        for (int n = 0; n < width; ++n) {
-            bool unknown = std::isnan(features[n]);
-            row[2 * n] = unknown ? -INFINITY : features[n], row[2 * n + 1] = unknown ? INFINITY : features[n];
+    template <size_t VECTORS>
+    void add_scores(const float* const* rows, size_t count, double* sums) const {
+        std::vector<std::array<Values, VECTORS>> columns(2 * width);
+        for (size_t row = 0; row < count; ++row)
+            for (int column = 0; column < 2 * width; ++column)
+                columns[column][row / LANES][row % LANES] = known(rows[row][column / 2], column % 2);
+        for (const Tree& tree : trees_) {
+            Leaves ruled_out[VECTORS] = {};
+            for (const Split& split : tree.splits)
+#pragma GCC unroll 4
+                for (size_t n = 0; n < VECTORS; ++n)
+                    ruled_out[n] |= (columns[split.column][n] > split.threshold) & split.left_leaves;
+            uint32_t bits[VECTORS * LANES];
+            std::memcpy(bits, ruled_out, sizeof bits);
+            for (size_t row = 0; row < count; ++row) sums[row] += tree.leaves[__builtin_ctz(~bits[row])];
         }
-        return row;
     }
 
-    int add_nodes(int count) {
-        int first = count_of(nodes_);
-        for (int node = first; node < first + count; ++node)
-            nodes_.push_back({0, INFINITY, node}), values_.push_back(0);
-        return first;
-    }
-
-    // Returns how many training rows came this way.
-    double place(const TreeLines& tree, int source, int node, int level, int& depth) {
-        depth = std::max(depth, level);
+    Reached place(const TreeLines& lines, int source, Tree& tree) const {
+        if (tree.leaves.size() == MOST_LEAVES || tree.splits.size() == MOST_LEAVES)
+            throw std::invalid_argument("a tree has too many leaves");
         if (source < 0) {
-            values_[node] = tree.at("leaf_value").at(~source);
-            return tree.at("leaf_count").empty() ? 1 : tree.at("leaf_count").at(~source) + 1e-9;
+            double rows = lines.at("leaf_count").empty() ? 1 : lines.at("leaf_count").at(~source) + 1e-9;
+            return {rows, tree.leaves.emplace_back(lines.at("leaf_value").at(~source))};
         }
-        auto read = [&](const char* line) { return tree.at(line).at(source); };
-        int decision = int(read("decision_type")), feature = int(read("split_feature")), left = add_nodes(2);
-        if (feature < 0 || feature >= width || level > 1000)
-            throw std::invalid_argument("not a tree over these features");
+        auto read = [&](const char* line) { return lines.at(line).at(source); };
+        int decision = int(read("decision_type")), feature = int(read("split_feature"));
+        if (feature < 0 || feature >= width) throw std::invalid_argument("not a tree over these features");
         double limit = std::clamp<double>(read("threshold"), -FLT_MAX, FLT_MAX);
         bool unknown_left = decision >> 2 == 2 ? decision & 2 : 0 <= limit;  // if it never met one, it counts as zero
-        nodes_[node] = {2 * feature + !unknown_left,
-                        float(limit) > limit ? std::nextafter(float(limit), -INFINITY) : float(limit), left};
-        double lower = place(tree, int(read("left_child")), left, level + 1, depth);
-        double upper = place(tree, int(read("right_child")), left + 1, level + 1, depth);
-        values_[node] = (lower * values_[left] + upper * values_[left + 1]) / (lower + upper);
-        return lower + upper;
+        size_t at = tree.splits.size(), first_leaf = tree.leaves.size();
+        tree.splits.push_back({2 * feature + !unknown_left,
+                               float(limit) > limit ? std::nextafter(float(limit), -INFINITY) : float(limit), 0});
+        tree.forks.emplace_back();
+        Reached left = place(lines, int(read("left_child")), tree);
+        tree.splits[at].left_leaves = int32_t((uint64_t(1) << tree.leaves.size()) - (uint64_t(1) << first_leaf));
+        size_t right_splits = tree.splits.size();
+        Reached right = place(lines, int(read("right_child")), tree);
+        double rows = left.rows + right.rows, mean = (left.rows * left.mean + right.rows * right.mean) / rows;
+        tree.forks[at] = {{left.mean - mean, right.mean - mean}, right_splits};
+        return {rows, mean};
     }
 
-    std::vector<Node> nodes_;
-    std::vector<double> values_;
-    std::vector<std::pair<int, int>> roots_;  // with their depths first
-};
-
-constexpr size_t CONTENDERS = 14;
-
-// General trees, then corrections learned from one catalog: weights of named differences, and trees on top of both.
-class Scorer {
-  public:
-    Scorer(std::shared_ptr<Trees> general, const std::unordered_map<Text, double>& lexicon,
-           std::shared_ptr<Trees> local)
-        : general_(general), local_(local) {
-        for (auto& [name, weight] : lexicon) lexicon_[hash_of(name)] = weight;
-    }
-
-    double score(const Features& features, const Comparison& comparison) const {
-        return corrected(general_score(features), features, comparison);
-    }
-
-    // One offer's candidates. Corrections are learned on the best few by the general trees, and hold only for those.
-    std::vector<double> scores(const std::vector<Features>& rows, const std::vector<Comparison>& comparisons) const {
-        std::vector<double> scores;
-        for (const Features& row : rows) scores.push_back(general_score(row));
-        std::vector<size_t> order(rows.size());
-        std::iota(order.begin(), order.end(), 0);
-        std::stable_sort(order.begin(), order.end(),
-                         [&](size_t one, size_t other) { return scores[one] > scores[other]; });
-        double lowest = INFINITY;
-        for (size_t place = 0; place < order.size(); ++place) {
-            size_t n = order[place];
-            if (place < CONTENDERS)
-                scores[n] = corrected(scores[n], rows[n], comparisons[n]), lowest = std::min(lowest, scores[n]);
-            else
-                scores[n] = std::min(scores[n], lowest);
-        }
-        return scores;
-    }
-
-  private:
-    double general_score(const Features& features) const {
-        if (count_of(features) != general_->width || (local_ && local_->width != general_->width + 1))
-            throw std::invalid_argument("the trees read other features");
-        return general_->score(features.data());
-    }
-
-    double corrected(double score, Features features, const Comparison& comparison) const {
-        if (!lexicon_.empty())
-            comparison.each_difference([&](Words name) {
-                if (auto found = lexicon_.find(hash_of_joined(name)); found != lexicon_.end()) score += found->second;
-            });
-        put(features, score);
-        return local_ ? score + local_->score(features.data()) : score;
-    }
-
-    std::shared_ptr<Trees> general_, local_;
-    std::unordered_map<Hash, double> lexicon_;
+    std::vector<Tree> trees_;
 };
