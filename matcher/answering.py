@@ -13,7 +13,6 @@ from offermatch.ranking.decisions import CANDIDATES_SHOWN, decide, explain, has_
 from offermatch.ranking.evidence import gather
 from offermatch.ranking.ranker import Ranking
 from offermatch.records import Candidate, Match, Offer, has_title
-from offermatch.retrieval.vectors import QUICK
 from offermatch.store import products, verdicts
 from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
@@ -66,7 +65,7 @@ def _ranked(
     model: Model, indexes: Indexes, offers: Sequence[Offer], excluded: Sequence[list[int]], precision: float, turn: Turn
 ) -> Answers:
     vectors = model.encoder.encode(offers)
-    nearest = indexes.vectors.search(vectors, BY_ENCODER, QUICK)
+    nearest = indexes.vectors.search(vectors, BY_ENCODER, indexes.vectors.matching_beam)
     with turn:
         profiles = list(map(parse, offers))
         wishes = [Wish(one.packed, also, out, ()) for one, also, out in zip(profiles, nearest, excluded, strict=True)]

@@ -22,6 +22,13 @@ def test_hnsw_agrees_with_exact_search(index):
     assert np.mean(found == exact) >= 0.98
 
 
+def test_the_matching_beam_grows_with_the_distinct_vectors(index):
+    vectors = unit_vectors(51_000, 0)
+    copies = VectorIndex.build(vectors[np.arange(len(vectors)) % len(index)])
+    assert copies.matching_beam == index.matching_beam
+    assert VectorIndex.build(vectors).matching_beam >= 2 * index.matching_beam
+
+
 def test_copies_of_one_vector_do_not_hide_the_others():
     distinct = unit_vectors(1_000, 0)
     index = VectorIndex.build(np.concatenate([np.repeat(distinct[:1], 500, axis=0), distinct[1:]]))

@@ -19,7 +19,6 @@ from offermatch.facts.profile import parse
 from offermatch.formats.values import text
 from offermatch.formats.writing import write_table
 from offermatch.ranking.evidence import gather
-from offermatch.retrieval.vectors import QUICK
 from offermatch.store.model import Model
 
 _SIZES = (100_000, 1_000_000)
@@ -95,7 +94,7 @@ def _recalls(task: Task, path: Path) -> Row:
             hits = [id_ in (product.id for product in products) for id_, products in zip(right, found, strict=True)]
             return percent(float(np.mean(hits)))
 
-        usual = recall(indexes.vectors.search(queries, BY_ENCODER, QUICK), hurry=True)
+        usual = recall(indexes.vectors.search(queries, BY_ENCODER, indexes.vectors.matching_beam), hurry=True)
         indexes.shelves.products.postings_budget = indexes.shelves.confirmed.postings_budget = 2**62
         vectors = indexes.vectors.vectors(np.arange(len(indexes.vectors)))
         parts = np.array_split(queries, len(queries) // 50 + 1)

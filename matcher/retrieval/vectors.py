@@ -1,5 +1,6 @@
 """Nearest vectors, by HNSW."""
 
+import math
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from offermatch.parallel import cores
 
 THOROUGH = 200  # how many nodes a search keeps in view
-QUICK = 24  # enough beside the n-gram index
+QUICK = 24  # enough to find a vector's near copies
 _LARGE = 50_000  # from here on the graph is sparser, and built on all cores at the price of varying from run to run
 _BATCH = 20_000
 
@@ -46,6 +47,11 @@ class VectorIndex:
 
     def __len__(self) -> int:
         return self._size
+
+    @property
+    def matching_beam(self) -> int:
+        """Enough beside the n-gram index. An offer lies off its product, and a larger graph has more false trails."""
+        return min(max(math.isqrt(self._nodes) // 7, 16), THOROUGH)
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         is_added = rows >= len(self._built)
