@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from offermatch.facts.atoms import Kind
 from offermatch.facts.barcodes import parse_barcodes
-from offermatch.facts.profile import parse
+from offermatch.facts.profile import Profile, parse
 from offermatch.records import Product
 from offermatch.retrieval.shelves import Shelves
 from tests.support import aligned
@@ -90,3 +90,15 @@ def test_each_atom_lies_where_it_says(title):
     for atom in parsed.atoms:
         assert parsed.text[atom.position] == parsed.squeezed[atom.start]
         assert atom in parsed.tokens[atom.token]
+
+
+_PIECES = ["KRT-5520", "W", "2x330ml", "1,5 l", "size 42", "XL", "205/55 R16", "gen 2", "iii", "黒色", "٥٠٠", "½", "ß"]
+
+
+@seed(4)
+@SETTINGS
+@given(st.text() | st.lists(st.sampled_from(_PIECES)).map(" ".join), st.sampled_from(["", "4006381333931", "01234565"]))
+def test_unpacking_gives_what_parsing_gives(title, gtin):
+    parsed = parse(Product(id="1", title=title, gtin=gtin))
+    unpacked = Profile.unpacked(parsed.record, parsed.packed)
+    assert (unpacked, unpacked.codes, unpacked.labels) == (parsed, parsed.codes, parsed.labels)

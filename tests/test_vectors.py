@@ -23,7 +23,7 @@ def test_hnsw_agrees_with_exact_search(index):
 
 
 def test_the_matching_beam_grows_with_the_distinct_vectors(index):
-    vectors = unit_vectors(51_000, 0)
+    vectors = unit_vectors(51_000, 0)[:, :4]
     copies = VectorIndex.build(vectors[np.arange(len(vectors)) % len(index)])
     assert copies.matching_beam == index.matching_beam
     assert VectorIndex.build(vectors).matching_beam >= 2 * index.matching_beam
