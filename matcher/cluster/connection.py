@@ -25,8 +25,10 @@ def workers_at(address: str | None, beside: Path) -> Iterator[Workers]:
     if not find_spec("ray"):
         raise InputError("--ray needs Ray. Install it with: pip install '.[ray]', in offermatch's folder")
     is_local = address == "local"
+    # Ray's core logs an "error" about every pool of Ray Data actors. Real failures arrive as exceptions.
+    quiet = {"RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")}
     shards = tempfile.TemporaryDirectory(prefix=".offermatch-", dir=beside, ignore_cleanup_errors=True)
-    with shards as name, _environment(_NO_REPORTING | (_LOOPBACK_ONLY if is_local else {})):
+    with shards as name, _environment(quiet | _NO_REPORTING | (_LOOPBACK_ONLY if is_local else {})):
         folder = Path(name).resolve()
         with _environment(_private(folder) if is_local else {}):
             import ray
