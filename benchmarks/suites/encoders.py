@@ -12,6 +12,8 @@ from benchmarks.results import ResultFile, Row, percent
 from benchmarks.tables import Tables, by_task, means, table
 from benchmarks.task import Task
 from offermatch.records import ConfirmedOffer, text_of
+from offermatch.training import TrainingConfig
+from offermatch.training.encoder_training import sized
 from offermatch.training.encoders import NETWORKS
 
 _MOST_STEPS = 600
@@ -58,7 +60,8 @@ def variation(setup: Setup, task: Task, name: str) -> Row:
 
 
 def _steps(task: Task) -> dict[str, int]:
-    return {"steps": _MOST_STEPS} if len(task.matches) + len(task.products) / 4 > (_MOST_STEPS / 12) ** 2 else {}
+    usual = sized(TrainingConfig(), len(task.products), len(task.matches)).steps or 0
+    return {"steps": _MOST_STEPS} if usual > _MOST_STEPS else {}
 
 
 def word_tfidf(task: Task) -> Row:
