@@ -10,7 +10,7 @@ from offermatch.facts.atoms import Kind
 from offermatch.facts.profile import parse
 from offermatch.ranking.evidence import gather
 from offermatch.ranking.features import JUDGE_FEATURES
-from offermatch.records import Offer
+from offermatch.records import Offer, Product
 from offermatch.retrieval.shelves import Shelves, packed
 from tests.support import OFFERS, read_rows
 
@@ -80,3 +80,13 @@ def test_a_product_finds_itself_when_common_terms_are_passed_over(products):
     shelf = Shelves.of(products, []).products
     shelf.postings_budget = 30
     assert [shelf.search(profile, 3)[0] for profile in packed(products)] == list(range(len(products)))
+
+
+@pytest.mark.parametrize(("further_rows", "is_found"), [(0, False), (20_000, True)])
+def test_matching_reads_commoner_terms_on_a_larger_shelf(further_rows, is_found):
+    titles = ["qzx", *["green tea"] * 40]
+    products = [Product(id=str(row), title=title) for row, title in enumerate(titles)]
+    shelves = Shelves.build(packed([*products, *[None] * further_rows]), [], [])
+    shelves.products.postings_budget = 30
+    [evidence] = gather([Wish(parse(Offer(title="green tea qzx")).packed, (), (), ())], shelves, hurry=True)
+    assert (1 in evidence.rows()) == is_found

@@ -210,10 +210,10 @@ class Shelf {
     float cosine(const Query& query, int row) const { return query.dot(terms(row)) * inverse_norms_[row]; }
 
     // Up to `count` rows, nearest first: a shortlist by the rarest terms, then exact cosines.
-    // In a hurry, the shortlist is shorter, and a small shelf reads fewer postings.
+    // In a hurry, the shortlist is shorter, and the postings that are read follow the shelf's size.
     std::vector<Hit> search(const Query& query, size_t count, bool hurry = false) const {
         size_t listed = count * (hurry ? 2 : 4);
-        size_t budget = hurry ? std::min<size_t>(postings_budget, std::max(size() / 8, 4'000)) : postings_budget;
+        size_t budget = hurry ? matching_budget() : postings_budget;
         struct Listed {
             Span<uint32_t> rows[2];
             float weight;
@@ -269,6 +269,12 @@ class Shelf {
     }
 
   private:
+    // Even rare terms have long lists on a large shelf. Dedup keeps the fixed budget, or its cost would be quadratic.
+    size_t matching_budget() const {
+        size_t rows = size();
+        return std::max(std::min(postings_budget, std::max<size_t>(rows / 8, 4'000)), rows / 20);
+    }
+
     // A row is listed under its terms and its barcodes.
     static bool barcoded(Span<Term> own, Term listed) { return own.find(listed) == own.size(); }
 
