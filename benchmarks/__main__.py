@@ -37,11 +37,18 @@ def parser() -> argparse.ArgumentParser:
 
 def run_suite(name: str, setup: Setup, results: ResultFile, options: argparse.Namespace) -> None:
     about = provenance()
+    is_idle = True
     for run, measure in import_module(f"benchmarks.suites.{name}").runs(setup):
-        if any(fnmatch(run, pattern) for pattern in options.only) and (options.again or run not in results.read()):
+        if not any(fnmatch(run, pattern) for pattern in options.only):
+            continue
+        is_idle = False
+        if options.again or run not in results.read():
             print(f"{name} {run}", file=sys.stderr)
             start = time.perf_counter()
             results.add(run, {**about, **measure(), "run_seconds": round(time.perf_counter() - start)})
+    if is_idle:
+        tasks = ", ".join(task.name for task in setup.tasks)
+        print(f"{name}: no run fits these options and tasks ({tasks}).", file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> int:

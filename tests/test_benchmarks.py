@@ -96,6 +96,12 @@ def test_bad_arguments_are_explained(arguments, message, tmp_path, monkeypatch, 
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("arguments", [["scale"], ["peers", "--only", "misspelt"]])
+def test_a_suite_with_nothing_to_run_says_so(arguments, tmp_path, capsys):
+    assert main([*arguments, "--quick", "--work", str(tmp_path)]) == 0
+    assert f"{arguments[0]}: no run fits these options and tasks (example)" in capsys.readouterr().err
+
+
 def test_dedup_is_scored_over_pairs():
     assert pairwise_scores("aaabc", "xxyyz") == {"precision": 33.3, "recall": 50.0, "f1": 40.0}
 
