@@ -90,3 +90,25 @@ def test_matching_reads_commoner_terms_on_a_larger_shelf(further_rows, is_found)
     shelves.products.postings_budget = 30
     [evidence] = gather([Wish(parse(Offer(title="green tea qzx")).packed, (), (), ())], shelves, hurry=True)
     assert (1 in evidence.rows()) == is_found
+
+
+@pytest.mark.parametrize("stride", [1_023, 1_024, 1_025])
+def test_search_is_the_same_wherever_the_rows_lie(products, stride):
+    spread = packed(record for product in products for record in (product, *[None] * (stride - 1)))
+    close, far = Shelves.of(products[:40], []).products, Shelves.build(spread[: 40 * stride], [], []).products
+    for shelf, added in ((close, packed(products[40:])), (far, spread[40 * stride :])):
+        for profile in added:
+            shelf.add(profile)
+    for offer in ASKED:
+        assert far.search(offer.packed, 5) == [row * stride for row in close.search(offer.packed, 5)]
+
+
+@pytest.mark.parametrize(("further_rows", "is_found"), [(0, False), (500_000, True)])
+def test_matching_looks_further_down_its_shortlist_on_a_larger_shelf(further_rows, is_found):
+    # By the rare word alone, forty shorter titles come before the right one.
+    titles = ["qzx green tea leaves", *["qzx"] * 40, *["green tea leaves"] * 26_000]
+    products = [Product(id=str(row), title=title) for row, title in enumerate(titles)]
+    shelves = Shelves.build(packed([*products, *[None] * further_rows]), [], [])
+    shelves.products.postings_budget = 200
+    [evidence] = gather([Wish(parse(Offer(title=titles[0])).packed, (), (), ())], shelves, hurry=True)
+    assert (0 in evidence.rows()) == is_found

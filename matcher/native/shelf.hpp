@@ -1,11 +1,11 @@
 // Packed profiles, searchable by TF-IDF over character n-grams and whole words, and by barcode.
 // Most lie in arrays, which may be mapped from files. Those added since lie beside them, under the same weights.
 #pragma once
-#include <cfloat>
 #include <cstdio>
 #include <memory>
 #include <mutex>
 
+#include "shortlist.hpp"
 #include "span.hpp"
 #include "vocabulary.hpp"
 
@@ -81,13 +81,6 @@ class Query {
         return at;
     }
     std::vector<std::pair<Term, float>> table_;
-};
-
-struct Hit {
-    int row;
-    float cosine;
-
-    bool operator<(const Hit& other) const { return cosine != other.cosine ? cosine > other.cosine : row < other.row; }
 };
 
 // Reading is safe from many threads. Changing it is not safe beside anything else.
@@ -210,45 +203,11 @@ class Shelf {
     float cosine(const Query& query, int row) const { return query.dot(terms(row)) * inverse_norms_[row]; }
 
     // Up to `count` rows, nearest first: a shortlist by the rarest terms, then exact cosines.
-    // In a hurry, the shortlist is shorter, and the postings that are read follow the shelf's size.
+    // In a hurry, the postings that are read and the shortlist follow the shelf's size.
     std::vector<Hit> search(const Query& query, size_t count, bool hurry = false) const {
-        size_t listed = count * (hurry ? 2 : 4);
         size_t budget = hurry ? matching_budget() : postings_budget;
-        struct Listed {
-            Span<uint32_t> rows[2];
-            float weight;
-            size_t size() const { return rows[0].size() + rows[1].size(); }
-        };
-        std::vector<Listed> lists;
-        lists.reserve(query.terms.size());
-        for (auto [term, weight] : query.terms) lists.push_back({{postings(term), added_postings(term)}, weight});
-        std::stable_sort(lists.begin(), lists.end(), [](auto& one, auto& other) { return one.size() < other.size(); });
-        thread_local std::vector<float> all_sums;
-        thread_local std::vector<uint32_t> all_touched;
-        all_sums.resize(std::max(all_sums.size(), inverse_norms_.size())), all_touched.resize(all_sums.size() + 1);
-        float* sums = all_sums.data();
-        uint32_t *touched = all_touched.data(), *next = touched;
-        size_t used = 0;
-        for (const Listed& list : lists) {
-            if (used && used + list.size() > budget) break;
-            used += list.size();
-            for (Span<uint32_t> rows : list.rows)
-                for (uint32_t row : rows) *next = row, next += sums[row] == 0, sums[row] += list.weight;
-        }
-        std::vector<Hit> hits;
-        float least = FLT_MIN;
-        auto trim = [&] {
-            std::nth_element(hits.begin(), hits.begin() + listed, hits.end());
-            least = std::max(least, hits[listed].cosine);
-            hits.resize(listed);
-        };
-        for (const float* norms = inverse_norms_.data(); touched != next; sums[*touched++] = 0) {
-            float rough = sums[*touched] * norms[*touched];
-            if (rough < least) continue;
-            hits.push_back({int(*touched), rough});
-            if (hits.size() > 2 * listed) trim();
-        }
-        if (hits.size() > listed) trim();
+        size_t listed = count * (hurry ? std::max(2, size() / 120'000) : 4);
+        std::vector<Hit> hits = shortlist(rarest(query, budget), inverse_norms_, listed);
         for (Hit hit : hits)  // on a large shelf, each row's terms would be a wait for memory
             for (size_t at = 0; at < terms(hit.row).size(); at += 16) __builtin_prefetch(&terms(hit.row)[at]);
         for (Hit& hit : hits) hit.cosine = cosine(query, hit.row);
@@ -273,6 +232,28 @@ class Shelf {
     size_t matching_budget() const {
         size_t rows = size();
         return std::max(std::min(postings_budget, std::max<size_t>(rows / 8, 4'000)), rows / 20);
+    }
+
+    std::vector<Postings> rarest(const Query& query, size_t budget) const {
+        struct Listed {
+            Span<uint32_t> rows[2];
+            float weight;
+            size_t size() const { return rows[0].size() + rows[1].size(); }
+        };
+        std::vector<Listed> lists;
+        lists.reserve(query.terms.size());
+        for (auto [term, weight] : query.terms) lists.push_back({{postings(term), added_postings(term)}, weight});
+        std::stable_sort(lists.begin(), lists.end(), [](auto& one, auto& other) { return one.size() < other.size(); });
+        std::vector<Postings> read;
+        read.reserve(lists.size());
+        size_t used = 0;
+        for (const Listed& list : lists) {
+            if (used && used + list.size() > budget) break;
+            used += list.size();
+            for (Span<uint32_t> rows : list.rows)
+                if (rows.size()) read.push_back({rows, list.weight});
+        }
+        return read;
     }
 
     // A row is listed under its terms and its barcodes.
