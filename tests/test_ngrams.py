@@ -106,7 +106,7 @@ def test_search_is_the_same_wherever_the_rows_lie(products, stride):
 @pytest.mark.parametrize(("further_rows", "is_found"), [(0, False), (500_000, True)])
 def test_matching_looks_further_down_its_shortlist_on_a_larger_shelf(further_rows, is_found):
     # By the rare word alone, forty shorter titles come before the right one.
-    titles = ["qzx green tea leaves", *["qzx"] * 40, *["green tea leaves"] * 26_000]
+    titles = ["qzx green tea leaves", *["qzx"] * 40, *["zx green tea leaves"] * 26_000]
     products = [Product(id=str(row), title=title) for row, title in enumerate(titles)]
     shelves = Shelves.build(packed([*products, *[None] * further_rows]), [], [])
     shelves.products.postings_budget = 200
