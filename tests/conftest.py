@@ -1,4 +1,5 @@
 import shutil
+import tarfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -7,7 +8,7 @@ from offermatch import Matcher
 from offermatch.encoding.encoder import Encoder
 from offermatch.formats.reading import read_catalog, read_matches
 from offermatch.training import pipeline, train
-from tests.support import CATALOG, MATCHES, small_config
+from tests.support import CATALOG, MATCHES, RELEASED, small_config
 
 settings.register_profile(
     "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -53,6 +54,14 @@ def model_copy(model_dir, tmp_path):
 @pytest.fixture
 def live(model_copy):
     return Matcher.load(model_copy)
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    """A model as the first release saved it, with changed products and every kind of decision."""
+    with tarfile.open(RELEASED / "format-1.tar.xz") as archive:
+        archive.extractall(tmp_path / "released", filter="data")
+    return tmp_path / "released/model"
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from offermatch.ranking.pair import Pair
 from offermatch.training import TrainingConfig
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+RELEASED = Path(__file__).parent / "released"
 CATALOG, MATCHES, OFFERS = (EXAMPLES / f"{name}.csv" for name in ("catalog", "matches", "offers"))
 
 _SMALL = {

@@ -1,0 +1,70 @@
+"""A model that the first release saved opens whole, and can be matched against, changed and retrained."""
+
+import json
+from dataclasses import asdict
+
+import pytest
+
+from offermatch import Matcher, Offer
+from offermatch.training import train
+from tests.support import RELEASED, catalog_of, matched_id, run_command
+
+EXPECTED = json.loads((RELEASED / "format-1.json").read_text())
+
+
+def assert_whole(matcher):
+    assert {id_: asdict(one) for id_, one in catalog_of(matcher).items()} == {
+        one["id"]: one for one in EXPECTED["products"]
+    }
+    assert [stored_fields(one) for one in matcher.decisions()] == EXPECTED["decisions"]
+
+
+def stored_fields(decision):
+    return {name: value for name, value in asdict(decision).items() if name in EXPECTED["decisions"][0]}
+
+
+def test_every_product_and_decision_is_there(format_1):
+    assert_whole(Matcher.load(format_1))
+    assert {one["kind"] for one in EXPECTED["decisions"]} == {"confirm", "reject", "absent"}
+
+
+def test_it_answers_as_it_did(format_1):
+    matcher = Matcher.load(format_1)
+    for expected in EXPECTED["answers"]:
+        answer = matcher.match(Offer(**expected["offer"]))
+        best_id, probability = expected["candidates"][0]
+        assert (answer.decision, answer.candidates[0].product.id) == (expected["decision"], best_id)
+        assert answer.probability == pytest.approx(probability, abs=0.002)
+    for first, second, probability in EXPECTED["compared"]:
+        assert matcher.compare(first, second) == pytest.approx(probability, abs=0.002)
+
+
+def test_it_can_be_changed(format_1):
+    assert run_command("remove", format_1, "K1") == 0
+    matcher = Matcher.load(format_1)
+    matcher.add({"id": "K2", "title": "Halvern HK-4420 Steel Kettle 1.5 l"})
+    assert matched_id(matcher.match("Halvern water boiler")) == "K2"  # a decision about a removed product
+    [overruling] = [one for one in matcher.decisions() if one.offer.id == "s7"]
+    matcher.undo(overruling)
+    matcher.confirm("the steel one", "K2")
+    reopened = Matcher.load(format_1)
+    assert [matched_id(reopened.match(title)) for title in ("Fizzwell lemon cans", "the steel one")] == ["P01", "K2"]
+    assert "K1" not in catalog_of(reopened)
+
+
+def test_a_copy_is_whole_and_answers_the_same(format_1, tmp_path):
+    old = Matcher.load(format_1)
+    old.save(tmp_path / "copy")
+    copy = Matcher.load(tmp_path / "copy")
+    assert_whole(copy)
+    offers = [Offer(**expected["offer"]) for expected in EXPECTED["answers"]]
+    assert list(map(copy.match, offers)) == list(map(old.match, offers))
+    assert list(copy.dedup()) == list(old.dedup())
+
+
+def test_it_can_be_retrained_in_place(format_1):
+    train(format_1, progress=False).save(format_1)
+    matcher = Matcher.load(format_1)
+    assert_whole(matcher)
+    assert matched_id(matcher.match("Kaldora washer, the big one")) == "P17"
+    assert matched_id(matcher.match("halvern glass kettle HK4410")) == "K1"
