@@ -12,12 +12,12 @@ from benchmarks.results import Row
 from benchmarks.task import FILES, Task
 from offermatch.errors import InputError
 from offermatch.training import TrainingConfig
-from offermatch.training.ranker.general import invented_lessons, task_lessons, write_general
+from offermatch.training.ranker.general import synthetic_training_set, task_training_set, write_general
 
 Runs = Iterator[tuple[str, Callable[[], Row]]]  # each with its name
 
 _QUICK = {"hidden_size": 32, "feed_forward_size": 32, "batch_size": 16}
-_task_lessons, _invented_lessons = cache(task_lessons), cache(invented_lessons)
+_task_training_set, _synthetic_training_set = cache(task_training_set), cache(synthetic_training_set)
 
 
 @dataclass(frozen=True)
@@ -70,5 +70,5 @@ class Setup:
         folder = self.work / "general" / name
         if not (folder / "ranker.txt").exists():
             print(f"{name}: fitting a general ranker on the other tasks", file=sys.stderr)
-            write_general([*(_task_lessons(task.folder) for task in others), _invented_lessons()], folder)
+            write_general([*(_task_training_set(task.folder) for task in others), _synthetic_training_set()], folder)
         return str(folder)

@@ -1,5 +1,6 @@
 """Match sellers' offers to a product catalog."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from offermatch.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
@@ -26,6 +27,9 @@ __all__ = [
     "Product",
     "Verdict",
 ]
+
+# These libraries report to their makers unless told otherwise before they are imported, which offermatch does late.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 
 def __getattr__(name: str) -> Any:

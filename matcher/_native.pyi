@@ -1,32 +1,51 @@
-"""All that runs once a pair of records, compiled from native/. A record goes in as `Profile.packed`."""
+"""All that runs once a pair of records, compiled from native/. A record goes in as `ParsedRecord.packed`."""
 
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
-# For the offer and then the product, its atoms' qualities and rarities; the shared code; the conflicts.
+from offermatch.facts.quantities import Quantity
+
+# The arguments of Side, Side, SharedCode and Conflict in ranking/pair.py.
 Alignment = tuple[
-    list[float],
-    list[float],
-    list[float],
-    list[float],
+    tuple[list[float], list[float]],
+    tuple[list[float], list[float]],
     tuple[int, int, int, int, bool] | None,
     list[tuple[str, str, str, bool]],
 ]
 
-CONTENDERS: int  # of an offer's candidates, this many get the corrections learned from a catalog
+FOUND: float  # a token of at least this quality counts as present
+COUNT: str  # the dimension of a pack's count
+AMOUNTS: tuple[str, ...]  # the dimensions that a pack can hold several of
+GENERATION: str  # how the names of such scales begin
+TOP_CANDIDATES: int  # of an offer's candidates, this many get the corrections learned from a catalog
+PAIR_FEATURES: list[tuple[str, str, int]]  # name, topic and direction
+MATCH_FEATURES: list[tuple[str, str, int]]
+
+class Kind(IntEnum):
+    WORD = ...
+    NUMBER = ...
+    GLYPH = ...  # one character of a script that has no spaces
+    MEASURE = ...  # part of a quantity
+    CODE = ...  # part of a model code
 
 def pack(fields: tuple[Any, ...]) -> bytes: ...
 def unpack(packed: bytes) -> tuple[Any, ...]: ...
-def shelf_arrays(profiles: Sequence[bytes], products: Shelf | None) -> dict[str, np.ndarray]:
-    """An empty profile keeps a row's place. Offers take the word statistics of `products`."""
+def same_value(first: Quantity, second: Quantity) -> bool: ...
+def is_total(total: Quantity, item: Quantity) -> bool: ...
+def restates(quantity: Quantity, others: Sequence[Quantity]) -> bool:
+    """Whether one of `others` says the same, perhaps as a pack's total: 9 l for 6 x 1.5 l."""
 
-class Shelf:
+def index_arrays(records: Sequence[bytes], products: NgramIndex | None) -> dict[str, np.ndarray]:
+    """An empty record keeps a row's place. Offers take the word statistics of `products`."""
+
+class NgramIndex:
     """Searchable records. Reading is safe from many threads; changing it is not safe beside anything else."""
 
     postings_budget: int
-    def __init__(self, arrays: Mapping[str, np.ndarray], products: Shelf | None) -> None: ...
+    def __init__(self, arrays: Mapping[str, np.ndarray], products: NgramIndex | None) -> None: ...
     def __len__(self) -> int: ...
     def add(self, packed: bytes) -> None: ...
     def remove(self, row: int) -> None: ...
@@ -36,65 +55,55 @@ class Shelf:
     def neighbours(self, rows: Sequence[int], count: int) -> tuple[np.ndarray, np.ndarray]:
         """Rows, padded with -1, and their cosines."""
 
-    def compare(self, pairs: np.ndarray) -> Comparisons: ...
-    def compare_outside(self, first: bytes, second: bytes) -> Comparisons: ...
-    def vetoed(self, first: int, second: int) -> bool: ...
+    def compare(self, pairs: np.ndarray) -> Evidence:
+        """The wordier record of each pair takes the offer's part."""
+
+    def compare_outside(self, first: bytes, second: bytes) -> Evidence: ...
+    def cannot_link(self, first: int, second: int) -> bool: ...
     def align(self, offer: bytes, product: bytes) -> Alignment: ...
 
-class Trees:
-    def __init__(self, width: int, trees: Sequence[Mapping[str, Sequence[float]]]) -> None: ...
-    def scores(self, features: np.ndarray) -> np.ndarray: ...
-    def influence(self, features: np.ndarray) -> np.ndarray: ...
-
-class Scorer:
-    def __init__(self, general: Trees, lexicon: Mapping[str, float], local: Trees | None) -> None: ...
-
-class Comparisons:
-    """Pairs in no order. The wordier record of each takes the offer's part."""
-
-    def features(self) -> np.ndarray: ...
-    def vetoed(self) -> np.ndarray: ...
-    def alike(self) -> np.ndarray: ...
-    def swapped(self, pair: int) -> bool: ...
-    def differences(self, pair: int) -> list[str]: ...
-    def alignment(self, pair: int) -> Alignment: ...
-    def scores(self, scorer: Scorer) -> np.ndarray: ...
-
-class Layout:
+class Query:
     def __init__(
-        self,
-        known: Sequence[tuple[int, int]],
-        leads: Sequence[tuple[int, int]],
-        known_ngrams: int,
-        product_atoms: int,
-        known_product_cover: int,
+        self, packed: bytes, proposed: Sequence[Sequence[int]], excluded: Sequence[int], hidden: Sequence[int]
     ) -> None: ...
 
-class Wish:
-    """An offer, products to consider also, products to leave out, and confirmed offers to pass over."""
-
-    def __init__(self, packed: bytes, also: Sequence[int], excluded: Sequence[int], hidden: Sequence[int]) -> None: ...
+def retrieve(
+    queries: Sequence[Query],
+    by_title: int,
+    prune: bool,
+    products: NgramIndex,
+    confirmed: NgramIndex,
+    owners: np.ndarray,
+) -> np.ndarray:
+    """The table of `Candidates` in retrieval/candidates.py."""
 
 class Evidence:
-    """About one offer's candidates."""
+    """Compared pairs. Each array has a row a pair."""
 
-    def rows(self) -> list[int]: ...
-    def found(self, candidate: int) -> tuple[float, int, float, int]:
-        """Its n-gram cosine; its nearest confirmed offer and that one's cosine; how many products share the barcode."""
+    @property
+    def features(self) -> np.ndarray: ...
+    @property
+    def hard_conflict(self) -> np.ndarray: ...
+    @property
+    def cannot_link(self) -> np.ndarray:
+        """A hard conflict in more than a word or a brand."""
 
-    def features(self, among: Sequence[int]) -> np.ndarray: ...
-    def barred(self, candidate: int) -> bool: ...
-    def differences(self, candidate: int) -> list[str]: ...
-    def alignment(self, candidate: int) -> Alignment: ...
+    @property
+    def alike(self) -> np.ndarray: ...
+    def swapped(self, row: int) -> bool: ...
+    def differences(self, row: int) -> list[str]: ...
+    def alignment(self, row: int) -> Alignment: ...
+    def among(self, kept: np.ndarray) -> Evidence: ...
 
-def gather(
-    wishes: Sequence[Wish],
-    by_title: int,
-    hurry: bool,
-    products: Shelf,
-    confirmed: Shelf,
-    owners: np.ndarray,
-    layout: Layout,
-) -> list[Evidence]: ...
-def score(evidence: Sequence[Evidence], scorer: Scorer) -> tuple[np.ndarray, np.ndarray]:
-    """Every candidate's features and score, end to end."""
+def candidate_evidence(
+    offers: Sequence[bytes], candidates: np.ndarray, products: NgramIndex, confirmed: NgramIndex
+) -> Evidence: ...
+
+class Trees:
+    def __init__(self, width: int, columns: Sequence[int], trees: Sequence[Mapping[str, Sequence[float]]]) -> None: ...
+    def scores(self, features: np.ndarray) -> np.ndarray: ...
+    def contributions(self, features: np.ndarray) -> np.ndarray: ...
+
+class Scorer:
+    def __init__(self, general: Trees, sparse_weights: Mapping[str, float], local: Trees | None) -> None: ...
+    def scores(self, evidence: Evidence) -> np.ndarray: ...

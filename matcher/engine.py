@@ -1,27 +1,20 @@
 """The Matcher: offers in, decisions out, over a catalog that can change."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
-from itertools import chain
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from offermatch.answering import answer
 from offermatch.dedup.results import DEFAULT_THRESHOLD, Duplicates
-from offermatch.facts.profile import listing_key, parse
+from offermatch.facts.parsing import listing_key, parse
 from offermatch.formats.reading import as_offer, read_offers, read_products
 from offermatch.formats.sources import Source
-from offermatch.formats.values import text
-from offermatch.parallel import Turns, batched, in_order
+from offermatch.matching import match_stream
+from offermatch.ranking.features import PAIR_FEATURES, Features
 from offermatch.ranking.ranker import sigmoid
-from offermatch.records import Match, Offer, Product, Record, Verdict, VerdictKind, has_title
-from offermatch.store import corrections, verdicts
-from offermatch.store import products as product_table
+from offermatch.records import Match, Offer, Product, Record, Verdict, has_title
 from offermatch.store.model import Model
-from offermatch.thresholds import DEFAULT_PRECISION, check_precision
-
-_BATCH = 256
+from offermatch.thresholds import DEFAULT_PRECISION
 
 OneOffer = str | Mapping[str, Any] | Offer
 
@@ -33,7 +26,7 @@ class Matcher:
     """
 
     def __init__(self, model: Model) -> None:
-        self._model = model
+        self._model, self._store = model, model.catalog.store
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -48,59 +41,43 @@ class Matcher:
 
     def match(self, offer: OneOffer, *, precision: float = DEFAULT_PRECISION, encoder_only: bool = False) -> Match:
         """Which product this offer is. `precision` is the share of "match" decisions that should be right."""
-        check_precision(precision)
-        return answer(self._model, [as_offer(offer)], precision, encoder_only)[0]
+        return next(match_stream(self._model, [as_offer(offer)], precision, encoder_only))
 
     def match_many(
         self, offers: Source, *, precision: float = DEFAULT_PRECISION, encoder_only: bool = False
     ) -> list[Match]:
         """One answer an offer, in input order, each the same as `match` gives."""
-        return list(self._stream(read_offers(offers), precision, encoder_only))
-
-    def _stream(self, offers: Iterable[Offer], precision: float, encoder_only: bool) -> Iterator[Match]:
-        check_precision(precision)
-        work = partial(answer, self._model, precision=precision, encoder_only=encoder_only, turn=Turns())
-        return chain.from_iterable(in_order(work, batched(offers, _BATCH)))
+        return list(match_stream(self._model, read_offers(offers), precision, encoder_only))
 
     def add(self, products: Source | Mapping[str, Any] | Product) -> None:
         """Add new products, and replace those whose id is there already."""
-        added = product_table.read_additions([products] if isinstance(products, Mapping | Record) else products)
-        with self._model.catalog.database.writing() as sql:
-            product_table.put(sql, added)
+        self._store.add([products] if isinstance(products, Mapping | Record) else products)
         self._model.catalog.update()
 
     def remove(self, ids: str | Iterable[str]) -> None:
         """All of them or, if one is unknown, none. Their decisions are kept, and count again if they return."""
-        listed = list(map(text, [ids] if isinstance(ids, str | int) else ids))
-        with self._model.catalog.database.writing() as sql:
-            product_table.remove(sql, listed)
+        self._store.remove([ids] if isinstance(ids, str | int) else ids)
         self._model.catalog.update()
 
     def confirm(self, offer: OneOffer, product_id: str | None) -> Verdict:
         """Record that the offer is this product; with None, that it is none of the products now in the catalog."""
-        return self._decide("absent" if product_id is None else "confirm", offer, product_id)
+        return self._store.confirm(as_offer(offer), product_id)
 
     def reject(self, offer: OneOffer, product_id: str) -> Verdict:
         """Record that the offer is not this product. That holds for its text, and for its id under any title."""
-        return self._decide("reject", offer, product_id)
-
-    def _decide(self, kind: VerdictKind, offer: OneOffer, product_id: str | None) -> Verdict:
-        with self._model.catalog.database.writing() as sql:
-            return verdicts.record(sql, kind, as_offer(offer), text(product_id))
+        return self._store.reject(as_offer(offer), product_id)
 
     def undo(self, decision: Verdict | int) -> None:
         """Take back a decision, given as itself or by its number. What it overruled stands again."""
-        with self._model.catalog.database.writing() as sql:
-            verdicts.undo(sql, decision.number if isinstance(decision, Verdict) else decision)
+        self._store.undo(decision.number if isinstance(decision, Verdict) else decision)
 
     def decisions(self) -> list[Verdict]:
         """People's decisions that stand, oldest first."""
-        with self._model.catalog.database.reading() as sql:
-            return verdicts.by_people(sql)
+        return self._store.standing_labels()
 
     def import_decisions(self, table: Source) -> list[Verdict]:
         """Record an export of decisions, or the corrections in a result file. Returns those that are new."""
-        return corrections.import_decisions(self._model.catalog.database, table)
+        return self._store.import_labels(table)
 
     def compare(self, first: str | Mapping[str, Any] | Record, second: str | Mapping[str, Any] | Record) -> float:
         """The probability that two records are one product, whichever comes first."""
@@ -111,9 +88,9 @@ class Matcher:
         if listing_key(one) == listing_key(other):
             return 1.0
         with model.catalog.indexes() as indexes:
-            compared = indexes.shelves.products.compare_outside(one.packed, other.packed)
+            features = Features(PAIR_FEATURES, indexes.ngrams.products.compare_outside(one.packed, other.packed))
         vectors = model.encoder.encode(records)
-        return round(float(sigmoid(model.judge.scores(compared, float(vectors[0] @ vectors[1])))[0]), 4)
+        return round(float(sigmoid(model.classifier.score(features, float(vectors[0] @ vectors[1])))[0]), 4)
 
     def dedup(
         self,
@@ -134,8 +111,15 @@ class Matcher:
 
         check_threshold(threshold)
         model = self._model
-        products = model.catalog.products() if records is None else read_products(records)
+        products = self._store.all_products() if records is None else read_products(records)
         if isinstance(previous, Duplicates):
             previous = [{"id": member.record.id, "cluster_id": member.cluster_id} for member in previous]
-        job = DedupJob(products, model.judge, model.encoder, Constraints(read_marks(marks)), read_previous(previous))
+        job = DedupJob(
+            products, model.classifier, model.encoder, Constraints(read_marks(marks)), read_previous(previous)
+        )
         return job.result(threshold)
+
+
+def model_of(matcher: Matcher) -> Model:
+    """For the package's own commands, service and training. A model is no part of the public interface."""
+    return matcher._model

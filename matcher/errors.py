@@ -13,5 +13,9 @@ class ModelError(OfferMatchError):
     """A model directory is missing, damaged or too new, or cannot be written."""
 
 
+class ModelVersionError(ModelError):
+    """The model is sound, but needs a newer offermatch or a newer SQLite."""
+
+
 class ModelBusyError(ModelError):
     """Another process kept the model locked for too long. Trying again may work."""

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -13,9 +14,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_THREADS = 8  # beyond this, the Python between the stages is the limit
+_THREAD = threading.local()
 
 
-class Turns:
+class _Turns:
     """Threads enter one at a time, for a short stage of pure Python.
 
     Sharing the GIL instead keeps them in step, so that all need it at once and the other cores stand idle. The garbage
@@ -34,6 +36,11 @@ class Turns:
         if self._was_collecting:
             gc.enable()
         self._lock.release()
+
+
+def turn() -> AbstractContextManager[None]:
+    """Hold this in a stage of pure Python. The threads of one `in_order` then take turns at such stages."""
+    return getattr(_THREAD, "turns", None) or nullcontext()
 
 
 def cores() -> int:
@@ -55,7 +62,7 @@ def in_order(work: Callable[[T], R], batches: Iterable[T]) -> Iterator[R]:
         return
     threads = min(cores() + 1, _MOST_THREADS)
     running: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_THREAD, "turns", _Turns())) as pool:
         for batch in chain(first, stream):
             running.append(pool.submit(work, batch))
             if len(running) > threads:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Decision = Literal["match", "review", "none"]
-VerdictKind = Literal["confirm", "reject", "absent"]
+LabelKind = Literal["confirm", "reject", "absent"]
 
 
 class RowNumber(str):
@@ -76,7 +76,7 @@ class Verdict:
     """A person's decision about an offer. "absent" says that it was in none of the products at that time."""
 
     number: int
-    kind: VerdictKind
+    kind: LabelKind
     offer: Offer
     product_id: str  # empty for "absent"
     made_at: str  # ISO 8601, in UTC

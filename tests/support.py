@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 from offermatch.cli import main
+from offermatch.engine import model_of
 from offermatch.ranking.pair import Pair
 from offermatch.training import TrainingConfig
 
@@ -52,7 +53,7 @@ def matched_id(result):
 
 
 def catalog_of(matcher):
-    return {product.id: product for product in matcher._model.catalog.products()}
+    return {product.id: product for product in model_of(matcher).catalog.store.all_products()}
 
 
 def lamps(numbers):
@@ -60,9 +61,9 @@ def lamps(numbers):
     return [{"id": f"L{number}", "title": f"Orvelle Desk Lamp OL-{1000 + 7 * number}"} for number in numbers]
 
 
-def aligned(offer, product, shelf):
-    """Two profiles side by side, with the word statistics of `shelf`."""
-    return Pair.of(offer, product, shelf.align(offer.packed, product.packed))
+def aligned(offer, product, index):
+    """Two parsed_records side by side, with the word statistics of `index`."""
+    return Pair.of(offer, product, index.align(offer.packed, product.packed))
 
 
 def save_tiny_bert(folder):

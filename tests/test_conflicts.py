@@ -1,10 +1,10 @@
-"""Each line is an offer, a product and, where they differ, the kind of the plain conflict."""
+"""Each line is an offer, a product and, where they differ, the kind of the hard conflict."""
 
 import pytest
 
-from offermatch.facts.profile import parse
+from offermatch.facts.parsing import parse
 from offermatch.records import Product
-from offermatch.retrieval.shelves import Shelves
+from offermatch.retrieval.ngrams import NgramIndexes
 from tests.support import aligned
 
 SAME_AMOUNT = """
@@ -38,6 +38,8 @@ Memvik Vault 2 To | Memvik Vault 2TB
 松风大米5公斤 | 松风 大米 5kg
 """
 SAME = """
+Darvik Kettle AB1234BK | Darvik Kettle AB1234BL
+Darvik Kettle AB-1234 BL | Darvik Kettle AB1234BK
 Darvik KRT5520B oven | Darvik KRT-5520B Oven
 Darvik KRT 5520 B | Darvik KRT-5520B Oven
 Darvik krt.5520/b | Darvik KRT-5520B Oven
@@ -85,6 +87,9 @@ Darvik H510 PC case | Darvik H510 Tower Black
 Lumavue 43 Zoll TV | Lumavue 108 cm TV
 """
 DIFFERENT = """
+Darvik Kettle BK1234 | Darvik Kettle BL1234 | code
+Darvik Kettle AB1234K | Darvik Kettle AB1234L | code
+Darvik Kettle XA1234BK | Darvik Kettle YA1234BL | code
 Fontelle Cola 1,5 l | Fontelle Cola 15 l | amount
 Fontelle Cola 50cl | Fontelle Cola 330 ml | amount
 Fontelle Cola 12 x 500 ml | Fontelle Cola 24 x 250 ml | amount
@@ -179,36 +184,36 @@ def rows(table):
     return [tuple(line.split(" | ")) for line in table.strip().splitlines()]
 
 
-def profile(title, gtin=""):
+def parsed(title, gtin=""):
     return parse(Product(id="1", title=title, gtin=gtin))
 
 
 TITLES = sorted({row[1] for row in rows(SAME) + rows(DIFFERENT)})
-SHELF = Shelves.of([Product(title=title) for title in TITLES], []).products
+INDEX = NgramIndexes.of([Product(title=title) for title in TITLES], []).products
 
 
-def plain(offer, product):
-    return [one for one in aligned(offer, product, SHELF).conflicts if one.plain]
+def hard(offer, product):
+    return [one for one in aligned(offer, product, INDEX).conflicts if one.hard]
 
 
 @pytest.mark.parametrize(("offer", "product"), rows(SAME) + rows(SAME_AMOUNT))
-def test_a_true_match_is_not_barred(offer, product):
-    assert not plain(profile(offer), profile(product))
+def test_a_true_match_is_not_hard_conflict(offer, product):
+    assert not hard(parsed(offer), parsed(product))
 
 
 @pytest.mark.parametrize(("offer", "product"), rows(SAME_AMOUNT))
 def test_equal_quantities_align(offer, product):
-    pair = aligned(profile(offer), profile(product), SHELF)
-    assert pair.offer.profile.quantities
-    assert not [atom.key for atom in pair.offer.missing if atom.key[0].isdigit()]
+    pair = aligned(parsed(offer), parsed(product), INDEX)
+    assert pair.offer.parsed.quantities
+    assert not [token.key for token in pair.offer.missing if token.key[0].isdigit()]
 
 
 @pytest.mark.parametrize(("offer", "product", "kind"), rows(DIFFERENT))
-def test_a_plain_difference_is_barred(offer, product, kind):
-    assert kind in [one.kind for one in plain(profile(offer), profile(product))]
+def test_a_plain_difference_is_hard_conflict(offer, product, kind):
+    assert kind in [one.kind for one in hard(parsed(offer), parsed(product))]
 
 
 @pytest.mark.parametrize(("gtin", "kinds"), [("04006381333931", []), ("4006381333948", ["barcode"]), ("4.0E+12", [])])
 def test_only_a_valid_other_barcode_bars(gtin, kinds):
-    found = plain(profile("Darvik Pen", gtin), profile("Darvik Pen", "4006381333931"))
+    found = hard(parsed("Darvik Pen", gtin), parsed("Darvik Pen", "4006381333931"))
     assert [one.kind for one in found] == kinds

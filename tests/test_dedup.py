@@ -17,14 +17,14 @@ from offermatch.dedup.marks import Constraints, Mark
 from offermatch.dedup.report import as_html
 from offermatch.dedup.summary import summary
 from offermatch.formats.reading import read_products
-from offermatch.ranking.judge import Judge
+from offermatch.ranking.pair_classifier import PairClassifier
 
 DRILL, SAME_DRILL = "Voltrask VD-1840 18V Cordless Drill Driver", "Cordless Drill Driver Voltrask VD1840 18V"
 KETTLE, SAME_KETTLE = "Brewmont BK-220 Steel Kettle 1.7 l", "Steel Kettle Brewmont BK220 1.7l"
 SHAMPOOS = [f"Lumessa Argan Repair Shampoo {amount}" for amount in ("250 ml", "", "500 ml")]
 TITLES = [DRILL, SAME_DRILL, DRILL.upper(), KETTLE, SAME_KETTLE, *SHAMPOOS, "Nuvexa Orbit 7 128GB Black", "", "?!"]
 
-judge = cache(Judge.untrained)
+classifier = cache(PairClassifier.untrained)
 catalogs = st.lists(st.sampled_from(TITLES), max_size=14)
 
 
@@ -34,7 +34,7 @@ def numbered(titles):
 
 def dedup(rows, marks=(), previous=None):
     constraints = Constraints(Mark(*mark, f"row {number}") for number, mark in enumerate(marks, 1))
-    return DedupJob(read_products(rows), judge(), None, constraints, previous or {}).result(0.5)
+    return DedupJob(read_products(rows), classifier(), None, constraints, previous or {}).result(0.5)
 
 
 def ids(duplicates):

@@ -9,7 +9,7 @@ from offermatch.dedup import scoring
 from offermatch.dedup.files import review_table
 from offermatch.dedup.listings import Listings
 from offermatch.dedup.results import DoubtfulPair, Duplicates
-from offermatch.ranking.judge import Judge
+from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.records import Product
 from tests.support import read_rows
 
@@ -39,7 +39,7 @@ def never(*arguments):
 
 def test_another_threshold_scores_nothing_again(monkeypatch):
     assert len(set(run().values())) == 3
-    monkeypatch.setattr(Judge, "scores", never)
+    monkeypatch.setattr(PairClassifier, "score", never)
     monkeypatch.setattr(Listings, "near_pairs", never)
     assert len(set(run("--threshold", "1").values())) == 4
 
@@ -53,7 +53,7 @@ def test_an_interrupted_job_resumes(monkeypatch):
         patch.setattr(scoring, "in_context", interrupt)
         assert main(["dedup", "catalog.csv", "--out", "out.csv"]) == 130
     assert not Path("out.csv").exists()
-    monkeypatch.setattr(Judge, "scores", never)
+    monkeypatch.setattr(PairClassifier, "score", never)
     assert run() == expected
 
 
@@ -124,7 +124,7 @@ def test_a_refused_run_changes_no_file(options, capsys):
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
 
 
-def test_a_model_lends_its_judge_or_is_the_catalog(model_dir, products):
+def test_a_model_lends_its_classifier_or_is_the_catalog(model_dir, products):
     found = run("--model", str(model_dir))
     assert found["a"] == found["b"] != found["c"]
     assert main(["dedup", str(model_dir), "--out", "own.csv", "--merged", "merged.csv"]) == 0

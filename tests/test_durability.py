@@ -4,8 +4,6 @@ import random
 import shutil
 import signal
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import closing
 
@@ -15,19 +13,7 @@ from offermatch import Matcher, ModelError
 from offermatch.store import database
 from tests import writer
 from tests.support import OFFERS, candidate_ids, catalog_of, run_command
-
-
-def start(role, *arguments):
-    command = [sys.executable, writer.__file__, role.__name__, *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-
-
-def finish(process, status):
-    """The changes that it acknowledged, and its errors."""
-    with process:
-        output, errors = process.stdout.read(), process.stderr.read()
-    assert process.returncode == status, errors
-    return [line for line in output.splitlines(keepends=True) if line.endswith("\n")], errors
+from tests.writer import finish, start
 
 
 def assert_whole(matcher, acknowledged):

@@ -2,17 +2,17 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from offermatch.facts.atoms import Kind
+from offermatch._native import Kind
 from offermatch.facts.barcodes import parse_barcodes
-from offermatch.facts.profile import Profile, parse
+from offermatch.facts.parsing import ParsedRecord, parse
 from offermatch.records import Product
-from offermatch.retrieval.shelves import Shelves
+from offermatch.retrieval.ngrams import NgramIndexes
 from tests.support import aligned
 
 SETTINGS = settings(max_examples=200, deadline=None, database=None)
 
 
-def profile(title):
+def parsed_title(title):
     return parse(Product(id="1", title=title))
 
 
@@ -31,7 +31,7 @@ def profile(title):
     ],
 )
 def test_quantities(title, expected):
-    assert [(one.dimension, one.value, one.count) for one in profile(title).quantities] == expected
+    assert [(one.dimension, one.value, one.count) for one in parsed_title(title).quantities] == expected
 
 
 @pytest.mark.parametrize("written", ["", "4006381333932", "4.00638E+12", "0000000000000", "n/a"])
@@ -48,7 +48,7 @@ def test_upc_e_is_expanded():
 @given(st.text() | st.text("0123456789٠١٢٣²½ -.,'/xlg"))
 def test_any_text_is_parsed(text):
     assert all(len(barcode) == 14 for barcode in parse_barcodes(text))
-    assert all(atom.key for atom in profile(text).atoms)
+    assert all(token.key for token in parsed_title(text).tokens)
 
 
 @seed(2)
@@ -64,9 +64,11 @@ def test_padding_does_not_change_a_barcode(body, width):
 @SETTINGS
 @given(st.integers(100, 9999), st.lists(st.sampled_from(["", "-", " ", ".", "/"]), min_size=2, max_size=2))
 def test_punctuation_does_not_change_a_code(number, marks):
-    product = profile(f"Darvik KRT-{number}B")
+    product = parsed_title(f"Darvik KRT-{number}B")
     pair = aligned(
-        profile(f"Darvik KRT{marks[0]}{number}{marks[1]}B"), product, Shelves.of([product.record], []).products
+        parsed_title(f"Darvik KRT{marks[0]}{number}{marks[1]}B"),
+        product,
+        NgramIndexes.of([product.record], []).products,
     )
     assert not pair.offer.missing + pair.product.missing
     assert not pair.code.leftover
@@ -75,7 +77,7 @@ def test_punctuation_does_not_change_a_code(number, marks):
 
 def test_a_word_is_read_anew_in_each_setting():
     def read(title, position):
-        return next((atom.key, atom.kind) for atom in profile(title).atoms if atom.position == position)
+        return next((token.key, token.kind) for token in parsed_title(title).tokens if token.position == position)
 
     assert [read("Cola 500 ml", 5), read("Hush 500 red", 5)] == [("500", Kind.MEASURE), ("500", Kind.CODE)]
     assert [read("Saga iii", 5), read("(!)  iii saga", 5)] == [("3", Kind.NUMBER), ("iii", Kind.WORD)]
@@ -84,12 +86,12 @@ def test_a_word_is_read_anew_in_each_setting():
 @seed(0)
 @SETTINGS
 @given(st.text("ab12 .,-/+xlm黒色", max_size=60))
-def test_each_atom_lies_where_it_says(title):
-    parsed = profile(title)
-    assert "".join(parsed.squeezed[atom.start : atom.end] for atom in parsed.atoms) == parsed.squeezed
-    for atom in parsed.atoms:
-        assert parsed.text[atom.position] == parsed.squeezed[atom.start]
-        assert atom in parsed.tokens[atom.token]
+def test_each_token_lies_where_it_says(title):
+    parsed = parsed_title(title)
+    assert "".join(parsed.squeezed[token.start : token.end] for token in parsed.tokens) == parsed.squeezed
+    for token in parsed.tokens:
+        assert parsed.text[token.position] == parsed.squeezed[token.start]
+        assert token in parsed.compounds[token.compound]
 
 
 _PIECES = ["KRT-5520", "W", "2x330ml", "1,5 l", "size 42", "XL", "205/55 R16", "gen 2", "iii", "黒色", "٥٠٠", "½", "ß"]
@@ -100,5 +102,5 @@ _PIECES = ["KRT-5520", "W", "2x330ml", "1,5 l", "size 42", "XL", "205/55 R16", "
 @given(st.text() | st.lists(st.sampled_from(_PIECES)).map(" ".join), st.sampled_from(["", "4006381333931", "01234565"]))
 def test_unpacking_gives_what_parsing_gives(title, gtin):
     parsed = parse(Product(id="1", title=title, gtin=gtin))
-    unpacked = Profile.unpacked(parsed.record, parsed.packed)
-    assert (unpacked, unpacked.codes, unpacked.labels) == (parsed, parsed.codes, parsed.labels)
+    unpacked = ParsedRecord.unpacked(parsed.record, parsed.packed)
+    assert (unpacked, unpacked.codes, unpacked.scales) == (parsed, parsed.codes, parsed.scales)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from offermatch import InputError
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.labels import parse_labels
-from offermatch.facts.profile import parse
+from offermatch.facts.parsing import parse
 from offermatch.facts.quantities import parse_quantities
 from offermatch.formats import values
 from offermatch.formats.reading import as_offer
@@ -86,8 +86,8 @@ def test_any_text_has_facts(cell):
     assert all(0 <= found.start < found.end <= len(folded) and found.value >= 0 for found in parse_quantities(folded))
     assert all(len(barcode) == 14 and barcode.isdecimal() for barcode in parse_barcodes(cell))
     assert all(parse_labels(folded).values())
-    profile = parse(as_offer(cell))
-    assert all(code.text and code.text == profile.squeezed[code.start : code.end] for code in profile.codes)
+    parsed = parse(as_offer(cell))
+    assert all(code.text and code.text == parsed.squeezed[code.start : code.end] for code in parsed.codes)
 
 
 @seed(3)

@@ -119,8 +119,8 @@ def test_a_damaged_or_missing_index_file_is_rebuilt_once(matcher, model_copy, ca
 
 
 def test_an_index_that_is_cleared_away_while_it_loads_is_rebuilt(matcher, model_copy, monkeypatch):
-    load = indexes.Shelves.load
-    monkeypatch.setattr(indexes.Shelves, "load", lambda at: (at / "products-terms.npy").unlink() or load(at))
+    load = indexes.NgramIndexes.load
+    monkeypatch.setattr(indexes.NgramIndexes, "load", lambda at: (at / "products-terms.npy").unlink() or load(at))
     assert Matcher.load(model_copy).match_many(OFFERS) == matcher.match_many(OFFERS)
 
 

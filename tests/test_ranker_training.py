@@ -1,4 +1,4 @@
-"""Exercises, their loss, adaptation to a catalog, and calibration."""
+"""Query groups, their loss, adaptation to a catalog, and calibration."""
 
 import math
 
@@ -6,78 +6,83 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from offermatch.ranking.features import FEATURES
+from offermatch.ranking.features import MATCH_FEATURES
 from offermatch.ranking.ranker import Ranker
 from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import general_trees
 from offermatch.records import ConfirmedOffer, Offer, Product
-from offermatch.training.ranker.adaptation import adapt, contenders
+from offermatch.training.ranker.adaptation import adapt, top_candidates
 from offermatch.training.ranker.calibration import expected_blend, fit_calibration
-from offermatch.training.ranker.lists import ABSENT_SHARE, NONE, Exercise, LabelledCatalog, Lists, exercises
+from offermatch.training.ranker.ranking_data import (
+    ABSENT_SHARE,
+    NONE,
+    LabelledCatalog,
+    QueryGroup,
+    RankingData,
+    query_groups,
+)
 
 
-def exercises_of(products, offers):
-    return list(exercises(LabelledCatalog.of(products, offers), offers, seed=0))
+def groups_of(products, offers):
+    return list(query_groups(LabelledCatalog.of(products, offers), offers, seed=0))
 
 
 @pytest.fixture
-def lists():
+def data():
     cases = [(3, 0.8, [5, 3, 9]), (3, 0.2, [5, 9]), (1, 1.0, []), (NONE, 1.0, [2]), (7, 2.0, [7, 1, 2, 4])]
-    return Lists.of(
-        Exercise(offer, product, weight, rows, np.zeros((len(rows), 1)), [[]] * len(rows), [False] * len(rows))
+    return RankingData.of(
+        QueryGroup(offer, product, weight, rows, np.zeros((len(rows), 1)), [[]] * len(rows), [False] * len(rows))
         for offer, (product, weight, rows) in enumerate(cases)
     )
 
 
 @pytest.fixture
-def scores(lists):
-    return np.random.default_rng(0).normal(0, 2, len(lists.right))
+def scores(data):
+    return np.random.default_rng(0).normal(0, 2, len(data.right))
 
 
-def test_losses_probabilities_and_best_equal_plain_loops(lists, scores):
+def test_losses_probabilities_and_best_equal_plain_loops(data, scores):
     losses, probabilities, best = [], [], []
-    for exercise in lists.exercises:
+    for group in data.groups:
         start = len(probabilities)
-        odds = {row: math.exp(scores[start + place]) for place, row in enumerate(exercise.rows)}
+        odds = {row: math.exp(scores[start + place]) for place, row in enumerate(group.rows)}
         total = 1 + sum(odds.values())
-        losses.append(-exercise.weight * math.log(odds.get(exercise.product, 1) / total))
+        losses.append(-group.weight * math.log(odds.get(group.product, 1) / total))
         probabilities += [value / total for value in odds.values()]
-        best.append(start + exercise.rows.index(max(odds, key=odds.get)))
-    assert len(losses) == 4  # the exercise without candidates is left out
-    assert list(lists.losses(scores)) == pytest.approx(losses)
-    assert list(lists.probabilities(scores)) == pytest.approx(probabilities)
-    assert list(lists.best(scores)) == best
+        best.append(start + group.rows.index(max(odds, key=odds.get)))
+    assert len(losses) == 4  # the group without candidates is left out
+    assert list(data.losses(scores)) == pytest.approx(losses)
+    assert list(data.probabilities(scores)) == pytest.approx(probabilities)
+    assert list(data.best(scores)) == best
 
 
-def test_gradients_equal_finite_differences(lists, scores):
+def test_gradients_equal_finite_differences(data, scores):
     step = 1e-4
-    for nudge, slope, curvature in zip(step * np.eye(len(scores)), *lists.gradients(scores), strict=True):
-        below, here, above = (lists.losses(scores + sign * nudge).sum() for sign in (-1, 0, 1))
+    for nudge, slope, curvature in zip(step * np.eye(len(scores)), *data.gradients(scores), strict=True):
+        below, here, above = (data.losses(scores + sign * nudge).sum() for sign in (-1, 0, 1))
         assert slope == pytest.approx((above - below) / (2 * step), abs=1e-6)
         assert curvature == pytest.approx((above - 2 * here + below) / step**2, abs=1e-5)
 
 
-def test_extreme_scores_stay_finite(lists, scores):
-    assert np.isfinite([*lists.losses(scores * 1e4), *np.concatenate(lists.gradients(scores * 1e4))]).all()
+def test_extreme_scores_stay_finite(data, scores):
+    assert np.isfinite([*data.losses(scores * 1e4), *np.concatenate(data.gradients(scores * 1e4))]).all()
 
 
-def test_an_exercise_never_sees_its_own_offer(products):
+def test_a_group_never_sees_its_own_offer(products):
     offers = [
         ConfirmedOffer(Offer(id=f"{product.id}{word}", title=f"{product.title} {word}"), product.id)
         for product in products[:20]
         for word in ("bargain", "unopened")
     ]
-    column, own = list(FEATURES).index("known_ngrams"), list(FEATURES).index("ngrams")
-    rows = [
-        one.features[one.rows.index(one.product)] for one in exercises_of(products, offers) if one.product in one.rows
-    ]
+    column, own = MATCH_FEATURES.columns["known_ngrams"], MATCH_FEATURES.columns["ngrams"]
+    rows = [one.features[one.rows.index(one.product)] for one in groups_of(products, offers) if one.product in one.rows]
     assert len(rows) == len(offers)
     assert max(row[column] for row in rows) < 0.99  # through itself it would be 1
     assert all(row[column] >= row[own] for row in rows)
 
 
-def test_each_offer_is_also_an_exercise_without_its_product(products, confirmed):
-    present, absent = exercises_of(products, confirmed[:1])
+def test_each_offer_is_also_a_group_without_its_product(products, confirmed):
+    present, absent = groups_of(products, confirmed[:1])
     assert [row for row in present.rows if row != present.product] == absent.rows != present.rows
     assert (present.weight, absent.weight) == (1 - ABSENT_SHARE, ABSENT_SHARE)
 
@@ -91,14 +96,14 @@ def test_adapt_learns_which_word_makes_another_product_here():
         for product in products
         for word, answer in (("quandle", product.id), ("zorbic", ""))
     ]
-    general, lists = Scorer(general_trees("ranker")), Lists.of(exercises_of(products, offers))
-    adapted, unseen = adapt(general, lists, FEATURES)
-    assert adapted.lexicon["offer zorbic"] < min(-1, adapted.lexicon.get("offer quandle", 0) - 1)
-    assert lists.losses(unseen).sum() < 0.8 * lists.losses(general.general.scores(lists.features)).sum()
-    assert general.lexicon == {}
+    general, data = Scorer(general_trees("ranker")), RankingData.of(groups_of(products, offers))
+    adapted, unseen = adapt(general, data)
+    assert adapted.sparse_weights["offer zorbic"] < min(-1, adapted.sparse_weights.get("offer quandle", 0) - 1)
+    assert data.losses(unseen).sum() < 0.8 * data.losses(general.general.scores(data.features)).sum()
+    assert general.sparse_weights == {}
 
-    few = lists.part(np.array([exercise.offer < 10 for exercise in lists.exercises]))
-    assert adapt(general, few, FEATURES)[0].lexicon == {}
+    few = data.part(np.array([group.offer < 10 for group in data.groups]))
+    assert adapt(general, few)[0].sparse_weights == {}
 
 
 def calibrate(stated, right):
@@ -125,28 +130,28 @@ def test_few_labels_give_a_more_careful_threshold():
     assert all(stated[stated >= threshold].mean() >= 0.95 for threshold in thresholds)
 
 
-def test_barred_answers_do_not_lower_the_threshold():
+def test_hard_conflict_answers_do_not_lower_the_threshold():
     stated = expit(np.linspace(-1, 7, 500))
     weights = np.ones(len(stated))
-    free, barred = (fit_calibration(stated, stated, weights, stated > above)[1].at(0.95) for above in (1, 0.99))
-    assert barred > free
+    free, hard_conflict = (fit_calibration(stated, stated, weights, stated > above)[1].at(0.95) for above in (1, 0.99))
+    assert hard_conflict > free
 
 
 @pytest.mark.parametrize(("absent", "share"), [(0, ABSENT_SHARE), (2, ABSENT_SHARE), (10, 0.51)])
 def test_offers_that_are_really_absent_are_not_counted_twice(products, confirmed, absent, share):
     strangers = [ConfirmedOffer(Offer(title=f"Voltrask garden parasol {number}"), "") for number in range(absent)]
-    found = exercises_of(products, [*confirmed[: 20 - absent], *strangers])
+    found = groups_of(products, [*confirmed[: 20 - absent], *strangers])
     assert sum(one.weight for one in found if one.product not in one.rows) / 20 == pytest.approx(share)
 
 
 def test_the_encoder_is_trusted_more_with_each_offer_that_it_learned_from():
-    weights = [expected_blend(count)[2] for count in (0, 1, 50, 200, 30_000)]
+    weights = [expected_blend(count)["encoder_gap"] for count in (0, 1, 50, 200, 30_000)]
     assert weights == sorted(weights)
     assert weights[1] - weights[0] < 0.01 * (weights[-1] - weights[0])
 
 
-def test_which_candidates_contend_does_not_depend_on_the_answer(products, confirmed):
+def test_which_candidates_are_kept_does_not_depend_on_the_answer(products, confirmed):
     scorer = Scorer(general_trees("ranker"))
-    exercise = max(exercises_of(products, confirmed[:5]), key=lambda one: len(one.rows))
-    [kept] = {tuple(contenders(exercise._replace(product=row), scorer).rows) for row in exercise.rows}
-    assert len(kept) < len(exercise.rows)
+    group = max(groups_of(products, confirmed[:5]), key=lambda one: len(one.rows))
+    [kept] = {tuple(top_candidates(group._replace(product=row), scorer).rows) for row in group.rows}
+    assert len(kept) < len(group.rows)

@@ -7,9 +7,6 @@ from dataclasses import replace
 import pytest
 
 from offermatch import Matcher
-from offermatch.dedup.context import CONTEXT_FEATURES
-from offermatch.ranking.features import FEATURES, JUDGE_FEATURES
-from offermatch.ranking.trees import general_trees
 from offermatch.training import train
 from tests.support import CATALOG, OFFERS, matched_id, read_rows, small_config
 
@@ -134,10 +131,3 @@ def test_reasons_name_the_deciding_fact(either):
 
 def test_without_labels_the_summary_calls_precision_an_estimate(unlabelled):
     assert "precision is an estimate" in unlabelled[1]
-
-
-@pytest.mark.parametrize(
-    ("name", "features"), [("ranker", FEATURES), ("pairs", JUDGE_FEATURES), ("context", CONTEXT_FEATURES)]
-)
-def test_the_shipped_trees_read_the_present_features(name, features):
-    assert general_trees(name).width == len(features)

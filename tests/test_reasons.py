@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from offermatch.facts.profile import parse
+from offermatch.facts.parsing import parse
 from offermatch.ranking.reasons import reasons
 from offermatch.records import Product
-from offermatch.retrieval.shelves import Shelves
+from offermatch.retrieval.ngrams import NgramIndexes
 from tests.support import aligned
 
 PIECES = "0 1 2 16 500 1,5 1/2 ½ ٣ ५ ² x × ml l GB g pack of for 用 白 黒 pro + II XL size EU by case Q4 - . , ( ) '"
@@ -18,12 +18,12 @@ TITLES = st.one_of(
 
 def compare(offer, product):
     records = [Product(id="1", title=title) for title in (offer, product)]
-    return aligned(*map(parse, records), Shelves.of(records[1:], []).products)
+    return aligned(*map(parse, records), NgramIndexes.of(records[1:], []).products)
 
 
-def said(offer, product, **influence):
+def said(offer, product, **contributions):
     return reasons(
-        compare(offer, product), {"words": 1, "code": 2, "conflict": -1, "amount": 0, "missing": 0, **influence}
+        compare(offer, product), {"words": 1, "code": 2, "conflict": -1, "amount": 0, "missing": 0, **contributions}
     )
 
 

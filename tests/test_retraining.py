@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from offermatch import InputError, Matcher, ModelError, Offer
+from offermatch.engine import model_of
 from offermatch.training import retraining, train
 from tests.support import CATALOG, candidate_ids, catalog_of, lamps, matched_id, run_command
 
@@ -25,11 +26,11 @@ def test_the_command_retrains_on_the_catalog_and_decisions_as_they_stand(live, m
     live.confirm("Orvelle reading light", "L1")
     live.reject(WASHER, "P17")
     assert run_command("train", model_copy, "--out", tmp_path / "new", "--steps", 4) == 0
-    assert "offers made from the catalog that neither model was trained on" in capsys.readouterr().err
+    assert "made from the catalog, that neither model was trained on" in capsys.readouterr().err
     new = Matcher.load(tmp_path / "new")
     assert (catalog_of(new), new.decisions()) == (catalog_of(live), live.decisions())
-    assert new._model.training["asked"] == {**live._model.training["asked"], "steps": 4, "device": None}
-    assert new._model.encoder.checksum != live._model.encoder.checksum
+    assert model_of(new).training["asked"] == {**model_of(live).training["asked"], "steps": 4, "device": None}
+    assert model_of(new).encoder.checksum != model_of(live).encoder.checksum
     assert matched_id(new.match("Orvelle reading light")) == "L1"
     assert "P17" not in candidate_ids(new, replace(WASHER, title="Kaldora WM-9140"))
     new.undo(new.decisions()[-1])
@@ -41,20 +42,20 @@ def test_old_and_new_are_compared_on_decisions_that_neither_learned(live, produc
     asked, figures = [], retraining._figures
 
     def checked_figures(model, offers):
-        assert not set(offers) & {*model.catalog.confirmed(), *confirmed, *taught[0]}
+        assert not set(offers) & {*model.catalog.store.confirmed(), *confirmed, *taught[0]}
         asked.append(offers)
         return figures(model, offers)
 
     monkeypatch.setattr(retraining, "_figures", checked_figures)
     new = train(live, progress=False)
-    compared = new._model.training["comparison"]
+    compared = model_of(new).training["comparison"]
     assert (compared["offers"], compared["made"], asked[0]) == (6, False, asked[1])
     assert compared["old"]["first"] == compared["new"]["first"] == 6
     assert len(taught[0]) == len(confirmed) + 24
     assert new.decisions() == decided
 
     monkeypatch.setattr(retraining, "_figures", figures)
-    assert train(new, progress=False)._model.training["comparison"]["made"]
+    assert model_of(train(new, progress=False)).training["comparison"]["made"]
     assert len(taught[1]) == len(confirmed) + 30
 
 
@@ -62,7 +63,7 @@ def test_further_matches_are_learned_and_kept_unless_a_person_rejected_them(live
     live.reject(WASHER, "P17")
     further = [{"title": WASHER.title, "product_id": "P17"}, {"title": "Zanterfold borer", "product_id": "P01"}]
     new = train(live, further, progress=False)
-    for matches in (taught[0], new._model.catalog.confirmed()):
+    for matches in (taught[0], model_of(new).catalog.store.confirmed()):
         assert {WASHER.title, "Zanterfold borer"} & {match.offer.title for match in matches} == {"Zanterfold borer"}
     assert "P17" not in candidate_ids(new, WASHER)
 
@@ -92,7 +93,7 @@ def test_retraining_in_place_keeps_what_changed_meanwhile_or_is_refused(
     decision = live.reject(WASHER, "P17")
     assert run_command("train", model_copy, "--out", model_copy) == 0
     replaced = Matcher.load(model_copy)
-    assert "comparison" in replaced._model.training
+    assert "comparison" in model_of(replaced).training
     assert "L1" in catalog_of(replaced) and replaced.decisions() == [decision]
     with pytest.raises(ModelError, match="Load the model again"):
         live.remove("L1")

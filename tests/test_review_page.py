@@ -7,6 +7,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from offermatch.engine import model_of
 from tests.service_support import PATIENCE, TOKEN, serving
 from tests.support import OFFERS, read_rows
 
@@ -83,7 +84,7 @@ def download(page):
 
 def test_a_file_shows_its_progress_then_its_counts_and_downloads_whole(page, live):
     expect(page.locator("#start")).to_be_visible()
-    with live._model.catalog.database.reading():  # matching has to wait for this
+    with model_of(live).catalog.store.database.reading():  # matching has to wait for this
         page.set_input_files("#file", OFFERS)
         expect(page.locator("#progress-words")).to_have_text("0 of 12 offers")
     matches = live.match_many(OFFERS)

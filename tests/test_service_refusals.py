@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from offermatch import Matcher
+from offermatch.engine import model_of
 from offermatch.service import limits
 from tests.service_support import TOKEN, Reply, serving
 
@@ -27,9 +28,9 @@ def untouched(model_dir, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def nothing_is_changed(untouched):
-    before = untouched._model.catalog.database.version()
+    before = model_of(untouched).catalog.store.database.version()
     yield
-    assert untouched._model.catalog.database.version() == before
+    assert model_of(untouched).catalog.store.database.version() == before
 
 
 @pytest.fixture(scope="module")

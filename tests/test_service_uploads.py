@@ -8,7 +8,7 @@ import pytest
 
 from offermatch.records import Candidate, Match, Offer, Product
 from offermatch.service import limits
-from offermatch.service.order import as_in_file, teaches_most
+from offermatch.service.order import as_in_file, uncertainty_sampling
 from offermatch.service.review import UPLOADS
 from tests.service_support import PATIENCE, serving
 
@@ -89,4 +89,4 @@ def test_the_orders_hold_only_offers_to_review():
         for decision, id_, probability in answers
     ]
     assert as_in_file(matches) == [0, 2, 3]
-    assert teaches_most(matches) == [3, 0, 2]
+    assert uncertainty_sampling(matches) == [3, 0, 2]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offermatch.records import ConfirmedOffer, Offer, Product
-from offermatch.training.synthetic import OfferMaker, made_offers, validation_offers
+from offermatch.training.synthetic import OfferGenerator, synthetic_offers, validation_offers
 
 DRILLS = [
     Product(id=code, title=f"Voltrask {code} cordless drill driver", category="tools")
@@ -13,16 +13,16 @@ DRILLS = [
 
 
 def offers_for_first(products, matches=(), count=300):
-    maker, rng = OfferMaker(products, matches), random.Random(0)
+    maker, rng = OfferGenerator(products, matches), random.Random(0)
     return [maker.make(0, rng) for _ in range(count)]
 
 
 def test_the_seed_decides_the_offers(products):
-    assert made_offers(products, 50, 1) == made_offers(products, 50, 1) != made_offers(products, 50, 2)
+    assert synthetic_offers(products, 50, 1) == synthetic_offers(products, 50, 1) != synthetic_offers(products, 50, 2)
 
 
 def test_offers_cover_the_catalog(products):
-    offers = made_offers(products, 1_000, 0)
+    offers = synthetic_offers(products, 1_000, 0)
     assert len(offers) == 1_000
     assert {match.product_id for match in offers} == {product.id for product in products}
     assert all(match.offer.title for match in offers)
@@ -55,10 +55,10 @@ def test_a_script_without_spaces_varies_too():
 
 @given(st.text(max_size=40), st.text(max_size=20))
 def test_any_product_can_be_offered(title, description):
-    assert len(made_offers([Product(id="1", title=title, description=description)], 5, 0)) == 5
+    assert len(synthetic_offers([Product(id="1", title=title, description=description)], 5, 0)) == 5
 
 
-def test_made_offers_fill_up_a_small_validation_set_only(products, confirmed):
+def test_synthetic_offers_fill_up_a_small_validation_set_only(products, confirmed):
     filled = validation_offers(products, confirmed[:5], 0)
     assert filled[:5] == confirmed[:5]
     assert len(filled) > 50

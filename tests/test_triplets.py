@@ -51,7 +51,7 @@ class Scene:
         batch = Batch(self.offers, self.vectors[self.right], self.right)
         return miner.wrong_products(batch, step, np.random.default_rng(step)).tolist()
 
-    def rivals(self, right):
+    def negatives(self, right):
         others = [row for row, text in enumerate(self.texts) if text != self.texts[right]]
         return [row for row in others if self.categories[row] == self.categories[right]] or others
 
@@ -86,11 +86,11 @@ def test_only_an_active_triplet_has_a_gradient():
     assert offers.grad.any(1).tolist() == [False, True]
 
 
-def test_category_random_draws_every_rival_and_nothing_else(scene):
+def test_category_random_draws_every_negative_and_nothing_else(scene):
     miner = scene.miner("category-random")
     draws = zip(*(scene.mine(miner, step) for step in range(100)), strict=True)
     for right, drawn in zip(scene.right, draws, strict=True):
-        assert set(drawn) == set(scene.rivals(right) or [NO_NEGATIVE])
+        assert set(drawn) == set(scene.negatives(right) or [NO_NEGATIVE])
 
 
 @pytest.mark.parametrize("size", [1, 3, 100])
@@ -101,9 +101,9 @@ def test_batch_hard_takes_the_closest_other_product_of_the_batch(scene, size):
 
 
 @pytest.mark.parametrize("size", [1, 100])
-def test_category_hard_takes_the_closest_rival_of_the_whole_catalog(scene, size):
+def test_category_hard_takes_the_closest_negative_of_the_whole_catalog(scene, size):
     scene.right, scene.offers = scene.right[:size], scene.offers[:size]
-    scene.assert_closest(scene.mine(scene.miner("category-hard")), [scene.rivals(right) for right in scene.right])
+    scene.assert_closest(scene.mine(scene.miner("category-hard")), [scene.negatives(right) for right in scene.right])
 
 
 def test_category_hard_sees_new_vectors_only_when_it_reembeds():
@@ -113,5 +113,5 @@ def test_category_hard_sees_new_vectors_only_when_it_reembeds():
     scene.vectors = -scene.vectors
     assert scene.mine(miner, 1) == scene.mine(miner, 2) == first
     assert scene.embeddings == 1
-    scene.assert_closest(scene.mine(miner, 3), [scene.rivals(right) for right in scene.right])
+    scene.assert_closest(scene.mine(miner, 3), [scene.negatives(right) for right in scene.right])
     assert scene.embeddings == 2

@@ -4,13 +4,28 @@ import itertools
 import os
 import resource
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
 from offermatch import Matcher, ModelError
 from offermatch.retrieval.vectors import VectorIndex
+from offermatch.store.migrations import MIGRATIONS
 
 BATCH = 40  # products: every third batch has the indexes rebuilt
+
+
+def start(role, *arguments):
+    command = [sys.executable, __file__, role.__name__, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def finish(process, status):
+    """The changes that it acknowledged, and its errors."""
+    with process:
+        output, errors = process.stdout.read(), process.stderr.read()
+    assert process.returncode == status, errors
+    return [line for line in output.splitlines(keepends=True) if line.endswith("\n")], errors
 
 
 def batch(name):
@@ -61,6 +76,42 @@ def fill_the_disk(model):
     resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     matcher.add(batch("later"))
     print("add later", flush=True)
+
+
+def large_step(sql):
+    """More than SQLite's cache holds, so that the file itself is changed before the commit."""
+    sql.execute("UPDATE products SET description = description || hex(zeroblob(30000))")
+
+
+def die_while_migrating(model):
+    MIGRATIONS.extend([large_step, lambda _: os.kill(os.getpid(), signal.SIGKILL)])
+    Matcher.load(model)
+
+
+def migrate_on_a_full_disk(model):
+    MIGRATIONS.append(large_step)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (Path(model, "catalog.sqlite").stat().st_size + 30_000, limits[1]))
+    match_and_try_to_change(model)
+
+
+def migrate_without_permission(model, other):
+    MIGRATIONS.append(lambda sql: sql.execute("CREATE TABLE later (value)"))
+    Matcher.load(other).match("kettle")  # imports all that is needed, while it can still be read
+    os.chdir(model)
+    if os.geteuid() == 0:  # root may write anywhere
+        os.chroot(".")
+        os.setuid(65534)
+    match_and_try_to_change(".")
+
+
+def match_and_try_to_change(model):
+    matcher = Matcher.load(model)
+    print(matcher.match("Kaldora washer, the big one").product.id, len(matcher.decisions()))
+    try:
+        matcher.remove("P01")
+    except ModelError as error:
+        print(error, file=sys.stderr)
 
 
 if __name__ == "__main__":

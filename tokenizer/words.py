@@ -6,12 +6,12 @@ import regex
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers, processors, trainers
 
 from offermatch.tokenizer.normalize import fold, normalizer
+from offermatch.tokenizer.scripts import UNSPACED
 
 UNKNOWN, START = "[UNK]", "[CLS]"
 _LARGEST_VOCABULARY = 50_000
 # In a script without spaces, each character counts as a word.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
-_WORD = rf"{_UNSPACED}|(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}])+|\p{{N}}+"
+_WORD = rf"[{UNSPACED}]|(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])+|\p{{N}}+"
 _WHOLE_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 
 

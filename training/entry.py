@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 from offermatch.errors import InputError
 from offermatch.formats.reading import read_catalog, read_matches
 from offermatch.formats.sources import Source, source_name
@@ -33,8 +33,8 @@ def train(
     if isinstance(catalog, str | os.PathLike) and Path(catalog).is_dir():
         catalog = Matcher.load(catalog)
     if isinstance(catalog, Matcher):
-        old, name = catalog._model, "The model's catalog"
-        config, products = config or inherited_config(old), old.catalog.products()
+        old, name = model_of(catalog), "The model's catalog"
+        config, products = config or inherited_config(old), old.catalog.store.all_products()
     else:
         old, name = None, source_name(catalog, "catalog")
         config, products = config or TrainingConfig(), read_catalog(catalog)

@@ -13,7 +13,7 @@ from torch import Tensor
 from offermatch.encoding.encoder import POOLED_OFFERS
 from offermatch.records import ConfirmedOffer, Offer, Product
 from offermatch.training.encoders.network import Network
-from offermatch.training.synthetic import OfferMaker, validation_offers
+from offermatch.training.synthetic import OfferGenerator, validation_offers
 
 _COLUMNS = Features(tokens=List(Value("int32")), product=Value("int64"))
 
@@ -37,7 +37,7 @@ class Examples:
         self._rows = {product.id: row for row, product in enumerate(products)}
         self.offers = self._dataset(training)
         self._validation = self._dataset(validation_offers(products, validation, network.config.seed))[:]
-        self._maker = OfferMaker(products, training)
+        self._maker = OfferGenerator(products, training)
         self._pooled: dict[int, list[list[int]]] = defaultdict(list)  # each product's offers
         for offer in self.offers if network.pooling else ():
             self._pooled[offer["product"]].append(offer["tokens"])
@@ -103,7 +103,7 @@ class Examples:
         for vectors, rows in zip(offers.split(256), right.split(256), strict=True):
             cosines = vectors @ catalog.T
             ranks.append(1 + (cosines > cosines.gather(1, rows[:, None])).sum(1))
-        rank = torch.cat(ranks).double()
+        rank = torch.cat(ranks).cpu().double()  # Apple's GPUs have no 64-bit floats
         return {"mrr": round((1 / rank).mean().item(), 5), "top1": round((rank == 1).double().mean().item(), 5)}
 
 

@@ -41,8 +41,8 @@ def softmax_loss(contrast: Contrast, temperature: float) -> Tensor:
     """Cross-entropy over each offer's right product and all the wrong ones of the batch."""
     scores = contrast.offers @ contrast.products.T / temperature
     right = scores.diagonal()
-    rivals = torch.column_stack([right, scores.masked_fill(~contrast.wrong, -torch.inf)])
-    return (rivals.logsumexp(1) - right).mean()
+    logits = torch.column_stack([right, scores.masked_fill(~contrast.wrong, -torch.inf)])
+    return (logits.logsumexp(1) - right).mean()
 
 
 def margin_ranking_loss(contrast: Contrast, margin: float) -> Tensor:

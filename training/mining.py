@@ -34,8 +34,8 @@ class Groups:
         links = sparse.coo_array((np.ones(len(duplicates)), tuple(ends)), shape=(len(texts), len(texts)))
         return cls(_numbered(categories), sparse.csgraph.connected_components(links, directed=False)[1][texts])
 
-    def rivals(self, right: np.ndarray) -> np.ndarray:
-        """A mask over the catalog for each right row: its category, or everything where it has no rival there."""
+    def negatives(self, right: np.ndarray) -> np.ndarray:
+        """A mask over the catalog for each right row: its category, or everything where it has no sibling there."""
         different = self.text[right, None] != self.text
         within = different & (self.category[right, None] == self.category)
         return np.where(within.any(1, keepdims=True), within, different)
@@ -58,7 +58,7 @@ class CategoryRandom:
     groups: Groups
 
     def wrong_products(self, batch: Batch, step: int, rng: np.random.Generator) -> np.ndarray:
-        choices = map(np.flatnonzero, self.groups.rivals(batch.right))
+        choices = map(np.flatnonzero, self.groups.negatives(batch.right))
         return np.array([rng.choice(rows) if len(rows) else NO_NEGATIVE for rows in choices])
 
 
@@ -83,7 +83,7 @@ class CategoryHard:
         if self.embedded is None or step % self.reembed_every == 0:
             self.embedded = self.embed_catalog()
         catalog, basis = self.embedded
-        return closest(batch.offer_vectors.detach() @ basis, catalog, self.groups.rivals(batch.right))
+        return closest(batch.offer_vectors.detach() @ basis, catalog, self.groups.negatives(batch.right))
 
 
 def create_miner(

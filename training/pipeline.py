@@ -12,28 +12,25 @@ from typing import Any
 
 import numpy as np
 
-from offermatch.dedup.context import CONTEXT_FEATURES
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
 from offermatch.formats.reading import as_offer
 from offermatch.progress import step
-from offermatch.ranking.features import FEATURES, JUDGE_FEATURES
-from offermatch.ranking.trees import general_trees
+from offermatch.ranking.trees import GENERAL_TREES, general_trees
 from offermatch.records import ConfirmedOffer, Product
 from offermatch.retrieval.vectors import VectorIndex
-from offermatch.store import products as product_table
-from offermatch.store import verdicts
 from offermatch.store.catalog import Catalog
-from offermatch.store.database import DATABASE, Database
+from offermatch.store.database import DATABASE, check_sqlite
 from offermatch.store.directory import MANIFEST, verify
 from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
+from offermatch.store.store import Store
 from offermatch.thresholds import Thresholds
 from offermatch.training.config import TrainingConfig
 from offermatch.training.marked import MarkedPair
 from offermatch.training.ranker.fitting import fit_ranker
-from offermatch.training.ranker.judge_fitting import fit_judge
-from offermatch.training.ranker.lists import ABSENT_SHARE, LabelledCatalog
+from offermatch.training.ranker.pair_fitting import fit_classifier
+from offermatch.training.ranker.ranking_data import ABSENT_SHARE, LabelledCatalog
 from offermatch.training.splits import encoder_sample, validation_split
 from offermatch.training.summary import summary
 from offermatch.training.synthetic import validation_offers
@@ -51,6 +48,7 @@ def fit(
 ) -> Model:
     """In `labelled`, an empty product id says that the offer is not in the catalog."""
     config, show = run.config, run.show
+    check_sqlite()
     if config.teacher:
         verify(Path(config.teacher))
     if config.general_ranker:
@@ -68,18 +66,17 @@ def fit(
     catalog = step("n-grams", show, lambda: LabelledCatalog.of(products, labelled))
     unseen = validation + [match for match in labelled if not match.product_id]
     ranker, thresholds, expected = fit_ranker(catalog, encoder, vectors, training, unseen, config, show)
-    judge = fit_judge(products, training, validation, marked, encoder, config, show)
+    classifier = fit_classifier(products, training, validation, marked, encoder, config, show)
 
-    database = Database.create(folder / DATABASE, _fingerprint(*products, *labelled))
-    with database.writing() as sql:
-        product_table.insert_first(sql, products)
-        verdicts.insert_first(sql, labelled)
+    store = Store.create(folder / DATABASE, _fingerprint(*products, *labelled), products, labelled)
     if show:
-        learned_marks = len(marked) if judge.scorer.lexicon or judge.scorer.local or judge.uses_encoder else 0
+        learned_marks = (
+            len(marked) if classifier.scorer.sparse_weights or classifier.scorer.local or classifier.uses_encoder else 0
+        )
         print(summary(len(products), len(confirmed), learned_marks, expected), file=sys.stderr)
     about = {"asked": asdict(config), "settings": settings, "expected": expected, "last_decision": len(labelled)}
-    live = Catalog(database, encoder, Indexes(catalog.shelves, vectors, database.version()))
-    return Model(folder, live, encoder, ranker, judge, thresholds, cosine_thresholds, about, scratch)
+    live = Catalog(store, encoder, Indexes(catalog.ngrams, vectors, store.database.version()))
+    return Model(folder, live, encoder, ranker, classifier, thresholds, cosine_thresholds, about, scratch)
 
 
 def _fingerprint(*parts: object) -> str:
@@ -91,17 +88,15 @@ def _fingerprint(*parts: object) -> str:
 
 def _check_general_ranker(folder: str) -> None:
     """The trees are first used after the encoder's training, which is too late to find them unusable."""
-    for name, features in (("ranker", FEATURES), ("pairs", JUDGE_FEATURES), ("context", CONTEXT_FEATURES)):
+    for name in GENERAL_TREES:
         problem = f"general_ranker is {folder!r}, but its {name}.txt"
         remedy = "Name a folder of general trees built with this version, or leave the setting out."
         try:
-            count = general_trees(name, folder).width
+            general_trees(name, folder)
         except OSError as error:
             raise InputError(f"{problem} cannot be read: {error.strerror}. {remedy}") from error
         except ValueError as error:
-            raise InputError(f"{problem} holds no trees. {remedy}") from error
-        if count != len(features):
-            raise InputError(f"{problem} reads {count} features and not {len(features)}. {remedy}")
+            raise InputError(f"{problem} holds no trees that can be run: {error}. {remedy}") from error
 
 
 def _encoder(

@@ -10,20 +10,19 @@ from typing import Any
 from offermatch.engine import Matcher
 from offermatch.records import ConfirmedOffer, Product
 from offermatch.retrieval.vectors import VectorIndex
-from offermatch.store import verdicts
 from offermatch.store.catalog import Catalog
-from offermatch.store.database import Database, log_changes
 from offermatch.store.indexes import Indexes
+from offermatch.store.labels import text_key
 from offermatch.store.model import Model
 from offermatch.training.config import TrainingConfig
 from offermatch.training.marked import MarkedPair
 from offermatch.training.pipeline import Run, fit
 from offermatch.training.summary import comparison
-from offermatch.training.synthetic import made_offers
+from offermatch.training.synthetic import synthetic_offers
 
 _HELD_OUT = 0.2  # of the decisions that the old model was not trained on
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 5, 500
-_MADE = 300
+_SYNTHETIC = 300
 _OF_ONE_MACHINE = ("device", "teacher", "distillation_steps", "general_ranker")
 
 
@@ -35,12 +34,11 @@ def inherited_config(old: Model) -> TrainingConfig:
 def retrain(
     old: Model, products: Sequence[Product], further: Sequence[ConfirmedOffer], marked: Sequence[MarkedPair], run: Run
 ) -> Model:
-    with old.catalog.database.reading() as sql:
-        decided, last = verdicts.labelled(sql), verdicts.last_number(sql)
-        rulings = verdicts.rulings(sql, [match.offer for match in further])
-    further = [one for n, one in enumerate(further) if n not in rulings or one.product_id not in rulings[n].rejected]
-    known = {(verdicts.text_key(offer), product_id) for offer, product_id in decided.values()}
-    further = [match for match in further if (verdicts.text_key(match.offer), match.product_id) not in known]
+    decided, last = old.catalog.store.training_labels()
+    said = old.catalog.store.labels_of([match.offer for match in further])
+    further = [one for n, one in enumerate(further) if n not in said or one.product_id not in said[n].rejected]
+    known = {(text_key(offer), product_id) for offer, product_id in decided.values()}
+    further = [match for match in further if (text_key(match.offer), match.product_id) not in known]
     ids = {product.id for product in products} | {""}
     decided = {number: match for number, match in decided.items() if match.product_id in ids}
     held_out = _held_out(decided, further, old.training["last_decision"], run.config.seed)
@@ -49,10 +47,10 @@ def retrain(
         labelled = []
     new = fit(products, labelled, marked, run)
 
-    asked = list(held_out.values()) or made_offers(products, _MADE, run.config.seed + 1)
+    asked = list(held_out.values()) or synthetic_offers(products, _SYNTHETIC, run.config.seed + 1)
     with new.catalog.indexes() as indexes:
         vectors = VectorIndex.build(old.encoder.encode_products(products, labelled))
-        same_catalog = Catalog(new.catalog.database, old.encoder, replace(indexes, vectors=vectors))
+        same_catalog = Catalog(new.catalog.store, old.encoder, replace(indexes, vectors=vectors))
     models = {"old": replace(old, catalog=same_catalog), "new": new}
     compared = {
         "offers": len(asked),
@@ -63,23 +61,18 @@ def retrain(
         print(comparison(compared), file=sys.stderr)
 
     # Copied last, so that it also has what people changed during the training.
-    file = new.folder / "inherited.sqlite"
-    old.catalog.database.copy(file)
-    database = Database(file)
-    with database.writing() as sql:
-        first = verdicts.last_number(sql) + 1
-        verdicts.insert_first(sql, further)
-        log_changes(sql, "decision", range(first, first + len(further)))
-    catalog = Catalog(database, new.encoder, Indexes.build(database, new.encoder))
+    store = old.catalog.store.copy(new.folder / "inherited.sqlite")
+    first = store.add_matches(further).start
+    catalog = Catalog(store, new.encoder, Indexes.build(store.database, new.encoder))
     about = {**new.training, "last_decision": last + len(further) * (first == last + 1), "comparison": compared}
-    return replace(new, catalog=catalog, training=about, retrained_from=old.catalog.database.file.parent)
+    return replace(new, catalog=catalog, training=about, retrained_from=old.catalog.store.database.file.parent)
 
 
 def _held_out(
     decided: Mapping[int, ConfirmedOffer], further: Sequence[ConfirmedOffer], last_learned: int, seed: int
 ) -> dict[int, ConfirmedOffer]:
-    texts = Counter(verdicts.text_key(match.offer) for match in (*decided.values(), *further))
-    fresh = [n for n, match in decided.items() if n > last_learned and texts[verdicts.text_key(match.offer)] == 1]
+    texts = Counter(text_key(match.offer) for match in (*decided.values(), *further))
+    fresh = [n for n, match in decided.items() if n > last_learned and texts[text_key(match.offer)] == 1]
     count = min(int(_HELD_OUT * len(fresh)), _MOST_HELD_OUT)
     return {n: decided[n] for n in random.Random(seed).sample(fresh, count)} if count >= _FEWEST_HELD_OUT else {}
 

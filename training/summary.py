@@ -29,10 +29,10 @@ def summary(products: int, matches: int, marks: int, expected: dict[str, Any]) -
 
 def comparison(compared: dict[str, Any]) -> str:
     """Of a retrained model with the one before it."""
-    what = "offers made from the catalog" if compared["made"] else "recent decisions"
+    what = "synthetic offers, made from the catalog," if compared["made"] else "recent decisions"
     lines = [f"\nOn {compared['offers']:,} {what} that neither model was trained on:", f"{'old':>36}{'new':>7}"]
     for key, name in (("first", "right product first"), ("matched", "matched rightly"), ("wrong", "matched wrongly")):
         lines.append(f"  {name:<27}{compared['old'][key]:>7,}{compared['new'][key]:>7,}")
     if compared["made"]:
-        lines.append("Made offers are easier than real ones. From 25 new decisions on, a fifth of those is used.")
+        lines.append("Synthetic offers are easier than real ones. From 25 new decisions on, a fifth of those is used.")
     return "\n".join(lines)

@@ -6,18 +6,20 @@ from collections.abc import Sequence
 
 import regex
 
+from offermatch.facts.parsing import squeeze
 from offermatch.records import ConfirmedOffer, Offer, Product, text_of
 from offermatch.tokenizer import fold
+from offermatch.tokenizer.scripts import UNSPACED
 
 # Scripts without spaces are cut into pairs of characters, so that there is something to drop and to move.
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー]{1,2}|[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+")
+_WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 _RUN = regex.compile(r"\p{L}+|\p{N}+")
 _SELLER_PHRASES = ("new", "original", "free shipping", "sale", "top", "oem", "24h", "-20%")
 _SMALLEST_VALIDATION = 200
 _SUFFIX_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
-class OfferMaker:
+class OfferGenerator:
     """Noise comes from the user's own text: what real offers add to their products, else the catalog's words."""
 
     def __init__(self, products: Sequence[Product], matches: Sequence[ConfirmedOffer] = ()) -> None:
@@ -28,7 +30,7 @@ class OfferMaker:
         self._seller_noise: dict[str, list[list[str]]] = defaultdict(list)
         for offer, product_id in matches:
             row = rows[product_id]
-            known = "".join(_RUN.findall(" ".join(self._words[row])))
+            known = squeeze(" ".join(self._words[row]))
             added = [word for word in _words(text_of(offer)) if not _belongs(word, known)]
             self._seller_noise[products[row].category].append(added)
 
@@ -86,17 +88,17 @@ class OfferMaker:
         return noise
 
 
-def made_offers(products: Sequence[Product], count: int, seed: int) -> list[ConfirmedOffer]:
+def synthetic_offers(products: Sequence[Product], count: int, seed: int) -> list[ConfirmedOffer]:
     if count <= 0:
         return []
-    maker, rng = OfferMaker(products), random.Random(seed)
+    maker, rng = OfferGenerator(products), random.Random(seed)
     rows = [rng.randrange(len(products)) for _ in range(count)]
     return [ConfirmedOffer(Offer(title=maker.make(row, rng)), products[row].id) for row in rows]
 
 
 def validation_offers(products: Sequence[Product], real: Sequence[ConfirmedOffer], seed: int) -> list[ConfirmedOffer]:
     """The real offers, and made ones where those are too few to measure anything."""
-    return [*real, *made_offers(products, _SMALLEST_VALIDATION - len(real), seed)]
+    return [*real, *synthetic_offers(products, _SMALLEST_VALIDATION - len(real), seed)]
 
 
 def _words(text: str) -> list[str]:
@@ -113,5 +115,5 @@ def _is_code(word: str) -> bool:
 
 def _belongs(word: str, known: str) -> bool:
     """Whether a word of an offer restates its product, whose letters and digits are `known`."""
-    squeezed = "".join(_RUN.findall(word))
+    squeezed = squeeze(word)
     return squeezed in known or (_is_code(word) and len(squeezed) > 6)

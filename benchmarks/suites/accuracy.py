@@ -10,7 +10,7 @@ from benchmarks.processes import apart, peak_memory_mib
 from benchmarks.results import ResultFile, Row, percent
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 from offermatch.formats.writing import MATCH_COLUMNS, match_row, write_table
 from offermatch.training import TrainingConfig, train
 from offermatch.training.evaluation import metrics
@@ -62,8 +62,8 @@ def measure(setup: Setup, task: Task, labels: bool) -> Row:
 
 def hnsw_agreement(matcher: Matcher, task: Task) -> float | None:
     """The share of offers for which HNSW finds exact search's first answer, or one that ties with it."""
-    with matcher._model.catalog.indexes() as indexes:
-        index, queries = indexes.vectors, matcher._model.encoder.encode(task.offers)
+    with model_of(matcher).catalog.indexes() as indexes:
+        index, queries = indexes.vectors, model_of(matcher).encoder.encode(task.offers)
     agreed, vectors = [], index.vectors(np.arange(len(index)))
     for query, rows in zip(queries, index.search(queries, 1), strict=True):
         cosines = vectors @ query

@@ -15,7 +15,7 @@ from offermatch.dedup.results import DEFAULT_THRESHOLD
 from offermatch.engine import Matcher
 from offermatch.formats.reading import read_products
 from offermatch.formats.writing import write_table
-from offermatch.ranking.judge import Judge
+from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.training.ranker.duplicates import KnownCatalog, with_duplicates
 
 _CASES = {
@@ -51,8 +51,8 @@ def measure(setup: Setup, task: Task, case: str) -> Row:
             trained(setup, task, labels=True)
         duplicates = Matcher.load(setup.model_path(task)).dedup(records)
     else:
-        judge = Judge.untrained(setup.general_ranker(task.name))
-        duplicates = DedupJob(records, judge, None, Constraints([]), {}).result(DEFAULT_THRESHOLD)
+        classifier = PairClassifier.untrained(setup.general_ranker(task.name))
+        duplicates = DedupJob(records, classifier, None, Constraints([]), {}).result(DEFAULT_THRESHOLD)
     write_table(str(setup.work / f"{task.name}-dedup-{case}.csv"), CLUSTER_COLUMNS, cluster_rows(duplicates))
     clusters = [member.cluster_id for member in duplicates]
     scores = pairwise_scores(clusters, known.products) if known else task.score_clusters(clusters)

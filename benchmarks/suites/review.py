@@ -19,18 +19,18 @@ from benchmarks.results import ResultFile, Row, percent
 from benchmarks.suites.accuracy import trained
 from benchmarks.tables import Tables, grouped, means, table
 from benchmarks.task import Task
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 from offermatch.records import ConfirmedOffer
-from offermatch.service.order import as_in_file, teaches_most
+from offermatch.service.order import as_in_file, uncertainty_sampling
 from offermatch.training.evaluation import metrics
 from offermatch.training.ranker.fitting import fit_ranker
-from offermatch.training.ranker.lists import ABSENT_SHARE, LabelledCatalog
+from offermatch.training.ranker.ranking_data import ABSENT_SHARE, LabelledCatalog
 
 _REVIEWS, _QUICK_REVIEWS = 200, 5
 _TASKS, _SEEDS = 2, 3
 _PART = 4_000  # offers at most, in the file and held out
 _BEFORE = "no reviews"
-_ORDERS = {"random": as_in_file, "teaches most": teaches_most}  # the file is shuffled
+_ORDERS = {"random": as_in_file, "uncertainty sampling": uncertainty_sampling}  # the file is shuffled
 _COLUMNS = {
     "reviews": "Reviews",
     "top1": "Held out: top-1",
@@ -89,10 +89,10 @@ def _copy(model: Path, target: Path) -> Matcher:
 def _learn(matcher: Matcher, answers: Sequence[ConfirmedOffer], setup: Setup, task: Task) -> None:
     for offer, product_id in answers:
         matcher.confirm(offer, product_id or None)
-    model, config = matcher._model, setup.config(general_ranker=setup.general_ranker(task.name))
+    model, config = model_of(matcher), setup.config(general_ranker=setup.general_ranker(task.name))
     with model.catalog.indexes() as indexes:
-        # The model had no decisions, so an answer's place is also its row on the shelf.
-        catalog = LabelledCatalog(indexes.shelves, {one.id: row for row, one in enumerate(task.products)}, answers)
+        # The model had no decisions, so an answer's place is also its row on the index.
+        catalog = LabelledCatalog(indexes.ngrams, {one.id: row for row, one in enumerate(task.products)}, answers)
         fitted = fit_ranker(catalog, model.encoder, indexes.vectors, [], answers, config, show=False)
     model.ranker, model.thresholds = fitted.ranker, fitted.thresholds
 

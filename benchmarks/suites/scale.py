@@ -13,12 +13,10 @@ from benchmarks.suites.accuracy import trained
 from benchmarks.suites.speed import medians, own_speed
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
-from offermatch._native import Wish
-from offermatch.answering import BY_ENCODER
-from offermatch.facts.profile import parse
 from offermatch.formats.values import text
 from offermatch.formats.writing import write_table
-from offermatch.ranking.evidence import gather
+from offermatch.retrieval.candidates import Queries, retrieve
+from offermatch.retrieval.vectors import THOROUGH, VectorIndex
 from offermatch.store.model import Model
 
 _SIZES = (100_000, 1_000_000)
@@ -85,23 +83,27 @@ def _recalls(task: Task, path: Path) -> Row:
     known = [(offer, row["product_id"]) for offer, row in zip(task.offers, task.offers_truth(), strict=True)]
     known = [(offer, product_id) for offer, product_id in known if product_id]
     offers, right = zip(*known[:: max(len(known) // _SEARCHED, 1)], strict=True)
-    queries = model.encoder.encode(offers)
+    queries = Queries.of(offers, model.encoder)
     with model.catalog.indexes() as indexes:
 
-        def recall(nearest: list[list[int]], hurry: bool) -> float | None:
-            wishes = [Wish(parse(offer).packed, also, (), ()) for offer, also in zip(offers, nearest, strict=True)]
-            found = (model.catalog.at_rows(one.rows()).values() for one in gather(wishes, indexes.shelves, hurry=hurry))
-            hits = [id_ in (product.id for product in products) for id_, products in zip(right, found, strict=True)]
-            return percent(float(np.mean(hits)))
+        def recall(vectors: VectorIndex, prune: bool) -> float | None:
+            found = retrieve(queries, indexes.ngrams, vectors, prune=prune)
+            products = model.catalog.at_rows(set(found["row"].tolist()))
+            hits = {n for n, row in zip(found["offer"], found["row"], strict=True) if products[row].id == right[n]}
+            return percent(len(hits) / len(right))
 
-        usual = recall(indexes.vectors.search(queries, BY_ENCODER, indexes.vectors.matching_beam), hurry=True)
-        indexes.shelves.products.postings_budget = indexes.shelves.confirmed.postings_budget = 2**62
-        vectors = indexes.vectors.vectors(np.arange(len(indexes.vectors)))
-        parts = np.array_split(queries, len(queries) // 50 + 1)
-        exact = [
-            rows for part in parts for rows in np.argpartition(-part @ vectors.T, BY_ENCODER)[:, :BY_ENCODER].tolist()
-        ]
-        return {"recall": usual, "exact_recall": recall(exact, hurry=False)}
+        usual = recall(indexes.vectors, prune=True)
+        indexes.ngrams.products.postings_budget = indexes.ngrams.confirmed.postings_budget = 2**62
+        return {"recall": usual, "exact_recall": recall(_ExactSearch(indexes.vectors), prune=False)}
+
+
+class _ExactSearch(VectorIndex):
+    def __init__(self, index: VectorIndex) -> None:
+        vars(self).update(vars(index))
+
+    def search(self, queries: np.ndarray, count: int, beam: int = THOROUGH) -> list[list[int]]:
+        vectors, parts = self.vectors(np.arange(len(self))), np.array_split(queries, len(queries) // 50 + 1)
+        return [rows for part in parts for rows in np.argpartition(-part @ vectors.T, count)[:, :count].tolist()]
 
 
 def report(results: ResultFile) -> Tables:

@@ -27,10 +27,10 @@ from benchmarks.results import ResultFile, Row
 from benchmarks.suites.accuracy import trained
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
-from offermatch.engine import Matcher
 from offermatch.errors import ModelError
 from offermatch.formats.reading import record_cells
 from offermatch.records import Offer
+from offermatch.store.store import Store
 
 _CLIENTS = 32
 _SECONDS, _QUICK_SECONDS = 60, 0.3
@@ -81,7 +81,7 @@ def measure(setup: Setup, task: Task) -> Row:
         model = shutil.copytree(setup.model_path(task), Path(folder, "model"))
         with _served(model) as port:
             figures, found = _load(port, task.offers, _QUICK_SECONDS if setup.quick else _SECONDS)
-        kept = {product.id for product in Matcher.load(model)._model.catalog.products()}
+        kept = {product.id for product in Store.open(model).all_products()}
     lost = sum(not is_found or product_id not in kept for product_id, is_found in found.items())
     return {"task": task.name, "clients": _CLIENTS, **figures, "writes": len(found), "lost_writes": lost}
 

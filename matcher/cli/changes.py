@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from offermatch.cli.inputs import add_reading_options, open_inputs
 
 if TYPE_CHECKING:
-    from offermatch.store.database import Database
+    from offermatch.store.store import Store
 
 
 def register(commands: Any) -> None:
@@ -25,7 +25,7 @@ def register(commands: Any) -> None:
     command("remove", "remove products", _remove).add_argument("ids", metavar="ID", nargs="+")
 
     for kind, verb in (("confirm", "is"), ("reject", "is not")):
-        parser = command(kind, f"record that an offer {verb} a product", _decide)
+        parser = command(kind, f"record that an offer {verb} a product", _label)
         parser.add_argument("title", metavar="TITLE", help="the offer's title")
         empty = '; "" says that the offer is not in the catalog' * (kind == "confirm")
         parser.add_argument("product_id", metavar="PRODUCT_ID", help=f"the product's id{empty}")
@@ -40,59 +40,45 @@ def register(commands: Any) -> None:
     add_reading_options(parser)
 
 
-def _database(options: argparse.Namespace) -> "Database":
-    from offermatch.store.directory import open_database
+def _store(options: argparse.Namespace) -> "Store":
+    from offermatch.store.store import Store
 
-    return open_database(Path(options.model))
+    return Store.open(Path(options.model))
 
 
 def _add(options: argparse.Namespace) -> None:
-    from offermatch.store import products
-
-    database, listed = _database(options), products.read_additions(*open_inputs(options, options.products))
-    with database.writing() as sql:
-        added = products.put(sql, listed)
+    added = _store(options).add(*open_inputs(options, options.products))
     print(f"Products: {added.new:,} new, {added.changed:,} changed, {added.unchanged:,} as they were.", file=sys.stderr)
 
 
 def _remove(options: argparse.Namespace) -> None:
-    from offermatch.formats.values import text
-    from offermatch.store import products
-
-    with _database(options).writing() as sql:
-        count = products.remove(sql, map(text, options.ids))
+    count = _store(options).remove(options.ids)
     print(f"Removed {count:,} product{'s' * (count != 1)}.", file=sys.stderr)
 
 
-def _decide(options: argparse.Namespace) -> None:
+def _label(options: argparse.Namespace) -> None:
     from offermatch.formats.reading import as_offer
     from offermatch.formats.values import text
-    from offermatch.records import VerdictKind
-    from offermatch.store import verdicts
 
     offer, product_id = as_offer({"id": options.offer_id, "title": options.title}), text(options.product_id)
-    kind: VerdictKind = "absent" if options.kind == "confirm" and not product_id else options.kind
-    with _database(options).writing() as sql:
-        number = verdicts.record(sql, kind, offer, product_id).number
-    print(f"Recorded. To take it back: offermatch decisions {options.model} --undo {number}", file=sys.stderr)
+    store = _store(options)
+    label = store.reject(offer, product_id) if options.kind == "reject" else store.confirm(offer, product_id or None)
+    print(f"Recorded. To take it back: offermatch decisions {options.model} --undo {label.number}", file=sys.stderr)
 
 
 def _decisions(options: argparse.Namespace) -> None:
+    from offermatch.formats.corrections import DECISION_COLUMNS, decision_row
     from offermatch.formats.output import check_output
     from offermatch.formats.writing import write_table
-    from offermatch.store import corrections, verdicts
 
-    database = _database(options)
+    store = _store(options)
     if options.undo is not None:
-        with database.writing() as sql:
-            undone = verdicts.undo(sql, options.undo)
+        undone = store.undo(options.undo)
         print(f"Took back decision {undone.number}: {undone.kind} {undone.product_id}".strip(), file=sys.stderr)
     elif options.table:
-        made = Counter(one.kind for one in corrections.import_decisions(database, *open_inputs(options, options.table)))
+        made = Counter(one.kind for one in store.import_labels(*open_inputs(options, options.table)))
         counts = f"{made['confirm']:,} confirmed, {made['reject']:,} rejected, {made['absent']:,} not in the catalog"
         print(f"New decisions: {counts}.", file=sys.stderr)
     else:
         check_output(options.out, [options.model])
-        with database.reading() as sql:
-            standing = verdicts.by_people(sql)
-        write_table(options.out, corrections.DECISION_COLUMNS, map(corrections.decision_row, standing), ["price"])
+        write_table(options.out, DECISION_COLUMNS, map(decision_row, store.standing_labels()), ["price"])

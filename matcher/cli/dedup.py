@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from offermatch.cli.inputs import add_cluster_option, add_reading_options, open_inputs
+from offermatch.cli.inputs import add_ray_option, add_reading_options, open_inputs
 
 if TYPE_CHECKING:
     from offermatch.dedup.files import Row
@@ -41,18 +41,18 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--work", metavar="FOLDER", help="where finished stages are kept (default: .CATALOG.dedup beside OUT)"
     )
-    add_cluster_option(parser)
+    add_ray_option(parser)
     add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
-    from offermatch.cluster.connection import workers_at
     from offermatch.dedup.identity import read_previous
     from offermatch.dedup.job import DedupJob, check_threshold
     from offermatch.dedup.marks import Constraints, read_marks
     from offermatch.dedup.summary import review_summary, summary
-    from offermatch.ranking.judge import Judge
+    from offermatch.distributed.connection import workers_at
+    from offermatch.ranking.pair_classifier import PairClassifier
     from offermatch.store.model import Model
 
     check_threshold(options.threshold)
@@ -63,10 +63,10 @@ def run(options: argparse.Namespace) -> None:
     model = Model.load(catalog) if catalog.is_dir() else None
     records, columns, rows = _read(options, model)
     model = Model.load(Path(options.model)) if options.model else model
-    judge, encoder = (model.judge, model.encoder) if model else (Judge.untrained(), None)
+    classifier, encoder = (model.classifier, model.encoder) if model else (PairClassifier.untrained(), None)
 
     with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
-        job = DedupJob(records, judge, encoder, constraints, previous, paths.work, show=True, workers=workers)
+        job = DedupJob(records, classifier, encoder, constraints, previous, paths.work, show=True, workers=workers)
     duplicates = job.result(options.threshold)
     _write(duplicates, options, paths, columns, rows)
     review = paths.review and Path(paths.review).name
@@ -105,7 +105,9 @@ def _read(options: argparse.Namespace, model: "Model | None") -> "tuple[list[Pro
     from offermatch.formats.values import as_written
     from offermatch.records import Product
 
-    reader = Reader(model.catalog.products() if model else open_inputs(options, options.catalog)[0], "catalog", Product)
+    reader = Reader(
+        model.catalog.store.all_products() if model else open_inputs(options, options.catalog)[0], "catalog", Product
+    )
     records: list[Product] = []
     rows: list[Row] = []
     for entry in reader.entries():

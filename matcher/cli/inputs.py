@@ -24,7 +24,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--encoding", metavar="NAME", action="append", default=[], help=f"such as cp1252; {once}")
 
 
-def add_cluster_option(parser: argparse.ArgumentParser) -> None:
+def add_ray_option(parser: argparse.ArgumentParser) -> None:
     about = "run on this Ray cluster, whose nodes all see the model and the output's folder; 'local' starts one"
     parser.add_argument("--ray", metavar="ADDRESS", help=about)
 

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from offermatch.cli.inputs import add_cluster_option, add_reading_options, open_inputs
+from offermatch.cli.inputs import add_ray_option, add_reading_options, open_inputs
 
 if TYPE_CHECKING:
-    from offermatch import Input, Matcher
+    from offermatch import Input
+    from offermatch.store.model import Model
 
 
 def register(commands: Any) -> None:
@@ -24,20 +25,21 @@ def register(commands: Any) -> None:
         "--precision", type=float, default=0.95, help="the share of automatic matches to be right (default: 0.95)"
     )
     parser.add_argument("--encoder-only", action="store_true", help="answer with the nearest product and its cosine")
-    add_cluster_option(parser)
+    add_ray_option(parser)
     add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
-    from offermatch.cluster.connection import workers_at
-    from offermatch.cluster.matching import match_rows
-    from offermatch.engine import Matcher
+    from offermatch.distributed.connection import workers_at
+    from offermatch.distributed.matching import match_rows
     from offermatch.formats.output import check_output
     from offermatch.formats.reader import Reader
     from offermatch.formats.writing import MATCH_COLUMNS, match_row, write_table
+    from offermatch.matching import match_stream
     from offermatch.progress import progress_bar
     from offermatch.records import Offer
+    from offermatch.store.model import Model
     from offermatch.thresholds import check_precision
 
     check_precision(options.precision)
@@ -57,27 +59,27 @@ def run(options: argparse.Namespace) -> None:
                 yield row
 
     with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
-        model = Path(options.model)
-        matcher = _trained(*catalog) if catalog else Matcher.load(model)
+        path = Path(options.model)
+        model = _trained(*catalog) if catalog else Model.load(path)
+        rows: Iterator[tuple[str, ...]]
         if workers.folder is None:
-            rows: Iterator[tuple[str, ...]] = map(
-                match_row, matcher._stream(offers, options.precision, options.encoder_only)
-            )
+            rows = map(match_row, match_stream(model, offers, options.precision, options.encoder_only))
         else:
             if catalog:
-                matcher.save(model := workers.folder / "model")
-            rows = match_rows(workers, model, offers, options.precision, options.encoder_only)
+                model.save(path := workers.folder / "model")
+            rows = match_rows(workers, path, offers, options.precision, options.encoder_only)
         write_table(options.out, MATCH_COLUMNS, counted(rows))
     print(
         f"{count:,} offers: {decisions['match']:,} matched, {decisions['review']:,} to review, "
         f"{decisions['none']:,} with no product.",
         file=sys.stderr,
     )
-    if not matcher._model.training["expected"]:
+    if not model.training["expected"]:
         print(f"Without confirmed matches, the precision of {options.precision:.0%} is an estimate.", file=sys.stderr)
 
 
-def _trained(catalog: "Input") -> "Matcher":
+def _trained(catalog: "Input") -> "Model":
+    from offermatch.engine import model_of
     from offermatch.training import train
 
-    return train(catalog)
+    return model_of(train(catalog))

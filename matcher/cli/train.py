@@ -41,7 +41,7 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from offermatch.engine import Matcher
+    from offermatch.engine import Matcher, model_of
     from offermatch.store.directory import check_destination
     from offermatch.training import TrainingConfig, train
     from offermatch.training.retraining import inherited_config
@@ -50,9 +50,9 @@ def run(options: argparse.Namespace) -> None:
     config = TrainingConfig.paper(**changes) if options.recipe else TrainingConfig(**changes)
     old = Matcher.load(options.catalog) if Path(options.catalog).is_dir() else None
     if old and not options.recipe and not options.encoder:
-        config = replace(inherited_config(old._model), **changes)
+        config = replace(inherited_config(model_of(old)), **changes)
     out = Path(options.out).resolve()
-    check_destination(out, old._model.catalog.database if old else None)
+    check_destination(out, model_of(old).catalog.store.database if old else None)
     checkpoints = out.with_name(f".{out.name}.training")
     inputs = open_inputs(options, None if old else options.catalog, options.matches)
     train(old or inputs.pop(0), *inputs, marks=options.marks, config=config, checkpoints=checkpoints).save(out)

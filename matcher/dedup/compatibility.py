@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 
+from offermatch._native import Kind
 from offermatch.dedup.listings import Listings
-from offermatch.facts.atoms import Kind
-from offermatch.facts.profile import Profile
+from offermatch.facts.parsing import ParsedRecord
 from offermatch.facts.variants import EDITIONS
 
 NO_LISTING = -1
@@ -19,7 +19,7 @@ class Compatibility:
 
     def admits(self, first: int, second: int) -> bool:
         return not any(
-            self._listings.index.shelf.vetoed(one, other)
+            self._listings.index.ngrams.cannot_link(one, other)
             for facts, one in self._of(first).items()
             for other_facts, other in self._of(second).items()
             if facts != other_facts
@@ -34,14 +34,14 @@ class Compatibility:
         if group not in self._speakers:
             listing = self._of_node[group]
             self._speakers[group] = (
-                {} if listing == NO_LISTING else {hash(_facts(self._listings.profile(listing))): listing}
+                {} if listing == NO_LISTING else {hash(_facts(self._listings.parsed(listing))): listing}
             )
         return self._speakers[group]
 
 
-def _facts(profile: Profile) -> Hashable:
-    amounts = frozenset((quantity.dimension, quantity.value, quantity.count) for quantity in profile.quantities)
+def _facts(parsed: ParsedRecord) -> Hashable:
+    amounts = frozenset((quantity.dimension, quantity.value, quantity.count) for quantity in parsed.quantities)
     marks = frozenset(
-        atom.key for atom in profile.atoms if atom.kind in (Kind.CODE, Kind.NUMBER) or atom.key in EDITIONS
+        token.key for token in parsed.tokens if token.kind in (Kind.CODE, Kind.NUMBER) or token.key in EDITIONS
     )
-    return profile.barcodes, amounts, profile.colours, profile.sizes, marks, bool(profile.target)
+    return parsed.barcodes, amounts, parsed.colours, parsed.sizes, marks, bool(parsed.target)

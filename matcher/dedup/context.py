@@ -6,27 +6,13 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from offermatch.dedup.wording import WORDING_FEATURES, wording_features
+from offermatch.dedup.wording import wording_features
+from offermatch.ranking.features import CONTEXT_FEATURES
 from offermatch.ranking.trees import Trees
 from offermatch.records import Record
 
-# name: whether more of it can only help (1) or only hurt (-1)
-CONTEXT_FEATURES = {
-    "score": 1,
-    "smaller_lead": 1,
-    "larger_lead": 1,
-    "weaker_rival": 0,
-    "stronger_rival": 0,
-    "smaller_degree": 0,
-    "larger_degree": 0,
-    "shared": 1,
-    "shared_share": 1,
-    "disputed": -1,
-    "duplication": 1,
-    **dict.fromkeys(WORDING_FEATURES, 0),
-}
-IN_PLAY = -2.99  # pairs with lower log-odds, and so vetoed ones, stay as they are
-_NO_RIVAL = -6.0
+IN_PLAY = -2.99  # pairs with lower log-odds, and so cannot_link ones, stay as they are
+_NO_RUNNER_UP = -6.0
 _BATCH = 20_000
 
 
@@ -35,23 +21,35 @@ def context_features(records: Sequence[Record], pairs: np.ndarray, scores: np.nd
     listings, playing = len(records), scores > IN_PLAY
     probabilities, ends, own = expit(scores), pairs[playing].T, scores[playing]
     best, second = _two_best(listings, pairs, scores)
-    rivals = np.sort(np.where(own >= best[ends], second[ends], best[ends]), axis=0)
+    weaker, stronger = np.sort(np.where(own >= best[ends], second[ends], best[ends]), axis=0)
     totals = sum(np.bincount(column, probabilities, listings) for column in pairs.T)
-    degrees = np.sort(np.asarray(totals)[ends] - probabilities[playing], axis=0)
+    smaller, larger = np.sort(np.asarray(totals)[ends] - probabilities[playing], axis=0)
     shared, disputed = _thirds(sparse.coo_array((probabilities, tuple(pairs.T)), (listings, listings)).tocsr(), ends)
-    duplication = np.full(len(own), (expit(best - 1).sum() + 1) / (listings + 5))
-    leads = own - rivals[1], own - rivals[0]
-    thirds = shared, shared / (degrees[1] + 0.5), disputed
-    return np.column_stack([own, *leads, *rivals, *degrees, *thirds, duplication, wording_features(records, ends.T)])
+    return CONTEXT_FEATURES.stack(
+        {
+            "score": own,
+            "smaller_lead": own - stronger,
+            "larger_lead": own - weaker,
+            "weaker_runner_up": weaker,
+            "stronger_runner_up": stronger,
+            "smaller_degree": smaller,
+            "larger_degree": larger,
+            "shared": shared,
+            "shared_share": shared / (larger + 0.5),
+            "disputed": disputed,
+            "duplication": np.full(len(own), (expit(best - 1).sum() + 1) / (listings + 5)),
+            **wording_features(records, ends.T),
+        }
+    )
 
 
 def _two_best(listings: int, pairs: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each listing's two highest scores."""
-    telling = scores > _NO_RIVAL
+    telling = scores > _NO_RUNNER_UP
     ends, both = pairs[telling].T.ravel(), np.tile(scores[telling], 2)
     order = np.lexsort((both, ends))
     others = order[np.diff(ends[order], append=-1) == 0]
-    best, second = np.full(listings, _NO_RIVAL), np.full(listings, _NO_RIVAL)
+    best, second = np.full(listings, _NO_RUNNER_UP), np.full(listings, _NO_RUNNER_UP)
     np.maximum.at(best, ends, both)
     np.maximum.at(second, ends[others], both[others])
     return best, second

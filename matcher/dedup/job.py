@@ -19,9 +19,8 @@ from offermatch.dedup.scoring import score_pairs
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
 from offermatch.progress import progress_bar, step
-from offermatch.ranking.features import JUDGE_FEATURES
-from offermatch.ranking.judge import Judge
 from offermatch.ranking.pair import Pair
+from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.ranking.reasons import reasons
 from offermatch.records import Product, completeness
 from offermatch.workers import LOCAL, Workers
@@ -40,7 +39,7 @@ class DedupJob:
     def __init__(
         self,
         records: Sequence[Product],
-        judge: Judge,
+        classifier: PairClassifier,
         encoder: Encoder | None,
         constraints: Constraints,
         previous: Mapping[str, str],
@@ -48,9 +47,9 @@ class DedupJob:
         show: bool = False,
         workers: Workers = LOCAL,
     ) -> None:
-        self._records, self._judge, self._previous, self._show = records, judge, previous, show
+        self._records, self._classifier, self._previous, self._show = records, classifier, previous, show
         listings = step("reading", show, lambda: Listings(records, workers))
-        self._graph = Graph.of(records, listings, *score_pairs(listings, judge, encoder, work, show), constraints)
+        self._graph = Graph.of(records, listings, *score_pairs(listings, classifier, encoder, work, show), constraints)
         sizes = Counter(constraints.group.get(record.id) for record in records)
         self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}
         self._reasons: dict[tuple[int, int], tuple[str, ...]] = {}
@@ -124,13 +123,13 @@ class DedupJob:
         with progress_bar("reasons", len(wanted), "pair", self._show and bool(wanted)) as bar:
             for start in range(0, len(wanted), _BATCH):
                 batch = wanted[start : start + _BATCH]
-                comparisons = listings.compare(np.array(batch))
-                influences = self._judge.scorer.influence(comparisons.features(), JUDGE_FEATURES)
-                profiles = {listing: listings.profile(listing) for listing in set(chain.from_iterable(batch))}
-                for place, (key, influence) in enumerate(zip(batch, influences, strict=True)):
-                    one, other = (profiles[listing] for listing in key[:: -1 if comparisons.swapped(place) else 1])
-                    pair = Pair.of(one, other, comparisons.alignment(place))
-                    self._reasons[key] = tuple(reasons(pair, influence, (one.record.id, other.record.id)))
+                features = listings.features(np.array(batch))
+                by_topic = self._classifier.scorer.contributions(features.values)
+                parsed = {listing: listings.parsed(listing) for listing in set(chain.from_iterable(batch))}
+                for place, (key, contributions) in enumerate(zip(batch, by_topic, strict=True)):
+                    one, other = (parsed[listing] for listing in key[:: -1 if features.evidence.swapped(place) else 1])
+                    pair = Pair.of(one, other, features.evidence.alignment(place))
+                    self._reasons[key] = tuple(reasons(pair, contributions, (one.record.id, other.record.id)))
                 bar.update(len(batch))
 
     def _doubtful_pair(self, link: Link) -> DoubtfulPair:

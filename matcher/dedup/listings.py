@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offermatch._native import Comparisons, Shelf, shelf_arrays
-from offermatch.facts.profile import Profile, listing_key, parse
+from offermatch._native import NgramIndex, index_arrays
+from offermatch.facts.parsing import ParsedRecord, listing_key, parse
 from offermatch.parallel import batched
+from offermatch.ranking.features import Features, pair_features
 from offermatch.records import Record, completeness, has_title
 from offermatch.workers import LOCAL, Workers
 
@@ -30,9 +31,9 @@ class Listings:
         packed: dict[str, bytes] = {}
         batches = batched((records[row] for row in titled), _BATCH)
         parsed = (one for batch in workers.map(_parsed, None, batches) for one in batch)
-        for row, (key, profile) in zip(titled, parsed, strict=True):
+        for row, (key, record) in zip(titled, parsed, strict=True):
             groups[key].append(row)
-            packed.setdefault(key, profile)
+            packed.setdefault(key, record)
         keys = sorted(groups)
         self.rows = [groups[key] for key in keys]  # each listing's records, the most complete first
         self.records = [records[rows[0]] for rows in self.rows]
@@ -40,13 +41,13 @@ class Listings:
         for listing, key in enumerate(keys):
             for barcode in key.split("\0")[2:]:
                 self._holders[barcode].append(listing)
-        self.index = ListingIndex(shelf_arrays([packed.pop(key) for key in keys], None))
+        self.index = ListingIndex(index_arrays([packed.pop(key) for key in keys], None))
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def profile(self, listing: int) -> Profile:
-        return Profile.unpacked(self.records[listing], self.index.shelf.packed(listing))
+    def parsed(self, listing: int) -> ParsedRecord:
+        return ParsedRecord.unpacked(self.records[listing], self.index.ngrams.packed(listing))
 
     def near_pairs(self) -> np.ndarray:
         """Each listing with its nearest by n-grams, and with a few that have its barcode."""
@@ -58,31 +59,31 @@ class Listings:
         """A sample of more distant neighbours, for listings whose nearest ones were mostly duplicates."""
         return union(as_pairs([]), *self.workers.map(_further, self.index, batched(crowded.tolist(), _BATCH)))
 
-    def compare(self, pairs: np.ndarray) -> Comparisons:
-        return self.index.shelf.compare(pairs)
+    def features(self, pairs: np.ndarray) -> Features:
+        return pair_features(pairs, self.index.ngrams)
 
 
 class ListingIndex:
-    """A shelf that can be sent to another process."""
+    """A index that can be sent to another process."""
 
     def __init__(self, arrays: dict[str, np.ndarray]) -> None:
-        self._arrays, self.shelf = arrays, Shelf(arrays, None)
+        self._arrays, self.ngrams = arrays, NgramIndex(arrays, None)
 
     def __reduce__(self) -> tuple[type, tuple[object]]:
         return ListingIndex, (self._arrays,)
 
 
 def _parsed(_: None, records: list[Record]) -> list[tuple[str, bytes]]:
-    return [(listing_key(profile), profile.packed) for profile in map(parse, records)]
+    return [(listing_key(parsed), parsed.packed) for parsed in map(parse, records)]
 
 
 def _near(index: ListingIndex, listings: list[int]) -> np.ndarray:
-    found, cosines = index.shelf.neighbours(listings, NEIGHBOURS + 1)
+    found, cosines = index.ngrams.neighbours(listings, NEIGHBOURS + 1)
     return with_neighbours(listings, np.where(cosines >= _LEAST_COSINE, found, -1))
 
 
 def _further(index: ListingIndex, listings: list[int]) -> np.ndarray:
-    found, _ = index.shelf.neighbours(listings, _FURTHER_NEIGHBOURS)
+    found, _ = index.ngrams.neighbours(listings, _FURTHER_NEIGHBOURS)
     return with_neighbours(listings, found[:, NEIGHBOURS + 1 :: _FURTHER_STRIDE])
 
 

@@ -12,7 +12,8 @@ from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
 from offermatch.parallel import batched, in_order
 from offermatch.progress import progress_bar, step
-from offermatch.ranking.judge import Judge
+from offermatch.ranking.features import pair_features
+from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.records import Record
 from offermatch.retrieval.vectors import QUICK, VectorIndex
 
@@ -21,13 +22,17 @@ _BATCH = 2_000
 
 
 def score_pairs(
-    listings: Listings, judge: Judge, encoder: Encoder | None, work: Path | None = None, show: bool = False
+    listings: Listings,
+    classifier: PairClassifier,
+    encoder: Encoder | None,
+    work: Path | None = None,
+    show: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of listings, and the probability that each is one product."""
     if len(listings) < 2:
         return as_pairs([]), np.empty(0)
-    encoder = encoder if judge.uses_encoder else None
-    stage = _Stages(work, _fingerprint(listings, judge, encoder) if work else "")
+    encoder = encoder if classifier.uses_encoder else None
+    stage = _Stages(work, _fingerprint(listings, classifier, encoder) if work else "")
 
     def encoded() -> np.ndarray:
         assert encoder is not None
@@ -49,7 +54,7 @@ def score_pairs(
     def scored(name: str, pairs: np.ndarray) -> np.ndarray:
         scores, batches = [np.empty(0)], (pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH))
         with progress_bar(name, len(pairs), "pair", show and len(pairs) > 0) as bar:
-            for batch in listings.workers.map(_scores, (listings.index, judge, vectors), batches):
+            for batch in listings.workers.map(_scores, (listings.index, classifier, vectors), batches):
                 scores.append(batch)
                 bar.update(len(batch))
         return np.concatenate(scores)
@@ -60,17 +65,17 @@ def score_pairs(
     further = stage("further-pairs", lambda: without(listings.further_pairs(crowded), near))
     scores = np.concatenate([near_scores, stage("further-scores", lambda: scored("large groups", further))])
     pairs = np.vstack([near, further])
-    return pairs, stage("probabilities", lambda: in_context(judge.context, listings.records, pairs, scores))
+    return pairs, stage("probabilities", lambda: in_context(classifier.context, listings.records, pairs, scores))
 
 
 def _encoded(encoder: Encoder, records: list[Record]) -> np.ndarray:
     return encoder.encode(records).astype(np.float16)
 
 
-def _scores(shared: tuple[ListingIndex, Judge, np.ndarray | None], pairs: np.ndarray) -> np.ndarray:
-    index, judge, vectors = shared
+def _scores(shared: tuple[ListingIndex, PairClassifier, np.ndarray | None], pairs: np.ndarray) -> np.ndarray:
+    index, classifier, vectors = shared
     cosines = 0.0 if vectors is None else np.einsum("ij,ij->i", *vectors[pairs.T].astype(np.float32))
-    return judge.scores(index.shelf.compare(pairs), cosines)
+    return classifier.score(pair_features(pairs, index.ngrams), cosines)
 
 
 class _Stages:
@@ -99,9 +104,11 @@ class _Stages:
         return result
 
 
-def _fingerprint(listings: Listings, judge: Judge, encoder: Encoder | None) -> str:
-    trees = [one.text for one in (judge.scorer.general, judge.scorer.local, judge.context) if one]
-    digest = hashlib.sha256(repr((trees, judge.scorer.lexicon, judge.blend, encoder and encoder.checksum)).encode())
+def _fingerprint(listings: Listings, classifier: PairClassifier, encoder: Encoder | None) -> str:
+    trees = [one.text for one in (classifier.scorer.general, classifier.scorer.local, classifier.context) if one]
+    digest = hashlib.sha256(
+        repr((trees, classifier.scorer.sparse_weights, classifier.blend, encoder and encoder.checksum)).encode()
+    )
     for record in listings.records:
         digest.update(repr(record).encode())
     return digest.hexdigest()[:16]

@@ -3,29 +3,31 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import regex
 
-from offermatch.facts.atoms import UNSPACED
-from offermatch.facts.profile import MAX_CHARACTERS
+from offermatch.facts.parsing import MAX_CHARACTERS
 from offermatch.records import Record
 from offermatch.tokenizer import fold
+from offermatch.tokenizer.scripts import UNSPACED
 
-WORDING_FEATURES = (
-    "frame_of_longer",
-    "frame_of_shorter",
-    "frame_of_shared",
-    "shared_in_order",
-    "fewer_own_words",
-    "more_own_words",
-)
 _WORD = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 Words = tuple[list[str], set[str], set[tuple[str, str]]]  # in order, as a set, and in twos
 
 
-def wording_features(records: Sequence[Record], pairs: np.ndarray) -> np.ndarray:
+class _Wording(NamedTuple):
+    frame_of_longer: float
+    frame_of_shorter: float
+    frame_of_shared: float
+    shared_in_order: float
+    fewer_own_words: int
+    more_own_words: int
+
+
+def wording_features(records: Sequence[Record], pairs: np.ndarray) -> dict[str, np.ndarray]:
     @lru_cache(10_000)
     def words(row: int) -> Words:
         title = fold(records[row].title[:MAX_CHARACTERS])
@@ -33,10 +35,11 @@ def wording_features(records: Sequence[Record], pairs: np.ndarray) -> np.ndarray
         return found, set(found), set(pairwise(found))
 
     rows = (_compared(words(first), words(second)) for first, second in pairs)
-    return np.fromiter(rows, np.dtype((np.float32, len(WORDING_FEATURES))), len(pairs))
+    table = np.fromiter(rows, np.dtype((np.float32, len(_Wording._fields))), len(pairs))
+    return dict(zip(_Wording._fields, table.T, strict=True))
 
 
-def _compared(first: Words, second: Words) -> tuple[float, ...]:
+def _compared(first: Words, second: Words) -> _Wording:
     (one, one_set, one_twos), (other, other_set, other_twos) = first, second
     shorter, longer = sorted((len(one), len(other)))
     head = next((n for n in range(shorter) if one[n] != other[n]), shorter)
@@ -44,4 +47,4 @@ def _compared(first: Words, second: Words) -> tuple[float, ...]:
     shared = len(one_set & other_set)
     in_order = len(one_twos & other_twos) / max(shared - 1, 1)
     own = sorted((len(one_set) - shared, len(other_set) - shared))
-    return frame / longer, frame / shorter, frame / max(shared, 1), in_order, *own
+    return _Wording(frame / longer, frame / shorter, frame / max(shared, 1), in_order, *own)

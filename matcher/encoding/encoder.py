@@ -19,6 +19,8 @@ POOLED_OFFERS = 3
 _BATCH = 32
 _TOKENIZED = 2_048
 
+onnxruntime.disable_telemetry_events()  # in case the program imported it before offermatch
+
 
 class Encoder:
     def __init__(self, folder: Path) -> None:

@@ -12,7 +12,7 @@ from offermatch.records import Record, text_of
 from offermatch.tokenizer.words import letter_trigrams
 
 # sequence: the tokens in order. set: each once. trigrams: of letters. views: category, title and description apart.
-Layout = Literal["sequence", "set", "trigrams", "views"]
+InputForm = Literal["sequence", "set", "trigrams", "views"]
 PADDING = -1
 VIEW_TOKENS = 32
 _MAX_CHARACTERS = 2_000
@@ -21,7 +21,7 @@ _MAX_CHARACTERS = 2_000
 @dataclass(frozen=True)
 class Inputs:
     tokenizer: Tokenizer
-    layout: Layout = "sequence"
+    layout: InputForm = "sequence"
     descriptions: bool = False
     categories: dict[str, int] = field(default_factory=dict)  # numbered from 1
 
@@ -57,7 +57,7 @@ class Inputs:
         return cls(Tokenizer.from_file(str(folder / "tokenizer.json")), **settings)
 
 
-def encoded_text(record: Record, layout: Layout, descriptions: bool) -> str:
+def encoded_text(record: Record, layout: InputForm, descriptions: bool) -> str:
     """What the tokenizer is given."""
     text = (f"{text_of(record)} {record.description}" if descriptions else text_of(record))[:_MAX_CHARACTERS]
     return letter_trigrams(text) if layout == "trigrams" else text

@@ -1,12 +1,11 @@
 """Quantities in comparable units, with packs and kits."""
 
-import math
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
+from offermatch._native import AMOUNTS, COUNT, is_total
 from offermatch.facts.patterns import Pattern
-from offermatch.facts.units import AMOUNTS, COUNT, COUNT_WORDS, ROUNDED_UNITS, UNITS
+from offermatch.facts.units import COUNT_WORDS, ROUNDED_UNITS, UNITS
 
 _LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
 _FRACTION = Pattern(r"(?:([0-9])[ -]|([0-9])(?=.⁄))?([1357])[/⁄]([2348])(?! ?[gt][bo])")  # folding makes 1½ into 11⁄2
@@ -32,8 +31,6 @@ _PACK = Pattern(
 # 4G networks, "2 in 1", "2 go", "4 to 6", 6Gb/s
 _NOT_A_UNIT = Pattern(r"[2-5]g\b|[0-9][ -]?in[ -]1\b|[12] go\b|[0-9.,]+[ -]to[ -]\S|[0-9.,]+ ?[gm]b/s\b")
 _MOST_ITEMS = 100  # more than a title holds; it keeps the time linear on any text
-_ROUNDING = 0.025
-_LAST_DIGIT = 0.0008  # 691.2 g is sold as 691 g
 
 
 class Quantity(NamedTuple):
@@ -80,35 +77,6 @@ def _packed(found: list[Quantity]) -> list[Quantity]:
         quantity._replace(total=True) if any(is_total(quantity, item) for item in items[:_MOST_ITEMS]) else counted
         for quantity, counted in zip(found, items, strict=True)
     ]
-
-
-def restates(quantity: Quantity, others: Sequence[Quantity]) -> bool:
-    """Whether one of `others` says the same, perhaps as a pack's total: 9 l for 6 x 1.5 l."""
-    return any(
-        other.dimension == quantity.dimension
-        and (_same_role(quantity, other) or is_total(quantity, other) or is_total(other, quantity))
-        for other in others
-    )
-
-
-def _same_role(first: Quantity, second: Quantity) -> bool:
-    """One pack's item is not another's total: 2x32GB against 32GB (2x16GB)."""
-    item, total = (first, second) if second.total else (second, first)
-    return same_value(first, second) and not (total.total and item.multiplied and item.count > 1)
-
-
-def is_total(total: Quantity, item: Quantity) -> bool:
-    return item.count > total.count == 1 and same_value(total, item._replace(value=item.value * item.count))
-
-
-def same_value(first: Quantity, second: Quantity) -> bool:
-    if first.dimension != second.dimension:
-        return False
-    # 1 TB is 1000 or 1024 GB, but 500 GB is not 512 GB.
-    converted = (
-        first.text[-2:] != second.text[-2:] if first.dimension == "capacity" else first.rounded != second.rounded
-    )
-    return math.isclose(first.value, second.value, rel_tol=_ROUNDING if converted else _LAST_DIGIT)
 
 
 def _value(number: str, factor: float) -> float:

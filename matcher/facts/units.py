@@ -1,10 +1,7 @@
 """Units of measure, as sellers spell them. Other units are still compared, as a number beside a word."""
 
+from offermatch._native import COUNT
 from offermatch.tokenizer import fold
-
-COUNT = "count"
-# What a pack can hold several of. With a length, "4 x 6" is a size and not a pack.
-AMOUNTS = ("volume", "weight", "capacity")
 
 _UNITS: dict[str, dict[float, str]] = {
     "volume": {

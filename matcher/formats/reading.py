@@ -9,7 +9,7 @@ from offermatch.formats.reader import Reader
 from offermatch.formats.sources import ATTRIBUTES, Source, source_name
 from offermatch.formats.tables import open_table
 from offermatch.formats.values import text
-from offermatch.records import ConfirmedOffer, Offer, Product, Record
+from offermatch.records import ConfirmedOffer, Offer, Product, Record, RowNumber
 
 _SINGLE = Reader([], "offers", Offer)  # shared, so that each set of keys is resolved once
 
@@ -24,6 +24,16 @@ def read_catalog(source: Source) -> list[Product]:
     if not products:
         name = source_name(source, "catalog")
         raise InputError(f"{name} holds no products. Add a row for each product, with an id and a title.")
+    return products
+
+
+def read_additions(source: Source) -> list[Product]:
+    products = read_products(source)
+    if any(isinstance(product.id, RowNumber) for product in products):
+        raise InputError(
+            f"{source_name(source, 'products')} has no ids, and an id tells a new product from a changed one. "
+            "Add a column 'id', or name it with --column id=NAME."
+        )
     return products
 
 

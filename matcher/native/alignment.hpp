@@ -5,24 +5,24 @@
 
 #include "quantities.hpp"
 
-constexpr double FOUND = 0.6;  // an atom of at least this quality counts as present
+constexpr double FOUND = 0.6;  // a token of at least this quality counts as present
 
 // Long enough for a near spelling to mean something.
-inline bool is_long_word(const Atom& atom) { return atom.kind == WORD && atom.key.size() > 2; }
+inline bool is_long_word(const Token& token) { return token.kind == WORD && token.key.size() > 2; }
 
 inline bool is_prefix_apart(View longer, View word) {
     int extra = count_of(longer) - count_of(word);
     return (extra == 2 || extra == 3) && ends_with(longer, word);
 }
 
-inline double spelling_quality(const Text& key, const Profile& mine, const Profile& other) {
+inline double spelling_quality(const Text& key, const ParsedRecord& mine, const ParsedRecord& other) {
     Pattern pattern(key);
-    const Atom* nearest = nullptr;
+    const Token* nearest = nullptr;
     double similarity = 0.55 - 1e-9;
-    for (const Atom& atom : other.atoms)
-        if (is_long_word(atom))
-            if (double share = pattern.similarity(atom.key) / 100; share > similarity)
-                similarity = share, nearest = &atom;
+    for (const Token& token : other.tokens)
+        if (is_long_word(token))
+            if (double share = pattern.similarity(token.key) / 100; share > similarity)
+                similarity = share, nearest = &token;
     if (!nearest) return 0;
     const Text& word = nearest->key;
     if (ends_with(key, word) || ends_with(word, key))  // "decaf", "unsalted", "niegazowana": a prefix turns the meaning
@@ -32,46 +32,46 @@ inline double spelling_quality(const Text& key, const Profile& mine, const Profi
     return 0.4 * similarity;
 }
 
-// How well the other record has one of my atoms: 1 for exactly, 0 for not at all.
-inline double quality(const Atom& atom, const Profile& mine, const Profile& other) {
+// How well the other record has one of my tokens: 1 for exactly, 0 for not at all.
+inline double quality(const Token& token, const ParsedRecord& mine, const ParsedRecord& other) {
     auto in_context = [&](int reach) {
-        return contains(other.squeezed, slice(mine.squeezed, atom.start - reach, atom.end)) ||
-               contains(other.squeezed, slice(mine.squeezed, atom.start, atom.end + reach));
+        return contains(other.squeezed, slice(mine.squeezed, token.start - reach, token.end)) ||
+               contains(other.squeezed, slice(mine.squeezed, token.start, token.end + reach));
     };
-    if (other.has(atom.hash)) return atom.kind != GLYPH || in_context(1) ? 1 : 0.7;
-    if (atom.kind == GLYPH) return 0;
-    View piece = slice(mine.squeezed, atom.start, atom.end);
+    if (other.has(token.hash)) return token.kind != GLYPH || in_context(1) ? 1 : 0.7;
+    if (token.kind == GLYPH) return 0;
+    View piece = slice(mine.squeezed, token.start, token.end);
     if (size_t found = other.squeezed.find(piece); found != Text::npos) {
         int start = int(found), size = count_of(piece);
         if (other.is_edge(start) && other.is_edge(start + size)) return 1;  // "blu ray" for "bluray", "3 5" for "3.5"
-        if (atom.is_number()) return size > 3 ? 0.5 : 0;
-        auto negates = [&](const Atom& theirs) {
-            return is_long_word(theirs) && is_prefix_apart(theirs.key, atom.key);
+        if (token.is_number()) return size > 3 ? 0.5 : 0;
+        auto negates = [&](const Token& theirs) {
+            return is_long_word(theirs) && is_prefix_apart(theirs.key, token.key);
         };
-        if (atom.kind == WORD && !other.is_edge(start) && any(other.atoms, negates)) return 0.3;
+        if (token.kind == WORD && !other.is_edge(start) && any(other.tokens, negates)) return 0.3;
         if (size > 3 || (size > 1 && in_context(3))) return 0.9;
     }
-    return atom.kind == WORD && atom.key.size() > 3 ? spelling_quality(atom.key, mine, other) : 0;
+    return token.kind == WORD && token.key.size() > 3 ? spelling_quality(token.key, mine, other) : 0;
 }
 
 struct Side {
-    const Profile& profile;
+    const ParsedRecord& parsed;
     std::vector<double> qualities;
-    std::vector<const Atom*> missing;
+    std::vector<const Token*> missing;
 
-    Side(const Profile& mine, const Profile& other) : profile(mine) {
-        qualities.reserve(mine.atoms.size()), missing.reserve(mine.atoms.size());
-        for (const Atom& atom : mine.atoms) qualities.push_back(quality(atom, mine, other));
+    Side(const ParsedRecord& mine, const ParsedRecord& other) : parsed(mine) {
+        qualities.reserve(mine.tokens.size()), missing.reserve(mine.tokens.size());
+        for (const Token& token : mine.tokens) qualities.push_back(quality(token, mine, other));
         for (const Quantity& quantity : mine.quantities)
-            if (restates(quantity, other))
-                for (size_t row = 0; row < mine.atoms.size(); ++row)
-                    if (int at = mine.atoms[row].position; quantity.start <= at && at < quantity.end)
+            if (restates(quantity, other.quantities))
+                for (size_t row = 0; row < mine.tokens.size(); ++row)
+                    if (int at = mine.tokens[row].position; quantity.start <= at && at < quantity.end)
                         qualities[row] = 1;
-        for (const Atom& atom : mine.atoms)
-            if (quality_of(atom) < FOUND) missing.push_back(&atom);
+        for (const Token& token : mine.tokens)
+            if (quality_of(token) < FOUND) missing.push_back(&token);
     }
 
-    double quality_of(const Atom& atom) const { return qualities[&atom - profile.atoms.data()]; }
+    double quality_of(const Token& token) const { return qualities[&token - parsed.tokens.data()]; }
 };
 
 // Two codes laid side by side on a number that they share, and what each has left over.
@@ -89,14 +89,14 @@ struct SharedCode {
     }
 };
 
-inline const Code* code_at(const Profile& profile, const Atom& atom) {
-    for (const Code& code : profile.codes)
-        if (code.start <= atom.start && atom.start < code.end) return &code;
+inline const Code* code_at(const ParsedRecord& parsed, const Token& token) {
+    for (const Code& code : parsed.codes)
+        if (code.start <= token.start && token.start < code.end) return &code;
     return nullptr;  // a repeat of a code that stands elsewhere in the text
 }
 
-inline std::optional<SharedCode> extended(const Profile& first, const Atom& mine, const Profile& second,
-                                          const Atom& theirs) {
+inline std::optional<SharedCode> extended(const ParsedRecord& first, const Token& mine, const ParsedRecord& second,
+                                          const Token& theirs) {
     const Code *one = code_at(first, mine), *other = code_at(second, theirs);
     if (!one || !other) return {};
     View a = first.squeezed, b = second.squeezed;
@@ -122,11 +122,11 @@ inline std::optional<SharedCode> extended(const Profile& first, const Atom& mine
 }
 
 // The pair of codes with the longest common part, however each is punctuated.
-inline std::optional<SharedCode> shared_code(const Profile& first, const Profile& second) {
+inline std::optional<SharedCode> shared_code(const ParsedRecord& first, const ParsedRecord& second) {
     std::optional<SharedCode> best;
-    for (const Atom& theirs : second.atoms)
+    for (const Token& theirs : second.tokens)
         if (theirs.kind == CODE && (theirs.is_number() || theirs.key.size() > 2))
-            for (const Atom& mine : first.atoms)
+            for (const Token& mine : first.tokens)
                 if (mine.kind == CODE && mine.hash == theirs.hash)
                     if (auto code = extended(first, mine, second, theirs);
                         code && (!best || code->telling() > best->telling()))
@@ -138,7 +138,7 @@ struct Pair {
     Side offer, product;
     std::optional<SharedCode> code;
 
-    Pair(const Profile& first, const Profile& second)
+    Pair(const ParsedRecord& first, const ParsedRecord& second)
         : offer(first, second), product(second, first), code(shared_code(first, second)) {}
 
     bool has_long_code() const { return code && code->length > 3; }

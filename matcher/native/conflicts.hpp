@@ -5,27 +5,27 @@
 
 #include "accessories.hpp"
 
-enum class Clash { barcode, amount, measure, pack, code, number, colour, size, edition, word, accessory, brand };
-constexpr std::array<const char*, 12> CLASH_NAMES = {"barcode", "amount", "measure", "pack", "code",      "number",
-                                                     "colour",  "size",   "edition", "word", "accessory", "brand"};
+enum class ConflictKind { barcode, amount, measure, pack, code, number, colour, size, edition, word, accessory, brand };
+constexpr std::array<const char*, 12> CONFLICT_NAMES = {"barcode", "amount", "measure", "pack", "code",      "number",
+                                                        "colour",  "size",   "edition", "word", "accessory", "brand"};
 
 struct Conflict {
-    Clash kind;
+    ConflictKind kind;
     Text offer, product;  // empty where the side is silent
-    bool plain;           // beyond doubt, so that it bars an automatic match
+    bool hard;            // beyond doubt, so that it bars an automatic match
 
-    Conflict(Clash kind, View offer, View product, bool plain)
-        : kind(kind), offer(offer), product(product), plain(plain) {}
+    Conflict(ConflictKind kind, View offer, View product, bool hard)
+        : kind(kind), offer(offer), product(product), hard(hard) {}
 };
 using Conflicts = std::vector<Conflict>;
 
 inline bool same_code(const Pair& pair) {
-    return any(pair.product.profile.codes,
-               [&](auto& code) { return code.text.size() > 5 && contains(pair.offer.profile.squeezed, code.text); });
+    return any(pair.product.parsed.codes,
+               [&](auto& code) { return code.text.size() > 5 && contains(pair.offer.parsed.squeezed, code.text); });
 }
 
-inline bool one_letter_off(View first, View second) {
-    Text mine = squeeze(first), theirs = squeeze(second);
+// Both are squeezed.
+inline bool one_letter_off(View mine, View theirs) {
     if (mine.size() != theirs.size()) return false;
     int different = 0;
     for (size_t at = 0; at < mine.size(); ++at) different += mine[at] != theirs[at];
@@ -37,8 +37,8 @@ inline bool is_times(const Quantity& count) {
 }
 
 // Shops add "1 pc" to anything, and without an amount "4x" may be a speed or some ports.
-inline bool is_pack(const Quantity& count, const Profile& profile) {
-    return any(profile.quantities, [](auto& one) { return one.is_amount(); }) ||
+inline bool is_pack(const Quantity& count, const ParsedRecord& parsed) {
+    return any(parsed.quantities, [](auto& one) { return one.is_amount(); }) ||
            (is_times(count) ? count.start == 0 : count.value > 1);
 }
 
@@ -49,39 +49,40 @@ inline bool is_rounding(const Quantity& one, const Quantity& other) {
 }
 
 inline void quantity_conflicts(const Pair& pair, Conflicts& found) {
-    const Profile &offer = pair.offer.profile, &product = pair.product.profile;
+    const ParsedRecord &offer = pair.offer.parsed, &product = pair.product.parsed;
     std::vector<const Quantity*> mine, theirs;
     for (const Quantity& quantity : offer.quantities)
-        if (!restates(quantity, product)) mine.push_back(&quantity);
+        if (!restates(quantity, product.quantities)) mine.push_back(&quantity);
     for (const Quantity& quantity : product.quantities)
-        if (!restates(quantity, offer)) theirs.push_back(&quantity);
+        if (!restates(quantity, offer.quantities)) theirs.push_back(&quantity);
     for (const Quantity* one : mine) {
         auto alike = [&](const Quantity* quantity) { return quantity->dimension == one->dimension; };
-        auto rival = std::find_if(theirs.begin(), theirs.end(), alike);
-        if (rival == theirs.end() || *std::find_if(mine.begin(), mine.end(), alike) != one) continue;
-        const Quantity& other = **rival;
+        auto counterpart = std::find_if(theirs.begin(), theirs.end(), alike);
+        if (counterpart == theirs.end() || *std::find_if(mine.begin(), mine.end(), alike) != one) continue;
+        const Quantity& other = **counterpart;
         // A width against a height, or a cache against a memory, is no conflict.
         double ratio = (one->value ? one->value : 1) / (other.value ? other.value : 1),
                reach = one->is_amount() ? 16 : 4;
         bool comparable = 1 / reach <= ratio && ratio <= reach;
         if (one->is_count())
-            found.emplace_back(Clash::pack, one->text, other.text, is_pack(*one, offer) && is_pack(other, product));
+            found.emplace_back(ConflictKind::pack, one->text, other.text,
+                               is_pack(*one, offer) && is_pack(other, product));
         else {
-            bool plain = one->is_amount() ? comparable || (mine.size() == 1 && theirs.size() == 1)
-                                          : comparable && !same_code(pair);
-            found.emplace_back(one->is_amount() ? Clash::amount : Clash::measure, one->text, other.text,
-                               plain && !is_rounding(*one, other));
+            bool hard = one->is_amount() ? comparable || (mine.size() == 1 && theirs.size() == 1)
+                                         : comparable && !same_code(pair);
+            found.emplace_back(one->is_amount() ? ConflictKind::amount : ConflictKind::measure, one->text, other.text,
+                               hard && !is_rounding(*one, other));
         }
     }
 }
 
-inline const Quantity* pack_count(const Profile& profile) {
-    for (const Quantity& quantity : profile.quantities)
+inline const Quantity* pack_count(const ParsedRecord& parsed) {
+    for (const Quantity& quantity : parsed.quantities)
         if (quantity.is_count() && quantity.value > 1) return &quantity;
     return nullptr;
 }
 
-inline bool is_single(const Profile& single, const Profile& pack, const Quantity& count) {
+inline bool is_single(const ParsedRecord& single, const ParsedRecord& pack, const Quantity& count) {
     if (count.value == std::floor(count.value) && single.has(hash_of(ascii(std::to_string(int64_t(count.value))))))
         return false;
     return !any(single.quantities, [&](auto& total) {
@@ -89,7 +90,7 @@ inline bool is_single(const Profile& single, const Profile& pack, const Quantity
     });
 }
 
-inline bool same_item(const Profile& pack, const Profile& single) {
+inline bool same_item(const ParsedRecord& pack, const ParsedRecord& single) {
     return any(pack.quantities, [&](auto& item) {
         return item.count > 1 && any(single.quantities, [&](auto& other) { return same_value(item, other); });
     });
@@ -98,37 +99,38 @@ inline bool same_item(const Profile& pack, const Profile& single) {
 // One side is a multipack, and the other gives no count.
 inline void pack_conflict(const Pair& pair, Conflicts& found) {
     constexpr int SPEED = 100;  // from here on, "300x" is a memory card's speed
-    const Profile &offer = pair.offer.profile, &product = pair.product.profile;
+    const ParsedRecord &offer = pair.offer.parsed, &product = pair.product.parsed;
     const Quantity *mine = pack_count(offer), *theirs = pack_count(product);
     if (mine && !theirs && is_single(product, offer, *mine)) {
-        bool plain = same_item(offer, product) || (product.quantities.empty() && !pair.code && offer.codes.empty());
-        found.emplace_back(Clash::pack, mine->text, U"", plain);
+        bool hard = same_item(offer, product) || (product.quantities.empty() && !pair.code && offer.codes.empty());
+        found.emplace_back(ConflictKind::pack, mine->text, U"", hard);
     } else if (theirs && !mine && is_single(offer, product, *theirs))
-        found.emplace_back(Clash::pack, U"", theirs->text,
+        found.emplace_back(ConflictKind::pack, U"", theirs->text,
                            same_item(product, offer) && is_times(*theirs) && theirs->value < SPEED);
 }
 
 // A word such as "pro" that the other side lacks, straight after a model's number or name that it has.
 inline View edition(const Side& side, const Side& other) {
-    const auto& atoms = side.profile.atoms;
-    for (size_t row = 1; row < atoms.size(); ++row) {
-        const Atom &atom = atoms[row], &before = atoms[row - 1],
-                   *after = row + 1 < atoms.size() ? &atoms[row + 1] : nullptr;
-        if (!atom.is_edition || side.qualities[row] >= FOUND || side.qualities[row - 1] < 1) continue;
+    const auto& tokens = side.parsed.tokens;
+    for (size_t row = 1; row < tokens.size(); ++row) {
+        const Token &token = tokens[row], &before = tokens[row - 1],
+                    *after = row + 1 < tokens.size() ? &tokens[row + 1] : nullptr;
+        if (!token.is_edition || side.qualities[row] >= FOUND || side.qualities[row - 1] < 1) continue;
         View next = after ? View(after->key) : View();
         auto in_millimetres = [](auto& one) { return one.dimension == U"length" && contains(one.text, U"mm"); };
-        bool is_lens_mount = atom.key == U"fe" && any(side.profile.quantities, in_millimetres);
-        if (is_lens_mount || (atom.key == U"ultra" && next == U"hd")) continue;
+        bool is_lens_mount = token.key == U"fe" && any(side.parsed.quantities, in_millimetres);
+        if (is_lens_mount || (token.key == U"ultra" && next == U"hd")) continue;
         if (before.kind == CODE || before.kind == NUMBER) {
-            if (atom.kind == WORD || atom.key.size() > 2) return atom.key;
+            if (token.kind == WORD || token.key.size() > 2) return token.key;
         } else if (next == U"box" || next == U"pack" || next == U"size")
             continue;  // a "mini box" holds the same product
-        else if (before.kind == WORD && row > 1 && atom.end - atom.start == count_of(atom.key) && atom.key.size() > 2) {
+        else if (before.kind == WORD && row > 1 && token.end - token.start == count_of(token.key) &&
+                 token.key.size() > 2) {
             // After a name it can be mere praise or a limit ("max 800 W"), so the titles must otherwise agree.
-            bool is_limit = atom.key == U"max" && after && after->kind == MEASURE;
+            bool is_limit = token.key == U"max" && after && after->kind == MEASURE;
             if (!is_limit && !any(other.missing, [](auto one) { return one->kind == WORD; }) &&
                 side.missing.size() <= 3)
-                return atom.key;
+                return token.key;
         }
     }
     return {};
@@ -147,60 +149,67 @@ inline void variant_conflicts(const Pair& pair, Conflicts& found) {
                                                           {U"blue", U"turquoise"},
                                                           {U"red", U"burgundy"},
                                                           {U"khaki", U"green", U"beige"}};
-    const Profile &offer = pair.offer.profile, &product = pair.product.profile;
+    const ParsedRecord &offer = pair.offer.parsed, &product = pair.product.parsed;
     auto mine = only_in(offer.colours, product.colours), theirs = only_in(product.colours, offer.colours);
     if (!mine.empty() && !theirs.empty()) {
         bool alike = any(SHADES, [&](auto& shades) {
             auto is_other = [&](View colour) { return !holds(shades, colour); };
             return !any(mine, is_other) && !any(theirs, is_other);
         });
-        found.emplace_back(Clash::colour, mine[0], theirs[0], !alike);
+        found.emplace_back(ConflictKind::colour, mine[0], theirs[0], !alike);
     }
     if (!offer.sizes.empty() && !product.sizes.empty() &&
         only_in(offer.sizes, product.sizes).size() == offer.sizes.size())
-        found.emplace_back(Clash::size, offer.sizes[0], product.sizes[0], true);
+        found.emplace_back(ConflictKind::size, offer.sizes[0], product.sizes[0], true);
     View my_edition = edition(pair.offer, pair.product), their_edition = edition(pair.product, pair.offer);
     if (!my_edition.empty() || !their_edition.empty())
-        found.emplace_back(Clash::edition, my_edition, their_edition, !same_code(pair));
+        found.emplace_back(ConflictKind::edition, my_edition, their_edition, !same_code(pair));
 }
 
-inline void label_conflicts(const Profile& offer, const Profile& product, Conflicts& found) {
-    View last;  // labels of one scale stand together
-    for (const Label& mine : offer.labels) {
+inline void scale_conflicts(const ParsedRecord& offer, const ParsedRecord& product, Conflicts& found) {
+    View last;  // scales of one scale stand together
+    for (const ScaleValue& mine : offer.scales) {
         if (std::exchange(last, View(mine.scale)) == mine.scale) continue;
-        auto on_scale = [&](const Label& label) { return label.scale == mine.scale; };
-        auto theirs = std::find_if(product.labels.begin(), product.labels.end(), on_scale);
-        bool agree = any(offer.labels, [&](auto& one) {
+        auto on_scale = [&](const ScaleValue& value) { return value.scale == mine.scale; };
+        auto theirs = std::find_if(product.scales.begin(), product.scales.end(), on_scale);
+        bool agree = any(offer.scales, [&](auto& one) {
             return on_scale(one) &&
-                   any(product.labels, [&](auto& other) { return on_scale(other) && other.value == one.value; });
+                   any(product.scales, [&](auto& other) { return on_scale(other) && other.value == one.value; });
         });
-        if (theirs != product.labels.end() && !agree)
-            found.emplace_back(starts_with(mine.scale, U"generation") ? Clash::number : Clash::size, mine.words,
-                               theirs->words, true);
+        if (theirs != product.scales.end() && !agree)
+            found.emplace_back(starts_with(mine.scale, GENERATION) ? ConflictKind::number : ConflictKind::size,
+                               mine.words, theirs->words, true);
     }
+}
+
+// Sellers end a black variant's code in BK or in BL. The B is shared, so it stands just before each suffix.
+inline bool both_black(const SharedCode& code) {
+    auto [one, other] = std::minmax(code.first_suffix, code.second_suffix);
+    return one == U"k" && other == U"l" && one.data()[-1] == U'b';
 }
 
 inline void code_conflict(const Pair& pair, Conflicts& found) {
     if (!pair.has_long_code()) return;
     const SharedCode& code = *pair.code;
-    View offer = pair.offer.profile.squeezed, one = slice(offer, code.first->start, code.first->reach),
+    View offer = pair.offer.parsed.squeezed, one = slice(offer, code.first->start, code.first->reach),
          other = code.second->text;
-    for (auto [mine, theirs] :
-         {std::pair(code.first_suffix, code.second_suffix), std::pair(code.first_prefix, code.second_prefix)}) {
-        if (mine.empty() || theirs.empty() || (contains(pair.product.profile.squeezed, one) && contains(offer, other)))
+    for (bool at_end : {true, false}) {
+        View mine = at_end ? code.first_suffix : code.first_prefix,
+             theirs = at_end ? code.second_suffix : code.second_prefix;
+        if (mine.empty() || theirs.empty() || (contains(pair.product.parsed.squeezed, one) && contains(offer, other)))
             continue;
         // Longer or uneven leftovers are mostly a seller's own additions, such as a country.
         bool is_short = (mine.size() == theirs.size() && mine.size() < 3) || one_letter_off(mine, theirs);
-        bool both_black = std::min(mine, theirs) == U"bk" && std::max(mine, theirs) == U"bl";
+        bool is_excused = at_end && both_black(code);
         Text named = code.first->text + Text(contains(other, code.first->text) ? mine : View());
-        found.emplace_back(Clash::code, named, other, is_short && !both_black && !contains(offer, other));
-        return;
+        found.emplace_back(ConflictKind::code, named, other, is_short && !is_excused && !contains(offer, other));
+        if (!is_excused) return;
     }
 }
 
 inline void accessory_conflict(const Pair& pair, Conflicts& found) {
     View mine = accessory_name(pair.offer, pair.product), theirs = accessory_name(pair.product, pair.offer);
-    bool plain = !mine.empty() || !theirs.empty();
-    if (!plain) mine = accessory_word(pair.offer), theirs = accessory_word(pair.product);
-    if (!mine.empty() || !theirs.empty()) found.emplace_back(Clash::accessory, mine, theirs, plain);
+    bool hard = !mine.empty() || !theirs.empty();
+    if (!hard) mine = accessory_word(pair.offer), theirs = accessory_word(pair.product);
+    if (!mine.empty() || !theirs.empty()) found.emplace_back(ConflictKind::accessory, mine, theirs, hard);
 }

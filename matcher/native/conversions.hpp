@@ -4,8 +4,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "comparison.hpp"
-#include "shelf.hpp"
+#include "evidence.hpp"
 
 namespace py = pybind11;
 
@@ -81,11 +80,17 @@ py::array to_array(std::vector<Item> items) {
     return py::array_t<Item>(py::ssize_t(owned->size()), owned->data(), owner);
 }
 
-inline py::array to_matrix(const std::vector<Features>& rows) {
-    Array<float> matrix({rows.size(), rows.empty() ? 0 : rows[0].size()});
-    float* next = matrix.mutable_data();
-    for (const Features& row : rows) next = std::copy(row.begin(), row.end(), next);
-    return matrix;
+template <class Field>
+Field from_python(py::handle value) {
+    Field field;
+    TupleReader::read(value, field);
+    return field;
+}
+
+inline py::list to_python(const FeatureNames& names) {
+    py::list list;
+    for (auto& one : names) list.append(py::make_tuple(one.name, one.topic, int(one.direction)));
+    return list;
 }
 
 // A view, which the caller keeps alive.
@@ -99,9 +104,9 @@ Span<Item> to_span(py::handle value) {
 
 // As `Pair.of` in ranking/pair.py takes it.
 inline py::tuple to_python(const Comparison& comparison) {
-    auto rarities = [](const Profile& profile) {
+    auto rarities = [](const ParsedRecord& parsed) {
         py::list list;
-        for (const Atom& atom : profile.atoms) list.append(atom.stats.rarity);
+        for (const Token& token : parsed.tokens) list.append(token.stats.rarity);
         return list;
     };
     const Pair& pair = comparison.pair;
@@ -113,9 +118,9 @@ inline py::tuple to_python(const Comparison& comparison) {
     py::list conflicts;
     for (const Conflict& one : comparison.conflicts)
         conflicts.append(
-            py::make_tuple(CLASH_NAMES[size_t(one.kind)], to_python(one.offer), to_python(one.product), one.plain));
-    return py::make_tuple(pair.offer.qualities, rarities(*comparison.offer), pair.product.qualities,
-                          rarities(*comparison.product), code, conflicts);
+            py::make_tuple(CONFLICT_NAMES[size_t(one.kind)], to_python(one.offer), to_python(one.product), one.hard));
+    return py::make_tuple(py::make_tuple(pair.offer.qualities, rarities(*comparison.offer)),
+                          py::make_tuple(pair.product.qualities, rarities(*comparison.product)), code, conflicts);
 }
 
 // Interned, because training keeps millions of them.

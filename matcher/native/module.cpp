@@ -1,30 +1,10 @@
 // offermatch._native: all that runs once a pair. ../_native.pyi describes it. Long calls release the GIL.
+#include <pybind11/native_enum.h>
+
 #include "conversions.hpp"
-#include "evidence.hpp"
 #include "scorer.hpp"
 
 namespace {
-
-// Pairs of records in no order, as dedup and `compare` judge them.
-struct Comparisons {
-    std::vector<Comparison> pairs;
-    std::vector<Features> features;
-    std::vector<bool> swapped;
-
-    void add(ProfilePointer first, ProfilePointer second, float cosine) {
-        swapped.push_back(!Comparison::is_wordier(*first, *second));
-        if (swapped.back()) std::swap(first, second);
-        pairs.emplace_back(first, second).add_features(features.emplace_back());
-        put(features.back(), cosine, first->shares_barcode(*second));
-    }
-
-    template <class Test>
-    py::array flags(Test test) const {
-        Array<bool> found(py::ssize_t(pairs.size()));
-        std::transform(pairs.begin(), pairs.end(), found.mutable_data(), test);
-        return found;
-    }
-};
 
 template <class Work>
 auto unlocked(Work work) {
@@ -32,206 +12,217 @@ auto unlocked(Work work) {
     return work();
 }
 
-void bind_shelf(py::module_& module) {
+// Freeing a batch takes long enough to keep other threads waiting for the GIL.
+struct Unlocked {
+    void operator()(Evidence* evidence) const {
+        unlocked([&] { delete evidence; });
+    }
+};
+
+void bind_facts(py::module_& module) {
+    module.attr("FOUND") = FOUND;
+    module.attr("COUNT") = to_python(COUNT), module.attr("GENERATION") = to_python(GENERATION);
+    py::list amounts;
+    for (View dimension : AMOUNTS) amounts.append(to_python(dimension));
+    module.attr("AMOUNTS") = py::tuple(amounts);
+    py::native_enum<Kind>(module, "Kind", "enum.IntEnum")
+        .value("WORD", WORD)
+        .value("NUMBER", NUMBER)
+        .value("GLYPH", GLYPH)
+        .value("MEASURE", MEASURE)
+        .value("CODE", CODE)
+        .finalize();
     module.def("pack", [](py::tuple fields) {
-        Profile profile;
-        TupleReader::read(fields, profile);
         Packer packer;
-        profile.fields(packer);
+        from_python<ParsedRecord>(fields).fields(packer);
         return py::bytes(packer.bytes);
     });
     module.def("unpack", [](std::string_view packed) {
-        Profile profile;
+        ParsedRecord parsed;
         Unpacker unpacker{packed};
-        profile.fields(unpacker);
-        return TupleWriter::written(profile);
+        parsed.fields(unpacker);
+        return TupleWriter::written(parsed);
     });
-    module.def("shelf_arrays", [](const std::vector<std::string_view>& profiles, const Shelf* products) {
-        Arrays<Owned> built = unlocked([&] { return Shelf::build(profiles, products); });
+    module.def("same_value", [](py::handle first, py::handle second) {
+        return same_value(from_python<Quantity>(first), from_python<Quantity>(second));
+    });
+    module.def("is_total", [](py::handle total, py::handle item) {
+        return is_total(from_python<Quantity>(total), from_python<Quantity>(item));
+    });
+    module.def("restates", [](py::handle quantity, py::handle others) {
+        return restates(from_python<Quantity>(quantity), from_python<std::vector<Quantity>>(others));
+    });
+}
+
+void bind_index(py::module_& module) {
+    module.def("index_arrays", [](const std::vector<std::string_view>& parsed_records, const NgramIndex* products) {
+        Arrays<Owned> built = unlocked([&] { return NgramIndex::build(parsed_records, products); });
         py::dict arrays;
         built.each([&](const char* name, auto& items) { arrays[name] = to_array(std::move(items)); });
         return arrays;
     });
-    py::class_<Shelf>(module, "Shelf")
-        .def(py::init([](py::dict arrays, const Shelf* products) {
+    py::class_<NgramIndex>(module, "NgramIndex")
+        .def(py::init([](py::dict arrays, const NgramIndex* products) {
                  Arrays<Span> spans;
                  spans.each([&](const char* name, auto& span) {
                      span = to_span<std::decay_t<decltype(span[0])>>(arrays[name]);
                  });
-                 return std::make_unique<Shelf>(spans, products);
+                 return std::make_unique<NgramIndex>(spans, products);
              }),
              py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
-        .def_readwrite("postings_budget", &Shelf::postings_budget)
-        .def("__len__", &Shelf::size)
-        .def("add", &Shelf::add)
-        .def("remove", &Shelf::remove)
+        .def_readwrite("postings_budget", &NgramIndex::postings_budget)
+        .def("__len__", &NgramIndex::size)
+        .def("add", &NgramIndex::add)
+        .def("remove", &NgramIndex::remove)
         .def("packed",
-             [](const Shelf& shelf, int row) { return py::bytes(shelf.is_live(row) ? shelf.packed(row) : ""); })
-        .def("terms", [](const Shelf& shelf,
-                         int row) { return std::vector<Term>(shelf.terms(row).begin(), shelf.terms(row).end()); })
+             [](const NgramIndex& index, int row) { return py::bytes(index.is_live(row) ? index.packed(row) : ""); })
+        .def("terms", [](const NgramIndex& index,
+                         int row) { return std::vector<Term>(index.terms(row).begin(), index.terms(row).end()); })
         .def("search",
-             [](const Shelf& shelf, std::string_view packed, size_t count) {
+             [](const NgramIndex& index, std::string_view packed, size_t count) {
                  std::vector<int> rows;
-                 for (Hit hit : shelf.search(shelf.query(terms_of(unpack(packed))), count)) rows.push_back(hit.row);
+                 for (Hit hit : index.search(index.weighted(terms_of(unpack(packed))), count)) rows.push_back(hit.row);
                  return rows;
              })
         .def("neighbours",
-             [](const Shelf& shelf, const std::vector<int>& rows, size_t count) {
+             [](const NgramIndex& index, const std::vector<int>& rows, size_t count) {
                  std::vector<int32_t> found(rows.size() * count, -1);
                  std::vector<float> cosines(found.size());
                  unlocked([&] {
                      for (size_t n = 0, at = 0; n < rows.size(); at = ++n * count)
-                         for (Hit hit : shelf.search(shelf.query(shelf.terms(rows[n])), count))
+                         for (Hit hit : index.search(index.weighted(index.terms(rows[n])), count))
                              found[at] = hit.row, cosines[at++] = hit.cosine;
                  });
                  return py::make_tuple(to_array(std::move(found)).reshape({rows.size(), count}),
                                        to_array(std::move(cosines)).reshape({rows.size(), count}));
              })
         .def("compare",
-             [](const Shelf& shelf, Array<int64_t> pairs) {
+             [](const NgramIndex& index, Array<int64_t> pairs) {
                  auto rows = pairs.unchecked<2>();
                  return unlocked([&] {
-                     Comparisons compared;
-                     std::optional<Query> query;
+                     std::vector<RecordPair> records;
+                     std::optional<TermVector> terms;
                      for (py::ssize_t n = 0; n < rows.shape(0); ++n) {
                          int first = int(rows(n, 0)), second = int(rows(n, 1));
-                         if (!n || first != rows(n - 1, 0)) query = shelf.query(shelf.terms(first));
-                         compared.add(shelf.profile(first), shelf.profile(second), shelf.cosine(*query, second));
+                         if (!n || first != rows(n - 1, 0)) terms = index.weighted(index.terms(first));
+                         records.push_back({index.parsed(first), index.parsed(second), index.cosine(*terms, second)});
                      }
-                     return compared;
+                     return pair_evidence(std::move(records));
                  });
              })
         .def("compare_outside",
-             [](const Shelf& shelf, std::string_view first, std::string_view second) {
-                 ProfilePointer one = shelf.open(first), other = shelf.open(second);
-                 bool in_order =
-                     Comparison::is_wordier(*one, *other);  // so that even the rounding is the same both ways
+             [](const NgramIndex& index, std::string_view first, std::string_view second) {
+                 RecordPointer one = index.open(first), other = index.open(second);
+                 bool in_order = Comparison::is_wordier(*one, *other);  // even the rounding is the same both ways
                  std::vector<Term> asked = terms_of(in_order ? *one : *other),
                                    terms = terms_of(in_order ? *other : *one);
-                 Comparisons compared;
-                 compared.add(one, other, shelf.query(asked).dot(terms) * shelf.inverse_norm(terms));
-                 return compared;
+                 return pair_evidence({{one, other, index.weighted(asked).dot(terms) * index.inverse_norm(terms)}});
              })
-        .def("vetoed",
-             [](const Shelf& shelf, int first, int second) {
-                 ProfilePointer one = shelf.profile(first), other = shelf.profile(second);
+        .def("cannot_link",
+             [](const NgramIndex& index, int first, int second) {
+                 RecordPointer one = index.parsed(first), other = index.parsed(second);
                  return (Comparison::is_wordier(*one, *other) ? Comparison(one, other) : Comparison(other, one))
-                     .vetoed();
+                     .cannot_link();
              })
-        .def("align", [](const Shelf& shelf, std::string_view offer, std::string_view product) {
-            return to_python(Comparison(shelf.open(offer), shelf.open(product)));
+        .def("align", [](const NgramIndex& index, std::string_view offer, std::string_view product) {
+            return to_python(Comparison(index.open(offer), index.open(product)));
         });
 }
 
 void bind_trees(py::module_& module) {
     auto rows_of = [](const Trees& trees, const Array<float>& features) {
-        if (features.ndim() != 2 || (features.shape(0) && features.shape(1) != trees.width))
+        if (features.ndim() != 2 || (features.shape(0) && size_t(features.shape(1)) != trees.width))
             throw py::value_error("the trees read other features");
         return size_t(features.shape(0));
     };
     py::class_<Trees, std::shared_ptr<Trees>>(module, "Trees")
-        .def(py::init<int, const std::vector<TreeLines>&>())
+        .def(py::init<size_t, std::vector<int>, const std::vector<TreeLines>&>())
         .def("scores",
              [=](const Trees& trees, Array<float> features) {
                  std::vector<const float*> rows(rows_of(trees, features));
                  for (size_t row = 0; row < rows.size(); ++row) rows[row] = features.data() + row * trees.width;
                  return to_array(trees.scores(rows));
              })
-        .def("influence", [=](const Trees& trees, Array<float> features) {
-            size_t rows = rows_of(trees, features), width = size_t(trees.width);
+        .def("contributions", [=](const Trees& trees, Array<float> features) {
+            size_t rows = rows_of(trees, features), width = trees.width;
             std::vector<double> moved(rows * width);
             unlocked([&, first = features.data()] {
-                for (size_t at = 0; at < moved.size(); at += width) trees.add_influence(first + at, &moved[at]);
+                for (size_t at = 0; at < moved.size(); at += width) trees.add_contributions(first + at, &moved[at]);
             });
             return to_array(std::move(moved)).reshape({rows, width});
         });
     py::class_<Scorer>(module, "Scorer")
-        .def(py::init<std::shared_ptr<Trees>, const std::unordered_map<Text, double>&, std::shared_ptr<Trees>>());
+        .def(py::init<std::shared_ptr<Trees>, const std::unordered_map<Text, double>&, std::shared_ptr<Trees>>())
+        .def("scores", [](const Scorer& scorer, const Evidence& evidence) {
+            return to_array(unlocked([&] { return scorer.scores(evidence); }));
+        });
 }
 
-void bind_comparisons(py::module_& module) {
-    py::class_<Comparisons>(module, "Comparisons")
-        .def("features", [](const Comparisons& all) { return to_matrix(all.features); })
-        .def("vetoed", [](const Comparisons& all) { return all.flags([](auto& one) { return one.vetoed(); }); })
-        .def("alike",
-             [](const Comparisons& all) {
-                 return all.flags([](auto& one) {
-                     return one.pair.offer.missing.empty() && one.pair.product.missing.empty() && one.conflicts.empty();
-                 });
-             })
-        .def("swapped", [](const Comparisons& all, size_t n) { return bool(all.swapped.at(n)); })
-        .def("differences", [](const Comparisons& all, size_t n) { return differences(all.pairs.at(n)); })
-        .def("alignment", [](const Comparisons& all, size_t n) { return to_python(all.pairs.at(n)); })
-        .def("scores", [](const Comparisons& all, const Scorer& scorer) {
-            return to_array(unlocked([&] { return scorer.scores(all.features, all.pairs, all.pairs.size()); }));
-        });
+void bind_retrieval(py::module_& module) {
+    PYBIND11_NUMPY_DTYPE(Candidate, offer, row, ngram_cosine, barcode_holders, confirmed, confirmed_cosine);
+    py::class_<Query>(module, "Query")
+        .def(py::init<std::string, std::vector<std::vector<int>>, std::vector<int>, std::vector<int>>());
+    module.def("retrieve", [](const std::vector<Query>& queries, size_t by_title, bool prune,
+                              const NgramIndex& products, const NgramIndex& confirmed, py::object owner_array) {
+        Span<int32_t> owners = to_span<int32_t>(owner_array);
+        if (count_of(owners) < confirmed.size()) throw py::value_error("a confirmed offer has no owner");
+        return to_array(unlocked([&] {
+            std::vector<Candidate> all;
+            for (int n = 0; n < count_of(queries); ++n) {
+                std::vector<Candidate> found = candidates(n, queries[n], by_title, products, confirmed, owners, prune);
+                if (prune) found = pruned(std::move(found), queries[n]);
+                all.insert(all.end(), found.begin(), found.end());
+            }
+            return all;
+        }));
+    });
 }
 
 void bind_evidence(py::module_& module) {
-    py::class_<Layout>(module, "Layout").def(py::init<Layout::Columns, Layout::Columns, int, int, int>());
-    py::class_<Wish>(module, "Wish").def(py::init<std::string, std::vector<int>, std::vector<int>, std::vector<int>>());
-    py::class_<Evidence, std::shared_ptr<Evidence>>(module, "Evidence")
-        .def("rows",
-             [](const Evidence& evidence) {
-                 std::vector<int> rows;
-                 for (const Found& found : evidence.found) rows.push_back(found.row);
-                 return rows;
-             })
-        .def("found",
-             [](const Evidence& evidence, size_t n) {
-                 const Found& found = evidence.found.at(n);
-                 Hit nearest = found.confirmed.empty() ? Hit{-1, 0} : found.confirmed[0];
-                 return py::make_tuple(found.cosine, nearest.row, nearest.cosine, found.barcode_holders);
-             })
-        .def("features", [](const Evidence& evidence,
-                            const std::vector<int>& among) { return to_matrix(evidence.features(among)); })
-        .def("barred",
-             [](const Evidence& evidence, size_t n) { return evidence.comparisons.at(n).plain_conflicts() > 0; })
-        .def("differences", [](const Evidence& evidence, size_t n) { return differences(evidence.comparisons.at(n)); })
-        .def("alignment", [](const Evidence& evidence, size_t n) { return to_python(evidence.comparisons.at(n)); });
-
-    module.def("gather", [](const std::vector<Wish>& wishes, size_t by_title, bool hurry, const Shelf& products,
-                            const Shelf& confirmed, py::object owner_array, const Layout& layout) {
-        Span<int32_t> owners = to_span<int32_t>(owner_array);
-        if (count_of(owners) < confirmed.size()) throw py::value_error("a confirmed offer has no owner");
-        // A batch is freed at once, and without the GIL too.
-        auto discard = [](std::vector<Evidence>* batch) { unlocked([&] { delete batch; }); };
-        std::shared_ptr<std::vector<Evidence>> batch(new std::vector<Evidence>, discard);
-        return unlocked([&] {
-            std::vector<std::shared_ptr<Evidence>> all;
-            batch->reserve(wishes.size());
-            for (const Wish& wish : wishes) {
-                ProfilePointer offer = products.open(wish.packed);
-                std::vector<Found> found = candidates(*offer, wish, by_title, products, confirmed, owners, hurry);
-                if (hurry) found = within_reach(std::move(found), wish);
-                all.emplace_back(batch, &batch->emplace_back(offer, std::move(found), products, confirmed, layout));
-            }
-            return all;
+    module.attr("PAIR_FEATURES") = to_python(PAIR_FEATURES);
+    module.attr("MATCH_FEATURES") = to_python(MATCH_FEATURES.names);
+    auto flags = [](auto test) {
+        return [=](const Evidence& evidence) {
+            Array<bool> found(py::ssize_t(evidence.pairs.size()));
+            for (size_t row = 0; row < evidence.pairs.size(); ++row)
+                found.mutable_data()[row] = (evidence.comparison(row).*test)();
+            return found;
+        };
+    };
+    py::class_<Evidence, std::unique_ptr<Evidence, Unlocked>>(module, "Evidence")
+        .def_property_readonly("features",
+                               [](py::object self) {
+                                   const Matrix& matrix = self.cast<const Evidence&>().features;
+                                   return Array<float>({matrix.rows(), matrix.width}, matrix.values.data(), self);
+                               })
+        .def_property_readonly("hard_conflict", flags(&Comparison::hard_conflicts))
+        .def_property_readonly("cannot_link", flags(&Comparison::cannot_link))
+        .def_property_readonly("alike", flags(&Comparison::alike))
+        .def("swapped", [](const Evidence& all, size_t row) { return bool(all.compared->swapped.at(row)); })
+        .def("differences", [](const Evidence& all, size_t row) { return differences(all.comparison(row)); })
+        .def("alignment", [](const Evidence& all, size_t row) { return to_python(all.comparison(row)); })
+        .def("among", [](const Evidence& all, Array<bool> kept) {
+            if (all.starts.empty() || size_t(kept.size()) != all.pairs.size())
+                throw py::value_error("expected a flag for each candidate");
+            std::vector<size_t> pairs;
+            for (size_t row = 0; row < all.pairs.size(); ++row)
+                if (kept.data()[row]) pairs.push_back(all.pairs[row]);
+            return unlocked([&] { return ranked_among(all.compared, std::move(pairs)); });
         });
-    });
-    module.def("score", [](const std::vector<const Evidence*>& all, const Scorer& scorer) {
-        std::vector<Features> features;
-        std::vector<double> scores;
-        size_t count = 0;
-        for (const Evidence* evidence : all) count += evidence->found.size();
-        unlocked([&] {
-            features.reserve(count);
-            for (const Evidence* evidence : all) {
-                std::vector<Features> rows = evidence->features(evidence->everyone());
-                for (double score : scorer.scores(rows, evidence->comparisons, CONTENDERS)) scores.push_back(score);
-                features.insert(features.end(), rows.begin(), rows.end());
-            }
-        });
-        return py::make_tuple(to_matrix(features), to_array(std::move(scores)));
+    module.def("candidate_evidence", [](const std::vector<std::string_view>& offers, py::object table,
+                                        const NgramIndex& products, const NgramIndex& confirmed) {
+        Span<Candidate> candidates = to_span<Candidate>(table);
+        return unlocked([&] { return candidate_evidence(offers, candidates, products, confirmed); });
     });
 }
 
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
-    module.attr("CONTENDERS") = CONTENDERS;
-    bind_shelf(module);
-    bind_trees(module);
-    bind_comparisons(module);
+    module.attr("TOP_CANDIDATES") = TOP_CANDIDATES;
+    bind_facts(module);
+    bind_index(module);
+    bind_retrieval(module);
     bind_evidence(module);
+    bind_trees(module);
 }

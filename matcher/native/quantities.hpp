@@ -2,7 +2,7 @@
 #pragma once
 #include <cmath>
 
-#include "profile.hpp"
+#include "record.hpp"
 
 constexpr double ROUNDING = 0.025;
 constexpr double LAST_DIGIT = 0.0008;  // 691.2 g is sold as 691 g
@@ -30,9 +30,9 @@ inline bool same_role(const Quantity& first, const Quantity& second) {
     return same_value(first, second) && !(total.total && item.multiplied && item.count > 1);
 }
 
-// Whether the other record says the same, perhaps as a pack's total: 9 l for 6 x 1.5 l.
-inline bool restates(const Quantity& quantity, const Profile& other) {
-    return any(other.quantities, [&](auto& theirs) {
+// Whether one of the others says the same, perhaps as a pack's total: 9 l for 6 x 1.5 l.
+inline bool restates(const Quantity& quantity, const std::vector<Quantity>& others) {
+    return any(others, [&](auto& theirs) {
         return same_role(quantity, theirs) || is_total(quantity, theirs) || is_total(theirs, quantity);
     });
 }

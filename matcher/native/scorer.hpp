@@ -1,59 +1,61 @@
 // General trees, then corrections learned from one catalog: weights of named differences, and trees on top of both.
 #pragma once
 #include <map>
-#include <numeric>
 
-#include "comparison.hpp"
-#include "span.hpp"
+#include "evidence.hpp"
 #include "trees.hpp"
 
-constexpr size_t CONTENDERS = 14;
+constexpr size_t TOP_CANDIDATES = 14;
 
 class Scorer {
   public:
-    Scorer(std::shared_ptr<Trees> general, const std::unordered_map<Text, double>& lexicon,
+    Scorer(std::shared_ptr<Trees> general, const std::unordered_map<Text, double>& sparse_weights,
            std::shared_ptr<Trees> local)
         : general_(general), local_(local) {
         std::map<Hash, double> sorted;
-        for (auto& [name, weight] : lexicon) sorted[hash_of(name)] = weight;
+        for (auto& [name, weight] : sparse_weights) sorted[hash_of(name)] = weight;
         for (auto [name, weight] : sorted) names_.push_back(name), weights_.push_back(weight);
     }
 
-    // Corrections are learned on the `contenders` best by the general trees, and hold only for those.
-    std::vector<double> scores(const std::vector<Features>& rows, const std::vector<Comparison>& comparisons,
-                               size_t contenders) const {
-        std::vector<double> scores = general_->scores(checked(rows, *general_));
-        std::vector<size_t> order(rows.size());
-        std::iota(order.begin(), order.end(), 0);
-        if (order.size() > contenders)
-            std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return scores[a] > scores[b]; });
-        contenders = std::min(contenders, order.size());
-        for (size_t place = 0; place < contenders; ++place) add_named(comparisons[order[place]], scores[order[place]]);
-        if (local_) {
-            std::vector<Features> extended;
-            extended.reserve(contenders);
-            for (size_t place = 0; place < contenders; ++place)
-                put(extended.emplace_back(rows[order[place]]), scores[order[place]]);
-            std::vector<double> changes = local_->scores(checked(extended, *local_));
-            for (size_t place = 0; place < contenders; ++place) scores[order[place]] += changes[place];
-        }
-        double lowest = INFINITY;
-        for (size_t place = 0; place < order.size(); ++place) {
-            double& score = scores[order[place]];
-            (place < contenders ? lowest : score) = std::min(score, lowest);
-        }
+    std::vector<double> scores(const Evidence& evidence) const {
+        size_t width = evidence.features.width, rows = evidence.pairs.size();
+        if (general_->width != width || (local_ && local_->width != width + 1))
+            throw std::invalid_argument("the trees read other features");
+        std::vector<const float*> starts(rows);
+        for (size_t row = 0; row < rows; ++row) starts[row] = evidence.features[row];
+        std::vector<double> scores = general_->scores(starts);
+        if (names_.empty() && !local_) return scores;
+        if (evidence.starts.empty()) correct(evidence, 0, rows, rows, scores);
+        for (size_t n = 1; n < evidence.starts.size(); ++n)
+            correct(evidence, evidence.starts[n - 1], evidence.starts[n], TOP_CANDIDATES, scores);
         return scores;
     }
 
   private:
-    static std::vector<const float*> checked(const std::vector<Features>& rows, const Trees& trees) {
-        std::vector<const float*> starts;
-        starts.reserve(rows.size());
-        for (const Features& row : rows) {
-            if (count_of(row) != trees.width) throw std::invalid_argument("the trees read other features");
-            starts.push_back(row.begin());
+    // Corrections are learned on the `top` best by the general trees, and hold only for those.
+    void correct(const Evidence& evidence, size_t first, size_t end, size_t top, std::vector<double>& scores) const {
+        std::vector<size_t> order(end - first);
+        std::iota(order.begin(), order.end(), first);
+        if (order.size() > top)
+            std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return scores[a] > scores[b]; });
+        top = std::min(top, order.size());
+        for (size_t place = 0; place < top; ++place) add_named(evidence.comparison(order[place]), scores[order[place]]);
+        if (local_) {
+            Matrix extended(top, local_->width);  // the features, and then the score so far
+            std::vector<const float*> starts(top);
+            for (size_t place = 0; place < top; ++place) {
+                starts[place] = extended[place];
+                *std::copy_n(evidence.features[order[place]], evidence.features.width, extended[place]) =
+                    float(scores[order[place]]);
+            }
+            std::vector<double> changes = local_->scores(starts);
+            for (size_t place = 0; place < top; ++place) scores[order[place]] += changes[place];
         }
-        return starts;
+        double lowest = INFINITY;
+        for (size_t place = 0; place < order.size(); ++place) {
+            double& score = scores[order[place]];
+            (place < top ? lowest : score) = std::min(score, lowest);
+        }
     }
 
     void add_named(const Comparison& comparison, double& score) const {

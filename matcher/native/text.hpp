@@ -53,14 +53,6 @@ inline View slice(View text, int start, int end) {
 
 inline Text ascii(const std::string& text) { return Text(text.begin(), text.end()); }
 
-// Folded text without its punctuation. Most scripts' vowel marks lie in the range that is kept.
-inline Text squeeze(View text) {
-    Text kept;
-    for (char32_t c : text)
-        if (is_alphanumeric(c) || (c >= 0x300 && c < 0x2000)) kept += c;
-    return kept;
-}
-
 inline Text joined(Words words) {
     Text text;
     for (const View& word : words) text.append(&word != words.begin(), U' ').append(word);

@@ -15,12 +15,15 @@ using TreeLines = std::unordered_map<std::string, std::vector<double>>;
 
 class Trees {
   public:
-    const int width;
+    const size_t width;  // of the rows that are scored
 
-    Trees(int width, const std::vector<TreeLines>& trees) : width(width) {
-        for (const TreeLines& lines : trees) {
+    // `columns` says where in a row each of the trees' own features stands.
+    Trees(size_t width, std::vector<int> columns, const std::vector<TreeLines>& trees)
+        : width(width), columns_(std::move(columns)) {
+        for (int column : columns_)
+            if (size_t(column) >= width) throw std::invalid_argument("a feature lies outside the row");
+        for (const TreeLines& lines : trees)
             place(lines, lines.at("split_feature").empty() ? ~0 : 0, trees_.emplace_back());
-        }
     }
 
     // Every split is tested, on many rows at once. Going right rules out the leaves to its left, and a row ends in the
@@ -38,13 +41,14 @@ class Trees {
     }
 
     // Each step down a tree changes the expected score, and its feature is credited with the change.
-    void add_influence(const float* features, double* moved) const {
+    void add_contributions(const float* features, double* moved) const {
         for (const Tree& tree : trees_)
             for (size_t at = 0, end = tree.splits.size(); at < end;) {
                 const Split& split = tree.splits[at];
                 const Fork& fork = tree.forks[at];
-                bool right = known(features[split.column / 2], split.column % 2) > split.threshold;
-                moved[split.column / 2] += fork.change[right];
+                int column = columns_[split.column / 2];
+                bool right = known(features[column], split.column % 2) > split.threshold;
+                moved[column] += fork.change[right];
                 (right ? at : end) = fork.right, at += !right;
             }
     }
@@ -78,10 +82,12 @@ class Trees {
 
     template <size_t VECTORS>
     void add_scores(const float* const* rows, size_t count, double* sums) const {
-        std::vector<std::array<Values, VECTORS>> columns(2 * width);
+        std::vector<std::array<Values, VECTORS>> columns(2 * columns_.size());
         for (size_t row = 0; row < count; ++row)
-            for (int column = 0; column < 2 * width; ++column)
-                columns[column][row / LANES][row % LANES] = known(rows[row][column / 2], column % 2);
+            for (size_t feature = 0; feature < columns_.size(); ++feature)
+                for (bool goes_right : {false, true})
+                    columns[2 * feature + goes_right][row / LANES][row % LANES] =
+                        known(rows[row][columns_[feature]], goes_right);
         for (const Tree& tree : trees_) {
             Leaves ruled_out[VECTORS] = {};
             for (const Split& split : tree.splits)
@@ -103,7 +109,9 @@ class Trees {
         }
         auto read = [&](const char* line) { return lines.at(line).at(source); };
         int decision = int(read("decision_type")), feature = int(read("split_feature"));
-        if (feature < 0 || feature >= width) throw std::invalid_argument("not a tree over these features");
+        if (size_t(feature) >= columns_.size()) throw std::invalid_argument("a tree reads a feature that has no name");
+        if (decision & 1) throw std::invalid_argument("a tree has a categorical split");
+        if (decision >> 2 == 1) throw std::invalid_argument("a tree was grown with zero_as_missing");
         double limit = std::clamp<double>(read("threshold"), -FLT_MAX, FLT_MAX);
         bool unknown_left = decision >> 2 == 2 ? decision & 2 : 0 <= limit;  // if it never met one, it counts as zero
         size_t at = tree.splits.size(), first_leaf = tree.leaves.size();
@@ -119,5 +127,6 @@ class Trees {
         return {rows, mean};
     }
 
+    std::vector<int> columns_;
     std::vector<Tree> trees_;
 };

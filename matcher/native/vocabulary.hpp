@@ -4,7 +4,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "profile.hpp"
+#include "record.hpp"
 
 class WordCounter {
   public:
@@ -12,17 +12,17 @@ class WordCounter {
         std::array<uint32_t, 3>;  // products that have the word, that it separates from a sibling, that it leads
 
     // Siblings are products that become equal when each leaves out one word, or a few glyphs, or nothing.
-    void add(const Profile& profile) {
+    void add(const ParsedRecord& parsed) {
         Hash whole = 0;
-        for (Hash key : profile.keys) ++counts_[key][0], whole += key;
-        if (!profile.atoms.empty()) ++counts_[profile.atoms[0].hash][2];
-        if (profile.keys.size() < 3) return;
+        for (Hash key : parsed.keys) ++counts_[key][0], whole += key;
+        if (!parsed.tokens.empty()) ++counts_[parsed.tokens[0].hash][2];
+        if (parsed.keys.size() < 3) return;
         remainders_.push_back({whole, {}});
-        for (size_t start = 0; start < profile.atoms.size(); ++start) {
+        for (size_t start = 0; start < parsed.tokens.size(); ++start) {
             Remainder remainder{whole, {}};
-            size_t end = std::min(start + (profile.atoms[start].kind == GLYPH ? 3 : 1), profile.atoms.size());
+            size_t end = std::min(start + (parsed.tokens[start].kind == GLYPH ? 3 : 1), parsed.tokens.size());
             for (size_t row = start; row < end; ++row) {
-                Hash key = profile.atoms[row].hash;
+                Hash key = parsed.tokens[row].hash;
                 if (holds(remainder.second, key)) continue;
                 remainder.first -= key, remainder.second[0] = key;
                 std::sort(remainder.second.begin(), remainder.second.end());

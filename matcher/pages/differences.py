@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import regex
 
 from offermatch.pages.layout import Html, join, tag
+from offermatch.tokenizer.scripts import UNSPACED
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 # Digits are split from letters, so that WM9140 agrees with WM-9140.
-_TOKEN = regex.compile(rf"(?P<unspaced>{_UNSPACED}+)|\d+(?:[.,]\d+)*|(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}])+|\+")
+_TOKEN = regex.compile(rf"(?P<unspaced>[{UNSPACED}]+)|\d+(?:[.,]\d+)*|(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])+|\+")
 
 
 def highlight(title: str, *others: str) -> Html:

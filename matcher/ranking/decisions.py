@@ -1,44 +1,44 @@
-"""From a ranking to match, review or none."""
+"""The deciding stage: from probabilities to match, review or none."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
-from offermatch.facts.profile import Profile
-from offermatch.ranking.pair import Pair
+from offermatch.ranking.features import Features
 from offermatch.ranking.ranker import Ranking
-from offermatch.ranking.reasons import reasons
-from offermatch.records import Candidate, Decision, Offer
+from offermatch.records import Decision
+from offermatch.thresholds import Thresholds
 
 CANDIDATES_SHOWN = 10
-_PLAUSIBLE = 0.2  # the chance that any candidate is right, below which a review is not worth its minute
-_CLOSE_RIVAL = 0.25  # of the best candidate's probability
+_CLOSE_RUNNER_UP = 0.25  # of the best candidate's probability
 
 
-def has_rival(candidates: Sequence[Candidate]) -> bool:
-    return len(candidates) > 1 and candidates[1].probability > _CLOSE_RIVAL * candidates[0].probability
+def has_close_runner_up(falling: Sequence[float]) -> bool:
+    return len(falling) > 1 and falling[1] > _CLOSE_RUNNER_UP * falling[0]
 
 
-def is_sure(candidates: Sequence[Candidate], precision: float, threshold: float) -> bool:
-    """Sure matches leave room for less sure ones, but that room is not spent on guessing between two products."""
-    return candidates[0].probability >= (max(precision, threshold) if has_rival(candidates) else threshold)
+class Policy(NamedTuple):
+    """Where the lines between the three decisions lie."""
+
+    precision: float
+    threshold: float  # the probability that a match needs
+    plausible: float = 0.2  # the chance that any candidate is right, below which a review is not worth its minute
+
+    @classmethod
+    def of(cls, thresholds: Thresholds, precision: float) -> Self:
+        return cls(precision, thresholds.probability_at(precision))
+
+    def decision(self, falling: Sequence[float], hard_conflict: bool) -> Decision:
+        """`falling` are the probabilities of one offer's candidates, best first."""
+        # Sure matches leave room for less sure ones, but that room is not spent on guessing between two products.
+        needed = max(self.precision, self.threshold) if has_close_runner_up(falling) else self.threshold
+        if falling and falling[0] >= needed and not hard_conflict:
+            return "match"
+        return "review" if sum(falling) >= self.plausible else "none"
 
 
-def decide(ranking: Ranking, candidates: Sequence[Candidate], precision: float, threshold: float) -> Decision:
-    if is_sure(candidates, precision, threshold) and not ranking.evidence.barred(ranking.order[0]):
-        return "match"
-    return "review" if sum(ranking.probabilities) >= _PLAUSIBLE else "none"
-
-
-def telling_offer(ranking: Ranking) -> int | None:
-    """The confirmed offer that spoke for the best candidate, if one did."""
-    cosine, row, confirmed_cosine, _ = ranking.evidence.found(ranking.order[0])
-    return row if confirmed_cosine > max(cosine + 0.1, 0.6) and ranking.influence["confirmed"] > 0 else None
-
-
-def explain(ranking: Ranking, offer: Profile, product: Profile, confirmed: Offer | None) -> list[str]:
-    best = ranking.order[0]
-    said = reasons(Pair.of(offer, product, ranking.evidence.alignment(best)), ranking.influence)
-    if confirmed:
-        said.append(f'like the confirmed offer "{confirmed.title}"')
-    if (holders := ranking.evidence.found(best)[3]) > 1:
-        said.append(f"{holders} products share this barcode")
-    return said
+def decide(ranking: Ranking, features: Features, policy: Policy) -> list[Decision]:
+    """One for each offer that has candidates."""
+    falling = ranking.probability[ranking.order].tolist()
+    spans = zip(ranking.groups.starts.tolist(), ranking.groups.ends.tolist(), strict=True)
+    conflicts = features.evidence.hard_conflict[ranking.best].tolist()
+    return [policy.decision(falling[start:end], hard) for (start, end), hard in zip(spans, conflicts, strict=True)]

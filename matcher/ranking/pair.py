@@ -2,25 +2,24 @@
 
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from offermatch.facts.atoms import Atom
-from offermatch.facts.profile import Code, Profile
+from offermatch._native import FOUND
+from offermatch.facts.parsing import Code, ParsedRecord
+from offermatch.facts.tokens import Token
 
 if TYPE_CHECKING:
     from offermatch._native import Alignment
 
-FOUND = 0.6  # an atom of at least this quality counts as present
-
 
 class Side(NamedTuple):
-    profile: Profile
-    qualities: list[float]  # for each atom, how well the other side has it: 1 for exactly, 0 for not at all
+    parsed: ParsedRecord
+    qualities: list[float]  # for each token, how well the other side has it: 1 for exactly, 0 for not at all
     rarities: list[float]  # 1 for a word that no product has, near 0 for one that all have
-    missing: list[Atom]  # the atoms that the other side lacks
+    missing: list[Token]  # the tokens that the other side lacks
 
     @classmethod
-    def of(cls, profile: Profile, qualities: list[float], rarities: list[float]) -> Self:
-        missing = [atom for atom, quality in zip(profile.atoms, qualities, strict=True) if quality < FOUND]
-        return cls(profile, qualities, rarities, missing)
+    def of(cls, parsed: ParsedRecord, qualities: list[float], rarities: list[float]) -> Self:
+        missing = [token for token, quality in zip(parsed.tokens, qualities, strict=True) if quality < FOUND]
+        return cls(parsed, qualities, rarities, missing)
 
 
 class SharedCode(NamedTuple):
@@ -39,7 +38,7 @@ class Conflict(NamedTuple):
     kind: str
     offer: str  # empty where the side is silent
     product: str
-    plain: bool  # beyond doubt, so that it bars an automatic match
+    hard: bool  # beyond doubt, so that it bars an automatic match
 
 
 class Pair(NamedTuple):
@@ -49,11 +48,11 @@ class Pair(NamedTuple):
     conflicts: list[Conflict]
 
     @classmethod
-    def of(cls, offer: Profile, product: Profile, alignment: "Alignment") -> Self:
-        code = alignment[4]
-        return cls(
-            Side.of(offer, *alignment[:2]),
-            Side.of(product, *alignment[2:4]),
-            SharedCode(offer.codes[code[0]], product.codes[code[1]], *code[2:]) if code else None,
-            list(map(Conflict._make, alignment[5])),
-        )
+    def of(cls, offer: ParsedRecord, product: ParsedRecord, alignment: "Alignment") -> Self:
+        offer_side, product_side, code, conflicts = alignment
+        shared = None
+        if code:
+            first, second, length, leftover, both_have_suffixes = code
+            shared = SharedCode(offer.codes[first], product.codes[second], length, leftover, both_have_suffixes)
+        sides = Side.of(offer, *offer_side), Side.of(product, *product_side)
+        return cls(*sides, shared, list(map(Conflict._make, conflicts)))

@@ -1,65 +1,55 @@
-"""Evidence to probabilities.
+"""The scoring stage: features to probabilities.
 
 A candidate's score is a sum: the general ranker's trees, the weights of its named differences, trees grown on this
 catalog's matches, and the encoder's opinion. A softmax over the scores and a "none" of score 0 gives probabilities.
 """
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from offermatch._native import Evidence, score
-from offermatch.ranking.features import FEATURES
+from offermatch.ranking import format_1
+from offermatch.ranking.blend import Blend, blended, named
+from offermatch.ranking.features import MATCH_FEATURES, Features
+from offermatch.ranking.groups import Groups
 from offermatch.ranking.scorer import Scorer
+from offermatch.retrieval.candidates import Candidates
 
 CALIBRATION_KNOTS = np.array([-12.0, -3.0, 0.0, 2.0, 4.0, 7.0, 30.0])  # in log-odds
 USUAL_COSINE = 0.85
 
 
 class Ranking(NamedTuple):
-    evidence: Evidence
-    order: list[int]  # its candidates, best first
-    probabilities: list[float]  # in that order
-    influence: dict[str, float]  # how far each topic moved the best candidate's score
+    groups: Groups
+    probability: np.ndarray  # for each candidate
+    order: np.ndarray  # the candidates, with each offer's best first
+
+    @property
+    def best(self) -> np.ndarray:
+        """For each group, its best candidate."""
+        return self.order[self.groups.starts]
 
 
 @dataclass
 class Ranker:
     scorer: Scorer
-    blend: list[float] = field(default_factory=lambda: [1.0, 0.0, 0.0, 0.0])  # the weights of `blend_terms`
+    blend: Blend = field(default_factory=lambda: {"score": 1.0})  # the weights of `blend_terms`
     calibration: list[float] = field(default_factory=CALIBRATION_KNOTS.tolist)  # the true log-odds at each knot
 
-    def rank(self, evidence: Sequence[Evidence], sizes: np.ndarray, cosines: np.ndarray) -> list[Ranking]:
-        """Each offer has `sizes` candidates, at least one. `cosines` are the encoder's, end to end."""
-        features, scores = score(evidence, self.scorer.compiled)
-        probabilities, order = self.probabilities(scores, cosines, sizes)
-        starts = np.cumsum(sizes) - sizes
-        influences = self.scorer.influence(features[order[starts]], FEATURES)
-        places, falling = (order - np.repeat(starts, sizes)).tolist(), probabilities[order].round(4).tolist()
-        return [
-            Ranking(one, places[start:end], falling[start:end], influence)
-            for one, start, end, influence in zip(evidence, starts, starts + sizes, influences, strict=True)
-        ]
-
-    def probabilities(
-        self, scores: np.ndarray, cosines: np.ndarray, sizes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each candidate's, and the order that puts each offer's best first."""
-        starts, owner = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
-        terms = blend_terms(scores, cosines, np.maximum.reduceat(cosines, starts)[owner])
-        odds = np.exp((terms * self.blend).sum(1).clip(-50, 50))
-        raw = odds / (1 + np.add.reduceat(odds, starts))[owner]
-        order = np.lexsort((-raw, owner))
-        best = raw[order[starts]]
+    def score(self, candidates: Candidates, features: Features) -> Ranking:
+        groups = Groups.of(candidates["offer"])
+        terms = blend_terms(self.scorer.scores(features), candidates.encoder_cosine, groups)
+        raw = groups.softmax(blended(self.blend, terms))
+        order = groups.order(raw)
+        best = raw[order[groups.starts]]
         calibrated = self.calibrated(best)
         # The others share what calibration leaves, and never overtake the best.
-        probabilities = raw * np.minimum((1 - calibrated) / np.maximum(1 - best, 1e-12), calibrated / best)[owner]
-        probabilities[order[starts]] = calibrated
-        return probabilities, order
+        probability = raw * np.minimum((1 - calibrated) / np.maximum(1 - best, 1e-12), calibrated / best)[groups.owner]
+        probability[order[groups.starts]] = calibrated
+        return Ranking(groups, probability.round(4), order)
 
     def calibrated(self, probabilities: np.ndarray) -> np.ndarray:
         return sigmoid(np.interp(log_odds(probabilities), CALIBRATION_KNOTS, self.calibration))
@@ -70,13 +60,19 @@ class Ranker:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Scorer.load(folder), **json.loads((folder / "weights.json").read_text()))
+        weights = json.loads((folder / "weights.json").read_text())
+        blend = named(weights["blend"], format_1.RANKER_BLEND)
+        return cls(Scorer.load(folder, MATCH_FEATURES), blend, weights["calibration"])
 
 
-def blend_terms(scores: np.ndarray, cosines: np.ndarray, best_cosine: np.ndarray) -> np.ndarray:
-    """The score, a constant, how far the encoder puts a candidate behind its favourite, and how sure it is of that."""
-    ones = np.ones(len(scores))
-    return np.column_stack([scores, ones, cosines - best_cosine, ones * (best_cosine - USUAL_COSINE)])
+def blend_terms(scores: np.ndarray, cosines: np.ndarray, groups: Groups) -> dict[str, np.ndarray]:
+    best = groups.max(cosines)[groups.owner]
+    return {
+        "score": scores,
+        "constant": np.ones(len(scores)),
+        "encoder_gap": cosines - best,  # how far the encoder puts a candidate behind its favourite
+        "encoder_best": best - USUAL_COSINE,  # and how sure it is of that one
+    }
 
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:

@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 
-from offermatch.facts.atoms import Atom, Kind
-from offermatch.facts.labels import GENERATION
-from offermatch.facts.profile import Profile, squeeze
-from offermatch.facts.quantities import restates, same_value
-from offermatch.facts.units import AMOUNTS, COUNT
+from offermatch._native import AMOUNTS, COUNT, FOUND, GENERATION, Kind, restates, same_value
+from offermatch.facts.parsing import ParsedRecord, squeeze
+from offermatch.facts.tokens import Token
 from offermatch.facts.variants import COLOURS
-from offermatch.ranking.pair import FOUND, Conflict, Pair, Side
+from offermatch.ranking.pair import Conflict, Pair, Side
 
 _MOST_REASONS = 4
 _MOST_WORDS = 6
@@ -23,16 +21,16 @@ Wording = str | Callable[[], str]  # a costly statement is put into words only i
 
 
 def reasons(
-    pair: Pair, influence: Mapping[str, float], sides: tuple[str, str] = ("the offer", "the product")
+    pair: Pair, contributions: Mapping[str, float], sides: tuple[str, str] = ("the offer", "the product")
 ) -> list[str]:
-    """The statements whose topics moved the score most, in that order. A plain conflict is always given."""
-    moves = {**influence, "amount": influence["amount"] + _AMOUNT_SHARE * max(influence["words"], 0)}
+    """The statements whose topics moved the score most, in that order. A hard conflict is always given."""
+    moves = {**contributions, "amount": contributions["amount"] + _AMOUNT_SHARE * max(contributions["words"], 0)}
     conflicts = _distinct(pair.conflicts)
     statements = [(moves[topic] * sign, text) for topic, sign, text in _statements(pair, conflicts, sides)]
-    doubts = [partial(_conflict, one, pair, sides) for one in conflicts if not one.plain]
+    doubts = [partial(_conflict, one, pair, sides) for one in conflicts if not one.hard]
     statements += [(-moves["conflict"], doubt) for doubt in doubts[:1]]
     statements.sort(key=lambda statement: -statement[0])
-    barring = list({one.kind: _conflict(one, pair, sides) for one in reversed(conflicts) if one.plain}.values())
+    barring = list({one.kind: _conflict(one, pair, sides) for one in reversed(conflicts) if one.hard}.values())
     notable = (_worded(text) for moved, text in statements if moved > _NOTABLE)
     wanted = (text for text in notable if not (barring and text.startswith("only")))
     chosen = list(dict.fromkeys([*islice(wanted, max(_MOST_REASONS - len(barring), 1)), *barring]))
@@ -46,7 +44,7 @@ def _worded(text: Wording) -> str:
 def _distinct(conflicts: list[Conflict]) -> list[Conflict]:
     """Each difference once, under the kind that says most about it."""
     kept: list[Conflict] = []
-    for one in sorted(conflicts, key=lambda one: (not one.plain, one.kind in _VAGUE_KINDS)):
+    for one in sorted(conflicts, key=lambda one: (not one.hard, one.kind in _VAGUE_KINDS)):
         mine, theirs = squeeze(one.offer), squeeze(one.product)
         if not any(_repeats(mine, other.offer) and _repeats(theirs, other.product) for other in kept):
             kept.append(one)
@@ -59,21 +57,21 @@ def _repeats(squeezed: str, said: str) -> bool:
 
 def _statements(pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]) -> Iterator[tuple[str, int, Wording]]:
     """What is true of the pair: a topic, whether it speaks for (1) or against (-1), and the words for it."""
-    offer, product = pair.offer.profile, pair.product.profile
+    offer, product = pair.offer.parsed, pair.product.parsed
     if not offer.barcodes.isdisjoint(product.barcodes):
         yield "barcode", 1, f"barcode {product.record.gtin} agrees"
     sizes = [
         words
-        for scale, values in product.labels.items()
+        for scale, values in product.scales.items()
         for value, words in values.items()
-        if value in offer.labels.get(scale, ()) and not scale.startswith(GENERATION)
+        if value in offer.scales.get(scale, ()) and not scale.startswith(GENERATION)
     ]
     if sizes:
         size = _as_written(product, squeeze(sizes[0]), sizes[0])
         yield "words", 1, f"{size} agrees" if sizes[0].startswith("size") else f"size {size} agrees"
     code = pair.code
-    is_code = code is not None and code.length > 3 and not _is_label(code.first.text, offer)
-    if code and is_code and not _is_label(code.second.text, product):
+    is_code = code is not None and code.length > 3 and not _is_scale_value(code.first.text, offer)
+    if code and is_code and not _is_scale_value(code.second.text, product):
         mine, theirs = _as_written(offer, code.first.text), _as_written(product, code.second.text)
         if not code.leftover:
             yield "code", 1, f"model code {max(theirs, mine, key=lambda text: len(squeeze(text)))} agrees"
@@ -88,20 +86,20 @@ def _statements(pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]) -
             amounts.sort(key=lambda amount: not any(same_value(amount, other) for other in offer.quantities))
         yield "amount", 1, f"amount {pack}{_as_written(product, squeeze(amounts[0].text), amounts[0].text)} agrees"
     # Long codes have a statement of their own, and half of a code is not shared.
-    left_out = {atom.token for atom in pair.product.missing if atom.kind == Kind.CODE}
+    left_out = {token.compound for token in pair.product.missing if token.kind == Kind.CODE}
     if code and code.length > 3:
-        left_out |= {atom.token for atom in product.atoms if code.second.start <= atom.start < code.second.end}
+        left_out |= {token.compound for token in product.tokens if code.second.start <= token.start < code.second.end}
     shared = [
-        atom
-        for atom, quality in zip(product.atoms, pair.product.qualities, strict=True)
-        if quality >= FOUND and atom.kind != Kind.MEASURE and atom.token not in left_out
+        token
+        for token, quality in zip(product.tokens, pair.product.qualities, strict=True)
+        if quality >= FOUND and token.kind != Kind.MEASURE and token.compound not in left_out
     ]
     is_whole = not (pair.offer.missing or pair.product.missing or conflicts)
     if offer.squeezed and offer.squeezed == product.squeezed and is_whole and _numbers(offer) == _numbers(product):
         yield "words", 1, "the titles are the same"
     elif shared:
         yield "words", 1, partial(_quoted, "both say", pair.product, shared)
-    if 2 * len(pair.product.missing) > len(product.atoms):
+    if 2 * len(pair.product.missing) > len(product.tokens):
         yield "words", -1, "the titles have little in common"
     for side, name in zip((pair.offer, pair.product), sides, strict=True):
         if side.missing:
@@ -114,25 +112,25 @@ def _statements(pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]) -
         yield "category", -1, f"category differs: {offer.record.category} against {product.record.category}"
 
 
-def _is_label(code: str, profile: Profile) -> bool:
+def _is_scale_value(code: str, parsed: ParsedRecord) -> bool:
     """The 55R16 of a tyre's size only looks like a model code."""
-    return any(code in squeeze(words) for values in profile.labels.values() for words in values.values())
+    return any(code in squeeze(words) for values in parsed.scales.values() for words in values.values())
 
 
-def _numbers(profile: Profile) -> list[str]:
-    return [atom.key for atom in profile.atoms if atom.key[0].isdigit() and atom.kind != Kind.CODE]
+def _numbers(parsed: ParsedRecord) -> list[str]:
+    return [token.key for token in parsed.tokens if token.key[0].isdigit() and token.kind != Kind.CODE]
 
 
 def _topic(side: Side) -> str:
-    return "code" if all(atom.kind == Kind.CODE for atom in side.missing) else "missing"
+    return "code" if all(token.kind == Kind.CODE for token in side.missing) else "missing"
 
 
 def _conflict(conflict: Conflict, pair: Pair, sides: tuple[str, str]) -> str:
-    mine = _stated(pair.offer.profile, conflict.offer, conflict.kind)
-    theirs = _stated(pair.product.profile, conflict.product, conflict.kind)
+    mine = _stated(pair.offer.parsed, conflict.offer, conflict.kind)
+    theirs = _stated(pair.product.parsed, conflict.product, conflict.kind)
     if conflict.kind == "accessory":
         name, what = (sides[0], mine) if mine else (sides[1], theirs)
-        return f'{name} {"is" if conflict.plain else "may be"} an accessory: "{what}"'
+        return f'{name} {"is" if conflict.hard else "may be"} an accessory: "{what}"'
     if conflict.kind == "pack":
         mine, theirs = mine or "a single item", theirs or "a single item"
     kind = _NAMES.get(conflict.kind, conflict.kind)
@@ -141,39 +139,39 @@ def _conflict(conflict: Conflict, pair: Pair, sides: tuple[str, str]) -> str:
     return f"{kind} differs: {mine} against {theirs}"
 
 
-def _stated(profile: Profile, value: str, kind: str) -> str:
+def _stated(parsed: ParsedRecord, value: str, kind: str) -> str:
     """One side of a conflict, in that side's words."""
     if kind == "pack":
-        return next((f"{one.value:.0f}" for one in profile.quantities if one.text == value), value)
+        return next((f"{one.value:.0f}" for one in parsed.quantities if one.text == value), value)
     if kind in ("colour", "edition"):
-        value = next((profile.spelled([atom]) for atom in profile.atoms if atom.key == value), value)
-    return _as_written(profile, squeeze(value), value)
+        value = next((parsed.spelled([token]) for token in parsed.tokens if token.key == value), value)
+    return _as_written(parsed, squeeze(value), value)
 
 
-def _quoted(opening: str, side: Side, atoms: list[Atom]) -> str:
-    """These atoms' words, or the rarest stretch of them, in the order of the title."""
+def _quoted(opening: str, side: Side, tokens: list[Token]) -> str:
+    """These tokens' words, or the rarest stretch of them, in the order of the title."""
     spans: list[list[int]] = []
-    profile, rarity = side.profile, []
-    for atom in atoms:
-        whole = profile.tokens[atom.token]
-        if spans and (spans[-1][1] > whole[0].start or (atom.kind == Kind.GLYPH and spans[-1][1] == atom.start)):
+    parsed, rarity = side.parsed, []
+    for token in tokens:
+        whole = parsed.compounds[token.compound]
+        if spans and (spans[-1][1] > whole[0].start or (token.kind == Kind.GLYPH and spans[-1][1] == token.start)):
             spans[-1][1] = whole[-1].end
         else:
             spans.append([whole[0].start, whole[-1].end])
-            rarity.append(side.rarities[profile.atoms.index(atom)])
+            rarity.append(side.rarities[parsed.tokens.index(token)])
     first = max(range(max(len(spans) - _MOST_WORDS, 0) + 1), key=lambda row: sum(rarity[row : row + _MOST_WORDS]))
-    words = dict.fromkeys(_quote(profile, *span) for span in spans[first : first + _MOST_WORDS])
+    words = dict.fromkeys(_quote(parsed, *span) for span in spans[first : first + _MOST_WORDS])
     return f'{opening} "{" ".join(words)}"'
 
 
-def _quote(profile: Profile, start: int, end: int) -> str:
-    written = _as_written(profile, profile.squeezed[start:end], "")
-    return written or profile.spelled([atom for atom in profile.atoms if start <= atom.start < end])
+def _quote(parsed: ParsedRecord, start: int, end: int) -> str:
+    written = _as_written(parsed, parsed.squeezed[start:end], "")
+    return written or parsed.spelled([token for token in parsed.tokens if start <= token.start < end])
 
 
-def _as_written(profile: Profile, squeezed: str, otherwise: str | None = None) -> str:
+def _as_written(parsed: ParsedRecord, squeezed: str, otherwise: str | None = None) -> str:
     """The words of the title that squeeze to this, with their own capitals and accents."""
-    words, joined, starting, ending = profile.written
+    words, joined, starting, ending = parsed.written
     at = joined.find(squeezed) if squeezed else -1
     while at >= 0:
         if at in starting and (end := at + len(squeezed)) in ending:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query, Security
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 from offermatch.formats.reading import as_offer, read_products
 from offermatch.formats.values import text
 from offermatch.records import Match, Offer, has_title
@@ -70,7 +70,7 @@ def product_routes(matcher: Matcher) -> APIRouter:
 
     @router.get(_PRODUCT, summary="Read a product")
     def get_product(id: ProductId) -> schemas.Record:
-        if (product := matcher._model.catalog.product(text(id))) is None:
+        if (product := model_of(matcher).catalog.product(text(id))) is None:
             raise Refusal(404, f"The product '{id}' is not in the catalog. Check the id.", "id")
         return schemas.Record.of(product)
 

@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 from offermatch.errors import ModelError
 from offermatch.service import api, limits
 from offermatch.service.bodies import BodyLimits
@@ -42,6 +42,7 @@ def create_app(matcher: Matcher, token: str | None, stopping: threading.Event) -
         lifespan=lifespan,
         docs_url=None,  # FastAPI's own pages load their scripts from elsewhere
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
     app.include_router(api.matching_routes(matcher, metrics))
@@ -65,7 +66,7 @@ def _operating_routes(matcher: Matcher, metrics: Metrics) -> APIRouter:
     @router.get("/health", summary="Whether the service can do its work")
     def health() -> dict[str, str]:
         """It needs no token. The status is 503 once the model directory was moved or replaced."""
-        if matcher._model.catalog.database.is_replaced():
+        if model_of(matcher).catalog.store.database.is_replaced():
             raise ModelError("The model directory was moved or replaced. Start the service again.")
         return {"status": "ok"}
 

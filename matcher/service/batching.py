@@ -3,13 +3,14 @@
 import asyncio
 from collections import defaultdict
 
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
+from offermatch.matching import match_stream
 from offermatch.records import Match, Offer
 
 
 def match_all(matcher: Matcher, offers: list[Offer], precision: float) -> list[Match]:
     """Unlike `match_many`, it does not read the offers again, nor number those without an id."""
-    return list(matcher._stream(offers, precision, encoder_only=False))
+    return list(match_stream(model_of(matcher), offers, precision))
 
 
 class Batcher:

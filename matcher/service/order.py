@@ -10,7 +10,7 @@ def as_in_file(matches: Sequence[Match]) -> list[int]:
     return [place for place, match in enumerate(matches) if match.decision == "review"]
 
 
-def teaches_most(matches: Sequence[Match]) -> list[int]:
+def uncertainty_sampling(matches: Sequence[Match]) -> list[int]:
     """The most uncertain first, and no product twice before each had a turn."""
     doubtful = sorted(as_in_file(matches), key=lambda place: abs(matches[place].probability - 0.5))
     seen: Counter[str] = Counter()
@@ -22,4 +22,4 @@ def teaches_most(matches: Sequence[Match]) -> list[int]:
     return sorted(doubtful, key=turn.__getitem__)
 
 
-queue_order = teaches_most  # the benchmarks' review suite compares the two
+queue_order = uncertainty_sampling  # the benchmarks' review suite compares the two

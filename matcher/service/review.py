@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel
 
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 from offermatch.formats.values import text
 from offermatch.formats.writing import MATCH_COLUMNS, match_row, write_table
 from offermatch.service import limits, schemas
@@ -80,7 +80,7 @@ def review_routes(matcher: Matcher, uploads: Uploads) -> APIRouter:
     ) -> list[View]:
         with worklist.lock, blaming("place"):
             offer = worklist.at(place).offer
-        return [choice_view(offer, product) for product in matcher._model.catalog.search(text(words), _FOUND)]
+        return [choice_view(offer, product) for product in model_of(matcher).catalog.search(text(words), _FOUND)]
 
     @router.get("/{upload_id}/results.{extension}")
     def download(

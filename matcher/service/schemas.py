@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from offermatch.ranking.decisions import CANDIDATES_SHOWN
-from offermatch.records import Decision, VerdictKind
+from offermatch.records import Decision, LabelKind
 from offermatch.service import limits
 from offermatch.thresholds import DEFAULT_PRECISION
 
@@ -51,7 +51,7 @@ class BatchRequest(_Settings):
 
 
 class DecisionRequest(_Request):
-    kind: VerdictKind = Field(description="'absent' says that the offer is none of the products now in the catalog")
+    kind: LabelKind = Field(description="'absent' says that the offer is none of the products now in the catalog")
     offer: RecordInput
     product_id: Id | None = Field(None, description="Required, except for 'absent'")
 
@@ -97,7 +97,7 @@ class BatchResult(_Response):
 
 class RecordedDecision(_Response):
     number: int
-    kind: VerdictKind
+    kind: LabelKind
     offer: Record
     product_id: str = Field(description="Empty for 'absent'")
     made_at: str = Field(description="ISO 8601, in UTC")

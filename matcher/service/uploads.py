@@ -9,12 +9,13 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Literal
 
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 from offermatch.errors import InputError, OfferMatchError
 from offermatch.formats.files import InputFile
 from offermatch.formats.reader import Reader
 from offermatch.formats.sources import Input
 from offermatch.formats.tables import open_file
+from offermatch.matching import match_stream
 from offermatch.records import Offer
 from offermatch.service import limits
 from offermatch.service.refusals import Refusal
@@ -43,7 +44,7 @@ class Upload:
         try:
             offers, matches = self._read(file, columns), []
             self.stage = "matching"
-            for match in matcher._stream(takewhile(self._is_wanted, offers), self.precision, encoder_only=False):
+            for match in match_stream(model_of(matcher), takewhile(self._is_wanted, offers), self.precision):
                 matches.append(with_best_candidate(match))
                 self.offers_matched += 1
             if not self.cancelled.is_set():

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 from offermatch.errors import InputError
 from offermatch.parallel import batched
 from offermatch.records import Match, Product
 from offermatch.service.batching import match_all
 from offermatch.service.order import queue_order
-from offermatch.store import verdicts
+from offermatch.store.labels import text_key
 
 _LOOKED_UP_TOGETHER = 500
 
@@ -35,16 +35,17 @@ class Worklist:
 
     def __init__(self, matcher: Matcher, matches: list[Match], precision: float) -> None:
         self._matcher, self._matches, self._precision = matcher, matches, precision
+        self._catalog = model_of(matcher).catalog
         self.lock = threading.Lock()
         self.history: list[Step] = []
         self._queue = dict.fromkeys(queue_order(matches))  # decided offers keep their turn, in case of an undo
         self._skipped: set[int] = set()
-        self._ruled: set[int] = set()  # people have said something about these
+        self._labelled: set[int] = set()  # people have said something about these
         self._decided: set[int] = set()  # and have settled these
         self._same_text = defaultdict(list)
         for place, match in enumerate(matches):
-            self._same_text[verdicts.text_key(match.offer)].append(place)
-        self._note_rulings(range(len(matches)))
+            self._same_text[text_key(match.offer)].append(place)
+        self._note_labels(range(len(matches)))
 
     def counts(self) -> dict[str, int]:
         waiting = self._queue.keys() - self._decided
@@ -73,12 +74,12 @@ class Worklist:
 
     def decide(self, place: int, product_id: str | None) -> None:
         offer = self.at(place).offer
-        product = None if product_id is None else self._matcher._model.catalog.product(product_id)
+        product = None if product_id is None else self._catalog.product(product_id)
         if product_id is not None and product is None:
             raise InputError(f"The product '{product_id}' was removed from the catalog meanwhile. Choose again.")
         number = self._matcher.confirm(offer, product_id).number
         self.history.append(Step(place, "confirm" if product else "absent", product, number))
-        self._refresh(self._same_text[verdicts.text_key(offer)])
+        self._refresh(self._same_text[text_key(offer)])
 
     def skip(self, place: int) -> None:
         self.at(place)
@@ -99,15 +100,15 @@ class Worklist:
         self.history.pop()
         self._skipped.discard(step.place)
         self._queue = {step.place: None, **self._queue}
-        self._refresh(self._same_text[verdicts.text_key(self._matches[step.place].offer)])
+        self._refresh(self._same_text[text_key(self._matches[step.place].offer)])
 
     def results(self) -> list[Match]:
         """With every decision so far, wherever it was made, and without products that have gone since."""
-        ruled_before, catalog = set(self._ruled), self._matcher._model.catalog
-        self._note_rulings(range(len(self._matches)))
+        labelled_before, catalog = set(self._labelled), self._catalog
+        self._note_labels(range(len(self._matches)))
         best = {place: match.candidates[0].product for place, match in enumerate(self._matches) if match.candidates}
         changed = {product for product in set(best.values()) if catalog.product(product.id) != product}
-        self._refresh(list(ruled_before | self._ruled | {place for place in best if best[place] in changed}))
+        self._refresh(list(labelled_before | self._labelled | {place for place in best if best[place] in changed}))
         # What the page counts as waiting stays for review, even if other decisions have made it surer.
         waiting = self._queue.keys() - self._decided
         return [replace(one, decision="review") if place in waiting else one for place, one in enumerate(self._matches)]
@@ -118,18 +119,17 @@ class Worklist:
             self._matches[place] = with_best_candidate(match)
             if match.decision == "review":
                 self._queue.setdefault(place)
-        self._note_rulings(places)
+        self._note_labels(places)
         return fresh
 
-    def _note_rulings(self, places: Iterable[int]) -> None:
+    def _note_labels(self, places: Iterable[int]) -> None:
         for batch in batched(places, _LOOKED_UP_TOGETHER):
-            with self._matcher._model.catalog.database.reading() as sql:
-                rulings = verdicts.rulings(sql, [self._matches[place].offer for place in batch])
-            self._ruled.difference_update(batch)
+            labelled = self._catalog.store.labels_of([self._matches[place].offer for place in batch])
+            self._labelled.difference_update(batch)
             self._decided.difference_update(batch)
-            for position, ruling in rulings.items():
+            for position, labels in labelled.items():
                 match = self._matches[place := batch[position]]
-                self._ruled.add(place)
-                is_confirmed = match.product and match.product.id == ruling.confirmed
-                if is_confirmed or (ruling.horizon and match.decision == "none"):
+                self._labelled.add(place)
+                is_confirmed = match.product and match.product.id == labels.confirmed
+                if is_confirmed or (labels.watermark and match.decision == "none"):
                     self._decided.add(place)

@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from offermatch.encoding.encoder import Encoder
-from offermatch.facts.profile import parse
+from offermatch.facts.parsing import parse
 from offermatch.locks import SharedLock
-from offermatch.records import ConfirmedOffer, Offer, Product
-from offermatch.retrieval.shelves import NO_OWNER, packed
-from offermatch.store import products, verdicts
-from offermatch.store.database import Database, changes_since
+from offermatch.records import Offer, Product
+from offermatch.retrieval.ngrams import NO_OWNER, packed
+from offermatch.store import labels, products
+from offermatch.store.database import changes_since
 from offermatch.store.directory import INDEXES
 from offermatch.store.indexes import Indexes
+from offermatch.store.store import Store
 
 _LOG = logging.getLogger("offermatch")
 _REMEMBERED = 30_000  # products
@@ -26,8 +27,9 @@ _FEWEST_FOLDED, _MOST_REPLAYED = 100, 2_000
 
 
 class Catalog:
-    def __init__(self, database: Database, encoder: Encoder, indexes: Indexes | None = None) -> None:
-        self.database, self._encoder = database, encoder
+    def __init__(self, store: Store, encoder: Encoder, indexes: Indexes | None = None) -> None:
+        database = store.database
+        self.store, self._database, self._encoder = store, database, encoder
         self._lock, self._updating = SharedLock(), threading.RLock()
         self._remembered: dict[int, Product] = {}
         saved = indexes or Indexes.load(self._folder, database, encoder)
@@ -41,21 +43,21 @@ class Catalog:
 
     @property
     def _folder(self) -> Path:
-        return self.database.file.with_name(INDEXES)
+        return self._database.file.with_name(INDEXES)
 
     @contextmanager
     def indexes(self) -> Iterator[Indexes]:
         """With every change so far, and none while the block runs."""
-        if self.database.version() != self._indexes.version:
+        if self._database.version() != self._indexes.version:
             self.update()
         with self._lock.shared():
             yield self._indexes
 
     def update(self, most_unfolded: float = np.inf) -> None:
         with self._updating:
-            if not self.database.has_passed(self._indexes.version):  # a backup was copied over the database
+            if not self._database.has_passed(self._indexes.version):  # a backup was copied over the database
                 self._start_again()
-            if self.database.version() != self._indexes.version:
+            if self._database.version() != self._indexes.version:
                 self._replay()
             limit = min(max(_FEWEST_FOLDED, len(self._indexes.vectors) / 20), most_unfolded)
             if self._indexes.version.number - self._built.number > limit:
@@ -63,43 +65,43 @@ class Catalog:
                 self._keep()
 
     def _start_again(self) -> None:
-        indexes = Indexes.build(self.database, self._encoder)
+        indexes = Indexes.build(self._database, self._encoder)
         with self._lock.exclusive():
             self._indexes, self._built, self._remembered = indexes, indexes.version, {}
         self._keep()
 
     def _replay(self) -> None:
         indexes = self._indexes
-        shelves, vectors = indexes.shelves, indexes.vectors
-        with self.database.reading() as sql:
-            version, changed = self.database.version(), changes_since(sql, indexes.version, "product")
+        ngrams, vectors = indexes.ngrams, indexes.vectors
+        with self._database.reading() as sql:
+            version, changed = self._database.version(), changes_since(sql, indexes.version, "product")
             added = [product for product, _ in products.from_row(sql, len(vectors))]
-            removed, decided = products.removed_among(sql, changed), verdicts.after(sql, len(shelves.confirmed))
-            owners = verdicts.owners(sql, changes_since(sql, indexes.version, "decision"), changed)
-        encoded, profiles = self._encoder.encode_products(added, ()), packed(added)
+            removed, decided = products.removed_among(sql, changed), labels.after(sql, len(ngrams.confirmed))
+            owners = labels.owners(sql, changes_since(sql, indexes.version, "decision"), changed)
+        encoded, records = self._encoder.encode_products(added, ()), packed(added)
         offers = packed(verdict.offer if verdict.kind == "confirm" else None for verdict in decided)
         first = len(vectors)
         with self._lock.exclusive():
-            for row, (vector, profile) in enumerate(zip(encoded, profiles, strict=True), first):
-                if row == len(shelves.products):  # an interrupted replay may have come this far
-                    shelves.products.add(profile)
+            for row, (vector, record) in enumerate(zip(encoded, records, strict=True), first):
+                if row == len(ngrams.products):  # an interrupted replay may have come this far
+                    ngrams.products.add(record)
                 vectors.add(vector)
             for row in removed:
-                shelves.products.remove(row)
+                ngrams.products.remove(row)
                 vectors.remove(row)
             for offer in offers:
-                shelves.add_confirmed(offer)
+                ngrams.add_confirmed(offer)
             for number, owner in owners.items():
-                shelves.owners[number - 1] = NO_OWNER if owner is None else owner
+                ngrams.owners[number - 1] = NO_OWNER if owner is None else owner
             indexes.version = version
 
     def _fold(self) -> None:
-        shelves = self._indexes.shelves.rebuilt()
+        ngrams = self._indexes.ngrams.rebuilt()
         with self._lock.exclusive():
-            self._indexes.shelves, self._built = shelves, self._indexes.version
+            self._indexes.ngrams, self._built = ngrams, self._indexes.version
 
     def _keep(self) -> None:
-        if not self.database.is_replaced():
+        if not self._database.is_replaced():
             with suppress(OSError):  # read-only or full: the next start does the work again
                 self._indexes.save(self._folder, self._encoder)
 
@@ -110,33 +112,32 @@ class Catalog:
             self.update()
             if self._built != self._indexes.version:
                 self._fold()
-            with self.database.reading():
+            with self._database.reading():
                 yield self._indexes
 
     def at_rows(self, rows: Collection[int]) -> dict[int, Product]:
         remembered = self._remembered
         if missing := [row for row in rows if row not in remembered]:
-            with self.database.reading() as sql:
+            with self._database.reading() as sql:
                 remembered.update(products.at_rows(sql, missing))
             if len(remembered) > _REMEMBERED:
                 self._remembered = {}
         return {row: remembered[row] for row in rows}
 
     def product(self, product_id: str) -> Product | None:
-        with self.database.reading() as sql:
+        with self._database.reading() as sql:
             row = products.row_of(sql, product_id)
         return None if row is None else self.at_rows([row])[row]
 
     def search(self, words: str, count: int) -> list[Product]:
         """For a person who looks a product up: by its id, and by its title's n-grams."""
         with self.indexes() as indexes:
-            rows = indexes.shelves.products.search(parse(Offer(title=words)).packed, count)
+            rows = indexes.ngrams.products.search(parse(Offer(title=words)).packed, count)
         return list(dict.fromkeys(filter(None, [self.product(words.strip()), *self.at_rows(rows).values()])))[:count]
 
-    def products(self) -> list[Product]:
-        with self.database.reading() as sql:
-            return [product for product, is_live in products.from_row(sql) if is_live]
-
-    def confirmed(self) -> list[ConfirmedOffer]:
-        with self.database.reading() as sql:
-            return [match for match in verdicts.labelled(sql).values() if match.product_id]
+    def confirmed_at(self, rows: Collection[int]) -> dict[int, Offer]:
+        """The offers at these rows of the index of confirmed ones."""
+        if not rows:
+            return {}
+        with self._database.reading() as sql:
+            return {number - 1: offer for number, offer in labels.offers_of(sql, [row + 1 for row in rows]).items()}

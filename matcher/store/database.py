@@ -1,4 +1,4 @@
-"""The SQLite file that is the truth about a model's products and decisions, and its log of changes."""
+"""The SQLite file that is the truth about a model's products and labels, and its log of changes."""
 
 import json
 import os
@@ -11,30 +11,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from offermatch.errors import ModelBusyError, ModelError
+from offermatch.errors import ModelBusyError, ModelError, ModelVersionError
 from offermatch.records import Record
+from offermatch.store.migrations import FIRST_SCHEMA, migrate, steps_behind
 
 DATABASE = "catalog.sqlite"
 _FIELDS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "currency", "description")
 RECORD = ", ".join((*_FIELDS, "attributes"))
 RECORD_SLOTS = ", ".join("?" * (len(_FIELDS) + 1))
-_RECORD_COLUMNS = """
-    id TEXT NOT NULL, title TEXT NOT NULL, brand TEXT NOT NULL, category TEXT NOT NULL, gtin TEXT NOT NULL,
-    mpn TEXT NOT NULL, price REAL, currency TEXT NOT NULL, description TEXT NOT NULL, attributes TEXT NOT NULL"""
-_SCHEMA = f"""
-    CREATE TABLE products (row INTEGER PRIMARY KEY, removed INTEGER NOT NULL DEFAULT 0, {_RECORD_COLUMNS});
-    CREATE UNIQUE INDEX live_products ON products (id) WHERE removed = 0;
-    CREATE INDEX removed_products ON products (id) WHERE removed = 1;
-    CREATE TABLE decisions (
-        number INTEGER PRIMARY KEY, kind TEXT NOT NULL, product_id TEXT NOT NULL, made_at TEXT NOT NULL,
-        by_person INTEGER NOT NULL, text_key INTEGER NOT NULL, horizon INTEGER NOT NULL,
-        undone INTEGER NOT NULL DEFAULT 0, standing INTEGER NOT NULL DEFAULT 1, {_RECORD_COLUMNS});
-    CREATE INDEX decisions_by_offer ON decisions (id) WHERE id != '';
-    CREATE INDEX decisions_by_text ON decisions (text_key);
-    CREATE INDEX decisions_by_product ON decisions (product_id);
-    CREATE INDEX decisions_by_people ON decisions (number) WHERE by_person = 1;
-    CREATE TABLE changes (number INTEGER PRIMARY KEY, subject TEXT NOT NULL, row INTEGER NOT NULL, token TEXT NOT NULL);
-"""
+_OLDEST_SQLITE = (3, 35)  # for RETURNING
 _PATIENCE = 30  # seconds, for another process's write
 _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
@@ -50,13 +35,14 @@ class Database:
     """Safe under threads, and beside other processes. It keeps a rollback journal, so at rest it is one file."""
 
     def __init__(self, file: Path) -> None:
+        check_sqlite()
         self._lock = threading.RLock()
         self.move_to(file)
 
     @staticmethod
     def create(file: Path, token: str) -> "Database":
         with _explained(file), closing(sqlite3.connect(file)) as sql, sql:
-            sql.executescript(f"BEGIN; {_SCHEMA}")
+            sql.executescript(f"BEGIN; {FIRST_SCHEMA}")
             sql.execute("INSERT INTO changes VALUES (0, 'training', 0, ?)", (token,))
         return Database(file)
 
@@ -66,9 +52,34 @@ class Database:
         with self._lock, _explained(file):
             self.file, self._identity = file.resolve(), file.stat()
             uri = f"{self.file.as_uri()}?mode=rw"
-            self._sql = sqlite3.connect(uri, _PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+            self._sql = self._on_disk = self._connected(uri)
             self._sql.execute("PRAGMA synchronous = EXTRA")
-            weakref.finalize(self, self._sql.close)
+            self._bring_up_to_date(must_write=False)
+
+    def _connected(self, uri: str) -> sqlite3.Connection:
+        sql = sqlite3.connect(uri, _PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+        weakref.finalize(self, sql.close)
+        return sql
+
+    def _bring_up_to_date(self, must_write: bool) -> None:
+        """An old file on a read-only or full disk is read through a migrated copy in memory."""
+        if (behind := steps_behind(self._on_disk)) < 0:
+            raise ModelVersionError(f"{self.file.parent} was changed by a newer offermatch. Upgrade offermatch.")
+        try:
+            if behind:
+                migrate(self._on_disk)
+        except sqlite3.DatabaseError as error:
+            if must_write or _code(error) not in _UNWRITABLE:
+                raise
+            self._copied_at = self._changes_on_disk()
+            self._sql = self._connected(":memory:") if self._sql is self._on_disk else self._sql
+            self._on_disk.backup(self._sql)
+            migrate(self._sql)
+        else:
+            self._sql = self._on_disk
+
+    def _changes_on_disk(self) -> int:
+        return int(self._on_disk.execute("PRAGMA data_version").fetchone()[0])
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -101,7 +112,9 @@ class Database:
                 yield self._sql
                 return
             if self.is_replaced() and self.file.exists():  # or SQLite would take that file's journal for its own
-                self._sql.execute("PRAGMA locking_mode = EXCLUSIVE")
+                self._on_disk.execute("PRAGMA locking_mode = EXCLUSIVE")
+            if self._sql is not self._on_disk and (mode == "IMMEDIATE" or self._changes_on_disk() != self._copied_at):
+                self._bring_up_to_date(must_write=mode == "IMMEDIATE")
             self._sql.execute(f"BEGIN {mode}")
             with self._sql:
                 yield self._sql
@@ -149,12 +162,24 @@ def record_fields(values: Sequence[Any]) -> dict[str, Any]:
     return dict(zip(_FIELDS, values, strict=False), attributes={} if values[-1] == "{}" else json.loads(values[-1]))
 
 
+def check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise ModelVersionError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and models need {'.'.join(map(str, _OLDEST_SQLITE))} "
+            "or later. The model is not at fault. Upgrade SQLite, or use a Python that brings a newer one."
+        )
+
+
+def _code(error: sqlite3.DatabaseError) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 @contextmanager
 def _explained(file: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        code = _code(error)
         if code == sqlite3.SQLITE_BUSY:
             waited = f"did not finish in {_PATIENCE} seconds"
             raise ModelBusyError(f"{file.parent} is in use by another process, which {waited}. Try again.") from error

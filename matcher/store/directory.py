@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from offermatch.errors import ModelBusyError, ModelError
+from offermatch.errors import ModelBusyError, ModelError, ModelVersionError
 from offermatch.store.database import DATABASE, Database
-from offermatch.store.verdicts import any_by_people
+from offermatch.store.labels import any_by_people
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 INDEXES = "indexes"
 _FORMAT = "offermatch model"
@@ -42,7 +42,7 @@ def _would_lose_decisions(path: Path, successor: Database | None) -> bool:
         database = Database(path / DATABASE)
         with database.reading() as sql:
             has_decisions, version = any_by_people(sql), database.version()
-    except ModelBusyError:
+    except (ModelBusyError, ModelVersionError):
         raise
     except ModelError:  # there is no model, or none that can be read
         return False
@@ -59,7 +59,7 @@ def writing(path: Path, successor: Database | None = None, keeps_every_change: b
     try:
         staging.mkdir(parents=True)
         yield staging
-        files = {name: _checksum(staging / name) for name in _fixed_files(staging)}
+        files = {name: checksum(staging / name) for name in _fixed_files(staging)}
         manifest = {"format": _FORMAT, "format_version": FORMAT_VERSION, "files": files}
         (staging / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
         for file in _files(staging):
@@ -93,7 +93,7 @@ def _frozen(path: Path) -> Iterator[Database | None]:
             stack.enter_context(found.frozen())
             found.version()
             database = found
-        except ModelBusyError:
+        except (ModelBusyError, ModelVersionError):
             raise
         except ModelError:  # there is no model, or none that anyone could change
             pass
@@ -143,10 +143,10 @@ def verify(path: Path) -> None:
         checksums = dict(manifest["files"])
     except (ValueError, KeyError, TypeError, OSError) as error:
         raise ModelError(f"{path} is damaged: {MANIFEST} cannot be read. {remedy}") from error
-    for name, checksum in checksums.items():
+    for name, expected in checksums.items():
         if not (path / name).is_file():
             raise ModelError(f"{path} is incomplete: {name} is missing. {remedy}")
-        if _checksum(path / name) != checksum:
+        if checksum(path / name) != expected:
             raise ModelError(f"{path} is damaged: {name} has changed since it was saved. {remedy}")
 
 
@@ -169,6 +169,6 @@ def _files(folder: Path) -> list[Path]:
     return sorted(file for file in folder.rglob("*") if file.is_file())
 
 
-def _checksum(file: Path) -> str:
+def checksum(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

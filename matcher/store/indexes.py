@@ -15,21 +15,21 @@ import numpy as np
 from offermatch.encoding.encoder import Encoder
 from offermatch.parallel import batched
 from offermatch.records import ConfirmedOffer
-from offermatch.retrieval.shelves import NO_OWNER, Shelves, packed
+from offermatch.retrieval.ngrams import NO_OWNER, NgramIndexes, packed
 from offermatch.retrieval.vectors import VectorIndex
-from offermatch.store import products, verdicts
+from offermatch.store import labels, products
 from offermatch.store.database import Database, Version
 
-LAYOUT = 1  # raise it when the files, or the profiles in them, change
+INDEX_VERSION = 1  # raise it when the files, or the packed records in them, change
 _STAMP = "stamp.json"
 _BATCH = 50_000
 
 
 @dataclass
 class Indexes:
-    """A product's row is the same in the database and in both. A decision's row is its number less one."""
+    """A product's row is the same in the database and in both. A label's row is its number less one."""
 
-    shelves: Shelves
+    ngrams: NgramIndexes
     vectors: VectorIndex
     version: Version
 
@@ -37,26 +37,26 @@ class Indexes:
     def build(cls, database: Database, encoder: Encoder) -> Self:
         """A product's row never changes, so no transaction keeps writers waiting while the products are encoded."""
         with database.reading() as sql:
-            version, decided, live = database.version(), verdicts.after(sql, 0), products.liveness(sql)
-            owners = verdicts.owners(sql, [one.number for one in decided], [])
+            version, decided, live = database.version(), labels.after(sql, 0), products.liveness(sql)
+            owners = labels.owners(sql, [one.number for one in decided], [])
         confirmed = [ConfirmedOffer(one.offer, one.product_id) for one in decided if owners[one.number] is not None]
-        profiles, vectors = [b""] * len(live), np.zeros((len(live), encoder.size), np.float16)
+        records, vectors = [b""] * len(live), np.zeros((len(live), encoder.size), np.float16)
         for batch in batched(np.flatnonzero(live).tolist(), _BATCH):
             with database.reading() as sql:
                 found = products.at_rows(sql, batch)
             vectors[list(found)] = encoder.encode_products(list(found.values()), confirmed)
-            for row, profile in zip(found, packed(found.values()), strict=True):
-                profiles[row] = profile
+            for row, record in zip(found, packed(found.values()), strict=True):
+                records[row] = record
         offers = packed(one.offer if one.kind == "confirm" else None for one in decided)
         rows = [NO_OWNER if (owner := owners[one.number]) is None else owner for one in decided]
-        return cls(Shelves.build(profiles, offers, rows), VectorIndex.build(vectors, np.array(live)), version)
+        return cls(NgramIndexes.build(records, offers, rows), VectorIndex.build(vectors, np.array(live)), version)
 
     def save(self, folder: Path, encoder: Encoder) -> None:
-        """In place of the older ones. The shelves must have had no change since they were built."""
+        """In place of the older ones. The ngrams must have had no change since they were built."""
         staging, target = folder / f".{secrets.token_hex(4)}", folder / f"{self.version.number}-{self.version.token}"
         try:
             staging.mkdir(parents=True)
-            self.shelves.save(staging)
+            self.ngrams.save(staging)
             self.vectors.save(staging)
             (staging / _STAMP).write_text(json.dumps(_stamp(staging, encoder)))
             shutil.rmtree(target, ignore_errors=True)
@@ -74,13 +74,13 @@ class Indexes:
                 number, token = saved.name.split("-")
                 version = Version(int(number), token)
                 if database.has_passed(version) and json.loads((saved / _STAMP).read_bytes()) == _stamp(saved, encoder):
-                    return cls(Shelves.load(saved), VectorIndex.load(saved), version)
+                    return cls(NgramIndexes.load(saved), VectorIndex.load(saved), version)
         return None
 
 
 def _stamp(folder: Path, encoder: Encoder) -> dict[str, object]:
     files = {file.name: _checksum(file) for file in sorted(folder.glob("[!.]*")) if file.name != _STAMP}
-    return {"layout": LAYOUT, "encoder": encoder.checksum, "files": files}
+    return {"layout": INDEX_VERSION, "encoder": encoder.checksum, "files": files}
 
 
 def _checksum(file: Path) -> int:

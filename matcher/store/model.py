@@ -10,11 +10,12 @@ from typing import Any, Self
 
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import ModelError
-from offermatch.ranking.judge import Judge
+from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.ranking.ranker import Ranker
 from offermatch.store import directory
 from offermatch.store.catalog import Catalog
 from offermatch.store.database import DATABASE
+from offermatch.store.store import Store
 from offermatch.thresholds import Thresholds
 
 
@@ -24,7 +25,7 @@ class Model:
     catalog: Catalog
     encoder: Encoder
     ranker: Ranker
-    judge: Judge
+    classifier: PairClassifier
     thresholds: Thresholds
     cosine_thresholds: Thresholds
     training: dict[str, Any]  # the settings, and what was measured
@@ -37,7 +38,7 @@ class Model:
 
     def save(self, path: Path) -> None:
         """A new model's catalog lives at the first path that it is saved to. Any other path gets a copy."""
-        database = self.catalog.database
+        database = self.catalog.store.database
         if database.file.parent == path.resolve() and not database.is_replaced():
             return
         if not self.scratch and database.is_replaced():
@@ -47,7 +48,7 @@ class Model:
                 shutil.copytree(self.folder / "encoder", folder / "encoder")
                 shutil.copy(self.folder / "training-log.jsonl", folder)
                 self.ranker.save(folder / "ranker")
-                self.judge.save(folder / "judge")
+                self.classifier.save(folder / "judge")
                 thresholds = {"probability": self.thresholds.steps, "cosine": self.cosine_thresholds.steps}
                 (folder / "thresholds.json").write_text(json.dumps(thresholds))
                 (folder / "training.json").write_text(json.dumps(self.training, indent=1))
@@ -58,15 +59,19 @@ class Model:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        database = directory.open_database(path)
-        database.check()
+        store = Store.open(path)
+        store.database.check()
+        try:
+            ranker, classifier = Ranker.load(path / "ranker"), PairClassifier.load(path / "judge")
+        except ValueError as error:
+            raise ModelError(f"{path} has trees that cannot be run: {error}. Upgrade offermatch.") from error
         encoder, thresholds = Encoder(path / "encoder"), json.loads((path / "thresholds.json").read_text())
         return cls(
             folder=path.resolve(),
-            catalog=Catalog(database, encoder),
+            catalog=Catalog(store, encoder),
             encoder=encoder,
-            ranker=Ranker.load(path / "ranker"),
-            judge=Judge.load(path / "judge"),
+            ranker=ranker,
+            classifier=classifier,
             thresholds=Thresholds(thresholds["probability"]),
             cosine_thresholds=Thresholds(thresholds["cosine"]),
             training=json.loads((path / "training.json").read_text()),

@@ -6,9 +6,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from offermatch.errors import InputError
-from offermatch.formats.reading import read_products
-from offermatch.formats.sources import Source, source_name
-from offermatch.records import Product, RowNumber
+from offermatch.records import Product
 from offermatch.store.database import RECORD, RECORD_SLOTS, Version, log_changes, record_fields, record_values
 
 _INSERT = f"INSERT INTO products (row, {RECORD}) VALUES (?, {RECORD_SLOTS})"
@@ -22,16 +20,6 @@ class Added(NamedTuple):
 
 def insert_first(sql: Connection, products: Iterable[Product]) -> None:
     sql.executemany(_INSERT, ((row, *record_values(product)) for row, product in enumerate(products)))
-
-
-def read_additions(source: Source) -> list[Product]:
-    products = read_products(source)
-    if any(isinstance(product.id, RowNumber) for product in products):
-        raise InputError(
-            f"{source_name(source, 'products')} has no ids, and an id tells a new product from a changed one. "
-            "Add a column 'id', or name it with --column id=NAME."
-        )
-    return products
 
 
 def put(sql: Connection, products: Sequence[Product]) -> Added:

@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 from offermatch.errors import InputError
 from offermatch.formats.reading import read_matches
 from offermatch.formats.sources import Source
+from offermatch.matching import match_stream
 from offermatch.progress import progress_bar
-from offermatch.ranking.decisions import is_sure
+from offermatch.ranking.decisions import Policy
 from offermatch.records import Match, Product, text_of
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds, check_precision
 from offermatch.training.evaluation.metrics import Answer, Kind
 
-# At this precision only a plain conflict bars a match, so the decision at any other follows from the probability.
+# At this precision only a hard conflict bars a match, so the decision at any other follows from the probability.
 _ANY_PRECISION = 1e-9
 
 
@@ -38,14 +39,15 @@ class Evaluation:
 
     def answers(self, precision: float | None = None) -> list[Answer]:
         """As `match` decides at this precision, or else at the one asked for."""
-        precision = precision or self.precision
-        threshold = self.thresholds.probability_at(precision)
+        policy = Policy.of(self.thresholds, precision or self.precision)
         answers = (
             Answer.of(match, product.id if product else "", kind)
             for match, (product, kind) in zip(self.matches, self.truth, strict=True)
         )
         return [
-            answer._replace(matched=answer.matched and is_sure(match.candidates, precision, threshold))
+            answer._replace(
+                matched=policy.decision([one.probability for one in match.candidates], not answer.matched) == "match"
+            )
             for answer, match in zip(answers, self.matches, strict=True)
         ]
 
@@ -64,15 +66,18 @@ def evaluate(
 ) -> Evaluation:
     """`matches` holds offers with their `product_id`, which is empty for an offer that is not in the catalog."""
     check_precision(precision)
-    model = matcher._model
-    products, confirmed = {product.id: product for product in model.catalog.products()}, model.catalog.confirmed()
+    model = model_of(matcher)
+    products, confirmed = (
+        {product.id: product for product in model.catalog.store.all_products()},
+        model.catalog.store.confirmed(),
+    )
     labelled = read_matches(matches, products)
     if not labelled:
         raise InputError("There are no offers to evaluate. Add a row for each offer, with a title and a product_id.")
 
     answered = []
     with progress_bar("matching", len(labelled), "offer", show=progress and len(labelled) > 1000) as bar:
-        for match in matcher._stream([offer for offer, _ in labelled], _ANY_PRECISION, encoder_only=False):
+        for match in match_stream(model, [offer for offer, _ in labelled], _ANY_PRECISION):
             answered.append(match)
             bar.update()
 

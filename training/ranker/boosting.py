@@ -1,14 +1,15 @@
-"""Gradient-boosted trees under a softmax over each list and its "none"."""
+"""Gradient-boosted trees under a softmax over each query group and its "none"."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import lightgbm
 import numpy as np
 
+from offermatch.ranking.features import FeatureSet
 from offermatch.ranking.trees import Trees
-from offermatch.training.ranker.lists import Lists
+from offermatch.training.ranker.ranking_data import RankingData
 
+REPRODUCIBLE = {"num_threads": 1}  # sums in another order choose other splits
 _PARAMETERS = {
     "verbosity": -1,
     "deterministic": True,
@@ -23,18 +24,21 @@ _PARAMETERS = {
 
 
 def booster(
-    lists: Lists, features: np.ndarray, directions: Sequence[int], start: np.ndarray, **parameters: Any
+    data: RankingData, values: np.ndarray, features: FeatureSet, start: np.ndarray, **parameters: Any
 ) -> lightgbm.Booster:
     """A booster with no trees yet, which adds to the scores in `start`."""
-    parameters = {**_PARAMETERS, "objective": "none", "monotone_constraints": list(directions), **parameters}
-    return lightgbm.Booster(parameters, lightgbm.Dataset(features, lists.right, init_score=start, params=parameters))
+    directions = [feature.direction for feature in features.features]
+    parameters = {**_PARAMETERS, "objective": "none", "monotone_constraints": directions, **parameters}
+    names = list(features.columns)
+    rows = lightgbm.Dataset(values, data.right, init_score=start, feature_name=names, params=parameters)
+    return lightgbm.Booster(parameters, rows)
 
 
-def frozen(trees: lightgbm.Booster) -> Trees:
-    return Trees(trees.model_to_string().partition("\nfeature_importances:")[0])
+def frozen(trees: lightgbm.Booster, features: FeatureSet) -> Trees:
+    return Trees(trees.model_to_string().partition("\nfeature_importances:")[0], features)
 
 
-def grow(trees: lightgbm.Booster, lists: Lists, rounds: int) -> lightgbm.Booster:
+def grow(trees: lightgbm.Booster, data: RankingData, rounds: int) -> lightgbm.Booster:
     for _ in range(rounds):
-        trees.update(fobj=lambda scores, _: lists.gradients(scores))
+        trees.update(fobj=lambda scores, _: data.gradients(scores))
     return trees

@@ -6,43 +6,52 @@ Both fits are Bayesian: they start from what holds across catalogs and move as f
 import numpy as np
 from scipy import optimize, special
 
+from offermatch.ranking.blend import Blend
 from offermatch.ranking.ranker import CALIBRATION_KNOTS, blend_terms, log_odds
 from offermatch.thresholds import Thresholds
-from offermatch.training.ranker.lists import Lists
+from offermatch.training.ranker.ranking_data import RankingData
 
-# The weights of `blend_terms` before any label is seen, and how far they vary between catalogs.
-USUAL_BLEND = np.array([1.0, 0.0, 3.0, 0.0])
-UNLABELLED_BLEND = np.array([1.0, 0.0, 0.7, 0.0])  # an encoder that saw only made offers knows far less
+# For each of `blend_terms`: its weight before any label is seen, how far that varies between catalogs, and its least.
+_TERMS = {
+    "score": (1.0, 0.1, 0.5),
+    "constant": (0.0, 0.3, None),
+    "encoder_gap": (3.0, 3.0, 0.0),
+    "encoder_best": (0.0, 2.0, 0.0),
+}
+USUAL_BLEND = {name: weight for name, (weight, _, _) in _TERMS.items()}
+_UNLABELLED_GAP = 0.7  # an encoder that saw only synthetic offers knows far less
 _OFFERS_TO_USUAL = 200
-_BLEND_SPREAD = np.array([0.1, 0.3, 3.0, 2.0])
 # How far the true log-odds stray from the stated ones: all knots together, by a slope, and each by itself.
 _SHIFT_SPREAD, _SLOPE_SPREAD, _KNOT_SPREAD = 0.6, 0.15, 0.3
 _CAUTION = 1.0  # standard errors
 
 
-def expected_blend(trained_on: int) -> np.ndarray:
+def expected_blend(trained_on: int) -> Blend:
     """For an encoder that learned from this many real offers."""
-    return UNLABELLED_BLEND + (USUAL_BLEND - UNLABELLED_BLEND) * min(trained_on / _OFFERS_TO_USUAL, 1)
+    gap = _UNLABELLED_GAP + (USUAL_BLEND["encoder_gap"] - _UNLABELLED_GAP) * min(trained_on / _OFFERS_TO_USUAL, 1)
+    return {**USUAL_BLEND, "encoder_gap": gap}
 
 
 def fit_blend(
-    lists: Lists, scores: np.ndarray, cosines: np.ndarray, prior: np.ndarray = USUAL_BLEND
-) -> tuple[list[float], np.ndarray]:
+    data: RankingData, scores: np.ndarray, cosines: np.ndarray, prior: Blend = USUAL_BLEND
+) -> tuple[Blend, np.ndarray]:
     """The weights, and the scores under them. The encoder must not have been trained on these offers."""
-    terms = blend_terms(scores, cosines, np.maximum.reduceat(cosines, lists.starts)[lists.owner])
+    named = blend_terms(scores, cosines, data.spans)
+    terms, expected = np.column_stack([named[name] for name in _TERMS]), np.array([prior[name] for name in _TERMS])
+    spread = np.array([spread for _, spread, _ in _TERMS.values()])
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        surprise = (weights - prior) / _BLEND_SPREAD
-        loss = lists.losses(terms @ weights).sum() + surprise @ surprise / 2
-        return loss, terms.T @ lists.gradients(terms @ weights)[0] + surprise / _BLEND_SPREAD
+        surprise = (weights - expected) / spread
+        loss = data.losses(terms @ weights).sum() + surprise @ surprise / 2
+        return loss, terms.T @ data.gradients(terms @ weights)[0] + surprise / spread
 
-    bounds = [(0.5, None), (None, None), (0, None), (0, None)]
-    weights = optimize.minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return weights.tolist(), terms @ weights
+    bounds = [(least, None) for _, _, least in _TERMS.values()]
+    weights = optimize.minimize(objective, expected, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return dict(zip(_TERMS, weights.tolist(), strict=True)), terms @ weights
 
 
 def fit_calibration(
-    probabilities: np.ndarray, right: np.ndarray, weights: np.ndarray, barred: np.ndarray
+    probabilities: np.ndarray, right: np.ndarray, weights: np.ndarray, hard_conflict: np.ndarray
 ) -> tuple[list[float], Thresholds]:
     """The true log-odds at each knot, and the thresholds on the calibrated probability.
 
@@ -65,7 +74,7 @@ def fit_calibration(
     slopes = basis * (weights * calibrated * (1 - calibrated))[:, None]
     uncertainty = np.linalg.inv(basis.T @ slopes + stiffness)
 
-    order = np.flatnonzero(~barred)[np.argsort(-calibrated[~barred], kind="stable")]
+    order = np.flatnonzero(~hard_conflict)[np.argsort(-calibrated[~hard_conflict], kind="stable")]
     count = np.cumsum(weights[order])
     sensitivity = np.cumsum(slopes[order], axis=0) / count[:, None]
     error = np.sqrt(np.einsum("ij,jk,ik->i", sensitivity, uncertainty, sensitivity))

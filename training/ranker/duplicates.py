@@ -1,4 +1,4 @@
-"""Catalogs with known duplicates, made from confirmed matches, and the general judge that is trained on them."""
+"""Catalogs with known duplicates, made from confirmed matches, and the general pair classifier trained on them."""
 
 import random
 from collections import defaultdict
@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offermatch.dedup.context import CONTEXT_FEATURES, IN_PLAY, context_features
+from offermatch.dedup.context import IN_PLAY, context_features
 from offermatch.dedup.listings import Listings
-from offermatch.ranking.features import JUDGE_FEATURES
-from offermatch.ranking.judge import Judge
+from offermatch.ranking.features import CONTEXT_FEATURES, PAIR_FEATURES
+from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import Trees
 from offermatch.records import ConfirmedOffer, Product, Record, text_of
-from offermatch.training.ranker.boosting import booster, frozen, grow
-from offermatch.training.ranker.lists import Lists
+from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
+from offermatch.training.ranker.ranking_data import RankingData
 
-_SETTINGS = {"learning_rate": 0.1, "lambda_l2": 20}
+_SETTINGS = {"learning_rate": 0.1, "lambda_l2": 20, **REPRODUCIBLE}
 
 
 class KnownCatalog(NamedTuple):
@@ -33,7 +33,7 @@ class KnownPairs(NamedTuple):
     pairs: np.ndarray
     features: np.ndarray
     same: np.ndarray
-    vetoed: np.ndarray
+    cannot_link: np.ndarray
 
 
 def with_duplicates(
@@ -66,38 +66,36 @@ def known_pairs(catalog: KnownCatalog) -> KnownPairs:
     listings = Listings(catalog.records)
     pairs = listings.near_pairs()
     products = np.array([catalog.products[rows[0]] for rows in listings.rows])
-    comparisons = listings.compare(pairs)
+    evidence = listings.features(pairs).evidence
     # Public catalogs hold duplicates that their labels miss. Where nothing differs, the label is not believed.
-    same = (products[pairs[:, 0]] == products[pairs[:, 1]]) | comparisons.alike()
-    return KnownPairs(listings.records, pairs, comparisons.features(), same, comparisons.vetoed())
+    same = (products[pairs[:, 0]] == products[pairs[:, 1]]) | evidence.alike
+    return KnownPairs(listings.records, pairs, evidence.features.copy(), same, evidence.cannot_link)
 
 
-def fit_general_judge(for_pairs: Iterable[KnownPairs], for_context: Iterable[KnownPairs]) -> Judge:
+def fit_general_classifier(for_pairs: Iterable[KnownPairs], for_context: Iterable[KnownPairs]) -> PairClassifier:
     """The pair's own score is learned on catalogs of one shape; the context learns to tell the shapes apart."""
     features, same = (
         np.concatenate(parts) for parts in zip(*((one.features, one.same) for one in for_pairs), strict=True)
     )
     # Most pairs are easy negatives. A third of them, at three times the weight, teach the same.
-    kept = same | (features[:, -2] > 0.5) | (np.arange(len(same)) % 3 == 0)
-    lists = Lists.of_single(features[kept], same[kept], np.where(same | (features[:, -2] > 0.5), 1.0, 3.0)[kept])
-    directions = [direction for _, direction in JUDGE_FEATURES.values()]
+    is_hard = same | (features[:, PAIR_FEATURES.columns["ngrams"]] > 0.5)
+    kept = is_hard | (np.arange(len(same)) % 3 == 0)
+    data = RankingData.of_single(features[kept], same[kept], np.where(is_hard, 1.0, 3.0)[kept])
     trees = booster(
-        lists, lists.features, directions, np.zeros(kept.sum()), num_leaves=16, feature_fraction=0.25, **_SETTINGS
+        data, data.features, PAIR_FEATURES, np.zeros(kept.sum()), num_leaves=16, feature_fraction=0.25, **_SETTINGS
     )
-    scorer = Scorer(frozen(grow(trees, lists, 250)))
-    return Judge(scorer, fit_context(scorer, for_context))
+    scorer = Scorer(frozen(grow(trees, data, 250), PAIR_FEATURES))
+    return PairClassifier(scorer, fit_context(scorer, for_context))
 
 
 def fit_context(scorer: Scorer, catalogs: Iterable[KnownPairs]) -> Trees:
     rows, answers = [], []
     for known in catalogs:
         scores = scorer.general.scores(known.features)
-        scores = np.where(known.vetoed, np.minimum(scores, IN_PLAY), scores)
+        scores = np.where(known.cannot_link, np.minimum(scores, IN_PLAY), scores)
         rows.append(context_features(known.records, known.pairs, scores))
         answers.append(known.same[scores > IN_PLAY])
-    lists = Lists.of_single(np.vstack(rows), np.concatenate(answers))
-    directions = [0, *list(CONTEXT_FEATURES.values())[1:]]  # the trees add to the score, so may take some of it back
-    trees = booster(
-        lists, lists.features, directions, lists.features[:, 0].copy(), num_leaves=8, min_data_in_leaf=100, **_SETTINGS
-    )
-    return frozen(grow(trees, lists, 100))
+    data = RankingData.of_single(np.vstack(rows), np.concatenate(answers))
+    start = data.features[:, CONTEXT_FEATURES.columns["score"]].copy()
+    trees = booster(data, data.features, CONTEXT_FEATURES, start, num_leaves=8, min_data_in_leaf=100, **_SETTINGS)
+    return frozen(grow(trees, data, 100), CONTEXT_FEATURES)

@@ -1,4 +1,4 @@
-"""The ranker's stages for one catalog: exercises, adaptation, the encoder's share, calibration."""
+"""The ranker's stages for one catalog: query groups, adaptation, the encoder's share, calibration."""
 
 import random
 from collections.abc import Sequence
@@ -8,7 +8,6 @@ import numpy as np
 
 from offermatch.encoding.encoder import Encoder
 from offermatch.progress import progress_bar, step
-from offermatch.ranking.features import FEATURES
 from offermatch.ranking.ranker import USUAL_COSINE, Ranker
 from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import general_trees
@@ -16,9 +15,9 @@ from offermatch.records import ConfirmedOffer
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
 from offermatch.training.config import TrainingConfig
-from offermatch.training.ranker.adaptation import adapt, contenders
+from offermatch.training.ranker.adaptation import adapt, top_candidates
 from offermatch.training.ranker.calibration import expected_blend, fit_blend, fit_calibration
-from offermatch.training.ranker.lists import NONE, LabelledCatalog, Lists, exercises, hidden_weight
+from offermatch.training.ranker.ranking_data import NONE, LabelledCatalog, RankingData, hidden_weight, query_groups
 
 
 class FittedRanker(NamedTuple):
@@ -39,34 +38,34 @@ def fit_ranker(
     """`seen` and `unseen` are the labelled offers that the encoder was, and was not, trained on."""
     general = Scorer(general_trees("ranker", config.general_ranker))
     prior = expected_blend(len(seen))
-    ranker = Ranker(general, prior.tolist())
+    ranker = Ranker(general, prior)
     room = max(config.max_ranker_offers - len(unseen), 0)
     offers = [*unseen, *random.Random(config.seed).sample(list(seen), min(len(seen), room))]
     kept = []
     with progress_bar("candidates", len(offers), "offer", show and bool(offers)) as bar:
-        for exercise in exercises(catalog, offers, config.seed):
-            kept.append(contenders(exercise, general))
-            bar.update(exercise.offer + 1 - bar.n)
-    lists = Lists.of(kept)
-    if not lists.exercises:
+        for group in query_groups(catalog, offers, config.seed):
+            kept.append(top_candidates(group, general))
+            bar.update(group.offer + 1 - bar.n)
+    data = RankingData.of(kept)
+    if not data.groups:
         return FittedRanker(ranker, Thresholds([]), {})
-    ranker.scorer, scores = step("ranker", show, lambda: adapt(general, lists, FEATURES))
+    ranker.scorer, scores = step("ranker", show, lambda: adapt(general, data))
 
     # The encoder knows its own training offers by heart, so only the others can show what its opinion is worth.
-    is_unseen = np.array([exercise.offer < len(unseen) for exercise in lists.exercises])
+    is_unseen = np.array([group.offer < len(unseen) for group in data.groups])
     if is_unseen.any():
-        part, rows = lists.part(is_unseen), is_unseen[lists.owner]
+        part, rows = data.part(is_unseen), is_unseen[data.owner]
         encoded = encoder.encode([match.offer for match in unseen])
-        cosines = np.concatenate([vectors.vectors(np.array(one.rows)) @ encoded[one.offer] for one in part.exercises])
+        cosines = np.concatenate([vectors.vectors(np.array(one.rows)) @ encoded[one.offer] for one in part.groups])
         ranker.blend, scores[rows] = fit_blend(part, scores[rows], cosines, prior)
         if not is_unseen.all():  # the blend also rescales, and calibration must not make that correction again
-            scores[~rows] = fit_blend(lists.part(~is_unseen), scores[~rows], np.full((~rows).sum(), USUAL_COSINE))[1]
+            scores[~rows] = fit_blend(data.part(~is_unseen), scores[~rows], np.full((~rows).sum(), USUAL_COSINE))[1]
 
-    best = lists.best(scores)
-    raw, right = lists.probabilities(scores)[best], lists.right[best]
-    barred = np.array([flag for exercise in lists.exercises for flag in exercise.barred])[best]
-    ranker.calibration, thresholds = fit_calibration(raw, right, lists.weights, barred)
-    matched = lists.weights * ((ranker.calibrated(raw) >= thresholds.probability_at(DEFAULT_PRECISION)) & ~barred)
+    best = data.best(scores)
+    raw, right = data.probabilities(scores)[best], data.right[best]
+    hard_conflict = np.array([flag for group in data.groups for flag in group.hard_conflict])[best]
+    ranker.calibration, thresholds = fit_calibration(raw, right, data.weights, hard_conflict)
+    matched = data.weights * ((ranker.calibrated(raw) >= thresholds.probability_at(DEFAULT_PRECISION)) & ~hard_conflict)
     matchable = (1 - hidden_weight(offers)) * len({one.offer for one in kept if one.product != NONE})
     expected = {
         "offers": len(offers),

@@ -1,14 +1,18 @@
-"""Rebuild the general ranker and pair judge that ship with the package.
+"""Rebuild the general ranker and pair classifier that ship with the package.
 
     python -m offermatch.training.ranker.general TASKS --out matcher/ranking/general
 
 TASKS holds a folder for each catalog, with a catalog.csv and a matches.csv. Nothing else in it is read.
+The same files and library versions give the same trees, byte for byte; provenance.json records both.
 """
 
 import argparse
+import json
+import platform
 import random
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,30 +20,33 @@ import numpy as np
 from biip.checksums import gs1_standard_check_digit
 
 from offermatch.formats.reading import read_catalog, read_matches
-from offermatch.ranking.features import FEATURES
+from offermatch.ranking.features import MATCH_FEATURES
+from offermatch.ranking.trees import GENERAL_TREES
 from offermatch.records import ConfirmedOffer, Product
-from offermatch.training.ranker.boosting import booster, frozen, grow
-from offermatch.training.ranker.duplicates import KnownPairs, fit_general_judge, known_pairs, with_duplicates
-from offermatch.training.ranker.invented import InventedShop
-from offermatch.training.ranker.lists import Exercise, LabelledCatalog, Lists, exercises
+from offermatch.store.directory import checksum
+from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
+from offermatch.training.ranker.duplicates import KnownPairs, fit_general_classifier, known_pairs, with_duplicates
+from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
+from offermatch.training.ranker.synthetic_shop import SyntheticShop
 
 OFFERS_PER_TASK = 1_500
 _BARCODED_PER_TASK = 100
-_INVENTED_WEIGHT = 0.5
+_SYNTHETIC_WEIGHT = 0.5
 _SHAPES = ((0.6, 1_000), (0.03, 800), (1.0, 200))  # the share of products with duplicates, and how many products
+_LIBRARIES = ("lightgbm", "numpy", "scipy", "regex", "tokenizers")
 _ROUNDS = 300
-_SETTINGS = {"learning_rate": 0.12, "num_leaves": 16, "lambda_l2": 20, "feature_fraction": 0.2}
+_SETTINGS = {"learning_rate": 0.12, "num_leaves": 16, "lambda_l2": 20, "feature_fraction": 0.2, **REPRODUCIBLE}
 
 
-class Lessons(NamedTuple):
+class TrainingSet(NamedTuple):
     """What one source teaches."""
 
-    exercises: list[Exercise]
+    groups: list[QueryGroup]
     usual: list[KnownPairs]  # catalogs with duplicates, of the shape that a pair's own score assumes
     unusual: list[KnownPairs]  # with very few, or very many
 
 
-def task_lessons(task: Path) -> Lessons:
+def task_training_set(task: Path) -> TrainingSet:
     """Half of the offers as a user without labels would meet them; a few with barcodes, which public data lacks."""
     products = read_catalog(task / "catalog.csv")
     matches = [match for match in read_matches(task / "matches.csv", {p.id for p in products}) if match.product_id]
@@ -48,40 +55,43 @@ def task_lessons(task: Path) -> Lessons:
     shapes = [known_pairs(with_duplicates(products, matches, *shape, seed=0)) for shape in _SHAPES]
     products, barcoded = _with_barcodes(products, offers, rng)
     shapes.insert(0, known_pairs(with_duplicates(products, barcoded, 0.6, 2 * _BARCODED_PER_TASK, seed=1)))
-    found = list(exercises(LabelledCatalog.of(products, matches), offers[::2], 0))
-    found += exercises(LabelledCatalog.of(products, []), offers[1::2] + barcoded[:_BARCODED_PER_TASK], 0)
-    return Lessons(found, shapes[:2], shapes[2:])
+    found = list(query_groups(LabelledCatalog.of(products, matches), offers[::2], 0))
+    found += query_groups(LabelledCatalog.of(products, []), offers[1::2] + barcoded[:_BARCODED_PER_TASK], 0)
+    return TrainingSet(found, shapes[:2], shapes[2:])
 
 
-def invented_lessons() -> Lessons:
-    lessons = Lessons([], [], [])
+def synthetic_training_set() -> TrainingSet:
+    sources = TrainingSet([], [], [])
     shops = [("latin", 15)] * 10 + [("latin", 120), ("cyrillic", 30), ("han", 20), ("han", 50)]
     for seed, (script, families) in enumerate(shops):
-        shop = InventedShop(script, families, seed)
+        shop = SyntheticShop(script, families, seed)
         products, barcoded = _with_barcodes(shop.products, shop.offers[::8], random.Random(seed))
-        found = exercises(LabelledCatalog.of(products, []), shop.offers + barcoded, seed)
-        lessons.exercises.extend(one._replace(weight=one.weight * _INVENTED_WEIGHT) for one in found)
-        for shapes, share in ((lessons.usual, 0.6), (lessons.unusual, 0.06)):
+        found = query_groups(LabelledCatalog.of(products, []), shop.offers + barcoded, seed)
+        sources.groups.extend(one._replace(weight=one.weight * _SYNTHETIC_WEIGHT) for one in found)
+        for shapes, share in ((sources.usual, 0.6), (sources.unusual, 0.06)):
             shapes.append(known_pairs(with_duplicates(products, shop.offers + barcoded, share, len(products), seed)))
-    return lessons
+    return sources
 
 
-def write_general(lessons: Sequence[Lessons], folder: Path) -> None:
+def write_general(sources: Sequence[TrainingSet], folder: Path) -> None:
     """Fit and write the folder that `TrainingConfig.general_ranker` can name."""
-    lists = Lists.of(exercise for source in lessons for exercise in source.exercises)
-    directions = [direction for _, direction in FEATURES.values()]
-    ranker = grow(booster(lists, lists.features, directions, np.zeros(len(lists.right)), **_SETTINGS), lists, _ROUNDS)
-    usual = [known for source in lessons for known in source.usual]
-    judge = fit_general_judge(usual, usual + [known for source in lessons for known in source.unusual])
+    data = RankingData.of(group for source in sources for group in source.groups)
+    ranker = grow(booster(data, data.features, MATCH_FEATURES, np.zeros(len(data.right)), **_SETTINGS), data, _ROUNDS)
+    usual = [known for source in sources for known in source.usual]
+    classifier = fit_general_classifier(usual, usual + [known for source in sources for known in source.unusual])
     folder.mkdir(parents=True, exist_ok=True)
-    for name, trees in (("pairs", judge.scorer.general), ("context", judge.context), ("ranker", frozen(ranker))):
+    for name, trees in (
+        ("pairs", classifier.scorer.general),
+        ("context", classifier.context),
+        ("ranker", frozen(ranker, MATCH_FEATURES)),
+    ):
         trees.write(folder / f"{name}.txt")
 
 
 def _with_barcodes(
     products: Sequence[Product], offers: Sequence[ConfirmedOffer], rng: random.Random
 ) -> tuple[list[Product], list[ConfirmedOffer]]:
-    """Invented barcodes, with the faults of real ones: missing, shared, new, or copied from another product."""
+    """Synthetic barcodes, with the faults of real ones: missing, shared, new, or copied from another product."""
 
     def barcode() -> str:
         digits = f"952{rng.randrange(10**9):09}"
@@ -106,13 +116,25 @@ def _with_barcodes(
     return [replace(product, gtin=barcodes[product.id]) for product in products], barcoded
 
 
+def provenance(tasks: Sequence[Path], folder: Path) -> dict[str, object]:
+    """What the trees in `folder` were built from, with a SHA-256 of each file."""
+    inputs = [task / name for task in tasks for name in ("catalog.csv", "matches.csv")]
+    return {
+        "inputs": {f"{file.parent.name}/{file.name}": checksum(file) for file in inputs},
+        "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
+        "machine": platform.machine(),
+        "trees": {f"{name}.txt": checksum(folder / f"{name}.txt") for name in GENERAL_TREES},
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tasks", type=Path)
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
-    real = [task_lessons(file.parent) for file in sorted(options.tasks.glob("*/matches.csv"))]
-    write_general([*real, invented_lessons()], options.out)
+    tasks = [file.parent for file in sorted(options.tasks.glob("*/matches.csv"))]
+    write_general([*map(task_training_set, tasks), synthetic_training_set()], options.out)
+    (options.out / "provenance.json").write_text(json.dumps(provenance(tasks, options.out), indent=1) + "\n")
 
 
 if __name__ == "__main__":

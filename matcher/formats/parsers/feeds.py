@@ -69,7 +69,7 @@ def _yandex(row: Row, categories: dict[str, tuple[str, str]]) -> Row:
 
 
 def _cells(element: Any) -> Row:
-    """Its attributes and children. Google's elements come before those of RSS or Atom; others are named apart."""
+    """Its attributes and children. Google's elements come before those of RSS or Token; others are named apart."""
     cells = {name.rpartition("}")[2]: value for name, value in element.attrib.items()}
     home = element.tag.removesuffix(_name(element))
     for child in sorted(element.iterchildren("{*}*"), key=lambda child: _GOOGLE_NAMESPACE not in child.tag):

@@ -1,9 +1,9 @@
 """Values that a label or a notation makes comparable wherever they stand: EU 42, XL, 205/55 R16, 3rd generation."""
 
+from offermatch._native import GENERATION
 from offermatch.facts.patterns import Pattern
 from offermatch.facts.variants import NUMERALS, ORDINALS
 
-GENERATION = "generation"
 TYRE = "tyre"
 
 _VALUE = r"(?P<value>[0-9]{1,2}(?:[.,]5)?)(?![\p{L}0-9\"]|[.,/-][0-9]| ?[x×] ?[0-9]| (?:[cm]m|in|inch|oz|g|kg|ml|l)\b)"
@@ -23,20 +23,20 @@ _EXTRA = Pattern(r"\b(?:([2-6])x|(x{1,4})[ -]?(?=large|small)|extra[ -](?=large|
 _SMALLEST_EU_SIZE = 30
 
 
-def parse_labels(text: str) -> dict[str, dict[str, str]]:
+def parse_scales(text: str) -> dict[str, dict[str, str]]:
     """For each scale, its values and the words for them. `text` is folded."""
-    labels: dict[str, dict[str, str]] = {}
+    scales: dict[str, dict[str, str]] = {}
     for size in _SIZE.finditer(text):
         value = size["value"].replace(",", ".")
         scale = size["system"] or ("eu" if float(value) >= _SMALLEST_EU_SIZE else "size")
-        labels.setdefault(scale, {})[value] = size[0]
+        scales.setdefault(scale, {})[value] = size[0]
     for tyre in _TYRE.finditer(text):
-        labels.setdefault(TYRE, {})["/".join(tyre.groups())] = tyre[0]
+        scales.setdefault(TYRE, {})["/".join(tyre.groups())] = tyre[0]
     for found in _GENERATION.finditer(text) if "gen" in text else ():
-        labels.setdefault(GENERATION, {})[found[1] or found[3] or ORDINALS[found[2]]] = found[0]
+        scales.setdefault(GENERATION, {})[found[1] or found[3] or ORDINALS[found[2]]] = found[0]
     for found in _NUMERAL.finditer(text) if _NUMERAL_START.search(text) else ():
-        labels.setdefault(f"{GENERATION} of {found[1]}", {})[NUMERALS[found[2]]] = found[2]
-    return labels
+        scales.setdefault(f"{GENERATION} of {found[1]}", {})[NUMERALS[found[2]]] = found[2]
+    return scales
 
 
 def extra_sizes(text: str) -> dict[range, str]:

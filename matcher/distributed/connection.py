@@ -39,7 +39,7 @@ def workers_at(address: str | None, beside: Path) -> Iterator[Workers]:
                 remedy = "Check the address and the cluster's token, or give 'local'."
                 raise InputError(f"No Ray cluster could be joined at {address}. {remedy}") from error
         try:
-            from offermatch.cluster.pool import RayWorkers
+            from offermatch.distributed.pool import RayWorkers
 
             context = ray.data.DataContext.get_current()
             logging.getLogger("ray.data").setLevel(logging.ERROR)  # only now: its import sets a level of its own

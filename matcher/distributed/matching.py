@@ -5,14 +5,15 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from offermatch.engine import Matcher
 from offermatch.formats.writing import match_row
+from offermatch.matching import match_stream
 from offermatch.parallel import batched
 from offermatch.records import Offer
+from offermatch.store.model import Model
 from offermatch.workers import Workers
 
 _SHARD = 1_024
-_loaded = cache(Matcher.load)
+_loaded = cache(Model.load)
 
 
 def match_rows(
@@ -24,4 +25,4 @@ def match_rows(
 
 def _rows(settings: tuple[Path, float, bool], offers: list[Offer]) -> list[tuple[str, ...]]:
     model, precision, encoder_only = settings
-    return list(map(match_row, _loaded(model)._stream(offers, precision, encoder_only)))
+    return list(map(match_row, match_stream(_loaded(model), offers, precision, encoder_only)))

@@ -1,6 +1,7 @@
-"""The table of decisions: the matches that training was given, and then people's.
+"""The table of labels, named `decisions`: the matches that training was given, and then people's answers.
 
-A decision stands until it is undone, or a later one about the same offer contradicts or repeats it.
+A label stands until it is undone, or a later one about the same offer contradicts or repeats it. Its column `horizon`
+is the catalog's watermark: how many rows the table of products had when the label was given.
 """
 
 import hashlib
@@ -13,7 +14,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from offermatch.errors import InputError
-from offermatch.records import ConfirmedOffer, Offer, RowNumber, Verdict, VerdictKind, has_title, text_of
+from offermatch.records import ConfirmedOffer, LabelKind, Offer, RowNumber, Verdict, has_title, text_of
 from offermatch.store import products
 from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
 
@@ -31,19 +32,19 @@ _STANDS = """NOT old.undone AND NOT EXISTS (
 
 
 @dataclass
-class Ruling:
-    """What people's decisions say about one offer."""
+class OfferLabels:
+    """What people's labels say about one offer."""
 
     confirmed: str = ""
     rejected: set[str] = field(default_factory=set)
-    horizon: int = 0  # it is none of the products in rows before this
+    watermark: int = 0  # it is none of the products in rows before this
 
 
-class _Decided(NamedTuple):
+class _Label(NamedTuple):
     number: int
-    kind: VerdictKind
+    kind: LabelKind
     product_id: str
-    horizon: int
+    watermark: int
     offer_id: str
     title: str
     key: int
@@ -62,17 +63,17 @@ def _key(text: str, gtin: str) -> int:
 
 
 def insert_first(sql: Connection, labelled: Iterable[ConfirmedOffer]) -> None:
-    horizon = products.row_count(sql)
-    rows = (_values("confirm" if id_ else "absent", offer, id_, "", horizon) for offer, id_ in labelled)
+    watermark = products.row_count(sql)
+    rows = (_values("confirm" if id_ else "absent", offer, id_, "", watermark) for offer, id_ in labelled)
     sql.executemany(_INSERT, rows)
 
 
-def _values(kind: VerdictKind, offer: Offer, product_id: str, made_at: str, horizon: int) -> tuple[Any, ...]:
+def _values(kind: LabelKind, offer: Offer, product_id: str, made_at: str, watermark: int) -> tuple[Any, ...]:
     stored = record_values(replace(offer, id=own_id(offer)))
-    return kind, product_id, made_at, bool(made_at), text_key(offer), horizon, *stored
+    return kind, product_id, made_at, bool(made_at), text_key(offer), watermark, *stored
 
 
-def record(sql: Connection, kind: VerdictKind, offer: Offer, product_id: str, checked: bool = True) -> Verdict:
+def record(sql: Connection, kind: LabelKind, offer: Offer, product_id: str, checked: bool = True) -> Verdict:
     """Unless `checked`, the product need not be in the catalog: the decision counts once it is."""
     if not has_title(offer):
         raise InputError("The offer's title has no letter or digit, so nothing was changed. Give its title.")
@@ -96,13 +97,13 @@ def undo(sql: Connection, number: int) -> Verdict:
 
 
 def _settle(sql: Connection, offer: Offer) -> list[int]:
-    """Returns the decisions about this offer that fell, or stand again."""
+    """Returns the labels of this offer that fell, or stand again."""
     query = f"""UPDATE decisions AS old SET standing = NOT standing
         WHERE {_IS_ABOUT} AND standing != ({_STANDS}) RETURNING number"""
     return [number for (number,) in sql.execute(query, {"id": own_id(offer), "key": text_key(offer)})]
 
 
-def already_stands(sql: Connection, kind: VerdictKind, offer: Offer, product_id: str) -> bool:
+def already_stands(sql: Connection, kind: LabelKind, offer: Offer, product_id: str) -> bool:
     query = f"""SELECT 1 FROM decisions WHERE {_IS_ABOUT} AND id = :id AND title = :title
         AND kind = :kind AND product_id = :product AND by_person AND standing"""
     asked = {"id": own_id(offer), "key": text_key(offer), "title": offer.title, "kind": kind, "product": product_id}
@@ -142,7 +143,7 @@ def offers_of(sql: Connection, numbers: Sequence[int]) -> dict[int, Offer]:
 
 
 def owners(sql: Connection, numbers: Sequence[int], product_rows: Sequence[int]) -> dict[int, int | None]:
-    """For these decisions, and those about these products: the row of the product that each now confirms."""
+    """For these labels, and those about these products: the row of the product that each now confirms."""
     query = """SELECT number, (SELECT row FROM products
             WHERE products.id = product_id AND removed = 0 AND standing AND kind = 'confirm')
         FROM decisions WHERE number IN (SELECT value FROM json_each(?))
@@ -150,10 +151,10 @@ def owners(sql: Connection, numbers: Sequence[int], product_rows: Sequence[int])
     return dict(sql.execute(query, (json.dumps(numbers), json.dumps(product_rows))))
 
 
-def rulings(sql: Connection, offers: Sequence[Offer]) -> dict[int, Ruling]:
+def of_offers(sql: Connection, offers: Sequence[Offer]) -> dict[int, OfferLabels]:
     """By position, for the offers that anything was decided about.
 
-    A rejection follows an offer's id whatever its title becomes. The other decisions hold only for the words they were
+    A rejection follows an offer's id whatever its title becomes. The other labels hold only for the words they were
     made about. What was decided about the offer itself outweighs what was decided about another with its text.
     """
     ids, keys = list(map(own_id, offers)), list(map(text_key, offers))
@@ -161,30 +162,30 @@ def rulings(sql: Connection, offers: Sequence[Offer]) -> dict[int, Ruling]:
     query = """SELECT number, kind, product_id, horizon, id, title, text_key FROM decisions
         WHERE ((id != '' AND id IN (SELECT value FROM json_each(?))) OR text_key IN (SELECT value FROM json_each(?)))
         AND +by_person AND standing"""
-    about: dict[str | int | None, set[_Decided]] = defaultdict(set)
-    for one in map(_Decided._make, sql.execute(query, (json.dumps(ids), json.dumps(list({*keys, *title_keys}))))):
+    about: dict[str | int | None, set[_Label]] = defaultdict(set)
+    for one in map(_Label._make, sql.execute(query, (json.dumps(ids), json.dumps(list({*keys, *title_keys}))))):
         about[one.offer_id or None].add(one)
         about[one.key].add(one)
-    found: dict[int, Ruling] = defaultdict(Ruling)
+    found: dict[int, OfferLabels] = defaultdict(OfferLabels)
     for place, (offer, own, key, title_key) in enumerate(zip(offers, ids, keys, title_keys, strict=True)):
         by_title = {one for one in about[title_key] if _reaches(one, offer)}
         for _, one in sorted((_is_own(one, offer), one) for one in about[own] | about[key] | by_title):
-            ruling = found[place]
+            said = found[place]
             if one.kind == "reject":
-                ruling.rejected.add(one.product_id)
-                ruling.confirmed *= ruling.confirmed != one.product_id
+                said.rejected.add(one.product_id)
+                said.confirmed *= said.confirmed != one.product_id
             elif one.key == key or one in by_title or (one.offer_id, one.title) == (own, offer.title):
-                ruling.rejected.discard(one.product_id)
-                ruling.confirmed, ruling.horizon = one.product_id, one.horizon * (one.kind == "absent")
+                said.rejected.discard(one.product_id)
+                said.confirmed, said.watermark = one.product_id, one.watermark * (one.kind == "absent")
     return dict(found)
 
 
-def _reaches(one: _Decided, offer: Offer) -> bool:
+def _reaches(one: _Label, offer: Offer) -> bool:
     """Commands and result files give only the title, of an offer that may have had more. Ids tell which it was."""
     return one.offer_id in ("", offer.id) or (one.kind == "reject" and not own_id(offer))
 
 
-def _is_own(one: _Decided, offer: Offer) -> bool:
+def _is_own(one: _Label, offer: Offer) -> bool:
     """A rejection that names no id is meant for every offer with its text."""
     return bool(own_id(offer)) and (one.offer_id == offer.id or (one.kind == "reject" and not one.offer_id))
 

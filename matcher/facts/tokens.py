@@ -1,37 +1,29 @@
-"""Folded text to atoms: its words, numbers and glyphs, and the tokens that they form."""
+"""Folded text to tokens: its words, numbers and glyphs, and the compounds that they form."""
 
 from collections.abc import Iterable
-from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
+from offermatch._native import Kind
 from offermatch.facts.patterns import Pattern
 from offermatch.facts.quantities import Quantity
 from offermatch.facts.variants import ACCESSORIES, COLOURS, EDITIONS, LONE_COLOURS, NUMERALS
+from offermatch.tokenizer.scripts import UNSPACED
 
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_ATOM = Pattern(
+_TOKEN = Pattern(
     r"(?P<number>\p{N}+(?:[.,][0-9]{1,3}(?![0-9]|[.,][0-9]))?)"
     rf"|(?P<colour>\L<colours>)|(?P<glyph>[{UNSPACED}]\p{{M}}*)"
     rf"|(?P<word>[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|(?<=[\p{{L}}\p{{N}}])\+(?![\p{{L}}\p{{N}}+]))",
     flags=regex.V1,
     colours=[colour for colour in COLOURS if regex.match(f"[{UNSPACED}]", colour)],
 )
-_JOINTS = frozenset(["", "-", ".", "_", "‐", "–"])  # what may lie between the atoms of one token
+_JOINTS = frozenset(["", "-", ".", "_", "‐", "–"])  # what may lie between the tokens of one compound
 _LONGEST_REMEMBERED = 16  # a longer word seldom comes twice
 
 
-class Kind(IntEnum):
-    WORD = 0
-    NUMBER = 1
-    GLYPH = 2  # one character of a script that has no spaces
-    MEASURE = 3  # part of a quantity
-    CODE = 4  # part of a model code
-
-
-class Atom(NamedTuple):
+class Token(NamedTuple):
     """A run of letters, a number or a glyph."""
 
     key: str  # the same for "III" and "3", or "schwarz" and "black"
@@ -39,49 +31,49 @@ class Atom(NamedTuple):
     start: int  # in the squeezed text
     end: int
     position: int  # in the text
-    token: int  # atoms that no space separates share this
+    compound: int  # tokens that no space separates share this
     is_edition: bool
     is_accessory: bool
 
 
-Piece = tuple[str, Kind, str, int, bool, bool]  # an atom's key, kind, squeezed text, place in its word, and flags
+Piece = tuple[str, Kind, str, int, bool, bool]  # a token's key, kind, squeezed text, place in its word, and flags
 
 
-def tokens_of(text: str, quantities: Iterable[Quantity]) -> tuple[list[list[Atom]], str]:
-    """The atoms by token, and the text squeezed to its letters and digits."""
+def compounds_of(text: str, quantities: Iterable[Quantity]) -> tuple[list[list[Token]], str]:
+    """The tokens by compound, and the text squeezed to its letters and digits."""
     measured = 0  # a bit a character
     for quantity in quantities:
         measured |= (1 << quantity.end) - (1 << quantity.start)
-    tokens: list[list[Atom]] = []
+    compounds: list[list[Token]] = []
     squeezed, position, end = "", 0, 0
     for word in text.split(" "):
         read = _remembered_pieces if len(word) <= _LONGEST_REMEMBERED else _pieces
-        for pieces in read(word, measured and (measured >> position) % (1 << len(word)), not tokens):
-            token = []
+        for pieces in read(word, measured and (measured >> position) % (1 << len(word)), not compounds):
+            compound = []
             for key, kind, piece, place, is_edition, is_accessory in pieces:
                 start, end, squeezed = end, end + len(piece), squeezed + piece
-                fields = key, kind, start, end, position + place, len(tokens), is_edition, is_accessory
-                token.append(tuple.__new__(Atom, fields))  # skips the constructor, which is Python code
-            tokens.append(token)
+                fields = key, kind, start, end, position + place, len(compounds), is_edition, is_accessory
+                compound.append(tuple.__new__(Token, fields))  # skips the constructor, which is Python code
+            compounds.append(compound)
         position += len(word) + 1
-    return tokens, squeezed
+    return compounds, squeezed
 
 
 def _pieces(word: str, measured: int, opens: bool) -> tuple[tuple[Piece, ...], ...]:
-    """The tokens of what stands between two spaces. `opens` says that no token comes before it."""
-    tokens: list[list[regex.Match[str]]] = []
+    """The compounds of what stands between two spaces. `opens` says that no compound comes before it."""
+    compounds: list[list[regex.Match[str]]] = []
     end = 0
-    for found in _ATOM.finditer(word):
-        if word[end : found.start()] in _JOINTS and tokens and _continues(tokens[-1][-1], found, measured):
-            tokens[-1].append(found)
+    for found in _TOKEN.finditer(word):
+        if word[end : found.start()] in _JOINTS and compounds and _continues(compounds[-1][-1], found, measured):
+            compounds[-1].append(found)
         else:
-            tokens.append([found])
+            compounds.append([found])
         end = found.end()
 
     read = []
-    for number, token in enumerate(tokens):
-        is_code, alone, pieces = _is_code(token), len(token) == 1 and (number > 0 or not opens), []
-        for found in token:
+    for number, compound in enumerate(compounds):
+        is_code, alone, pieces = _is_code(compound), len(compound) == 1 and (number > 0 or not opens), []
+        for found in compound:
             piece, place = found[0], found.start()
             key, kind = _key(piece, found.lastgroup, alone)
             if piece in LONE_COLOURS and word[max(place - 1, 0) : found.end() + 1].strip("()/,") == piece:
@@ -108,10 +100,10 @@ def _continues(previous: regex.Match[str], found: regex.Match[str], measured: in
     )
 
 
-def _is_code(token: list[regex.Match[str]]) -> bool:
-    if len(token) == 1:
-        return token[0].lastgroup == "number" and len(token[0][0]) > 2 and token[0][0].isdigit()
-    return "number" in [found.lastgroup for found in token]
+def _is_code(compound: list[regex.Match[str]]) -> bool:
+    if len(compound) == 1:
+        return compound[0].lastgroup == "number" and len(compound[0][0]) > 2 and compound[0][0].isdigit()
+    return "number" in [found.lastgroup for found in compound]
 
 
 @lru_cache(50_000)

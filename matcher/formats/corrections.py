@@ -1,18 +1,15 @@
-"""Decisions as a table: out of a model, and into one from that table or from a result file that someone corrected."""
+"""People's labels as a table: their export, and the labels in an export or in a result file that someone corrected."""
 
-import logging
 import re
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from offermatch.errors import InputError
 from offermatch.formats.reading import as_offer, read_rows
 from offermatch.formats.sources import Source
 from offermatch.formats.values import text
-from offermatch.records import Offer, Verdict, VerdictKind
-from offermatch.store import products, verdicts
-from offermatch.store.database import Database
+from offermatch.records import LabelKind, Offer, Verdict
 
-_LOG = logging.getLogger("offermatch")
 _DETAILS = ("brand", "category", "gtin", "mpn", "price", "currency", "description", "attributes")
 DECISION_COLUMNS = ("number", "decision", "product_id", "offer_id", "offer_title", *_DETAILS, "made_at")
 _REQUIRED = ("decision", "product_id", "offer_title")
@@ -26,24 +23,20 @@ def decision_row(verdict: Verdict) -> list[str]:
     return [*head, *map(text, details), verdict.made_at]
 
 
-def import_decisions(database: Database, source: Source) -> list[Verdict]:
-    """All rows or none. What already stands is passed over, so importing a file twice changes nothing."""
-    rows = read_rows(source, "decisions", _REQUIRED, _OPTIONAL)
-    wanted = [(place, cells, *meant) for place, cells in rows for meant in _meant(cells, place)]
-    made = []
-    with database.writing() as sql:
-        for place, cells, kind, product_id in wanted:
-            offer = _offer(cells)
-            if verdicts.already_stands(sql, kind, offer, product_id):
-                continue
-            try:  # an export also holds decisions about products that have left the catalog
-                made.append(verdicts.record(sql, kind, offer, product_id, checked=not cells["made_at"]))
-            except InputError as error:
-                raise InputError(f"{place}: {error}") from error
-        gone = [one.product_id for one in made if one.product_id and products.row_of(sql, one.product_id) is None]
-    if gone:
-        _LOG.warning("Decisions about products that are not in the catalog: %d, first '%s'.", len(gone), gone[0])
-    return made
+class Correction(NamedTuple):
+    place: str  # for messages
+    kind: LabelKind
+    offer: Offer
+    product_id: str
+    is_exported: bool
+
+
+def read_corrections(source: Source) -> list[Correction]:
+    return [
+        Correction(place, kind, _offer(cells), product_id, bool(cells["made_at"]))
+        for place, cells in read_rows(source, "decisions", _REQUIRED, _OPTIONAL)
+        for kind, product_id in _meant(cells, place)
+    ]
 
 
 def _offer(cells: Mapping[str, str]) -> Offer:
@@ -53,7 +46,7 @@ def _offer(cells: Mapping[str, str]) -> Offer:
     return as_offer({"id": cells["offer_id"], "title": cells["offer_title"], **fields})
 
 
-def _meant(cells: Mapping[str, str], place: str) -> Iterator[tuple[VerdictKind, str]]:
+def _meant(cells: Mapping[str, str], place: str) -> Iterator[tuple[LabelKind, str]]:
     """Of a result file, only the rows that differ from what offermatch wrote are a person's decisions."""
     word, original = cells["decision"].casefold(), cells["original_decision"].casefold()
     chosen, candidate = cells["product_id"], cells["candidate_id"]

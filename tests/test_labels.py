@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from offermatch import InputError, Matcher, Offer, Product
+from offermatch.engine import model_of
 from tests.support import candidate_ids, catalog_of, matched_id, run_command
 
 WASHER = Offer(id="o1", title="Kaldora washing machine WM9140 9kg 1400rpm")
@@ -41,9 +42,9 @@ def test_a_rejection_overrules_a_match_that_training_was_given(live, confirmed):
     offer, product_id = confirmed[0]
     rejection = live.reject(offer, product_id)
     assert product_id not in candidate_ids(live, offer)
-    assert confirmed[0] not in live._model.catalog.confirmed()
+    assert confirmed[0] not in model_of(live).catalog.store.confirmed()
     live.undo(rejection)
-    assert confirmed[0] in live._model.catalog.confirmed()
+    assert confirmed[0] in model_of(live).catalog.store.confirmed()
 
 
 def test_a_row_number_is_no_identity(live):

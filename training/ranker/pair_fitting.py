@@ -1,4 +1,4 @@
-"""Correcting the general judge by one catalog's confirmed matches and marked pairs."""
+"""Correcting the general pair classifier by one catalog's confirmed matches and marked pairs."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,19 +9,20 @@ from scipy import optimize
 from offermatch.dedup.listings import Listings
 from offermatch.encoding.encoder import Encoder
 from offermatch.progress import progress_bar, step
-from offermatch.ranking.features import JUDGE_FEATURES
-from offermatch.ranking.judge import Judge
+from offermatch.ranking.blend import Blend
+from offermatch.ranking.pair_classifier import PairClassifier, pair_terms
 from offermatch.records import ConfirmedOffer, Product, Record, text_of
 from offermatch.training.config import TrainingConfig
 from offermatch.training.marked import MarkedPair
 from offermatch.training.ranker.adaptation import adapt
 from offermatch.training.ranker.duplicates import with_duplicates
-from offermatch.training.ranker.lists import Exercise, Lists
+from offermatch.training.ranker.ranking_data import QueryGroup, RankingData
 
 _FEWEST_MATCHES = 50
 _FEWEST_SAME = 25
 _MOST_PRODUCTS = 3_000
 _PLAINLY_DIFFERENT = -5.5
+_TERMS = ("score", "constant", "encoder_cosine")
 _BATCH = 2_000
 
 
@@ -34,7 +35,7 @@ class _Known(NamedTuple):
     fresh: bool  # the encoder was not trained on it
 
 
-def fit_judge(
+def fit_classifier(
     products: Sequence[Product],
     seen: Sequence[ConfirmedOffer],
     unseen: Sequence[ConfirmedOffer],
@@ -42,33 +43,33 @@ def fit_judge(
     encoder: Encoder,
     config: TrainingConfig,
     show: bool,
-) -> Judge:
+) -> PairClassifier:
     """The encoder was trained on `seen` only."""
-    judge = Judge.untrained(config.general_ranker)
-    exercises: list[Exercise] = []
+    classifier = PairClassifier.untrained(config.general_ranker)
+    groups: list[QueryGroup] = []
     fresh: dict[int, tuple[Record, Record]] = {}
-    for source in (_from_matches(products, seen, unseen, judge, config.seed, show), _from_marks(products, marked)):
+    for source in (_from_matches(products, seen, unseen, classifier, config.seed, show), _from_marks(products, marked)):
         for records, features, differences, same, group, is_fresh in source:
             if is_fresh:
-                fresh[len(exercises)] = records
+                fresh[len(groups)] = records
             candidate = group if same else group + 1
-            exercises.append(Exercise(len(exercises), group, 1.0, [candidate], features[None], [differences], [False]))
-    lists = Lists.of(exercises)
-    if lists.right.sum() < _FEWEST_SAME:
-        return judge
-    judge.scorer, scores = step("judge", show, lambda: adapt(judge.scorer, lists, JUDGE_FEATURES))
-    used = np.isin(np.arange(len(exercises)), list(fresh))
-    if lists.right[used].sum() >= _FEWEST_SAME:
+            groups.append(QueryGroup(len(groups), group, 1.0, [candidate], features[None], [differences], [False]))
+    data = RankingData.of(groups)
+    if data.right.sum() < _FEWEST_SAME:
+        return classifier
+    classifier.scorer, scores = step("pair classifier", show, lambda: adapt(classifier.scorer, data))
+    used = np.isin(np.arange(len(groups)), list(fresh))
+    if data.right[used].sum() >= _FEWEST_SAME:
         first, second = map(encoder.encode, zip(*fresh.values(), strict=True))
-        judge.blend = _blend(lists.part(used), scores[used], (first * second).sum(1))
-    return judge
+        classifier.blend = _blend(data.part(used), scores[used], (first * second).sum(1))
+    return classifier
 
 
 def _from_matches(
     products: Sequence[Product],
     seen: Sequence[ConfirmedOffer],
     unseen: Sequence[ConfirmedOffer],
-    general: Judge,
+    general: PairClassifier,
     seed: int,
     show: bool,
 ) -> Iterator[_Known]:
@@ -84,12 +85,13 @@ def _from_matches(
     with progress_bar("duplicates", len(pairs), "pair", show) as bar:
         for start in range(0, len(pairs), _BATCH):
             batch = pairs[start : start + _BATCH]
-            comparisons = listings.compare(batch)
-            features = comparisons.features()
-            for row in np.flatnonzero(general.scorer.general.scores(features) > _PLAINLY_DIFFERENT).tolist():
+            features = listings.features(batch)
+            for row in np.flatnonzero(general.scorer.scores(features) > _PLAINLY_DIFFERENT).tolist():
                 (first, second), (one, other) = numbers[batch[row]].tolist(), batch[row]
-                evidence = (listings.records[one], listings.records[other]), features[row], comparisons.differences(row)
-                yield _Known(*evidence, first == second, first, fresh[batch[row]].all())
+                records, named = (listings.records[one], listings.records[other]), features.evidence.differences(row)
+                yield _Known(
+                    records, features.values[row].copy(), named, first == second, first, fresh[batch[row]].all()
+                )
             bar.update(len(batch))
 
 
@@ -101,23 +103,25 @@ def _from_marks(products: Sequence[Product], marked: Sequence[MarkedPair]) -> It
     for start in range(0, len(marked), _BATCH):
         batch = marked[start : start + _BATCH]
         pairs = np.array([(listing_of[pair.first], listing_of[pair.second]) for pair in batch])
-        comparisons = listings.compare(pairs)
-        for row, (pair, features) in enumerate(zip(batch, comparisons.features(), strict=True)):
+        features = listings.features(pairs)
+        for row, (pair, values) in enumerate(zip(batch, features.values.copy(), strict=True)):
             records = products[pair.first], products[pair.second]
-            yield _Known(records, features, comparisons.differences(row), pair.same, pair.first, pair.held_out)
+            yield _Known(records, values, features.evidence.differences(row), pair.same, pair.first, pair.held_out)
 
 
-def _blend(lists: Lists, scores: np.ndarray, cosines: np.ndarray) -> list[float]:
+def _blend(data: RankingData, scores: np.ndarray, cosines: np.ndarray) -> Blend:
     """What the cosine adds. These pairs hold fewer duplicates than the rest, so only the difference it makes counts."""
-    terms = np.column_stack([scores, np.ones(len(scores)), cosines])
+    named = pair_terms(scores, cosines)
+    terms = np.column_stack([np.asarray(named[name]) for name in _TERMS])
 
     def fit(most: float) -> np.ndarray:
         def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
             pull = (weights - [1, 0, 0]) * [10, 0.01, 0.05]
-            loss = lists.losses(terms @ weights).sum() + (weights - [1, 0, 0]) @ pull / 2
-            return loss, terms.T @ lists.gradients(terms @ weights)[0] + pull
+            loss = data.losses(terms @ weights).sum() + (weights - [1, 0, 0]) @ pull / 2
+            return loss, terms.T @ data.gradients(terms @ weights)[0] + pull
 
         return optimize.minimize(objective, [1, 0, 0], jac=True, bounds=[(0.3, 2), (None, None), (0, most)]).x
 
     (scale, shift, weight), (plain_scale, plain_shift, _) = fit(30), fit(0)
-    return [float(value / plain_scale) for value in (scale, shift - plain_shift, weight)]
+    weights = np.array([scale, shift - plain_shift, weight]) / plain_scale
+    return dict(zip(_TERMS, weights.tolist(), strict=True))

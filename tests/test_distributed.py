@@ -11,16 +11,16 @@ import pytest
 
 from offermatch import Matcher, Offer, Product
 from offermatch.cli import main
-from offermatch.cluster import matching
-from offermatch.cluster.connection import workers_at
-from offermatch.cluster.shards import read_shard, write_shard
 from offermatch.dedup.files import cluster_rows
 from offermatch.dedup.job import DedupJob
 from offermatch.dedup.marks import Constraints
+from offermatch.distributed import matching
+from offermatch.distributed.connection import workers_at
+from offermatch.distributed.shards import read_shard, write_shard
 from offermatch.formats.reading import read_products
 from offermatch.formats.writing import match_row
 from offermatch.parallel import batched
-from offermatch.ranking.judge import Judge
+from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.records import RowNumber
 from offermatch.workers import LOCAL
 from tests.support import OFFERS
@@ -87,7 +87,10 @@ def test_a_killed_worker_loses_and_doubles_nothing(cluster, model_dir, confirmed
 
 def test_dedup_on_a_cluster_finds_what_it_finds_alone(cluster, products, confirmed):
     records = read_products([record.title for record in (*products, *(match.offer for match in confirmed))])
-    jobs = [DedupJob(records, Judge.untrained(), None, Constraints([]), {}, workers=one) for one in (cluster, LOCAL)]
+    jobs = [
+        DedupJob(records, PairClassifier.untrained(), None, Constraints([]), {}, workers=one)
+        for one in (cluster, LOCAL)
+    ]
     on_cluster, alone = (job.result(0.4) for job in jobs)
     assert list(cluster_rows(on_cluster)) == list(cluster_rows(alone))
     assert len(alone.clusters) < len(records)

@@ -7,7 +7,7 @@ from typing import Any
 
 import ray
 
-from offermatch.cluster.shards import read_shard, write_shard
+from offermatch.distributed.shards import read_shard, write_shard
 from offermatch.errors import InputError, OfferMatchError
 from offermatch.workers import R, S, T, Workers
 

@@ -1,4 +1,4 @@
-"""An invented shop, whose labels are certain: it teaches the general ranker what public data shows too rarely.
+"""A synthetic shop, whose labels are certain: it teaches the general ranker what public data shows too rarely.
 
 Its products come in families that differ in one fact. Its offers restate a product, name a sibling that the catalog
 lacks, leave the deciding fact out, or are an accessory or another brand's lookalike.
@@ -32,7 +32,7 @@ class _Item:
     modifier: str = ""  # a word inside the name that makes another product, such as "decaf"
 
 
-class InventedShop:
+class SyntheticShop:
     def __init__(self, script: str, families: int, seed: int) -> None:
         self._rng = rng = random.Random(seed)
         self._script = script

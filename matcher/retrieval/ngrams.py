@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from offermatch._native import Shelf, shelf_arrays
-from offermatch.facts.profile import parse
+from offermatch._native import NgramIndex, index_arrays
+from offermatch.facts.parsing import parse
 from offermatch.records import ConfirmedOffer, Product, Record
 
 NO_OWNER = -1
@@ -19,19 +19,19 @@ def packed(records: Iterable[Record | None]) -> list[bytes]:
     return [parse(record).packed if record else b"" for record in records]
 
 
-class Shelves:
+class NgramIndexes:
     """`owners` gives each confirmed offer's product. Words keep the weights that they had when this was built."""
 
     def __init__(self, arrays: Mapping[str, Mapping[str, np.ndarray]], owners: np.ndarray) -> None:
         self._arrays, self.owners = arrays, owners
-        self.products = Shelf(arrays["products"], None)
-        self.confirmed = Shelf(arrays["confirmed"], self.products)
+        self.products = NgramIndex(arrays["products"], None)
+        self.confirmed = NgramIndex(arrays["confirmed"], self.products)
 
     @classmethod
     def build(cls, products: Sequence[bytes], confirmed: Sequence[bytes], owners: Sequence[int] | np.ndarray) -> Self:
-        own = shelf_arrays(products, None)
+        own = index_arrays(products, None)
         return cls(
-            {"products": own, "confirmed": shelf_arrays(confirmed, Shelf(own, None))}, np.array(owners, np.int32)
+            {"products": own, "confirmed": index_arrays(confirmed, NgramIndex(own, None))}, np.array(owners, np.int32)
         )
 
     @classmethod
@@ -42,7 +42,7 @@ class Shelves:
 
     def rebuilt(self) -> Self:
         """With what was added and removed folded in."""
-        products, confirmed = ([*map(shelf.packed, range(len(shelf)))] for shelf in (self.products, self.confirmed))
+        products, confirmed = ([*map(index.packed, range(len(index)))] for index in (self.products, self.confirmed))
         return self.build(products, confirmed, self.owners[: len(confirmed)])
 
     def add_confirmed(self, offer: bytes) -> None:

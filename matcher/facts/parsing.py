@@ -6,12 +6,12 @@ from itertools import chain, groupby, repeat
 from operator import attrgetter
 from typing import NamedTuple, Self
 
-from offermatch._native import pack, unpack
-from offermatch.facts.atoms import Atom, Kind, tokens_of
+from offermatch._native import Kind, pack, unpack
 from offermatch.facts.barcodes import parse_barcodes
-from offermatch.facts.labels import extra_sizes, parse_labels
 from offermatch.facts.patterns import Pattern
 from offermatch.facts.quantities import Quantity, parse_quantities
+from offermatch.facts.scales import extra_sizes, parse_scales
+from offermatch.facts.tokens import Token, compounds_of
 from offermatch.facts.variants import (
     ACCESSORY_NOUN,
     ACCESSORY_SIGN,
@@ -35,7 +35,7 @@ _SHORT_PART = 3  # "BLF 8121 W" is one code, "LG 8121 Washer" is not
 
 
 class Code(NamedTuple):
-    """A model code, as a span of Profile.squeezed."""
+    """A model code, as a span of ParsedRecord.squeezed."""
 
     text: str
     start: int
@@ -53,51 +53,53 @@ class Written(NamedTuple):
 
 
 @dataclass
-class Profile:
+class ParsedRecord:
     record: Record
     text: str
     squeezed: str  # the letters and digits alone, so that punctuation and spaces cannot matter
-    atoms: list[Atom]
-    tokens: list[list[Atom]]  # the same atoms, by token
+    tokens: list[Token]
+    compounds: list[list[Token]]  # the same tokens, by compound
     quantities: list[Quantity]
     barcodes: frozenset[str]
 
     @property
     def packed(self) -> bytes:
-        """For the compiled code. The order is that of `fields` in native/profile.hpp."""
+        """For the compiled code. The order is that of `fields` in native/record.hpp."""
         record, noun, target, texts = self.record, self.accessory, self.target, (self.text, self.squeezed)
-        labels = [
+        scales = [
             (scale, value, values[value])
-            for scale, values in self.labels.items()
+            for scale, values in self.scales.items()
             for value in sorted(values, key=values.__getitem__)
         ]
         sets = map(sorted, (self.barcodes, self.colours, map(str.upper, self.sizes), self.category))
         words = noun, self.brand, self.mpn, self.description, record.gtin, record.category, record.currency.casefold()
         is_bundle = bool(noun and BUNDLED.search(self.text[: self.text.find(noun)]))
         numbers = is_bundle, target.start, target.stop, record.price or 0.0
-        return pack((*texts, self.atoms, self.quantities, self.codes, labels, *sets, *words, *numbers))
+        return pack((*texts, self.tokens, self.quantities, self.codes, scales, *sets, *words, *numbers))
 
     @classmethod
     def unpacked(cls, record: Record, packed: bytes) -> Self:
         """The same as parsing the record again, and quicker."""
-        text, squeezed, atom_fields, quantities, codes, labels, barcodes, *_ = unpack(packed)
-        atoms = list(map(tuple.__new__, repeat(Atom), atom_fields))
-        tokens = [list(token) for _, token in groupby(atoms, attrgetter("token"))]
-        profile = cls(record, text, squeezed, atoms, tokens, list(map(Quantity._make, quantities)), frozenset(barcodes))
+        text, squeezed, token_fields, quantities, codes, values, barcodes, *_ = unpack(packed)
+        tokens = list(map(tuple.__new__, repeat(Token), token_fields))
+        compounds = [list(compound) for _, compound in groupby(tokens, attrgetter("compound"))]
+        parsed = cls(
+            record, text, squeezed, tokens, compounds, list(map(Quantity._make, quantities)), frozenset(barcodes)
+        )
         scales: dict[str, dict[str, str]] = {}
-        for scale, value, words in labels:
+        for scale, value, words in values:
             scales.setdefault(scale, {})[value] = words
-        vars(profile).update(codes=list(map(Code._make, codes)), labels=scales)
-        return profile
+        vars(parsed).update(codes=list(map(Code._make, codes)), scales=scales)
+        return parsed
 
     @lazy
     def codes(self) -> list[Code]:
         """Longest first."""
         codes: dict[str, Code] = {}
-        for token, atoms in enumerate(self.tokens):
-            if atoms[0].kind == Kind.CODE:
-                start, end = atoms[0].start, atoms[-1].end
-                after = self.tokens[token + 1] if token + 1 < len(self.tokens) else []
+        for compound, tokens in enumerate(self.compounds):
+            if tokens[0].kind == Kind.CODE:
+                start, end = tokens[0].start, tokens[-1].end
+                after = self.compounds[compound + 1] if compound + 1 < len(self.compounds) else []
                 is_suffix = len(after) == 1 and after[0].kind == Kind.WORD and after[0].end - end < _SHORT_PART
                 is_suffix = is_suffix and not self.text.startswith("/", after[0].position + 1)  # A/V, w/
                 text = self.squeezed[start:end]
@@ -107,27 +109,27 @@ class Profile:
     @lazy
     def colours(self) -> frozenset[str]:
         return frozenset(
-            atom.key
-            for atom in self.atoms
-            if atom.key in COLOURS and atom.kind == Kind.WORD and not NOT_A_COLOUR.match(self.text, atom.position)
+            token.key
+            for token in self.tokens
+            if token.key in COLOURS and token.kind == Kind.WORD and not NOT_A_COLOUR.match(self.text, token.position)
         )
 
     @lazy
     def sizes(self) -> frozenset[str]:
         extra = extra_sizes(self.text)
         return frozenset(extra.values()) | frozenset(
-            SIZES[atom.key]
-            for atom in self.atoms
-            if atom.key in SIZES
-            and atom.kind == Kind.WORD
-            and len(self.tokens[atom.token]) == 1
-            and self.text[atom.position - 1] not in ("'", "’")
-            and not any(atom.position in span for span in extra)
+            SIZES[token.key]
+            for token in self.tokens
+            if token.key in SIZES
+            and token.kind == Kind.WORD
+            and len(self.compounds[token.compound]) == 1
+            and self.text[token.position - 1] not in ("'", "’")
+            and not any(token.position in span for span in extra)
         )
 
     @lazy
-    def labels(self) -> dict[str, dict[str, str]]:
-        return parse_labels(self.text)
+    def scales(self) -> dict[str, dict[str, str]]:
+        return parse_scales(self.text)
 
     @lazy
     def accessory(self) -> str:
@@ -170,12 +172,12 @@ class Profile:
     def description(self) -> str:
         return squeeze(self.record.description[:_MAX_DESCRIPTION])
 
-    def spelled(self, atoms: list[Atom]) -> str:
-        """The text from the first of these atoms to the last; of a code, all of it."""
-        if atoms[0].kind == Kind.CODE:
-            atoms = self.tokens[atoms[0].token]
-        last = atoms[-1]
-        return self.text[atoms[0].position : last.position + last.end - last.start + ("." in last.key)]
+    def spelled(self, tokens: list[Token]) -> str:
+        """The text from the first of these tokens to the last; of a code, all of it."""
+        if tokens[0].kind == Kind.CODE:
+            tokens = self.compounds[tokens[0].compound]
+        last = tokens[-1]
+        return self.text[tokens[0].position : last.position + last.end - last.start + ("." in last.key)]
 
 
 @lru_cache(4_096)
@@ -183,9 +185,9 @@ def _category_words(category: str) -> frozenset[str]:
     return frozenset(_NOT_ALPHANUMERIC.split(fold(category))) - {""}
 
 
-def listing_key(profile: Profile) -> str:
+def listing_key(parsed: ParsedRecord) -> str:
     """Records with one key are the same beyond doubt."""
-    return "\0".join((profile.text, profile.record.category.casefold(), *sorted(profile.barcodes)))
+    return "\0".join((parsed.text, parsed.record.category.casefold(), *sorted(parsed.barcodes)))
 
 
 def squeeze(text: str) -> str:
@@ -194,11 +196,11 @@ def squeeze(text: str) -> str:
     return str(_NOT_ALPHANUMERIC.sub("", fold(text)))
 
 
-def parse(record: Record) -> Profile:
+def parse(record: Record) -> ParsedRecord:
     text = fold(text_of(record)[:MAX_CHARACTERS])[:MAX_CHARACTERS]
     if not text.isascii():
         text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     quantities = parse_quantities(text)
-    tokens, squeezed = tokens_of(text, quantities)
-    atoms = list(chain.from_iterable(tokens))
-    return Profile(record, text, squeezed, atoms, tokens, quantities, parse_barcodes(record.gtin))
+    compounds, squeezed = compounds_of(text, quantities)
+    tokens = list(chain.from_iterable(compounds))
+    return ParsedRecord(record, text, squeezed, tokens, compounds, quantities, parse_barcodes(record.gtin))

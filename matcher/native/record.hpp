@@ -1,12 +1,23 @@
-// A record as facts/profile.py parsed it, and its packed form in the indexes.
+// A record as facts/parsing.py parsed it, and its packed form in the indexes.
 #pragma once
 #include <cstring>
+#include <memory>
 #include <stdexcept>
 #include <type_traits>
 
 #include "text.hpp"
 
-enum Kind { WORD, NUMBER, GLYPH, MEASURE, CODE };
+enum Kind {
+    WORD,
+    NUMBER,
+    GLYPH,    // one character of a script that has no spaces
+    MEASURE,  // part of a quantity
+    CODE,     // part of a model code
+};
+
+constexpr View COUNT = U"count", GENERATION = U"generation";
+// What a pack can hold several of. With a length, "4 x 6" is a size and not a pack.
+constexpr View AMOUNTS[] = {U"volume", U"weight", U"capacity"};
 
 struct WordStats {
     double rarity = 1;     // 1 for a word that no product has, near 0 for one that all have
@@ -14,9 +25,9 @@ struct WordStats {
     double leads = 0;      // the share of its products whose name it begins, as a brand does
 };
 
-struct Atom {
+struct Token {
     Text key;
-    int kind, start, end, position, token, is_edition, is_accessory;
+    int kind, start, end, position, compound, is_edition, is_accessory;
     Hash hash = 0;
     bool is_repeat = false;
     WordStats stats;
@@ -25,7 +36,7 @@ struct Atom {
     bool is_word() const { return kind == WORD || kind == GLYPH; }
     template <class Visit>
     void fields(Visit& visit) {
-        visit(key, kind, start, end, position, token, is_edition, is_accessory);
+        visit(key, kind, start, end, position, compound, is_edition, is_accessory);
     }
 };
 
@@ -35,8 +46,8 @@ struct Quantity {
     Text text;
     int start, end, count, rounded, multiplied, total;
 
-    bool is_count() const { return dimension == U"count"; }
-    bool is_amount() const { return dimension == U"volume" || dimension == U"weight" || dimension == U"capacity"; }
+    bool is_count() const { return dimension == COUNT; }
+    bool is_amount() const { return holds(AMOUNTS, dimension); }
     template <class Visit>
     void fields(Visit& visit) {
         visit(dimension, value, text, start, end, count, rounded, multiplied, total);
@@ -53,7 +64,7 @@ struct Code {
     }
 };
 
-struct Label {
+struct ScaleValue {
     Text scale, value, words;
 
     template <class Visit>
@@ -62,12 +73,12 @@ struct Label {
     }
 };
 
-struct Profile {
+struct ParsedRecord {
     Text text, squeezed;
-    std::vector<Atom> atoms;
+    std::vector<Token> tokens;
     std::vector<Quantity> quantities;
     std::vector<Code> codes;
-    std::vector<Label> labels;
+    std::vector<ScaleValue> scales;
     std::vector<Text> barcodes, colours, sizes, category;
     Text accessory, brand, mpn, description, gtin, category_name, currency;
     int is_bundle, target_start, target_end;
@@ -79,41 +90,49 @@ struct Profile {
 
     template <class Visit>
     void fields(Visit& visit) {
-        visit(text, squeezed, atoms, quantities, codes, labels, barcodes, colours, sizes, category, accessory, brand,
+        visit(text, squeezed, tokens, quantities, codes, scales, barcodes, colours, sizes, category, accessory, brand,
               mpn, description, gtin, category_name, currency, is_bundle, target_start, target_end, price);
     }
 
     bool has(Hash key) const { return key_marks[key % 256] && holds(keys, key); }
     bool has_target() const { return target_start < target_end; }
-    bool in_target(const Atom& atom) const { return target_start <= atom.position && atom.position < target_end; }
+    bool in_target(const Token& token) const { return target_start <= token.position && token.position < target_end; }
     bool is_edge(int at) const {
-        return !at || any(atoms, [&](auto& atom) { return atom.end == at; });
+        return !at || any(tokens, [&](auto& token) { return token.end == at; });
     }
-    bool shares_barcode(const Profile& other) const {
+    bool shares_barcode(const ParsedRecord& other) const {
         return any(barcodes, [&](auto& barcode) { return holds(other.barcodes, barcode); });
     }
 
-    // The text from one atom to another; of a code, all of it.
-    View spelled(const Atom* first, const Atom* last) const {
+    // From one token to another; of a code, all of it.
+    std::pair<const Token*, const Token*> extent(const Token* first, const Token* last) const {
         if (first->kind == CODE) {
-            for (last = first; last != &atoms.back() && last[1].token == first->token;) ++last;
-            while (first != &atoms.front() && first[-1].token == first->token) --first;
+            for (last = first; last != &tokens.back() && last[1].compound == first->compound;) ++last;
+            while (first != &tokens.front() && first[-1].compound == first->compound) --first;
         }
+        return {first, last};
+    }
+    View spelled(const Token* from, const Token* to) const {
+        auto [first, last] = extent(from, to);
         return slice(text, first->position, last->position + last->end - last->start + contains(last->key, U"."));
+    }
+    View squeezed_part(const Token* from, const Token* to) const {
+        auto [first, last] = extent(from, to);
+        return slice(squeezed, first->start, last->end);
     }
 
     void derive() {
-        keys.reserve(atoms.size()), key_pairs.reserve(atoms.size());
-        for (size_t row = 0; row < atoms.size(); ++row) {
-            Atom& atom = atoms[row];
-            atom.hash = hash_of(atom.key);
-            atom.is_repeat = has(atom.hash);
-            if (!atom.is_repeat) keys.push_back(atom.hash), key_marks.set(atom.hash % 256);
-            if (row) key_pairs.push_back(atoms[row - 1].hash * 3 + atom.hash);
+        keys.reserve(tokens.size()), key_pairs.reserve(tokens.size());
+        for (size_t row = 0; row < tokens.size(); ++row) {
+            Token& token = tokens[row];
+            token.hash = hash_of(token.key);
+            token.is_repeat = has(token.hash);
+            if (!token.is_repeat) keys.push_back(token.hash), key_marks.set(token.hash % 256);
+            if (row) key_pairs.push_back(tokens[row - 1].hash * 3 + token.hash);
         }
         make_set(keys), make_set(key_pairs);
         std::vector<View> words;
-        words.reserve(atoms.size());
+        words.reserve(tokens.size());
         for (size_t start = 0, end; start < text.size(); start = end + 1) {
             end = std::min(text.find(U' ', start), text.size());
             if (end > start) words.push_back(View(text).substr(start, end - start));
@@ -123,6 +142,8 @@ struct Profile {
         for (View word : words) sorted_text.append(!sorted_text.empty(), U' ').append(word);
     }
 };
+
+using RecordPointer = std::shared_ptr<const ParsedRecord>;
 
 // Numbers and characters are written seven bits a byte.
 struct Packer {
@@ -174,7 +195,7 @@ struct Unpacker {
             value |= uint64_t(byte & 127) << shift;
             if (byte < 128) return value;
         }
-        throw std::invalid_argument("not a packed profile");
+        throw std::invalid_argument("not a packed parsed");
     }
     template <class Field>
     void get(Field& field) {
@@ -198,10 +219,10 @@ struct Unpacker {
     }
 };
 
-inline Profile unpack(std::string_view bytes) {
-    Profile profile;
+inline ParsedRecord unpack(std::string_view bytes) {
+    ParsedRecord parsed;
     Unpacker unpacker{bytes};
-    profile.fields(unpacker);
-    profile.derive();
-    return profile;
+    parsed.fields(unpacker);
+    parsed.derive();
+    return parsed;
 }

@@ -1,4 +1,4 @@
-// Packed profiles, searchable by TF-IDF over character n-grams and whole words, and by barcode.
+// Packed parsed_records, searchable by TF-IDF over character n-grams and whole words, and by barcode.
 // Most lie in arrays, which may be mapped from files. Those added since lie beside them, under the same weights.
 #pragma once
 #include <cstdio>
@@ -33,18 +33,18 @@ struct Arrays {
 
 inline Term barcode_term(View barcode) { return Term(hash_of(barcode, 3)); }
 
-inline std::vector<Term> terms_of(const Profile& profile) {
-    View text = profile.squeezed;
+inline std::vector<Term> terms_of(const ParsedRecord& parsed) {
+    View text = parsed.squeezed;
     std::vector<Term> terms;
     auto add = [&](View term, Hash seed = 0) { terms.push_back(Term(hash_of(term, seed))); };
     for (int start = 0; start + 2 < count_of(text); ++start) add(text.substr(start, 3));
-    for (const Atom& atom : profile.atoms) {
-        if (atom.kind != MEASURE) add(atom.key, 1 << 24);
-        if (atom.kind == GLYPH) add(slice(text, atom.start, atom.end + 1));
-        if (atom.kind == CODE)  // longer n-grams, where one character makes another product
-            for (int start = atom.start; start < atom.end; ++start) add(slice(text, start, start + 5));
+    for (const Token& token : parsed.tokens) {
+        if (token.kind != MEASURE) add(token.key, 1 << 24);
+        if (token.kind == GLYPH) add(slice(text, token.start, token.end + 1));
+        if (token.kind == CODE)  // longer n-grams, where one character makes another product
+            for (int start = token.start; start < token.end; ++start) add(slice(text, start, start + 5));
     }
-    for (const Quantity& quantity : profile.quantities)
+    for (const Quantity& quantity : parsed.quantities)
         add(quantity.dimension + ascii(std::to_string(std::llround(quantity.value * 1000))), 1 << 25);
     if (terms.empty()) add(U"");
     make_set(terms);
@@ -52,11 +52,11 @@ inline std::vector<Term> terms_of(const Profile& profile) {
 }
 
 // A text's terms, each with its squared weight over the text's length.
-class Query {
+class TermVector {
   public:
     std::vector<std::pair<Term, float>> terms;
 
-    explicit Query(std::vector<std::pair<Term, float>> squares) : terms(std::move(squares)) {
+    explicit TermVector(std::vector<std::pair<Term, float>> squares) : terms(std::move(squares)) {
         double total = 0;
         for (auto [term, square] : terms) total += square;
         size_t slots = 1024;
@@ -84,33 +84,33 @@ class Query {
 };
 
 // Reading is safe from many threads. Changing it is not safe beside anything else.
-class Shelf {
+class NgramIndex {
   public:
     size_t postings_budget = 12'000;  // a query uses its rarest terms up to this many postings
 
-    // Only products make a term common, so a shelf of offers takes the products' weights and words.
-    Shelf(Arrays<Span> arrays, const Shelf* products)
+    // Only products make a term common, so an index of offers takes the products' weights and words.
+    NgramIndex(Arrays<Span> arrays, const NgramIndex* products)
         : arrays_(arrays),
           products_(products ? products : this),
           base_(arrays.packed_starts.size() - 1),
           inverse_norms_(arrays.inverse_norms.begin(), arrays.inverse_norms.end()),
           cache_(std::min<size_t>(base_ + 256, 1 << 15)) {}
 
-    // An empty profile keeps a row's place.
-    static Arrays<Owned> build(const std::vector<std::string_view>& profiles, const Shelf* products) {
+    // An empty parsed keeps a row's place.
+    static Arrays<Owned> build(const std::vector<std::string_view>& parsed_records, const NgramIndex* products) {
         Arrays<Owned> built;
         built.packed_starts = built.term_starts = {0}, built.filled = {0};
         std::vector<uint64_t> entries;  // a term, then its row
         WordCounter counter;
-        for (uint64_t row = 0; row < profiles.size(); ++row) {
-            if (!profiles[row].empty()) {
-                Profile profile = unpack(profiles[row]);
+        for (uint64_t row = 0; row < parsed_records.size(); ++row) {
+            if (!parsed_records[row].empty()) {
+                ParsedRecord parsed = unpack(parsed_records[row]);
                 ++built.filled[0];
-                if (!products) counter.add(profile);
-                for (Term term : terms_of(profile)) built.terms.push_back(term);
-                for (const Text& barcode : profile.barcodes)
+                if (!products) counter.add(parsed);
+                for (Term term : terms_of(parsed)) built.terms.push_back(term);
+                for (const Text& barcode : parsed.barcodes)
                     entries.push_back(uint64_t(barcode_term(barcode)) << 32 | row);
-                built.packed.insert(built.packed.end(), profiles[row].begin(), profiles[row].end());
+                built.packed.insert(built.packed.end(), parsed_records[row].begin(), parsed_records[row].end());
             }
             built.packed_starts.push_back(built.packed.size()), built.term_starts.push_back(built.terms.size());
         }
@@ -118,7 +118,7 @@ class Shelf {
             built.words.push_back(word),
                 built.word_counts.insert(built.word_counts.end(), counts.begin(), counts.end());
         entries.reserve(entries.size() + built.terms.size());
-        for (uint64_t row = 0; row < profiles.size(); ++row)
+        for (uint64_t row = 0; row < parsed_records.size(); ++row)
             for (Term term : Span(built.terms).part(built.term_starts, row))
                 entries.push_back(uint64_t(term) << 32 | row);
         make_set(entries);
@@ -129,7 +129,7 @@ class Shelf {
             built.postings.push_back(uint32_t(entry));
         }
         built.posting_starts.push_back(built.postings.size());
-        std::vector<double> squares(profiles.size());
+        std::vector<double> squares(parsed_records.size());
         for (size_t n = 0; n < built.known_terms.size(); ++n) {
             Span<uint32_t> rows = Span(built.postings).part(built.posting_starts, n);
             Term term = built.known_terms[n];
@@ -151,10 +151,10 @@ class Shelf {
         uint32_t row = uint32_t(size());
         added_.push_back({std::string(packed), {}});
         if (packed.empty()) return inverse_norms_.push_back(0);
-        Profile profile = unpack(packed);
-        added_.back().second = terms_of(profile);
+        ParsedRecord parsed = unpack(packed);
+        added_.back().second = terms_of(parsed);
         for (Term term : added_.back().second) added_postings_[term].push_back(row);
-        for (const Text& barcode : profile.barcodes) added_postings_[barcode_term(barcode)].push_back(row);
+        for (const Text& barcode : parsed.barcodes) added_postings_[barcode_term(barcode)].push_back(row);
         inverse_norms_.push_back(inverse_norm(added_.back().second));
     }
 
@@ -165,16 +165,16 @@ class Shelf {
     }
 
     // With this catalog's statistics for its words.
-    std::shared_ptr<const Profile> open(std::string_view packed) const {
-        auto profile = std::make_shared<Profile>(unpack(packed));
+    std::shared_ptr<const ParsedRecord> open(std::string_view packed) const {
+        auto parsed = std::make_shared<ParsedRecord>(unpack(packed));
         const Arrays<Span>& known = products_->arrays_;
-        for (Atom& atom : profile->atoms)
-            if (size_t at = known.words.find(atom.hash); at < known.words.size())
-                atom.stats = word_stats(&known.word_counts[3 * at], known.filled[0]);
-        return profile;
+        for (Token& token : parsed->tokens)
+            if (size_t at = known.words.find(token.hash); at < known.words.size())
+                token.stats = word_stats(&known.word_counts[3 * at], known.filled[0]);
+        return parsed;
     }
 
-    std::shared_ptr<const Profile> profile(int row) const {
+    std::shared_ptr<const ParsedRecord> parsed(int row) const {
         auto& slot = cache_[size_t(row) % cache_.size()];
         if (std::lock_guard lock(mutex_); slot.second && slot.first == row) return slot.second;
         auto opened = open(packed(row));
@@ -187,11 +187,11 @@ class Shelf {
         return row < base_ ? arrays_.terms.part(arrays_.term_starts, row) : Span(added_.at(row - base_).second);
     }
 
-    Query query(Span<Term> terms) const {
+    TermVector weighted(Span<Term> terms) const {
         std::vector<std::pair<Term, float>> squares;
         squares.reserve(terms.size());
         for (Term term : terms) squares.emplace_back(term, products_->square(term));
-        return Query(std::move(squares));
+        return TermVector(std::move(squares));
     }
 
     float inverse_norm(Span<Term> terms) const {
@@ -200,15 +200,15 @@ class Shelf {
         return float(1 / std::sqrt(total));
     }
 
-    float cosine(const Query& query, int row) const { return query.dot(terms(row)) * inverse_norms_[row]; }
+    float cosine(const TermVector& query, int row) const { return query.dot(terms(row)) * inverse_norms_[row]; }
 
     // Up to `count` rows, nearest first: a shortlist by the rarest terms, then exact cosines.
-    // In a hurry, the postings that are read and the shortlist follow the shelf's size.
-    std::vector<Hit> search(const Query& query, size_t count, bool hurry = false) const {
-        size_t budget = hurry ? matching_budget() : postings_budget;
-        size_t listed = count * (hurry ? std::max(2, size() / 120'000) : 4);
+    // In a prune, the postings that are read and the shortlist follow the index's size.
+    std::vector<Hit> search(const TermVector& query, size_t count, bool prune = false) const {
+        size_t budget = prune ? matching_budget() : postings_budget;
+        size_t listed = count * (prune ? std::max(2, size() / 120'000) : 4);
         std::vector<Hit> hits = shortlist(rarest(query, budget), inverse_norms_, listed);
-        for (Hit hit : hits)  // on a large shelf, each row's terms would be a wait for memory
+        for (Hit hit : hits)  // on a large index, each row's terms would be a wait for memory
             for (size_t at = 0; at < terms(hit.row).size(); at += 16) __builtin_prefetch(&terms(hit.row)[at]);
         for (Hit& hit : hits) hit.cosine = cosine(query, hit.row);
         std::sort(hits.begin(), hits.end());
@@ -217,9 +217,9 @@ class Shelf {
     }
 
     // The rows that may have one of these barcodes, in order. Another term can have the same hash.
-    std::vector<int> holders(const Profile& profile) const {
+    std::vector<int> holders(const ParsedRecord& parsed) const {
         std::vector<int> rows;
-        for (const Text& barcode : profile.barcodes)
+        for (const Text& barcode : parsed.barcodes)
             for (Span<uint32_t> listed : {postings(barcode_term(barcode)), added_postings(barcode_term(barcode))})
                 for (uint32_t row : listed)
                     if (is_live(int(row)) && barcoded(terms(row), barcode_term(barcode))) rows.push_back(int(row));
@@ -228,13 +228,13 @@ class Shelf {
     }
 
   private:
-    // Even rare terms have long lists on a large shelf. Dedup keeps the fixed budget, or its cost would be quadratic.
+    // Even rare terms have long lists on a large index. Dedup keeps the fixed budget, or its cost would be quadratic.
     size_t matching_budget() const {
         size_t rows = size();
         return std::max(std::min(postings_budget, std::max<size_t>(rows / 8, 4'000)), rows / 20);
     }
 
-    std::vector<Postings> rarest(const Query& query, size_t budget) const {
+    std::vector<Postings> rarest(const TermVector& query, size_t budget) const {
         struct Listed {
             Span<uint32_t> rows[2];
             float weight;
@@ -275,11 +275,11 @@ class Shelf {
     }
 
     Arrays<Span> arrays_;
-    const Shelf* products_;
+    const NgramIndex* products_;
     size_t base_;
     std::vector<float> inverse_norms_;  // 0 for a row that is empty or removed
     std::vector<std::pair<std::string, std::vector<Term>>> added_;
     std::unordered_map<Term, std::vector<uint32_t>> added_postings_;
-    mutable std::vector<std::pair<int, std::shared_ptr<const Profile>>> cache_;
+    mutable std::vector<std::pair<int, std::shared_ptr<const ParsedRecord>>> cache_;
     mutable std::mutex mutex_;
 };

@@ -1,0 +1,161 @@
+// The features of a candidate beyond its pair: with its product's confirmed offers, and against the other candidates.
+#pragma once
+#include "pair_features.hpp"
+
+struct Column {
+    size_t at;
+    int sign;
+};
+
+// Adds PREFIX_NAME for each of these features, and returns the columns that they are derived from.
+inline std::vector<Column> derive(FeatureNames& names, const std::string& prefix, bool keeps_direction,
+                                  std::initializer_list<const char*> sources) {
+    std::vector<Column> columns;
+    for (const char* name : sources) {
+        FeatureName source = names[columns.emplace_back(Column{column_of(names, name), 0}).at];
+        columns.back().sign = source.direction;
+        names.push_back({prefix + name, source.topic, keeps_direction ? source.direction : HELPS});
+    }
+    return columns;
+}
+
+// A product that an index proposed for an offer.
+struct ComparedCandidate {
+    const Comparison& comparison;
+    const float* features;                 // those that need no other candidate
+    const std::vector<double>& explained;  // how well it, with its confirmed offers, has each of the offer's tokens
+};
+
+// A candidate beside the few that are closest to the offer by n-grams.
+struct ListSummary {
+    static constexpr size_t CLOSEST = 5;
+    double cover = 0, only_here = 0, others_have = 0, others_have_most = 0, others_gain = -INFINITY;
+    // The weight of what sets the product apart from its nearest sibling, absent from the offer and present; how alike
+    // the two are; and whether the offer is any nearer than the sibling, which says how fine the distinctions are here.
+    double distinct[2] = {0, 0}, sibling_overlap = 0, overlap_lead = 0;
+
+    void against_others(const ComparedCandidate& own, const std::vector<const ComparedCandidate*>& closest,
+                        double explainable) {
+        const auto& tokens = own.comparison.offer->tokens;
+        std::array<double, CLOSEST> gains{};
+        for (size_t token = 0; token < tokens.size(); ++token) {
+            double weight = tokens[token].stats.rarity;
+            bool has = own.explained[token] >= FOUND, another_has = false;
+            for (size_t n = 0; n < closest.size(); ++n) {
+                bool theirs = closest[n]->explained[token] >= FOUND;
+                another_has |= theirs && closest[n] != &own;
+                gains[n] += weight * (theirs - has);
+            }
+            cover += own.explained[token] * weight;
+            if (has && !another_has) only_here += weight;
+            if (!has && another_has) others_have += weight, others_have_most = std::max(others_have_most, weight);
+        }
+        cover /= std::max(explainable, 1e-9);
+        for (size_t n = 0; n < closest.size(); ++n)
+            others_gain = std::max(others_gain, closest[n] == &own ? -5 : gains[n]);
+    }
+
+    void against_sibling(const ComparedCandidate& own, const std::vector<const ComparedCandidate*>& closest,
+                         double product_weight, double product_cover) {
+        const Side& side = own.comparison.pair.product;
+        const ParsedRecord* sibling = nullptr;
+        double best = -1;
+        for (const ComparedCandidate* other : closest) {
+            const ParsedRecord& theirs = *other->comparison.product;
+            double share =
+                how_many(theirs.keys, [&](Hash key) { return side.parsed.has(key); }) / double(theirs.keys.size() + 1);
+            if (other != &own && share > best) best = share, sibling = &theirs;
+        }
+        for (const Token& token : side.parsed.tokens)
+            if (!sibling || !sibling->has(token.hash)) distinct[side.quality_of(token) >= FOUND] += token.stats.rarity;
+        sibling_overlap = product_weight ? std::max(1 - (distinct[0] + distinct[1]) / product_weight, 0.0) : 0;
+        overlap_lead = product_cover - sibling_overlap;
+    }
+};
+
+inline const Feature<ListSummary> LIST_FEATURES[] = {
+    {"explained_cover", "words", HELPS, VALUE(it.cover)},
+    {"only_here", "words", HELPS, VALUE(it.only_here)},
+    {"others_have", "missing", HURTS, VALUE(it.others_have)},
+    {"others_have_most", "missing", HURTS, VALUE(it.others_have_most)},
+    {"others_gain", "missing", HURTS, VALUE(it.others_gain)},
+    {"distinct_missing", "missing", HURTS, VALUE(it.distinct[0])},
+    {"distinct_found", "words", HELPS, VALUE(it.distinct[1])},
+    {"sibling_overlap", "words", EITHER, VALUE(it.sibling_overlap)},
+    {"offer_overlap_lead", "words", HELPS, VALUE(it.overlap_lead)},
+};
+
+class MatchFeatures {
+  public:
+    FeatureNames names = PAIR_FEATURES;
+    size_t own_width;  // the first columns, which need no other candidate
+
+    MatchFeatures() {
+        // known_NAME is the better of the product's value and its nearest confirmed offer's. These may only ever help,
+        // and no feature says whether a product has confirmed offers: a ranker would learn to prefer those that do.
+        names.push_back({"known_ngrams", "confirmed", HELPS});
+        known_ =
+            derive(names, "known_", true,
+                   {"offer_cover", "product_cover", "offer_pair_cover", "offer_missing_words", "product_missing_words",
+                    "offer_missing_numbers", "product_missing_numbers", "offer_code_similarity", "shared_code",
+                    "sorted_similarity", "description_similarity", "price_distance", "hard_conflicts"});
+        own_width = names.size();
+        // lead_NAME is the lead over the best of the other candidates.
+        leads_ = derive(names, "lead_", false,
+                        {"known_ngrams", "known_offer_cover", "known_product_cover", "known_offer_pair_cover",
+                         "known_shared_code", "known_offer_code_similarity", "known_price_distance",
+                         "known_hard_conflicts", "known_product_missing_words", "product_code_similarity",
+                         "product_head_cover", "shared_weight", "shared_numbers", "barcode_agrees"});
+        add_names(names, LIST_FEATURES);
+        nearness_ = column_of(names, "known_ngrams"), product_weight_ = column_of(names, "product_weight");
+        product_cover_ = column_of(names, "known_product_cover");
+    }
+
+    // `confirmed` holds the pair features of the offer and a confirmed one that is nearer than the product, or is null.
+    void put_own(float* row, const PairSummary& pair, float nearness, const float* confirmed) const {
+        float* next = put_pair_features(row, pair);
+        *next++ = nearness;
+        for (auto [at, sign] : known_)
+            *next++ = confirmed ? std::fmax(row[at] * sign, confirmed[at] * sign) * sign : row[at];
+    }
+
+    // A whole row for each of one offer's candidates.
+    void put_list(float* rows, const std::vector<ComparedCandidate>& list) const {
+        std::vector<const ComparedCandidate*> closest;
+        for (auto& candidate : list) closest.push_back(&candidate);
+        std::stable_sort(closest.begin(), closest.end(),
+                         [&](auto one, auto other) { return one->features[nearness_] > other->features[nearness_]; });
+        closest.resize(std::min(closest.size(), ListSummary::CLOSEST));
+        const auto& tokens = list[0].comparison.offer->tokens;
+        double explainable = 0;
+        for (size_t token = 0; token < tokens.size(); ++token) {
+            double best = 0;
+            for (auto& candidate : list) best = std::max(best, candidate.explained[token]);
+            explainable += best * tokens[token].stats.rarity;
+        }
+        for (auto& own : list) {
+            rows = put_leads(std::copy_n(own.features, own_width, rows), own, list);
+            ListSummary summary;
+            summary.against_others(own, closest, explainable);
+            summary.against_sibling(own, closest, own.features[product_weight_], own.features[product_cover_]);
+            rows = put_values(rows, LIST_FEATURES, summary);
+        }
+    }
+
+  private:
+    float* put_leads(float* row, const ComparedCandidate& own, const std::vector<ComparedCandidate>& list) const {
+        for (auto [at, sign] : leads_) {
+            float mine = own.features[at] * sign, best = -INFINITY;
+            for (auto& other : list)
+                if (float value = other.features[at] * sign; &other != &own && value > best) best = value;
+            // Without another candidate, the lead is over a product that shares nothing.
+            *row++ = best > -INFINITY ? mine - best : sign > 0 ? mine : float(UNKNOWN);
+        }
+        return row;
+    }
+
+    std::vector<Column> known_, leads_;
+    size_t nearness_, product_weight_, product_cover_;
+};
+
+inline const MatchFeatures MATCH_FEATURES;

@@ -1,0 +1,197 @@
+// The features of one pair by itself. None of them names a word, so a ranker carries over to other catalogs.
+#pragma once
+#include "comparison.hpp"
+#include "feature.hpp"
+
+template <class Item>
+int overlap(const std::vector<Item>& mine, const std::vector<Item>& theirs) {
+    return how_many(mine, [&](const Item& item) { return holds(theirs, item); });
+}
+
+inline double contained(View part, View text) {
+    if (part.empty()) return UNKNOWN;
+    if (contains(text, part)) return 100;
+    part = part.substr(0, 63);
+    if (part.size() < text.size()) return partial_similarity(part, text);
+    Text padded = Text(text).append(part.size() - text.size(), U' ');
+    return std::max(partial_similarity(part, padded), partial_similarity(padded, part));
+}
+
+// What the other record has, and lacks, of one side. Weights are the tokens' rarities.
+struct SideSummary {
+    const Side& side;
+    const ParsedRecord &mine, &other;
+    double total = 0, found = 0, word_total = 0, word_found = 0, head_total = 0, head_found = 0;
+    struct {
+        double words = 0, rarest = 0, known = 0, separator = 0, brand = 0, inside = 0, described = 0;
+        int numbers = 0, code_numbers = 0, code_letters = 0, measures = 0, undescribed = 0;
+    } missing;
+    struct {
+        double first = UNKNOWN, worst = UNKNOWN;  // similarities
+        size_t inside = 0, described = 0;         // lengths
+    } code;
+
+    SideSummary(const Side& side, const ParsedRecord& other) : side(side), mine(side.parsed), other(other) {
+        int last_found = count_of(mine.tokens) - 1;
+        while (last_found >= 0 && side.qualities[last_found] < FOUND) --last_found;
+        for (int row = 0; row < count_of(mine.tokens); ++row) {
+            const Token& token = mine.tokens[row];
+            if (token.is_repeat) continue;
+            double quality = side.qualities[row], weight = token.stats.rarity * (token.kind == GLYPH ? 0.5 : 1);
+            total += weight, found += weight * quality;
+            head_total += weight / (row + 2), head_found += weight * quality / (row + 2);
+            if (token.is_word()) word_total += weight, word_found += weight * quality;
+            if (quality < FOUND) add_missing(token, weight, row < last_found);
+        }
+        for (size_t n = 0; n < std::min<size_t>(mine.codes.size(), 4); ++n) add_code(mine.codes[n].text, !n);
+    }
+
+  private:
+    void add_missing(const Token& token, double weight, bool is_inside) {
+        missing.undescribed +=
+            token.is_number() && !contains(other.description, slice(mine.squeezed, token.start, token.end + 1));
+        if (token.is_word()) {
+            missing.words += weight;
+            missing.rarest = std::max(missing.rarest, token.stats.rarity);
+            missing.known += weight * (token.stats.rarity < 1);
+            missing.separator = std::max(missing.separator, std::min(token.stats.separates, 1.0));
+            missing.brand = std::max(missing.brand, token.stats.leads);
+            missing.inside += weight * is_inside;
+            missing.described += weight * (token.key.size() > 2 && contains(other.description, token.key));
+        } else if (token.kind == NUMBER)
+            ++missing.numbers;
+        else if (token.kind == MEASURE)
+            missing.measures += token.is_number();
+        else
+            (token.is_number() ? missing.code_numbers : missing.code_letters) += count_of(token.key);
+    }
+
+    void add_code(const Text& text, bool is_first) {
+        double similarity = contained(text, other.squeezed);
+        if (is_first) code.first = similarity;
+        code.worst = std::fmin(code.worst, similarity);
+        if (similarity == 100) code.inside = std::max(code.inside, text.size());
+        if (similarity == 100 || contains(other.description, text))
+            code.described = std::max(code.described, text.size());
+    }
+};
+
+// Each comes twice, as offer_NAME and product_NAME.
+inline const Feature<SideSummary> SIDE_FEATURES[] = {
+    {"cover", "words", HELPS, VALUE(it.total ? it.found / it.total : 0)},
+    {"word_cover", "words", HELPS, VALUE(it.word_total ? it.word_found / it.word_total : 1)},
+    {"pair_cover", "words", HELPS,
+     VALUE(double(overlap(it.mine.key_pairs, it.other.key_pairs)) / std::max(count_of(it.mine.key_pairs), 1))},
+    {"head_cover", "words", HELPS, VALUE(it.total ? it.head_found / it.head_total : 0)},
+    {"lead_found", "brand", HELPS, VALUE(it.side.qualities.empty() ? 0 : it.side.qualities[0])},
+    {"weight", "words", EITHER, VALUE(it.total)},
+    {"missing_words", "missing", HURTS, VALUE(it.missing.words)},
+    {"missing_rarest", "missing", HURTS, VALUE(it.missing.rarest)},
+    {"missing_known", "missing", HURTS, VALUE(it.missing.known)},
+    {"missing_separator", "missing", HURTS, VALUE(it.missing.separator)},
+    {"missing_brand", "brand", HURTS, VALUE(it.missing.brand)},
+    {"missing_inside", "missing", HURTS, VALUE(it.missing.inside)},
+    {"missing_numbers", "numbers", HURTS, VALUE(it.missing.numbers)},
+    {"missing_code_numbers", "code", HURTS, VALUE(it.missing.code_numbers)},
+    {"missing_code_letters", "code", HURTS, VALUE(it.missing.code_letters)},
+    {"missing_measures", "amount", HURTS, VALUE(it.missing.measures)},
+    {"missing_described", "words", HELPS,
+     VALUE(it.missing.words && !it.other.description.empty() ? it.missing.described / it.missing.words : UNKNOWN)},
+    {"undescribed_digits", "numbers", HURTS, VALUE(it.missing.undescribed)},
+    {"missing_colours", "variant", HURTS,
+     VALUE(count_of(it.mine.colours) - overlap(it.mine.colours, it.other.colours))},
+    {"code_length", "code", EITHER, VALUE(it.mine.codes.empty() ? 0 : it.mine.codes[0].text.size())},
+    {"code_similarity", "code", HELPS, VALUE(it.code.first)},
+    {"worst_code_similarity", "code", HELPS, VALUE(it.code.worst)},
+    {"code_contained", "code", HELPS, VALUE(it.code.inside)},
+    {"code_described", "code", HELPS, VALUE(it.code.described)},
+    {"mpn_similarity", "code", HELPS, VALUE(contained(it.mine.mpn, it.other.squeezed))},
+    {"brand_similarity", "brand", HELPS, VALUE(contained(it.mine.brand, it.other.squeezed))},
+};
+
+// What the two records have in common.
+struct PairSummary {
+    const Comparison& comparison;
+    const ParsedRecord &offer, &product;
+    const std::optional<SharedCode>& code;
+    double ngram_cosine, barcode_share;  // the second is 1 over the number of products that have the offer's barcode
+    double weight = 0, rarest = 0, price_ratio = UNKNOWN;
+    size_t digits = 0;
+
+    PairSummary(const Comparison& compared, double ngram_cosine, double barcode_share)
+        : comparison(compared),
+          offer(*compared.offer),
+          product(*compared.product),
+          code(compared.pair.code),
+          ngram_cosine(ngram_cosine),
+          barcode_share(barcode_share) {
+        for (const Token& token : offer.tokens) {
+            if (token.is_repeat || !product.has(token.hash)) continue;
+            weight += token.stats.rarity, rarest = std::max(rarest, token.stats.rarity);
+            digits += token.is_number() * token.key.size();
+        }
+        bool comparable = offer.currency == product.currency || offer.currency.empty() || product.currency.empty();
+        if (offer.price && product.price && comparable) price_ratio = std::log(offer.price) - std::log(product.price);
+    }
+
+    double description_similarity() const {
+        if (offer.description.empty() || product.description.empty()) return UNKNOWN;
+        return Pattern(slice(offer.description, 0, 200)).similarity(slice(product.description, 0, 200));
+    }
+    double leftover_digits() const {
+        if (!code) return UNKNOWN;
+        int count = 0;
+        for (View leftover : {code->first_prefix, code->second_prefix, code->first_suffix, code->second_suffix})
+            count += how_many(leftover, is_digit);
+        return count;
+    }
+    bool amount_agrees() const {
+        return any(offer.quantities, [&](auto& one) { return one.is_amount() && restates(one, product.quantities); });
+    }
+    double category_overlap() const {
+        if (offer.category.empty() || product.category.empty()) return UNKNOWN;
+        int common = overlap(offer.category, product.category);
+        return double(common) / (count_of(offer.category) + count_of(product.category) - common);
+    }
+};
+
+inline const Feature<PairSummary> SHARED_FEATURES[] = {
+    {"shared_weight", "words", HELPS, VALUE(it.weight)},
+    {"shared_rarest", "words", HELPS, VALUE(it.rarest)},
+    {"shared_numbers", "numbers", HELPS, VALUE(it.digits)},
+    {"sorted_similarity", "words", HELPS, VALUE(Pattern(it.product.sorted_text).similarity(it.offer.sorted_text))},
+    {"description_similarity", "words", HELPS, VALUE(it.description_similarity())},
+    {"shared_code", "code", HELPS, VALUE(it.code ? it.code->length : 0)},
+    {"offer_prefix", "code", EITHER, VALUE(it.code ? it.code->first_prefix.size() : UNKNOWN)},
+    {"product_prefix", "code", EITHER, VALUE(it.code ? it.code->second_prefix.size() : UNKNOWN)},
+    {"offer_suffix", "code", EITHER, VALUE(it.code ? it.code->first_suffix.size() : UNKNOWN)},
+    {"product_suffix", "code", EITHER, VALUE(it.code ? it.code->second_suffix.size() : UNKNOWN)},
+    {"leftover_digits", "code", HURTS, VALUE(it.leftover_digits())},
+    {"amount_agrees", "amount", HELPS, VALUE(it.amount_agrees())},
+    {"price_distance", "price", HURTS, VALUE(std::abs(it.price_ratio))},
+    {"price_ratio", "price", EITHER, VALUE(it.price_ratio)},
+    {"same_currency", "price", EITHER,
+     VALUE(std::isnan(it.price_ratio) ? UNKNOWN : it.offer.currency == it.product.currency)},
+    {"category_overlap", "category", HELPS, VALUE(it.category_overlap())},
+    {"hard_conflicts", "conflict", HURTS, VALUE(it.comparison.hard_conflicts())},
+    {"ngrams", "words", HELPS, VALUE(it.ngram_cosine)},
+    {"barcode_agrees", "barcode", HELPS, VALUE(it.barcode_share)},
+};
+
+inline const FeatureNames PAIR_FEATURES = [] {
+    FeatureNames names;
+    add_names(names, SIDE_FEATURES, "offer_"), add_names(names, SIDE_FEATURES, "product_");
+    add_names(names, SHARED_FEATURES);
+    for (std::string kind : CONFLICT_NAMES) names.push_back({kind + "_conflict", "conflict", HURTS});
+    return names;
+}();
+
+inline float* put_pair_features(float* row, const PairSummary& summary) {
+    const Pair& pair = summary.comparison.pair;
+    row = put_values(row, SIDE_FEATURES, SideSummary(pair.offer, summary.product));
+    row = put_values(row, SIDE_FEATURES, SideSummary(pair.product, summary.offer));
+    row = put_values(row, SHARED_FEATURES, summary);
+    for (size_t kind = 0; kind < CONFLICT_NAMES.size(); ++kind)
+        *row++ = float(summary.comparison.conflict_level(ConflictKind(kind)));
+    return row;
+}

@@ -1,0 +1,81 @@
+// An offer's candidates: the products that any index proposes.
+#pragma once
+#include "ngram_index.hpp"
+
+constexpr size_t CONFIRMED_KEPT = 4;
+
+struct Candidate {
+    int offer, row;
+    float ngram_cosine;
+    int barcode_holders;                        // how many products have the offer's barcode, if this one has it
+    std::array<int, CONFIRMED_KEPT> confirmed;  // its confirmed offers that are near, nearest first; then -1
+    float confirmed_cosine;                     // of the first
+
+    float nearness() const { return std::max(ngram_cosine, confirmed_cosine); }
+};
+
+struct Query {
+    std::string packed;
+    std::vector<std::vector<int>> proposed;  // products from each further source, such as the encoder, best first
+    std::vector<int> excluded;               // products that a person ruled out
+    std::vector<int> hidden;  // confirmed offers to pass over, so that training never finds an offer through itself
+};
+
+// `owners` gives each confirmed offer's product, or -1.
+inline std::vector<Candidate> candidates(int number, const Query& query, size_t by_title, const NgramIndex& products,
+                                         const NgramIndex& confirmed, Span<int32_t> owners, bool prune) {
+    constexpr size_t BY_CONFIRMED = 6, CONFIRMED_SEARCHED = 32, BY_BARCODE = 10;
+    ParsedRecord offer = unpack(query.packed);
+    TermVector terms = products.weighted(terms_of(offer));
+    std::vector<int> rows, by_offers, holders = products.holders(offer);
+    std::vector<Hit> near;
+    for (Hit hit : confirmed.search(terms, CONFIRMED_SEARCHED, prune)) {
+        if (owners[hit.row] < 0 || holds(query.hidden, hit.row)) continue;
+        near.push_back(hit);
+        if (by_offers.size() < BY_CONFIRMED && !holds(by_offers, owners[hit.row])) by_offers.push_back(owners[hit.row]);
+    }
+    for (Hit hit : products.search(terms, by_title + query.excluded.size(), prune)) rows.push_back(hit.row);
+    rows.insert(rows.end(), by_offers.begin(), by_offers.end());
+    for (size_t n = 0; n < std::min(holders.size(), BY_BARCODE); ++n) rows.push_back(holders[n]);
+    for (auto& source : query.proposed) rows.insert(rows.end(), source.begin(), source.end());
+
+    std::vector<Candidate> found;
+    for (int row : rows) {
+        if (!products.is_live(row) || holds(query.excluded, row) ||
+            any(found, [&](auto& one) { return one.row == row; }))
+            continue;
+        bool has_barcode =
+            std::binary_search(holders.begin(), holders.end(), row) && offer.shares_barcode(*products.parsed(row));
+        Candidate one{number, row, products.cosine(terms, row), has_barcode ? count_of(holders) : 0, {}, 0};
+        one.confirmed.fill(-1);
+        size_t kept = 0;
+        for (Hit hit : near) {
+            if (owners[hit.row] != row || kept == CONFIRMED_KEPT) continue;
+            if (!kept) one.confirmed_cosine = hit.cosine;
+            one.confirmed[kept++] = hit.row;
+        }
+        found.push_back(one);
+    }
+    return found;
+}
+
+// Without the candidates that fall far below the nearest title's cosine. The nearest few stay, and so do each further
+// source's favourites and the holders of the barcode, which need no word in common.
+inline std::vector<Candidate> pruned(std::vector<Candidate> found, const Query& query) {
+    constexpr float LEAST_SHARE = 0.45f;
+    constexpr size_t FEWEST = 5, FAVOURITES = 3;
+    if (found.size() <= FEWEST) return found;
+    std::vector<float> falling;
+    float best_title = 0;
+    for (auto& one : found) falling.push_back(one.nearness()), best_title = std::max(best_title, one.ngram_cosine);
+    std::sort(falling.rbegin(), falling.rend());
+    float least = std::min(LEAST_SHARE * best_title, falling[FEWEST - 1]);
+    std::vector<int> favourites;
+    for (auto& source : query.proposed)
+        favourites.insert(favourites.end(), source.begin(), source.begin() + std::min(source.size(), FAVOURITES));
+    auto is_out = [&](auto& one) {
+        return one.nearness() < least && !one.barcode_holders && !holds(favourites, one.row);
+    };
+    found.erase(std::remove_if(found.begin(), found.end(), is_out), found.end());
+    return found;
+}

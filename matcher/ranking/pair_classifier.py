@@ -1,0 +1,50 @@
+"""Whether two records are one product. Unlike the ranker, this allows a record any number of right partners."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from offermatch.ranking import format_1
+from offermatch.ranking.blend import Blend, blended, named
+from offermatch.ranking.features import CONTEXT_FEATURES, PAIR_FEATURES, Features
+from offermatch.ranking.scorer import Scorer
+from offermatch.ranking.trees import Trees, general_trees
+
+_CANNOT_LINK = -3.0  # the highest log-odds for records that are never joined
+
+
+@dataclass
+class PairClassifier:
+    scorer: Scorer
+    context: Trees  # corrects a pair's score by its neighbourhood in a catalog
+    blend: Blend = field(default_factory=lambda: {"score": 1.0})  # the weights of `pair_terms`
+
+    @classmethod
+    def untrained(cls, general: str | None = None) -> Self:
+        return cls(Scorer(general_trees("pairs", general)), general_trees("context", general))
+
+    @property
+    def uses_encoder(self) -> bool:
+        return bool(self.blend.get("encoder_cosine"))
+
+    def score(self, features: Features, cosines: np.ndarray | float) -> np.ndarray:
+        """Log-odds. `cosines` are the encoder's."""
+        scores = blended(self.blend, pair_terms(self.scorer.scores(features), cosines))
+        return np.where(features.evidence.cannot_link, np.minimum(scores, _CANNOT_LINK), scores)
+
+    def save(self, folder: Path) -> None:
+        self.scorer.save(folder)
+        self.context.write(folder / "context.txt")
+        (folder / "weights.json").write_text(json.dumps({"blend": self.blend}))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        blend = named(json.loads((folder / "weights.json").read_text())["blend"], format_1.PAIR_BLEND)
+        return cls(Scorer.load(folder, PAIR_FEATURES), Trees.read(folder / "context.txt", CONTEXT_FEATURES), blend)
+
+
+def pair_terms(scores: np.ndarray, cosines: np.ndarray | float) -> dict[str, np.ndarray | float]:
+    return {"score": scores, "constant": np.ones(len(scores)), "encoder_cosine": cosines}

@@ -1,0 +1,42 @@
+"""The database's schema, and the numbered steps that bring an older one up to date.
+
+SQLite's `user_version` counts the steps that a database has had. A released step never changes: add one to the end.
+"""
+
+from collections.abc import Callable
+from sqlite3 import Connection
+
+_RECORD_COLUMNS = """
+    id TEXT NOT NULL, title TEXT NOT NULL, brand TEXT NOT NULL, category TEXT NOT NULL, gtin TEXT NOT NULL,
+    mpn TEXT NOT NULL, price REAL, currency TEXT NOT NULL, description TEXT NOT NULL, attributes TEXT NOT NULL"""
+FIRST_SCHEMA = f"""
+    CREATE TABLE products (row INTEGER PRIMARY KEY, removed INTEGER NOT NULL DEFAULT 0, {_RECORD_COLUMNS});
+    CREATE UNIQUE INDEX live_products ON products (id) WHERE removed = 0;
+    CREATE INDEX removed_products ON products (id) WHERE removed = 1;
+    CREATE TABLE decisions (
+        number INTEGER PRIMARY KEY, kind TEXT NOT NULL, product_id TEXT NOT NULL, made_at TEXT NOT NULL,
+        by_person INTEGER NOT NULL, text_key INTEGER NOT NULL, horizon INTEGER NOT NULL,
+        undone INTEGER NOT NULL DEFAULT 0, standing INTEGER NOT NULL DEFAULT 1, {_RECORD_COLUMNS});
+    CREATE INDEX decisions_by_offer ON decisions (id) WHERE id != '';
+    CREATE INDEX decisions_by_text ON decisions (text_key);
+    CREATE INDEX decisions_by_product ON decisions (product_id);
+    CREATE INDEX decisions_by_people ON decisions (number) WHERE by_person = 1;
+    CREATE TABLE changes (number INTEGER PRIMARY KEY, subject TEXT NOT NULL, row INTEGER NOT NULL, token TEXT NOT NULL);
+"""
+
+MIGRATIONS: list[Callable[[Connection], None]] = []
+
+
+def steps_behind(sql: Connection) -> int:
+    """Below zero for a database that a newer release has migrated."""
+    return len(MIGRATIONS) - int(sql.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(sql: Connection) -> None:
+    """All steps are one transaction, so a database is never between two schemas."""
+    sql.execute("BEGIN IMMEDIATE")
+    with sql:
+        if (behind := steps_behind(sql)) > 0:  # another process may have come first
+            for step in MIGRATIONS[-behind:]:
+                step(sql)
+            sql.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -1,0 +1,123 @@
+"""Everything that is read from or written to a model's database. Each method is one transaction."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from offermatch.errors import InputError
+from offermatch.formats.corrections import read_corrections
+from offermatch.formats.reading import read_additions
+from offermatch.formats.sources import Source
+from offermatch.formats.values import text
+from offermatch.records import ConfirmedOffer, LabelKind, Offer, Product, Verdict
+from offermatch.store import labels, products
+from offermatch.store.database import Database, Version, log_changes
+from offermatch.store.directory import open_database
+
+_LOG = logging.getLogger("offermatch")
+
+
+class TrainingLabels(NamedTuple):
+    by_number: dict[int, ConfirmedOffer]
+    last_number: int
+
+
+class Store:
+    """It needs no index, so a change costs the same whatever the catalog's size."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    @classmethod
+    def open(cls, model: Path) -> Self:
+        return cls(open_database(model))
+
+    @classmethod
+    def create(cls, file: Path, token: str, catalog: Iterable[Product], matches: Iterable[ConfirmedOffer]) -> Self:
+        database = Database.create(file, token)
+        with database.writing() as sql:
+            products.insert_first(sql, catalog)
+            labels.insert_first(sql, matches)
+        return cls(database)
+
+    def copy(self, file: Path) -> Self:
+        self.database.copy(file)
+        return type(self)(Database(file))
+
+    def add(self, source: Source) -> products.Added:
+        added = read_additions(source)
+        with self.database.writing() as sql:
+            return products.put(sql, added)
+
+    def remove(self, ids: Iterable[str]) -> int:
+        listed = list(map(text, ids))
+        with self.database.writing() as sql:
+            return products.remove(sql, listed)
+
+    def all_products(self) -> list[Product]:
+        with self.database.reading() as sql:
+            return [product for product, is_live in products.from_row(sql) if is_live]
+
+    def rows_since(self, version: Version, ids: Iterable[str]) -> list[int]:
+        with self.database.reading() as sql:
+            return products.rows_since(sql, version, ids)
+
+    def came_since(self, product_id: str, watermark: int) -> bool:
+        """A product that has only changed is no new one."""
+        with self.database.reading() as sql:
+            return (products.first_row(sql, product_id) or 0) >= watermark
+
+    def confirm(self, offer: Offer, product_id: str | None) -> Verdict:
+        return self._label("absent" if product_id is None else "confirm", offer, product_id)
+
+    def reject(self, offer: Offer, product_id: str) -> Verdict:
+        return self._label("reject", offer, product_id)
+
+    def _label(self, kind: LabelKind, offer: Offer, product_id: str | None) -> Verdict:
+        with self.database.writing() as sql:
+            return labels.record(sql, kind, offer, text(product_id))
+
+    def undo(self, number: int) -> Verdict:
+        with self.database.writing() as sql:
+            return labels.undo(sql, number)
+
+    def import_labels(self, source: Source) -> list[Verdict]:
+        """All rows or none. What already stands is passed over, so importing a file twice changes nothing."""
+        corrections, made = read_corrections(source), []
+        with self.database.writing() as sql:
+            for place, kind, offer, product_id, is_exported in corrections:
+                if labels.already_stands(sql, kind, offer, product_id):
+                    continue
+                try:  # an export also holds labels of products that have left the catalog
+                    made.append(labels.record(sql, kind, offer, product_id, checked=not is_exported))
+                except InputError as error:
+                    raise InputError(f"{place}: {error}") from error
+            gone = [one.product_id for one in made if one.product_id and products.row_of(sql, one.product_id) is None]
+        if gone:
+            _LOG.warning("Decisions about products that are not in the catalog: %d, first '%s'.", len(gone), gone[0])
+        return made
+
+    def add_matches(self, matches: Sequence[ConfirmedOffer]) -> range:
+        """Further matches that training was given. Returns their numbers."""
+        with self.database.writing() as sql:
+            numbers = range(first := labels.last_number(sql) + 1, first + len(matches))
+            labels.insert_first(sql, matches)
+            log_changes(sql, "decision", numbers)
+        return numbers
+
+    def standing_labels(self) -> list[Verdict]:
+        """People's labels that stand, oldest first."""
+        with self.database.reading() as sql:
+            return labels.by_people(sql)
+
+    def labels_of(self, offers: Sequence[Offer]) -> dict[int, labels.OfferLabels]:
+        with self.database.reading() as sql:
+            return labels.of_offers(sql, offers) if labels.any_by_people(sql) else {}
+
+    def training_labels(self) -> TrainingLabels:
+        with self.database.reading() as sql:
+            return TrainingLabels(labels.labelled(sql), labels.last_number(sql))
+
+    def confirmed(self) -> list[ConfirmedOffer]:
+        return [match for match in self.training_labels().by_number.values() if match.product_id]

@@ -1,0 +1,155 @@
+"""Confirmed offers as query groups: lists of candidates with a right answer, or with none."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from offermatch.ranking.features import Features, candidate_features
+from offermatch.ranking.groups import Groups
+from offermatch.records import ConfirmedOffer, Product
+from offermatch.retrieval.candidates import BY_TITLE, Candidates, Queries, retrieve
+from offermatch.retrieval.ngrams import NgramIndexes
+
+ABSENT_SHARE = 0.2  # of offers, assumed to have no product in the catalog
+_FEWEST_HIDDEN = 0.02
+NONE = -1
+_BATCH = 256
+
+
+class LabelledCatalog(NamedTuple):
+    ngrams: NgramIndexes
+    rows: dict[str, int]  # of each product id
+    labelled: Sequence[ConfirmedOffer]
+
+    @classmethod
+    def of(cls, products: Sequence[Product], labelled: Sequence[ConfirmedOffer]) -> Self:
+        return cls(
+            NgramIndexes.of(products, labelled), {product.id: row for row, product in enumerate(products)}, labelled
+        )
+
+
+class QueryGroup(NamedTuple):
+    offer: int  # its position among the offers given
+    product: int  # the right catalog row, or NONE
+    weight: float
+    rows: list[int]  # the candidates
+    features: np.ndarray
+    differences: list[list[str]]
+    hard_conflict: list[bool]
+
+    def among(self, kept: Sequence[int]) -> "QueryGroup":
+        return self._replace(
+            rows=[self.rows[n] for n in kept],
+            features=self.features[list(kept)],
+            differences=[self.differences[n] for n in kept],
+            hard_conflict=[self.hard_conflict[n] for n in kept],
+        )
+
+
+@dataclass
+class RankingData:
+    """Query groups laid end to end. Each has the further answer "none", whose score is 0."""
+
+    groups: list[QueryGroup]
+    features: np.ndarray
+    spans: Groups
+    right: np.ndarray  # for each candidate
+    weights: np.ndarray  # for each group
+
+    @classmethod
+    def of(cls, groups: Iterable[QueryGroup]) -> Self:
+        kept = [group for group in groups if group.rows]
+        sizes = np.array([len(group.rows) for group in kept], dtype=np.int64)
+        return cls(
+            kept,
+            np.vstack([group.features for group in kept]) if kept else np.empty((0, 0)),
+            Groups.of(np.repeat(np.arange(len(kept)), sizes)),
+            np.array([row == group.product for group in kept for row in group.rows], dtype=bool),
+            np.array([group.weight for group in kept]),
+        )
+
+    @classmethod
+    def of_single(cls, features: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        """Groups of one candidate each, which makes the softmax a plain yes or no."""
+        return cls(
+            [], features, Groups.of(np.arange(len(right))), right, np.ones(len(right)) if weights is None else weights
+        )
+
+    @property
+    def owner(self) -> np.ndarray:
+        """For each candidate, its group."""
+        return self.spans.owner
+
+    def part(self, used: np.ndarray) -> "RankingData":
+        return RankingData.of(compress(self.groups, used))
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return self.spans.softmax(scores)
+
+    def losses(self, scores: np.ndarray) -> np.ndarray:
+        """The weighted cross-entropy of each group."""
+        scores = scores.clip(-50, 50)
+        total = np.log1p(self.spans.sum(np.exp(scores)))
+        return self.weights * (total - self.spans.sum(scores * self.right))
+
+    def gradients(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        probabilities, weights = self.probabilities(scores), self.weights[self.owner]
+        return weights * (probabilities - self.right), weights * np.maximum(probabilities * (1 - probabilities), 1e-6)
+
+    def best(self, scores: np.ndarray) -> np.ndarray:
+        """The position of each group's best candidate."""
+        return self.spans.order(scores)[self.spans.starts]
+
+
+def query_groups(catalog: LabelledCatalog, offers: Sequence[ConfirmedOffer], seed: int) -> Iterator[QueryGroup]:
+    """Two groups an offer: one as it is, and one with its product taken out of the catalog.
+
+    An offer never sees itself among the confirmed offers, and half of the offers see none of their product's.
+    """
+    rng, hidden_share = random.Random(seed), hidden_weight(offers)
+    by_product = defaultdict(list)
+    for row, match in enumerate(catalog.labelled):
+        by_product[match.product_id].append(row)
+    for start in range(0, len(offers), _BATCH):
+        batch = offers[start : start + _BATCH]
+        hidden = []
+        for match in batch:
+            zero_shot, own = rng.random() < 0.5, by_product[match.product_id] if match.product_id else ()
+            hidden.append([row for row in own if zero_shot or catalog.labelled[row] == match])
+        queries = Queries.of([match.offer for match in batch], hidden=hidden)
+        candidates = retrieve(queries, catalog.ngrams, by_title=BY_TITLE + 1, prune=False)
+        products = np.array([catalog.rows.get(match.product_id, NONE) for match in batch])
+        features = candidate_features(candidates, catalog.ngrams)
+        for group in _with_and_without(candidates, features, products, hidden_share):
+            yield group._replace(offer=start + group.offer)
+
+
+def hidden_weight(offers: Sequence[ConfirmedOffer]) -> float:
+    """Offers that really have no product count towards ABSENT_SHARE. Hidden products only make up the rest."""
+    absent = sum(not match.product_id for match in offers) / max(len(offers), 1)
+    return max(ABSENT_SHARE - absent, 0) / (1 - min(absent, ABSENT_SHARE)) or _FEWEST_HIDDEN
+
+
+def _with_and_without(
+    candidates: Candidates, features: Features, products: np.ndarray, hidden_share: float
+) -> Iterator[QueryGroup]:
+    """`products` gives each offer's right row."""
+    is_wrong = candidates["row"] != products[candidates["offer"]]
+    without = np.zeros_like(features.values)
+    without[is_wrong] = features.among(is_wrong).values
+    groups, conflicts = Groups.of(candidates["offer"]), features.evidence.hard_conflict
+    for offer, start, end in zip(groups.keys.tolist(), groups.starts, groups.ends, strict=True):
+        span, differences = slice(start, end), list(map(features.evidence.differences, range(start, end)))
+        rows, values = candidates["row"][span].tolist(), features.values[span].copy()
+        whole = QueryGroup(offer, int(products[offer]), 1.0, rows, values, differences, conflicts[span].tolist())
+        if is_wrong[span].all():
+            yield whole
+        else:
+            yield whole._replace(weight=1 - hidden_share)
+            hidden = whole._replace(weight=hidden_share, features=without[span])
+            yield hidden.among(np.flatnonzero(is_wrong[span]).tolist())
