@@ -1,6 +1,7 @@
 """From the precision that a user asks for to the score that an answer needs."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Self
 
@@ -40,7 +41,8 @@ class Thresholds:
 
     def at(self, precision: float) -> float:
         """The lowest score that keeps this precision; infinite where none does."""
-        return next((score for score, reached in self.steps if reached >= precision), math.inf)
+        place = bisect_left(self.steps, precision, key=lambda step: step[1])
+        return self.steps[place][0] if place < len(self.steps) else math.inf
 
     def probability_at(self, precision: float) -> float:
         """For scores that are probabilities: answers that are each as likely as `precision` keep it together too."""

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from offermatch import InputError
 from offermatch.facts.barcodes import parse_barcodes
-from offermatch.facts.labels import parse_labels
+from offermatch.facts.scales import parse_scales
 from offermatch.facts.parsing import parse
 from offermatch.facts.quantities import parse_quantities
 from offermatch.formats import values
@@ -85,7 +85,7 @@ def test_any_text_has_facts(cell):
     folded = fold(cell)
     assert all(0 <= found.start < found.end <= len(folded) and found.value >= 0 for found in parse_quantities(folded))
     assert all(len(barcode) == 14 and barcode.isdecimal() for barcode in parse_barcodes(cell))
-    assert all(parse_labels(folded).values())
+    assert all(parse_scales(folded).values())
     parsed = parse(as_offer(cell))
     assert all(code.text and code.text == parsed.squeezed[code.start : code.end] for code in parsed.codes)
 

@@ -47,10 +47,10 @@ def test_on_a_full_disk_an_old_model_matches_and_stays_whole(format_1):
     assert_whole(Matcher.load(format_1))
 
 
-def test_on_a_read_only_disk_an_old_model_matches(format_1, model_copy):
+def test_on_a_read_only_disk_an_old_model_matches(format_1):
     for path in (format_1, *format_1.rglob("*")):
         path.chmod(0o555)
-    answered, errors = finish(start(writer.migrate_without_permission, format_1, model_copy), 0)
+    answered, errors = finish(start(writer.migrate_without_permission, format_1, bound_by_permissions=True), 0)
     assert answered == ANSWERED and "cannot be written" in errors
     assert asked(format_1, "PRAGMA user_version") == [(0,)]
 

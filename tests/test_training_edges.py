@@ -52,7 +52,7 @@ def test_unusable_general_trees_are_refused_before_the_encoder_is_trained(tmp_pa
     with pytest.raises(InputError, match="ranker.txt holds no trees"):
         train(CATALOG, config=config)
     general_trees("context").write(file)
-    with pytest.raises(InputError, match=r"ranker.txt reads \d+ features and not \d+"):
+    with pytest.raises(InputError, match=r"ranker.txt holds no trees that can be run: .* unknown feature"):
         train(CATALOG, config=config)
 
 

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offermatch import Product
-from offermatch.dedup.wording import WORDING_FEATURES, wording_features
+from offermatch.dedup.wording import wording_features
 
 
 def wording(first, second):
-    [row] = wording_features([Product(title=first), Product(title=second)], np.array([(0, 1)]))
-    return dict(zip(WORDING_FEATURES, row, strict=True))
+    columns = wording_features([Product(title=first), Product(title=second)], np.array([(0, 1)]))
+    return {name: value for name, [value] in columns.items()}
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,9 @@ from offermatch.store.migrations import MIGRATIONS
 BATCH = 40  # products: every third batch has the indexes rebuilt
 
 
-def start(role, *arguments):
-    command = [sys.executable, __file__, role.__name__, *map(str, arguments)]
+def start(role, *arguments, bound_by_permissions=False):
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] * (bound_by_permissions and os.geteuid() == 0)
+    command = [*unprivileged, sys.executable, __file__, role.__name__, *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
@@ -95,14 +96,9 @@ def migrate_on_a_full_disk(model):
     match_and_try_to_change(model)
 
 
-def migrate_without_permission(model, other):
+def migrate_without_permission(model):
     MIGRATIONS.append(lambda sql: sql.execute("CREATE TABLE later (value)"))
-    Matcher.load(other).match("kettle")  # imports all that is needed, while it can still be read
-    os.chdir(model)
-    if os.geteuid() == 0:  # root may write anywhere
-        os.chroot(".")
-        os.setuid(65534)
-    match_and_try_to_change(".")
+    match_and_try_to_change(model)
 
 
 def match_and_try_to_change(model):

@@ -1,0 +1,1 @@
+../../../matcher/__init__.py
