@@ -54,9 +54,10 @@ def create_app(matcher: Matcher, token: str | None, stopping: threading.Event) -
     app.add_api_route("/docs", lambda: FileResponse(_STATIC / "docs.html"), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
     handle_errors(app)
-    app.add_middleware(BodyLimits, UPLOADS, stopping)
-    app.add_middleware(Guard, token)
-    app.add_middleware(Timing, metrics)  # the last is the outermost
+    # By keyword, because older versions of Starlette pass the application by keyword too.
+    app.add_middleware(BodyLimits, upload_path=UPLOADS, stopping=stopping)
+    app.add_middleware(Guard, token=token)
+    app.add_middleware(Timing, metrics=metrics)  # the last is the outermost
     return app
 
 
