@@ -9,7 +9,8 @@ from pathlib import Path
 
 from benchmarks.results import Row, percent
 from offermatch.errors import InputError
-from offermatch.formats.reading import read_catalog, read_matches, read_offers, read_products, record_cells
+from offermatch.formats.reader import record_cells
+from offermatch.formats.reading import read_catalog, read_matches, read_offers, read_products
 from offermatch.records import ConfirmedOffer, Match, Offer, Product
 from offermatch.training.evaluation import metrics
 

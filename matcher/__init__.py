@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from offermatch.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
 from offermatch.errors import InputError, ModelError, OfferMatchError
+from offermatch.feeds.results import Audit, Feed, FeedMatch, SellerSummary
 from offermatch.formats.sources import Input
 from offermatch.records import Candidate, Match, Offer, Product, Verdict
 
@@ -12,10 +13,13 @@ if TYPE_CHECKING:
     from offermatch.engine import Matcher
 
 __all__ = [
+    "Audit",
     "Candidate",
     "Cluster",
     "DoubtfulPair",
     "Duplicates",
+    "Feed",
+    "FeedMatch",
     "Input",
     "InputError",
     "Match",
@@ -25,6 +29,7 @@ __all__ = [
     "Offer",
     "OfferMatchError",
     "Product",
+    "SellerSummary",
     "Verdict",
 ]
 

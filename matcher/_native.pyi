@@ -52,6 +52,9 @@ class NgramIndex:
     def packed(self, row: int) -> bytes: ...
     def terms(self, row: int) -> list[int]: ...
     def search(self, packed: bytes, count: int) -> list[int]: ...
+    def holders(self, packed: bytes) -> list[int]:
+        """The rows that have one of this record's barcodes."""
+
     def neighbours(self, rows: Sequence[int], count: int) -> tuple[np.ndarray, np.ndarray]:
         """Rows, padded with -1, and their cosines."""
 

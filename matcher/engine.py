@@ -7,6 +7,10 @@ from typing import Any, Self
 
 from offermatch.dedup.results import DEFAULT_THRESHOLD, Duplicates
 from offermatch.facts.parsing import listing_key, parse
+from offermatch.feeds.audit import draw_sample, import_answers
+from offermatch.feeds.job import FeedJob
+from offermatch.feeds.prices import PriceTable
+from offermatch.feeds.results import Audit, Feed
 from offermatch.formats.reading import as_offer, read_offers, read_products
 from offermatch.formats.sources import Source
 from offermatch.matching import match_stream
@@ -39,15 +43,55 @@ class Matcher:
         """
         self._model.save(Path(path))
 
-    def match(self, offer: OneOffer, *, precision: float = DEFAULT_PRECISION, encoder_only: bool = False) -> Match:
-        """Which product this offer is. `precision` is the share of "match" decisions that should be right."""
-        return next(match_stream(self._model, [as_offer(offer)], precision, encoder_only))
+    def match(
+        self,
+        offer: OneOffer,
+        *,
+        precision: float = DEFAULT_PRECISION,
+        encoder_only: bool = False,
+        absent: float | None = None,
+        seller: str = "",
+    ) -> Match:
+        """Which product this offer is. `precision` is the share of "match" decisions that should be right.
+
+        `absent` is the share of such offers that are not in the catalog; `feed` measures it.
+        """
+        return next(match_stream(self._model, [as_offer(offer, seller)], precision, encoder_only, absent))
 
     def match_many(
-        self, offers: Source, *, precision: float = DEFAULT_PRECISION, encoder_only: bool = False
+        self,
+        offers: Source,
+        *,
+        precision: float = DEFAULT_PRECISION,
+        encoder_only: bool = False,
+        absent: float | None = None,
+        seller: str = "",
     ) -> list[Match]:
         """One answer an offer, in input order, each the same as `match` gives."""
-        return list(match_stream(self._model, read_offers(offers), precision, encoder_only))
+        return list(match_stream(self._model, read_offers(offers, seller), precision, encoder_only, absent))
+
+    def feed(self, offers: Source, *, seller: str = "", precision: float = DEFAULT_PRECISION) -> Feed:
+        """Judge the offers of one or more sellers as a whole, and store them in place of their last feeds."""
+        job = FeedJob.of_source(self._model, offers, seller, precision)
+        job.store()
+        return job.result()
+
+    def audit(self, *, size: int = 200, seller: str | None = None) -> list[dict[str, str]]:
+        """Draw a sample from the stored feeds. Set each row's "answer" to "yes" or "no" for `import_audit`."""
+        return draw_sample(self._model, size, seller)
+
+    def import_audit(self, sample: Source) -> Audit:
+        """Measure the precision by an answered sample, and move the thresholds of the stored and of later feeds."""
+        return import_answers(self._model, sample)
+
+    def prices(self) -> list[dict[str, str | float | None]]:
+        """A row a product, with each seller's price. Prices are numbers, or None where there is none."""
+        table = PriceTable(self._model)
+        rows = (zip(table.columns, row, strict=True) for row in table.rows())
+        return [
+            {name: (float(cell) if cell else None) if name in table.numbers else cell for name, cell in row}
+            for row in rows
+        ]
 
     def add(self, products: Source | Mapping[str, Any] | Product) -> None:
         """Add new products, and replace those whose id is there already."""
@@ -64,7 +108,7 @@ class Matcher:
         return self._store.confirm(as_offer(offer), product_id)
 
     def reject(self, offer: OneOffer, product_id: str) -> Verdict:
-        """Record that the offer is not this product. That holds for its text, and for its id under any title."""
+        """Record that the offer is not this product. That holds for its text, and for its seller's id under any title."""
         return self._store.reject(as_offer(offer), product_id)
 
     def undo(self, decision: Verdict | int) -> None:

@@ -25,26 +25,35 @@ def explained(
     features: Features,
     ranking: Ranking,
     decisions: Sequence[Decision],
+    shown: int = CANDIDATES_SHOWN,
 ) -> list[Match]:
     """One for each offer of the batch."""
     groups, best, offers = ranking.groups, ranking.best, candidates.queries.parsed
     contributions = model.ranker.scorer.contributions(features.values[best])
     with turn():
-        rows, falling = candidates["row"][ranking.order].tolist(), ranking.probability[ranking.order].tolist()
-        ends = np.minimum(groups.ends, groups.starts + CANDIDATES_SHOWN)
-        shown = list(map(slice, groups.starts.tolist(), ends.tolist()))
-        products = model.catalog.at_rows(set(chain.from_iterable(rows[span] for span in shown)))
+        rows, falling = candidates["row"][ranking.order].tolist(), ranking.falling
+        ends = np.minimum(groups.ends, groups.starts + shown)
+        spans = list(map(slice, groups.starts.tolist(), ends.tolist()))
+        products = model.catalog.at_rows(set(chain.from_iterable(rows[span] for span in spans)))
         remarks = _remarks(model, candidates.among(best), [moved["confirmed"] > 0 for moved in contributions])
         matches = {}
-        for group, (place, span, top) in enumerate(zip(groups.keys.tolist(), shown, best.tolist(), strict=True)):
+        for group, (place, span, top) in enumerate(zip(groups.keys.tolist(), spans, best.tolist(), strict=True)):
             listed = tuple(map(Candidate, map(products.__getitem__, rows[span]), falling[span]))
             product = ParsedRecord.unpacked(listed[0].product, indexes.ngrams.products.packed(rows[span.start]))
             pair = Pair.of(offers[place], product, features.evidence.alignment(top))
             said = reasons(pair, contributions[group]) + remarks[group]
             if decisions[group] == "review" and has_close_runner_up(falling[span]):
-                said.append(f'could also be "{listed[1].product.title}"')
+                said.append(could_also_be(listed[1].product.title))
             matches[place] = Match(candidates.queries.offers[place], decisions[group], tuple(said), listed)
     return [matches.get(place) or no_candidate(offer) for place, offer in enumerate(candidates.queries.offers)]
+
+
+def could_also_be(title: str) -> str:
+    return f'could also be "{title}"'
+
+
+def untitled(offer: Offer) -> Match:
+    return Match(offer, "none", ("the title has no letter or digit",))
 
 
 def no_candidate(offer: Offer) -> Match:

@@ -6,7 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from offermatch.explaining import no_candidate
+from offermatch.explaining import no_candidate, untitled
+from offermatch.labelling.scope import absent_match, confirmed_match, labels_of
 from offermatch.parallel import batched, in_order
 from offermatch.pipeline import match_batch
 from offermatch.ranking.decisions import CANDIDATES_SHOWN, Policy
@@ -20,34 +21,34 @@ BATCH = 256
 
 
 def match_stream(
-    model: Model, offers: Iterable[Offer], precision: float, encoder_only: bool = False
+    model: Model, offers: Iterable[Offer], precision: float, encoder_only: bool = False, absent: float | None = None
 ) -> Iterator[Match]:
-    """In input order, with batches on every core."""
+    """In input order, with batches on every core. `absent` is the share of offers that are not in the catalog."""
     check_precision(precision)
-    work = partial(_match, model, precision=precision, encoder_only=encoder_only)
+    policy = Policy.of(model.thresholds, precision, model.absent_share if absent is None else absent)
+    work = partial(_match, model, policy=policy, encoder_only=encoder_only)
     return chain.from_iterable(in_order(work, batched(offers, BATCH)))
 
 
-def _match(model: Model, offers: Sequence[Offer], precision: float, encoder_only: bool) -> list[Match]:
-    store, untitled = model.catalog.store, ("the title has no letter or digit",)
-    matches = {place: Match(offer, "none", untitled) for place, offer in enumerate(offers) if not has_title(offer)}
-    with model.catalog.indexes() as indexes:
-        labelled = store.labels_of(offers)
-        for place, labels in labelled.items():
-            if labels.confirmed and (product := model.catalog.product(labels.confirmed)):
-                matches[place] = Match(offers[place], "match", ("confirmed by a person",), (Candidate(product, 1.0),))
+def _match(model: Model, offers: Sequence[Offer], policy: Policy, encoder_only: bool) -> list[Match]:
+    catalog = model.catalog
+    matches = {place: untitled(offer) for place, offer in enumerate(offers) if not has_title(offer)}
+    with catalog.indexes() as indexes:
+        labelled = labels_of(catalog, indexes, offers)
+        matches |= {n: confirmed_match(offers[n], said.confirmed) for n, said in labelled.items() if said.confirmed}
         places = [place for place in range(len(offers)) if place not in matches]
         asked = [offers[place] for place in places]
-        excluded = [store.rows_since(indexes.version, labelled[n].rejected) if n in labelled else [] for n in places]
+        rejected = (labelled[place].rejected if place in labelled else () for place in places)
+        excluded = [catalog.store.rows_since(indexes.version, ids) if ids else [] for ids in rejected]
         if encoder_only:
-            found = list(_nearest(model, indexes, asked, excluded, precision))
+            found = list(_nearest(model, indexes, asked, excluded, policy.precision))
         else:
-            queries = Queries.of(asked, model.encoder, excluded)
-            found = match_batch(model, indexes, queries, Policy.of(model.thresholds, precision))
+            found = match_batch(model, indexes, Queries.of(asked, model.encoder, excluded), policy)
     for place, match in zip(places, found, strict=True):
-        watermark = labelled[place].watermark if place in labelled else 0
-        is_absent = watermark and not (match.candidates and store.came_since(match.candidates[0].product.id, watermark))
-        matches[place] = _absent(match) if is_absent else match
+        best = match.candidates[0].product.id if match.candidates else ""
+        matches[place] = (
+            absent_match(match) if place in labelled and labelled[place].is_absent(catalog, best) else match
+        )
     return [matches[place] for place in range(len(offers))]
 
 
@@ -65,8 +66,3 @@ def _nearest(
         candidates = tuple(Candidate(product, round(cosine, 4)) for product, cosine in found)
         reason = f"nearest product, at cosine {cosines[0]:.2f}"
         yield Match(offer, "match" if cosines[0] >= threshold else "review", (reason,), candidates)
-
-
-def _absent(match: Match) -> Match:
-    candidates = tuple(Candidate(candidate.product, 0.0) for candidate in match.candidates)
-    return Match(match.offer, "none", ("a person found that it is not in the catalog",), candidates)

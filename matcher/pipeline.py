@@ -12,6 +12,6 @@ from offermatch.store.model import Model
 def match_batch(model: Model, indexes: Indexes, queries: Queries, policy: Policy) -> list[Match]:
     candidates = retrieve(queries, indexes.ngrams, indexes.vectors)
     features = candidate_features(candidates, indexes.ngrams)
-    ranking = model.ranker.score(candidates, features)
+    ranking = model.ranker.score(candidates, features, policy.absent)
     decisions = decide(ranking, features, policy)
     return explained(model, indexes, candidates, features, ranking, decisions)

@@ -30,7 +30,9 @@ class Record:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Offer(Record):
-    """A seller's listing."""
+    """A seller's listing. It is known by its seller and its id: two sellers may use the same id."""
+
+    seller: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -102,3 +104,10 @@ def completeness(record: Record) -> float:
     fields = (record.brand, record.category, record.gtin, record.mpn, record.price, record.description)
     length = 10 * len(record.title) + len(record.description)
     return sum(map(bool, fields)) + len(record.attributes) + length / (length + 1)
+
+
+def variant_title(record: Record) -> str:
+    """The title, with the values that tell the record from its variants: "Crew T-Shirt (Navy, XL)"."""
+    title = f" {record.title.casefold()} "
+    values = [value for value in record.attributes.values() if value and f" {value.casefold()} " not in title]
+    return f"{record.title} ({', '.join(values)})" if values else record.title

@@ -10,11 +10,23 @@ import numpy as np
 from offermatch.errors import InputError
 
 DEFAULT_PRECISION = 0.95
+USUAL_ABSENT = 0.2  # the share of offers with no product in the catalog that scores and thresholds are fitted for
 
 
 def check_precision(precision: float) -> None:
     if not 0 < precision <= 1:
         raise InputError(f"The precision is {precision}, but must be above 0 and at most 1, such as 0.95.")
+
+
+def check_absent(absent: float) -> None:
+    if not 0 <= absent < 1:
+        raise InputError(f"The absent share is {absent}, but must be at least 0 and below 1, such as 0.75.")
+
+
+def absent_odds(absent: float) -> float:
+    """How many times likelier than usual an offer is to be absent, where this share of them is."""
+    share = max(absent, 0.02)  # some answers are wrong even where nothing is absent
+    return share * (1 - USUAL_ABSENT) / ((1 - share) * USUAL_ABSENT)
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,13 @@ class Thresholds:
         place = bisect_left(self.steps, precision, key=lambda step: step[1])
         return self.steps[place][0] if place < len(self.steps) else math.inf
 
-    def probability_at(self, precision: float) -> float:
+    def probability_at(self, precision: float, absent: float = USUAL_ABSENT) -> float:
         """For scores that are probabilities: answers that are each as likely as `precision` keep it together too."""
-        return math.inf if precision >= 1 else max(min(self.at(precision), precision), min(precision, 0.5))
+        if precision >= 1:
+            return math.inf
+        lowest = self.at(precision)
+        if (odds := absent_odds(absent)) != 1:
+            # At worst every mistake is an absent offer, so mistakes grow with those. At best none is, and they stay.
+            usual = self.at(1 / (1 + (1 / precision - 1) / max(odds, 1)))
+            lowest = usual / (usual + odds * (1 - usual)) if usual <= 1 else usual
+        return max(min(lowest, precision), min(precision, 0.5))

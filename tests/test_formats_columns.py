@@ -7,7 +7,8 @@ import pytest
 
 from offermatch import Input, InputError, Offer
 from offermatch.cli import main
-from offermatch.formats.reading import as_offer, read_catalog, read_matches, read_offers, record_cells
+from offermatch.formats.reader import record_cells
+from offermatch.formats.reading import as_offer, read_catalog, read_matches, read_offers
 from tests.formats_support import read
 
 MUG = Offer(id="1", title="mug", brand="Fennwick", gtin="9521079269194", price=2.5)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from offermatch import InputError
 from offermatch.facts.barcodes import parse_barcodes
-from offermatch.facts.scales import parse_scales
 from offermatch.facts.parsing import parse
 from offermatch.facts.quantities import parse_quantities
+from offermatch.facts.scales import parse_scales
 from offermatch.formats import values
 from offermatch.formats.reading import as_offer
 from offermatch.tokenizer import fold

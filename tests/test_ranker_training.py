@@ -11,10 +11,10 @@ from offermatch.ranking.ranker import Ranker
 from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import general_trees
 from offermatch.records import ConfirmedOffer, Offer, Product
+from offermatch.thresholds import USUAL_ABSENT
 from offermatch.training.ranker.adaptation import adapt, top_candidates
 from offermatch.training.ranker.calibration import expected_blend, fit_calibration
 from offermatch.training.ranker.ranking_data import (
-    ABSENT_SHARE,
     NONE,
     LabelledCatalog,
     QueryGroup,
@@ -84,7 +84,7 @@ def test_a_group_never_sees_its_own_offer(products):
 def test_each_offer_is_also_a_group_without_its_product(products, confirmed):
     present, absent = groups_of(products, confirmed[:1])
     assert [row for row in present.rows if row != present.product] == absent.rows != present.rows
-    assert (present.weight, absent.weight) == (1 - ABSENT_SHARE, ABSENT_SHARE)
+    assert (present.weight, absent.weight) == (1 - USUAL_ABSENT, USUAL_ABSENT)
 
 
 def test_adapt_learns_which_word_makes_another_product_here():
@@ -137,7 +137,7 @@ def test_hard_conflict_answers_do_not_lower_the_threshold():
     assert hard_conflict > free
 
 
-@pytest.mark.parametrize(("absent", "share"), [(0, ABSENT_SHARE), (2, ABSENT_SHARE), (10, 0.51)])
+@pytest.mark.parametrize(("absent", "share"), [(0, USUAL_ABSENT), (2, USUAL_ABSENT), (10, 0.51)])
 def test_offers_that_are_really_absent_are_not_counted_twice(products, confirmed, absent, share):
     strangers = [ConfirmedOffer(Offer(title=f"Voltrask garden parasol {number}"), "") for number in range(absent)]
     found = groups_of(products, [*confirmed[: 20 - absent], *strangers])

@@ -39,14 +39,14 @@ def test_the_command_retrains_on_the_catalog_and_decisions_as_they_stand(live, m
 
 def test_old_and_new_are_compared_on_decisions_that_neither_learned(live, products, confirmed, taught, monkeypatch):
     decided = [live.confirm(f"{product.title} bargain", product.id) for product in products[:30]]
-    asked, figures = [], retraining._figures
+    asked, figures = [], retraining.held_out_figures
 
-    def checked_figures(model, offers):
+    def checked_figures(model, offers, absent):
         assert not set(offers) & {*model.catalog.store.confirmed(), *confirmed, *taught[0]}
         asked.append(offers)
-        return figures(model, offers)
+        return figures(model, offers, absent)
 
-    monkeypatch.setattr(retraining, "_figures", checked_figures)
+    monkeypatch.setattr(retraining, "held_out_figures", checked_figures)
     new = train(live, progress=False)
     compared = model_of(new).training["comparison"]
     assert (compared["offers"], compared["made"], asked[0]) == (6, False, asked[1])
@@ -54,7 +54,7 @@ def test_old_and_new_are_compared_on_decisions_that_neither_learned(live, produc
     assert len(taught[0]) == len(confirmed) + 24
     assert new.decisions() == decided
 
-    monkeypatch.setattr(retraining, "_figures", figures)
+    monkeypatch.setattr(retraining, "held_out_figures", figures)
     assert model_of(train(new, progress=False)).training["comparison"]["made"]
     assert len(taught[1]) == len(confirmed) + 30
 

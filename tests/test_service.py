@@ -7,7 +7,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from offermatch import Matcher
-from offermatch.formats.reading import read_offers, record_cells
+from offermatch.formats.reader import record_cells
+from offermatch.formats.reading import read_offers
 from tests.service_support import serving
 from tests.support import OFFERS, catalog_of, lamps
 

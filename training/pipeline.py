@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
+import random
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -25,12 +26,12 @@ from offermatch.store.directory import MANIFEST, verify
 from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
 from offermatch.store.store import Store
-from offermatch.thresholds import Thresholds
+from offermatch.thresholds import USUAL_ABSENT, Thresholds
 from offermatch.training.config import TrainingConfig
 from offermatch.training.marked import MarkedPair
 from offermatch.training.ranker.fitting import fit_ranker
 from offermatch.training.ranker.pair_fitting import fit_classifier
-from offermatch.training.ranker.ranking_data import ABSENT_SHARE, LabelledCatalog
+from offermatch.training.ranker.ranking_data import LabelledCatalog
 from offermatch.training.splits import encoder_sample, validation_split
 from offermatch.training.summary import summary
 from offermatch.training.synthetic import validation_offers
@@ -44,9 +45,13 @@ class Run:
 
 
 def fit(
-    products: Sequence[Product], labelled: Sequence[ConfirmedOffer], marked: Sequence[MarkedPair], run: Run
+    products: Sequence[Product],
+    labelled: Sequence[ConfirmedOffer],
+    marked: Sequence[MarkedPair],
+    run: Run,
+    reviewed: Container[ConfirmedOffer] = (),
 ) -> Model:
-    """In `labelled`, an empty product id says that the offer is not in the catalog."""
+    """In `labelled`, an empty product id says that the offer is not in the catalog. People gave the `reviewed`."""
     config, show = run.config, run.show
     check_sqlite()
     if config.teacher:
@@ -64,8 +69,13 @@ def fit(
         products, validation_offers(products, validation, config.seed), encoder, vectors
     )
     catalog = step("n-grams", show, lambda: LabelledCatalog.of(products, labelled))
-    unseen = validation + [match for match in labelled if not match.product_id]
-    ranker, thresholds, expected = fit_ranker(catalog, encoder, vectors, training, unseen, config, show)
+    # The held-out part gets its share of the absent offers and no more, or it would teach that most are absent.
+    absent = [match for match in labelled if not match.product_id]
+    random.Random(config.seed).shuffle(absent)
+    held = round(len(absent) * len(validation) / max(len(confirmed), 1))
+    seen, unseen = training + absent[held:], validation + absent[:held]
+    ranker, thresholds, expected = fit_ranker(catalog, encoder, vectors, seen, unseen, config, show, reviewed)
+    absent_share = _absent_share([match for match in labelled if match not in reviewed])
     classifier = fit_classifier(products, training, validation, marked, encoder, config, show)
 
     store = Store.create(folder / DATABASE, _fingerprint(*products, *labelled), products, labelled)
@@ -73,10 +83,15 @@ def fit(
         learned_marks = (
             len(marked) if classifier.scorer.sparse_weights or classifier.scorer.local or classifier.uses_encoder else 0
         )
-        print(summary(len(products), len(confirmed), learned_marks, expected), file=sys.stderr)
+        print(summary(len(products), len(confirmed), learned_marks, expected, absent_share), file=sys.stderr)
     about = {"asked": asdict(config), "settings": settings, "expected": expected, "last_decision": len(labelled)}
+    about["absent_share"] = absent_share
     live = Catalog(store, encoder, Indexes(catalog.ngrams, vectors, store.database.version()))
     return Model(folder, live, encoder, ranker, classifier, thresholds, cosine_thresholds, about, scratch)
+
+
+def _absent_share(matches: Sequence[ConfirmedOffer]) -> float:
+    return round(min(max(sum(not match.product_id for match in matches) / max(len(matches), 1), USUAL_ABSENT), 0.95), 2)
 
 
 def _fingerprint(*parts: object) -> str:
@@ -145,8 +160,8 @@ def _cosine_thresholds(
     for match, vector, rows in zip(validation, vectors, index.search(vectors, 2), strict=True):
         cosines = index.vectors(np.array(rows)) @ vector
         right = [products[row].id == match.product_id for row in rows]
-        answers.append((cosines[0], right[0], 1 - ABSENT_SHARE))
+        answers.append((cosines[0], right[0], 1 - USUAL_ABSENT))
         if not all(right):
-            answers.append((cosines[right.index(False)], False, ABSENT_SHARE))
+            answers.append((cosines[right.index(False)], False, USUAL_ABSENT))
     scores, outcomes, weights = np.array(answers).T
     return Thresholds.fit(scores, outcomes, weights, caution=1.0)

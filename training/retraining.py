@@ -5,19 +5,22 @@ import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
+from statistics import fmean
 from typing import Any
 
-from offermatch.engine import Matcher
+from offermatch.labelling.scope import labels_of
+from offermatch.progress import step
 from offermatch.records import ConfirmedOffer, Product
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store.catalog import Catalog
 from offermatch.store.indexes import Indexes
 from offermatch.store.labels import text_key
 from offermatch.store.model import Model
+from offermatch.thresholds import USUAL_ABSENT
+from offermatch.training.comparison import comparison, feed_figures, held_out_figures
 from offermatch.training.config import TrainingConfig
 from offermatch.training.marked import MarkedPair
 from offermatch.training.pipeline import Run, fit
-from offermatch.training.summary import comparison
 from offermatch.training.synthetic import synthetic_offers
 
 _HELD_OUT = 0.2  # of the decisions that the old model was not trained on
@@ -34,8 +37,9 @@ def inherited_config(old: Model) -> TrainingConfig:
 def retrain(
     old: Model, products: Sequence[Product], further: Sequence[ConfirmedOffer], marked: Sequence[MarkedPair], run: Run
 ) -> Model:
-    decided, last = old.catalog.store.training_labels()
-    said = old.catalog.store.labels_of([match.offer for match in further])
+    decided, last, by_people = old.catalog.store.training_labels()
+    with old.catalog.indexes() as indexes:
+        said = labels_of(old.catalog, indexes, [match.offer for match in further])
     further = [one for n, one in enumerate(further) if n not in said or one.product_id not in said[n].rejected]
     known = {(text_key(offer), product_id) for offer, product_id in decided.values()}
     further = [match for match in further if (text_key(match.offer), match.product_id) not in known]
@@ -45,27 +49,35 @@ def retrain(
     labelled = [*(match for number, match in decided.items() if number not in held_out), *further]
     if not any(match.product_id for match in labelled):  # absent offers alone would teach that nothing ever matches
         labelled = []
-    new = fit(products, labelled, marked, run)
+    new = fit(products, labelled, marked, run, {decided[number] for number in by_people & decided.keys()})
 
     asked = list(held_out.values()) or synthetic_offers(products, _SYNTHETIC, run.config.seed + 1)
     with new.catalog.indexes() as indexes:
         vectors = VectorIndex.build(old.encoder.encode_products(products, labelled))
         same_catalog = Catalog(new.catalog.store, old.encoder, replace(indexes, vectors=vectors))
-    models = {"old": replace(old, catalog=same_catalog), "new": new}
-    compared = {
-        "offers": len(asked),
-        "made": not held_out,
-        **{name: _figures(one, asked) for name, one in models.items()},
-    }
-    if run.show:
-        print(comparison(compared), file=sys.stderr)
+    compared: dict[str, Any] = {"offers": len(asked), "made": not held_out}
+    for name, model in (("old", replace(old, catalog=same_catalog)), ("new", new)):
+        compared[name] = held_out_figures(model, asked, _absent_share(old) if held_out else USUAL_ABSENT)
 
     # Copied last, so that it also has what people changed during the training.
     store = old.catalog.store.copy(new.folder / "inherited.sqlite")
     first = store.add_matches(further).start
     catalog = Catalog(store, new.encoder, Indexes.build(store.database, new.encoder))
     about = {**new.training, "last_decision": last + len(further) * (first == last + 1), "comparison": compared}
-    return replace(new, catalog=catalog, training=about, retrained_from=old.catalog.store.database.file.parent)
+    new = replace(new, catalog=catalog, training=about, retrained_from=old.catalog.store.database.file.parent)
+    if store.feeds.all():
+        compared["feeds"] = step("feeds", run.show, lambda: {"old": feed_figures(old), "new": feed_figures(new)})
+    if run.show:
+        print(comparison(compared), file=sys.stderr)
+    return new
+
+
+def _absent_share(model: Model) -> float:
+    """Of the offers that people answer: that of the stored feeds, where there are some."""
+    feeds = model.catalog.store.feeds
+    if not (stored := feeds.all()):
+        return model.absent_share
+    return min(fmean([one.absent_share for one in stored], [feeds.counts(one.seller).total() for one in stored]), 0.9)
 
 
 def _held_out(
@@ -75,12 +87,3 @@ def _held_out(
     fresh = [n for n, match in decided.items() if n > last_learned and texts[text_key(match.offer)] == 1]
     count = min(int(_HELD_OUT * len(fresh)), _MOST_HELD_OUT)
     return {n: decided[n] for n in random.Random(seed).sample(fresh, count)} if count >= _FEWEST_HELD_OUT else {}
-
-
-def _figures(model: Model, asked: Sequence[ConfirmedOffer]) -> dict[str, Any]:
-    answers = Matcher(model).match_many([match.offer for match in asked])
-    right = [
-        bool(a.candidates) and a.candidates[0].product.id == m.product_id for a, m in zip(answers, asked, strict=True)
-    ]
-    matched = [is_right for is_right, answer in zip(right, answers, strict=True) if answer.decision == "match"]
-    return {"first": sum(right), "matched": sum(matched), "wrong": len(matched) - sum(matched)}

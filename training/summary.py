@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from offermatch.thresholds import DEFAULT_PRECISION
+from offermatch.thresholds import DEFAULT_PRECISION, USUAL_ABSENT
 
 _ENOUGH_TO_MEASURE = 200
 
 
-def summary(products: int, matches: int, marks: int, expected: dict[str, Any]) -> str:
+def summary(products: int, matches: int, marks: int, expected: dict[str, Any], absent_share: float) -> str:
     lines = [f"Trained on {products:,} products and {matches:,} confirmed matches."]
     if marks:
         lines.append(f"Dedup and compare also learned from {marks:,} marked pairs.")
     if not expected:
         lines.append("Without confirmed matches, precision is an estimate carried over from other catalogs.")
-        lines.append("Check a sample of the automatic matches, and train again with --matches to have it measured.")
+        lines.append("To measure it, run `offermatch feed` and then `offermatch audit`, or train with --matches.")
         return "\n".join(lines)
     outcome = "none was matched automatically"
     if expected["precision"] is not None:
@@ -21,18 +21,10 @@ def summary(products: int, matches: int, marks: int, expected: dict[str, Any]) -
             f"{expected['automated']:.0%} were matched automatically, at a precision of {expected['precision']:.1%}"
         )
     lines.append(f"Of {expected['offers']:,} held-out offers, {outcome} (asked for: {DEFAULT_PRECISION:.0%}).")
-    lines.append("That assumes offers like these, and that at least one in five has no product in the catalog.")
+    lines.append("That holds for offers like these where one in five has no product in the catalog.")
+    if absent_share > USUAL_ABSENT:
+        lines.append(f"Of your matches {absent_share:.0%} have none, so `match` assumes that share, and matches fewer.")
+    lines.append("For a seller's whole file use `offermatch feed`, which measures the share.")
     if expected["offers"] < _ENOUGH_TO_MEASURE:
         lines.append("With so few matches these figures are rough, and the threshold errs on the careful side.")
-    return "\n".join(lines)
-
-
-def comparison(compared: dict[str, Any]) -> str:
-    """Of a retrained model with the one before it."""
-    what = "synthetic offers, made from the catalog," if compared["made"] else "recent decisions"
-    lines = [f"\nOn {compared['offers']:,} {what} that neither model was trained on:", f"{'old':>36}{'new':>7}"]
-    for key, name in (("first", "right product first"), ("matched", "matched rightly"), ("wrong", "matched wrongly")):
-        lines.append(f"  {name:<27}{compared['old'][key]:>7,}{compared['new'][key]:>7,}")
-    if compared["made"]:
-        lines.append("Synthetic offers are easier than real ones. From 25 new decisions on, a fifth of those is used.")
     return "\n".join(lines)

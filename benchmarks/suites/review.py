@@ -22,9 +22,10 @@ from benchmarks.task import Task
 from offermatch.engine import Matcher, model_of
 from offermatch.records import ConfirmedOffer
 from offermatch.service.order import as_in_file, uncertainty_sampling
+from offermatch.thresholds import USUAL_ABSENT
 from offermatch.training.evaluation import metrics
 from offermatch.training.ranker.fitting import fit_ranker
-from offermatch.training.ranker.ranking_data import ABSENT_SHARE, LabelledCatalog
+from offermatch.training.ranker.ranking_data import LabelledCatalog
 
 _REVIEWS, _QUICK_REVIEWS = 200, 5
 _TASKS, _SEEDS = 2, 3
@@ -77,7 +78,7 @@ def _split(task: Task, seed: int) -> tuple[list[ConfirmedOffer], list[ConfirmedO
     rng = random.Random(seed)
     drawn = rng.sample(task.matches, min(len(task.matches), 2 * _PART))
     ids = sorted({product_id for _, product_id in drawn})
-    hidden = set(rng.sample(ids, round(ABSENT_SHARE * len(ids))))
+    hidden = set(rng.sample(ids, round(USUAL_ABSENT * len(ids))))
     answered = [ConfirmedOffer(offer, "" if product_id in hidden else product_id) for offer, product_id in drawn]
     return answered[::2], answered[1::2], hidden
 

@@ -28,7 +28,7 @@ from benchmarks.suites.accuracy import trained
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
 from offermatch.errors import ModelError
-from offermatch.formats.reading import record_cells
+from offermatch.formats.reader import record_cells
 from offermatch.records import Offer
 from offermatch.store.store import Store
 

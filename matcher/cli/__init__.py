@@ -5,15 +5,43 @@ import os
 import sys
 from collections.abc import Sequence
 
-from offermatch.cli import changes, dedup, evaluate, inspect, match, serve, train
+from offermatch.cli import changes, dedup, evaluate, feeds, inspect, match, serve, train
 from offermatch.errors import OfferMatchError
+
+_JOBS = {
+    "start here": ("train", "match", "inspect"),
+    "track sellers' prices, week by week": ("feed", "audit", "prices"),
+    "keep the catalog and your answers": ("add", "remove", "confirm", "reject", "decisions", "dedup"),
+    "measure and serve": ("evaluate", "serve"),
+}
+
+
+class _Commands:
+    """argparse lists subcommands in one block, so this keeps each one's help for a list by job."""
+
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._parsers = parser.add_subparsers(metavar="COMMAND", required=True, help="one of those below")
+        self._help: dict[str, str] = {}
+
+    def add_parser(self, name: str, help: str, description: str) -> argparse.ArgumentParser:
+        self._help[name] = help
+        return self._parsers.add_parser(name, description=description)
+
+    def by_job(self) -> str:
+        blocks = ([f"{job}:", *(f"  {name:<11}{self._help[name]}" for name in names)] for job, names in _JOBS.items())
+        return "\n\n".join(map("\n".join, blocks))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="offermatch", description="Match sellers' offers to a product catalog.")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (train, match, dedup, evaluate, inspect, changes, serve):
+    parser = argparse.ArgumentParser(
+        prog="offermatch",
+        description="Match sellers' offers to a product catalog.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = _Commands(parser)
+    for command in (train, match, feeds, dedup, evaluate, inspect, changes, serve):
         command.register(commands)
+    parser.epilog = commands.by_job()
     options = parser.parse_args(arguments)
     try:
         options.run(options)

@@ -30,6 +30,7 @@ def register(commands: Any) -> None:
         empty = '; "" says that the offer is not in the catalog' * (kind == "confirm")
         parser.add_argument("product_id", metavar="PRODUCT_ID", help=f"the product's id{empty}")
         parser.add_argument("--offer-id", metavar="ID", default="", help="the offer's id, which outlasts its title")
+        parser.add_argument("--seller", metavar="NAME", default="", help="whose id that is (default: any seller's)")
         parser.set_defaults(kind=kind)
 
     parser = command("decisions", "export, import or undo people's decisions", _decisions)
@@ -60,7 +61,10 @@ def _label(options: argparse.Namespace) -> None:
     from offermatch.formats.reading import as_offer
     from offermatch.formats.values import text
 
-    offer, product_id = as_offer({"id": options.offer_id, "title": options.title}), text(options.product_id)
+    offer, product_id = (
+        as_offer({"id": options.offer_id, "title": options.title}, options.seller),
+        text(options.product_id),
+    )
     store = _store(options)
     label = store.reject(offer, product_id) if options.kind == "reject" else store.confirm(offer, product_id or None)
     print(f"Recorded. To take it back: offermatch decisions {options.model} --undo {label.number}", file=sys.stderr)

@@ -5,7 +5,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from offermatch.cli.inputs import add_ray_option, add_reading_options, open_inputs
+from offermatch.cli.inputs import (
+    OUTPUT_HELP,
+    add_ray_option,
+    add_reading_options,
+    open_inputs,
+)
 
 if TYPE_CHECKING:
     from offermatch.dedup.files import Row
@@ -24,9 +29,7 @@ def register(commands: Any) -> None:
     about = "find the records of a catalog that are one product"
     parser = commands.add_parser("dedup", help=about, description=f"{about.capitalize()}. Nothing is deleted.")
     parser.add_argument("catalog", metavar="MODEL_OR_CATALOG", help="a file of products, or a model")
-    parser.add_argument(
-        "--out", metavar="FILE", required=True, help=".csv, .xlsx, .jsonl or .parquet; - for standard output"
-    )
+    parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
     parser.add_argument("--model", metavar="MODEL", help="judge with a model that was trained on confirmed matches")
     parser.add_argument(
         "--threshold", type=float, default=0.4, help="higher is more precise, lower finds more (default: 0.4)"

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from offermatch.cli.inputs import add_reading_options, open_inputs
+from offermatch.cli.inputs import add_precision_option, add_reading_options, open_inputs
 
 
 def register(commands: Any) -> None:
@@ -20,9 +20,7 @@ def register(commands: Any) -> None:
     )
     parser.add_argument("--report", metavar="FILE.html", help="write a page with charts and the worst mistakes")
     parser.add_argument("--mistakes", metavar="FILE", help="write every wrong answer")
-    parser.add_argument(
-        "--precision", type=float, default=0.95, help="the share of automatic matches to be right (default: 0.95)"
-    )
+    add_precision_option(parser)
     add_reading_options(parser)
     parser.set_defaults(run=run)
 

@@ -10,6 +10,19 @@ if TYPE_CHECKING:
     from offermatch.formats.sources import Input
 
 
+OUTPUT_HELP = ".csv, .xlsx, .jsonl or .parquet; - for standard output"
+
+
+def add_precision_option(parser: argparse.ArgumentParser) -> None:
+    about = "the share of automatic matches to be right (default: 0.95)"
+    parser.add_argument("--precision", type=float, default=0.95, help=about)
+
+
+def add_seller_option(parser: argparse.ArgumentParser) -> None:
+    about = "whose offers these are (default: what a column 'seller' says)"
+    parser.add_argument("--seller", metavar="NAME", default="", help=about)
+
+
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading files", "`offermatch inspect FILE` shows how a file is understood.")
     group.add_argument(

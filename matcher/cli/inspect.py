@@ -46,10 +46,10 @@ def run(options: argparse.Namespace) -> None:
 
 def _cells(record: "Offer") -> list[str]:
     from offermatch.formats.values import text
+    from offermatch.formats.writing import price_cell
 
     cells = {name: text(getattr(record, name)) for name in _COLUMNS}
-    if record.price:  # three decimals would read as thousands
-        cells["price"] = f"{record.price:.2f}" if round(record.price, 2) == record.price else f"{record.price:.6f}"
+    cells["price"] = price_cell(record.price)
     return list(cells.values())
 
 

@@ -3,27 +3,35 @@
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from offermatch.cli.inputs import add_ray_option, add_reading_options, open_inputs
+from offermatch.cli.inputs import (
+    OUTPUT_HELP,
+    add_precision_option,
+    add_ray_option,
+    add_reading_options,
+    add_seller_option,
+    open_inputs,
+)
 
 if TYPE_CHECKING:
-    from offermatch import Input
+    from offermatch import Input, Offer
     from offermatch.store.model import Model
 
 
 def register(commands: Any) -> None:
-    parser = commands.add_parser("match", help="match a file of offers", description="Match a file of offers.")
+    parser = commands.add_parser(
+        "match", help="match a file of offers, each by itself", description="Match a file of offers."
+    )
     parser.add_argument("model", metavar="MODEL_OR_CATALOG", help="a model, or a catalog file to train on first")
     parser.add_argument("offers", metavar="OFFERS", help="a file of offers: CSV, Excel, JSON, Parquet or a feed; or -")
-    parser.add_argument(
-        "--out", metavar="FILE", required=True, help=".csv, .xlsx, .jsonl or .parquet; - for standard output"
-    )
-    parser.add_argument(
-        "--precision", type=float, default=0.95, help="the share of automatic matches to be right (default: 0.95)"
-    )
+    parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
+    add_precision_option(parser)
+    about = "the share of the offers that are not in the catalog (default: 0.2; `feed` measures it)"
+    parser.add_argument("--absent", type=float, metavar="SHARE", help=about)
+    add_seller_option(parser)
     parser.add_argument("--encoder-only", action="store_true", help="answer with the nearest product and its cosine")
     add_ray_option(parser)
     add_reading_options(parser)
@@ -35,19 +43,21 @@ def run(options: argparse.Namespace) -> None:
     from offermatch.distributed.matching import match_rows
     from offermatch.formats.output import check_output
     from offermatch.formats.reader import Reader
-    from offermatch.formats.writing import MATCH_COLUMNS, match_row, write_table
+    from offermatch.formats.writing import MATCH_COLUMNS, seller_row, write_table
     from offermatch.matching import match_stream
     from offermatch.progress import progress_bar
     from offermatch.records import Offer
     from offermatch.store.model import Model
-    from offermatch.thresholds import check_precision
+    from offermatch.thresholds import check_absent, check_precision
 
     check_precision(options.precision)
+    check_absent(options.absent or 0)
     check_output(options.out, [options.model, options.offers])
     is_catalog = options.model == "-" or (Path(options.model).exists() and not Path(options.model).is_dir())
     *catalog, source = open_inputs(options, options.model if is_catalog else None, options.offers)
-    reader = Reader(source, "offers", Offer)
-    count = sum(1 for _ in reader.entries())  # a bad row is found now, and not after an hour of matching
+    reader = Reader(source, "offers", Offer, options.seller)
+    count, sample, has_sellers = _survey(entry.record for entry in reader.entries())
+    columns = (*MATCH_COLUMNS, "seller")[: len(MATCH_COLUMNS) + has_sellers]
     offers = (entry.record for entry in reader.entries(quiet=True))
     decisions: Counter[str] = Counter()
 
@@ -56,19 +66,20 @@ def run(options: argparse.Namespace) -> None:
             for row in rows:
                 decisions[row[1]] += 1
                 bar.update()
-                yield row
+                yield row[: len(columns)]
 
     with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
         path = Path(options.model)
         model = _trained(*catalog) if catalog else Model.load(path)
+        settings = options.precision, options.encoder_only, options.absent
         rows: Iterator[tuple[str, ...]]
         if workers.folder is None:
-            rows = map(match_row, match_stream(model, offers, options.precision, options.encoder_only))
+            rows = map(seller_row, match_stream(model, offers, *settings))
         else:
             if catalog:
                 model.save(path := workers.folder / "model")
-            rows = match_rows(workers, path, offers, options.precision, options.encoder_only)
-        write_table(options.out, MATCH_COLUMNS, counted(rows))
+            rows = match_rows(workers, path, offers, *settings)
+        write_table(options.out, columns, counted(rows))
     print(
         f"{count:,} offers: {decisions['match']:,} matched, {decisions['review']:,} to review, "
         f"{decisions['none']:,} with no product.",
@@ -76,6 +87,35 @@ def run(options: argparse.Namespace) -> None:
     )
     if not model.training["expected"]:
         print(f"Without confirmed matches, the precision of {options.precision:.0%} is an estimate.", file=sys.stderr)
+    if not options.encoder_only:
+        _warn_of_another_share(model, sample, model.absent_share if options.absent is None else options.absent)
+
+
+def _survey(offers: "Iterable[Offer]") -> "tuple[int, list[Offer], bool]":
+    """Their number, an even sample, and whether any names a seller. A bad row is found now, not after an hour."""
+    from offermatch.feeds.glance import MOST
+
+    count, stride, sample, has_sellers = 0, 1, list["Offer"](), False
+    for count, offer in enumerate(offers, 1):
+        has_sellers |= bool(offer.seller)
+        if count % stride == 0:
+            sample.append(offer)
+        if len(sample) == MOST:
+            sample, stride = sample[1::2], 2 * stride
+    return count, sample, has_sellers
+
+
+def _warn_of_another_share(model: "Model", sample: "list[Offer]", assumed: float) -> None:
+    from offermatch.feeds.glance import far_absent_share
+
+    if (share := far_absent_share(model, sample, assumed)) is not None:
+        effect = "the precision is probably lower than you asked for" if share > assumed else "too many go to review"
+        print(
+            f"Warning: about {share:.0%} of these offers seem to be absent from the catalog, where {assumed:.0%} was "
+            f"assumed, so {effect}. Use `offermatch feed`, which measures that share, "
+            f"or give --absent {min(share, 0.95):.2f}.",
+            file=sys.stderr,
+        )
 
 
 def _trained(catalog: "Input") -> "Model":

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from offermatch.formats.writing import match_row
+from offermatch.formats.writing import seller_row
 from offermatch.matching import match_stream
 from offermatch.parallel import batched
 from offermatch.records import Offer
@@ -17,12 +17,12 @@ _loaded = cache(Model.load)
 
 
 def match_rows(
-    workers: Workers, model: Path, offers: Iterable[Offer], precision: float, encoder_only: bool
+    workers: Workers, model: Path, offers: Iterable[Offer], precision: float, encoder_only: bool, absent: float | None
 ) -> Iterator[tuple[str, ...]]:
-    settings = model.resolve(), precision, encoder_only
+    settings = model.resolve(), precision, encoder_only, absent
     return chain.from_iterable(workers.map(_rows, settings, batched(offers, _SHARD)))
 
 
-def _rows(settings: tuple[Path, float, bool], offers: list[Offer]) -> list[tuple[str, ...]]:
-    model, precision, encoder_only = settings
-    return list(map(match_row, match_stream(_loaded(model), offers, precision, encoder_only)))
+def _rows(settings: tuple[Path, float, bool, float | None], offers: list[Offer]) -> list[tuple[str, ...]]:
+    model, precision, encoder_only, absent = settings
+    return list(map(seller_row, match_stream(_loaded(model), offers, precision, encoder_only, absent)))

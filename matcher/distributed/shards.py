@@ -22,7 +22,10 @@ def write_shard(file: Path, batch: Any) -> None:
     if isinstance(batch, np.ndarray):
         kind, shape, columns = "array", batch.shape, [batch.ravel()]
     elif batch and isinstance(batch[0], Record):
-        rows = ((isinstance(record.id, RowNumber), *record_values(record)) for record in batch)
+        rows = (
+            (isinstance(record.id, RowNumber), getattr(record, "seller", ""), *record_values(record))
+            for record in batch
+        )
         kind, columns = type(batch[0]).__name__, list(zip(*rows, strict=True))
     elif batch and isinstance(batch[0], tuple):
         kind, columns = "tuples", list(zip(*batch, strict=True))
@@ -45,5 +48,8 @@ def read_shard(file: Path) -> Any:
     if kind == "tuples":
         return rows
     return [
-        _RECORDS[kind](**record_fields((RowNumber(id_) if numbered else id_, *rest))) for numbered, id_, *rest in rows
+        _RECORDS[kind](
+            **record_fields((RowNumber(id_) if numbered else id_, *rest)), **({"seller": seller} if seller else {})
+        )
+        for numbered, seller, id_, *rest in rows
     ]

@@ -12,6 +12,8 @@ from offermatch.formats.names import (
     ANSWER,
     ANSWER_KEYS,
     FIELD_KEYS,
+    SELLER,
+    SELLER_KEYS,
     WEAK_KEYS,
     is_bookkeeping,
     is_descriptive,
@@ -21,7 +23,7 @@ from offermatch.formats.names import (
 from offermatch.formats.sources import ATTRIBUTES
 
 IGNORE, ATTRIBUTE = "ignore", "attribute"
-TARGETS = (*FIELD_KEYS, ANSWER, IGNORE, ATTRIBUTE)
+TARGETS = (*FIELD_KEYS, ANSWER, SELLER, IGNORE, ATTRIBUTE)
 
 Choices = Mapping[str, Sequence[str]]  # for each target, the columns that the user named
 
@@ -59,7 +61,7 @@ def resolve(names: Sequence[str], place: str, choices: Choices, labelled: bool, 
         else:
             columns.fields[target] = found
 
-    usual = {**({ANSWER: ANSWER_KEYS} if labelled else {}), **FIELD_KEYS}
+    usual = {**({ANSWER: ANSWER_KEYS} if labelled else {}), **FIELD_KEYS, SELLER: SELLER_KEYS}
     for target, spellings in usual.items():
         own = export.keys(target) if export else ()
         found = _named(free, own or spellings, target) or _named(free, WEAK_KEYS.get(target, ()), target)

@@ -1,5 +1,6 @@
 """People's labels as a table: their export, and the labels in an export or in a result file that someone corrected."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -8,19 +9,21 @@ from offermatch.errors import InputError
 from offermatch.formats.reading import as_offer, read_rows
 from offermatch.formats.sources import Source
 from offermatch.formats.values import text
-from offermatch.records import LabelKind, Offer, Verdict
+from offermatch.records import LabelKind, Offer, RowNumber, Verdict
 
 _DETAILS = ("brand", "category", "gtin", "mpn", "price", "currency", "description", "attributes")
-DECISION_COLUMNS = ("number", "decision", "product_id", "offer_id", "offer_title", *_DETAILS, "made_at")
+DECISION_COLUMNS = ("number", "decision", "product_id", "offer_id", "offer_title", *_DETAILS, "made_at", "seller")
+DETAILS_COLUMN = "offer_details"  # of a feed's result, whose other columns are the seller's own and may mean anything
+_LONGEST_DESCRIPTION = 10_000  # a spreadsheet's cell has a limit
 _REQUIRED = ("decision", "product_id", "offer_title")
-_OPTIONAL = ("offer_id", "candidate_id", "original_decision", "made_at", *_DETAILS)
+_OPTIONAL = ("offer_id", "candidate_id", "original_decision", "made_at", "seller", DETAILS_COLUMN, *_DETAILS)
 
 
 def decision_row(verdict: Verdict) -> list[str]:
     offer = verdict.offer
     details = (f"{offer.price:.6f}" if name == "price" and offer.price else getattr(offer, name) for name in _DETAILS)
     head = str(verdict.number), verdict.kind, verdict.product_id, offer.id, offer.title
-    return [*head, *map(text, details), verdict.made_at]
+    return [*head, *map(text, details), verdict.made_at, offer.seller]
 
 
 class Correction(NamedTuple):
@@ -33,17 +36,34 @@ class Correction(NamedTuple):
 
 def read_corrections(source: Source) -> list[Correction]:
     return [
-        Correction(place, kind, _offer(cells), product_id, bool(cells["made_at"]))
+        Correction(place, kind, _offer(cells, place), product_id, bool(cells["made_at"]) and not cells[DETAILS_COLUMN])
         for place, cells in read_rows(source, "decisions", _REQUIRED, _OPTIONAL)
         for kind, product_id in _meant(cells, place)
     ]
 
 
-def _offer(cells: Mapping[str, str]) -> Offer:
+def details_cell(offer: Offer) -> str:
+    """All that the result's other columns do not say about the offer, so that a label is about exactly this one."""
+    details = {name: value for name in _DETAILS if (value := getattr(offer, name))}
+    if len(offer.description) > _LONGEST_DESCRIPTION:
+        del details["description"]
+    if isinstance(offer.id, RowNumber):
+        details["id"] = ""
+    return json.dumps(details, ensure_ascii=False)
+
+
+def _offer(cells: Mapping[str, str], place: str) -> Offer:
+    named = {"id": cells["offer_id"], "title": cells["offer_title"], "seller": cells["seller"]}
+    if cells[DETAILS_COLUMN]:
+        try:
+            details = json.loads(cells[DETAILS_COLUMN])
+            return as_offer(Offer(**{**named, **details}))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{place}: {DETAILS_COLUMN} was changed. Leave that column as `feed` wrote it.") from error
     fields: dict[str, object] = {name: cells[name] for name in _DETAILS}
     if re.fullmatch(r"[0-9]+\.[0-9]+", cells["price"]):  # as exported: 1.299 has no thousands
         fields["price"] = float(cells["price"])
-    return as_offer({"id": cells["offer_id"], "title": cells["offer_title"], **fields})
+    return as_offer({**named, **fields})
 
 
 def _meant(cells: Mapping[str, str], place: str) -> Iterator[tuple[LabelKind, str]]:

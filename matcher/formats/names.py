@@ -6,7 +6,7 @@ import regex
 
 from offermatch.tokenizer import fold
 
-ANSWER = "product_id"
+ANSWER, SELLER = "product_id", "seller"
 
 _NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _WORD_BREAK = regex.compile(r"[^\p{L}\p{M}]+|(?<=\p{Ll})(?=\p{Lu})")
@@ -67,6 +67,8 @@ _FIELDS = {
 }
 FIELD_KEYS = {field: keys(names) for field, names in _FIELDS.items()}
 ANSWER_KEYS = keys("product-id catalog-id matched-product-id")
+SELLER_KEYS = keys("seller seller-name merchant merchant-name competitor retailer verkäufer händler vendeur vendedor")
+LINK_KEYS = keys("url link offer-url offer-link product-url product-link deeplink permalink href lien enlace ссылка")
 # These have the field only where no column has a usual name for it.
 WEAK_KEYS = {
     "title": keys("product item article offer produkt artikel produit producto prodotto produto товар"),

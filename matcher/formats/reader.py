@@ -16,11 +16,11 @@ from offermatch.formats import limits, values
 from offermatch.formats.columns import Columns, checked_choices, resolve, unit_of
 from offermatch.formats.exports import export_of
 from offermatch.formats.ledger import Ledger
-from offermatch.formats.names import ANSWER, FIELD_KEYS, key
+from offermatch.formats.names import ANSWER, FIELD_KEYS, SELLER, key
 from offermatch.formats.parsers.nested import flattened
 from offermatch.formats.sources import ATTRIBUTES, Input, Row, Rows, Source, Table
 from offermatch.formats.tables import open_table
-from offermatch.records import Record, RowNumber, has_title
+from offermatch.records import Offer, Record, RowNumber, has_title
 
 R = TypeVar("R", bound=Record)
 Role = Literal["catalog", "offers", "matches"]
@@ -29,7 +29,7 @@ _LOG = logging.getLogger("offermatch")
 _PROMOTED = {name: field for field in ("brand", "gtin", "mpn") for name in FIELD_KEYS[field]}
 _SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+")
 _SHAPES = 1_000  # sets of keys remembered, for records from memory
-_RECORD_COLUMNS = Columns({name: [name] for name in FIELD_KEYS})
+_RECORD_COLUMNS = Columns({name: [name] for name in (*FIELD_KEYS, SELLER)})
 
 
 class Entry(NamedTuple, Generic[R]):
@@ -40,8 +40,9 @@ class Entry(NamedTuple, Generic[R]):
 
 
 class Reader(Generic[R]):
-    def __init__(self, source: Source, role: Role, kind: type[R]) -> None:
-        self._role, self._kind = role, kind
+    def __init__(self, source: Source, role: Role, kind: type[R], seller: str = "") -> None:
+        """`seller` is that of every offer, whatever a column says."""
+        self._role, self._kind, self._seller = role, kind, values.text(seller)
         self._choices = checked_choices(source.columns) if isinstance(source, Input) else {}
         self.table = open_table(source, role)
         self.export = export_of(self.table)
@@ -51,7 +52,7 @@ class Reader(Generic[R]):
         self.columns = None if self.table.columns is None else self._of_file(self.table.columns)
 
     def entries(self, quiet: bool = False) -> Iterator[Entry[R]]:
-        """Ids must differ, except among offers from memory: results in a file are joined on them."""
+        """One seller's ids must differ, except among offers from memory: results in a file are joined on them."""
         self._odd.clear()
         self.dropped.clear()
         ids = Ledger() if self.columns or self._role != "offers" else None
@@ -63,9 +64,10 @@ class Reader(Generic[R]):
                 if columns.fields.get("id") and (self.columns or self._role == "catalog"):
                     raise InputError(f"{place}: the id is empty. Fill it in, or number the rows with --column id=")
                 record = replace(record, id=RowNumber(position))
-            if ids and not ids.add(record.id, number):
+            identity = f"{record.seller}\n{record.id}" if isinstance(record, Offer) else record.id
+            if ids and not ids.add(identity, number):
                 raise InputError(
-                    f"{place}: the id '{record.id}' is already used in {self.table.unit} {ids.get(record.id)}. "
+                    f"{place}: the id '{record.id}' is already used in {self.table.unit} {ids.get(identity)}. "
                     "Give each row an id of its own, or number the rows with --column id="
                 )
             yield Entry(number, row, record, product_id)
@@ -95,12 +97,18 @@ class Reader(Generic[R]):
                 raise InputError(
                     f"{self.table.name} has no column '{name}'; it has {_listed(names)}. Name one of them."
                 )
+        if self._role == "matches" and {"decision", "candidateid"} <= set(map(key, names)):
+            raise InputError(
+                f"{self.table.name} is a result of offermatch, whose product_id is the model's own answer. Give a file "
+                "of offers with their true product_id, or record a corrected result with "
+                "`offermatch decisions --import`."
+            )
         names = [*names, *(self.export.added if self.export else ())]
         return self._required(list(dict.fromkeys(names)), self.table.name, self._choices)
 
     def _of_object(self, row: Any, place: str) -> tuple[Row, Columns]:
         if isinstance(row, Record) and self._role != "matches":
-            return {**{name: getattr(row, name) for name in FIELD_KEYS}, ATTRIBUTES: row.attributes}, _RECORD_COLUMNS
+            return record_cells(row), _RECORD_COLUMNS
         if not isinstance(row, Mapping | str):
             raise InputError(f"{place}: expected a title, a mapping or a record, got {type(row).__name__}.")
         row = {"title": row} if isinstance(row, str) else flattened(row, place)
@@ -148,6 +156,9 @@ class Reader(Generic[R]):
         if isinstance(cells.get("id"), RowNumber):
             fields["id"] = cells["id"]
         product_id = fields.pop(ANSWER, "")
+        seller = fields.pop(SELLER, "")
+        if self._kind is Offer:
+            fields[SELLER] = self._seller or seller
         record = self._kind(**fields, attributes=attributes)
         if self.columns:
             self._look_over(record, number)
@@ -195,6 +206,12 @@ class Reader(Generic[R]):
 
 
 _unit = lru_cache(10_000)(unit_of)
+
+
+def record_cells(record: Record) -> Row:
+    """A row that reads back as this record."""
+    cells = {**{name: getattr(record, name) for name in FIELD_KEYS}, ATTRIBUTES: dict(record.attributes)}
+    return {**cells, SELLER: record.seller} if isinstance(record, Offer) and record.seller else cells
 
 
 def product_rows(table: Table) -> Rows:

@@ -1,12 +1,13 @@
 """Products, offers and confirmed matches from any source."""
 
 from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from offermatch.errors import InputError
-from offermatch.formats.names import FIELD_KEYS, key
+from offermatch.formats.names import key
 from offermatch.formats.reader import Reader
-from offermatch.formats.sources import ATTRIBUTES, Source, source_name
+from offermatch.formats.sources import Source, source_name
 from offermatch.formats.tables import open_table
 from offermatch.formats.values import text
 from offermatch.records import ConfirmedOffer, Offer, Product, Record, RowNumber
@@ -37,8 +38,8 @@ def read_additions(source: Source) -> list[Product]:
     return products
 
 
-def read_offers(source: Source) -> Iterator[Offer]:
-    return (entry.record for entry in Reader(source, "offers", Offer).entries())
+def read_offers(source: Source, seller: str = "") -> Iterator[Offer]:
+    return (entry.record for entry in Reader(source, "offers", Offer, seller).entries())
 
 
 def read_matches(source: Source, product_ids: Container[str]) -> list[ConfirmedOffer]:
@@ -54,9 +55,10 @@ def read_matches(source: Source, product_ids: Container[str]) -> list[ConfirmedO
     return matches
 
 
-def as_offer(offer: str | Mapping[str, Any] | Record) -> Offer:
+def as_offer(offer: str | Mapping[str, Any] | Record, seller: str = "") -> Offer:
     """One offer by itself, which is given no number."""
-    return _SINGLE.single(offer)
+    read = _SINGLE.single(offer)
+    return replace(read, seller=text(seller)) if seller else read
 
 
 def read_columns(source: Source, role: str, columns: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
@@ -79,8 +81,3 @@ def read_rows(
         require(table.columns or list(map(str, row)), table.name if table.columns else table.place(number))
         cells = {key(str(name)): cell for name, cell in row.items()}
         yield table.place(number), {name: text(cells.get(key(name))) for name in required + optional}
-
-
-def record_cells(record: Record) -> dict[str, Any]:
-    """A row that reads back as this record."""
-    return {**{name: getattr(record, name) for name in FIELD_KEYS}, ATTRIBUTES: dict(record.attributes)}

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import Any
 
 from offermatch.errors import InputError
+from offermatch.formats.names import key
 from offermatch.formats.output import binary_file, extension, output_file
 from offermatch.records import Match
 
@@ -43,6 +44,27 @@ def match_row(match: Match) -> tuple[str, ...]:
         "; ".join(match.reasons),
         match.decision,
     )
+
+
+def seller_row(match: Match) -> tuple[str, ...]:
+    """With a further column `seller`."""
+    return *match_row(match), match.offer.seller
+
+
+def price_cell(price: float | None) -> str:
+    """Three decimals would be read back as thousands."""
+    return "" if not price else f"{price:.2f}" if round(price, 2) == price else f"{price:.6f}"
+
+
+def unique_names(wanted: Iterable[str], taken: Iterable[str], prefix: str) -> list[str]:
+    """Column names, with the prefix where one would be read back as another."""
+    names, used = [], {key(name) or name for name in taken}
+    for name in wanted:
+        while (key(name) or name) in used:
+            name = prefix + name
+        used.add(key(name) or name)
+        names.append(name)
+    return names
 
 
 def write_table(

@@ -84,6 +84,7 @@ void bind_index(py::module_& module) {
                  for (Hit hit : index.search(index.weighted(terms_of(unpack(packed))), count)) rows.push_back(hit.row);
                  return rows;
              })
+        .def("holders", [](const NgramIndex& index, std::string_view packed) { return index.holders(unpack(packed)); })
         .def("neighbours",
              [](const NgramIndex& index, const std::vector<int>& rows, size_t count) {
                  std::vector<int32_t> found(rows.size() * count, -1);

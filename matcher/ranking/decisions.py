@@ -1,18 +1,19 @@
 """The deciding stage: from probabilities to match, review or none."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from offermatch.ranking.features import Features
 from offermatch.ranking.ranker import Ranking
 from offermatch.records import Decision
-from offermatch.thresholds import Thresholds
+from offermatch.thresholds import USUAL_ABSENT, Thresholds, check_absent
 
 CANDIDATES_SHOWN = 10
 _CLOSE_RUNNER_UP = 0.25  # of the best candidate's probability
 
 
-def has_close_runner_up(falling: Sequence[float]) -> bool:
+def has_close_runner_up(falling: Sequence[Any]) -> Any:
+    """Of one offer's probabilities, or of an array for each rank."""
     return len(falling) > 1 and falling[1] > _CLOSE_RUNNER_UP * falling[0]
 
 
@@ -21,11 +22,13 @@ class Policy(NamedTuple):
 
     precision: float
     threshold: float  # the probability that a match needs
+    absent: float = USUAL_ABSENT  # the share of offers that are not in the catalog
     plausible: float = 0.2  # the chance that any candidate is right, below which a review is not worth its minute
 
     @classmethod
-    def of(cls, thresholds: Thresholds, precision: float) -> Self:
-        return cls(precision, thresholds.probability_at(precision))
+    def of(cls, thresholds: Thresholds, precision: float, absent: float) -> Self:
+        check_absent(absent)
+        return cls(precision, thresholds.probability_at(precision, absent), absent)
 
     def decision(self, falling: Sequence[float], hard_conflict: bool) -> Decision:
         """`falling` are the probabilities of one offer's candidates, best first."""
@@ -38,7 +41,7 @@ class Policy(NamedTuple):
 
 def decide(ranking: Ranking, features: Features, policy: Policy) -> list[Decision]:
     """One for each offer that has candidates."""
-    falling = ranking.probability[ranking.order].tolist()
+    falling = ranking.falling
     spans = zip(ranking.groups.starts.tolist(), ranking.groups.ends.tolist(), strict=True)
     conflicts = features.evidence.hard_conflict[ranking.best].tolist()
     return [policy.decision(falling[start:end], hard) for (start, end), hard in zip(spans, conflicts, strict=True)]

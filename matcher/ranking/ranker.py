@@ -17,6 +17,7 @@ from offermatch.ranking.features import MATCH_FEATURES, Features
 from offermatch.ranking.groups import Groups
 from offermatch.ranking.scorer import Scorer
 from offermatch.retrieval.candidates import Candidates
+from offermatch.thresholds import USUAL_ABSENT, absent_odds
 
 CALIBRATION_KNOTS = np.array([-12.0, -3.0, 0.0, 2.0, 4.0, 7.0, 30.0])  # in log-odds
 USUAL_COSINE = 0.85
@@ -26,6 +27,17 @@ class Ranking(NamedTuple):
     groups: Groups
     probability: np.ndarray  # for each candidate
     order: np.ndarray  # the candidates, with each offer's best first
+
+    @property
+    def falling(self) -> list[float]:
+        """The probabilities in that order, as they are shown."""
+        return list(self.probability[self.order].round(4).tolist())
+
+    @property
+    def log_odds(self) -> np.ndarray:
+        """Of each candidate against "none"."""
+        none = np.maximum(1 - self.groups.sum(self.probability), 1e-7)
+        return np.log(np.maximum(self.probability, 1e-20) / none[self.groups.owner])
 
     @property
     def best(self) -> np.ndarray:
@@ -39,7 +51,8 @@ class Ranker:
     blend: Blend = field(default_factory=lambda: {"score": 1.0})  # the weights of `blend_terms`
     calibration: list[float] = field(default_factory=CALIBRATION_KNOTS.tolist)  # the true log-odds at each knot
 
-    def score(self, candidates: Candidates, features: Features) -> Ranking:
+    def score(self, candidates: Candidates, features: Features, absent: float = USUAL_ABSENT) -> Ranking:
+        """`absent` is the share of such offers that are not in the catalog."""
         groups = Groups.of(candidates["offer"])
         terms = blend_terms(self.scorer.scores(features), candidates.encoder_cosine, groups)
         raw = groups.softmax(blended(self.blend, terms))
@@ -49,7 +62,8 @@ class Ranker:
         # The others share what calibration leaves, and never overtake the best.
         probability = raw * np.minimum((1 - calibrated) / np.maximum(1 - best, 1e-12), calibrated / best)[groups.owner]
         probability[order[groups.starts]] = calibrated
-        return Ranking(groups, probability.round(4), order)
+        none = 1 - groups.sum(probability)
+        return Ranking(groups, probability / (1 + (absent_odds(absent) - 1) * none)[groups.owner], order)
 
     def calibrated(self, probabilities: np.ndarray) -> np.ndarray:
         return sigmoid(np.interp(log_odds(probabilities), CALIBRATION_KNOTS, self.calibration))

@@ -31,7 +31,7 @@ def matching_routes(matcher: Matcher, metrics: Metrics) -> APIRouter:
 
     @router.post("/match", summary="Match one offer")
     async def match(asked: schemas.MatchRequest) -> schemas.MatchResult:
-        found = await batcher.match(_offer(asked.offer, "offer"), asked.precision)
+        found = await batcher.match(_offer(asked.offer, "offer", asked.seller), asked.precision, asked.absent)
         metrics.count([found])
         return _result(found, asked.candidates)
 
@@ -40,8 +40,8 @@ def matching_routes(matcher: Matcher, metrics: Metrics) -> APIRouter:
         """Each answer is the same as the offer gets by itself."""
 
         def work() -> tuple[list[Match], schemas.BatchResult]:
-            offers = [_offer(offer, f"offers[{place}]") for place, offer in enumerate(asked.offers)]
-            found = match_all(matcher, offers, asked.precision)
+            offers = [_offer(offer, f"offers[{place}]", asked.seller) for place, offer in enumerate(asked.offers)]
+            found = match_all(matcher, offers, asked.precision, asked.absent)
             return found, schemas.BatchResult(results=[_result(one, asked.candidates) for one in found])
 
         found, result = await run_in_threadpool(work)
@@ -89,7 +89,7 @@ def decision_routes(matcher: Matcher) -> APIRouter:
     @router.post("/decisions", summary="Record a person's decision", status_code=201)
     def record_decision(given: schemas.DecisionRequest) -> schemas.RecordedDecision:
         """It takes effect at once, and retraining learns from it."""
-        offer, product_id = _offer(given.offer, "offer"), given.product_id or ""
+        offer, product_id = _offer(given.offer, "offer", given.seller), given.product_id or ""
         if bool(product_id) == (given.kind == "absent"):
             raise Refusal(422, f"'{given.kind}' {'takes no' if product_id else 'needs a'} product_id.", "product_id")
         with blaming("product_id" if has_title(offer) else "offer.title"):
@@ -116,9 +116,21 @@ def decision_routes(matcher: Matcher) -> APIRouter:
     return router
 
 
-def _offer(given: schemas.RecordInput, field: str) -> Offer:
+def feed_routes(matcher: Matcher) -> APIRouter:
+    router, feeds = _router("Feeds"), model_of(matcher).catalog.store.feeds
+
+    @router.get("/feeds", summary="List the stored feeds")
+    def list_feeds() -> schemas.FeedList:
+        """Each seller's latest, as `offermatch feed` stored it."""
+        listed = [{**feed._asdict(), "decisions": feeds.counts(feed.seller)} for feed in feeds.all()]
+        return schemas.FeedList.of({"feeds": listed})
+
+    return router
+
+
+def _offer(given: schemas.OfferInput, field: str, seller: str | None) -> Offer:
     with blaming(field):
-        return as_offer(given.cells())
+        return as_offer(given.cells(), seller or "")
 
 
 def _result(match: Match, candidates: int) -> schemas.MatchResult:

@@ -48,6 +48,7 @@ def create_app(matcher: Matcher, token: str | None, stopping: threading.Event) -
     app.include_router(api.matching_routes(matcher, metrics))
     app.include_router(api.product_routes(matcher))
     app.include_router(api.decision_routes(matcher))
+    app.include_router(api.feed_routes(matcher))
     app.include_router(_operating_routes(matcher, metrics))
     app.include_router(review_routes(matcher, uploads))
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)

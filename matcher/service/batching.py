@@ -7,10 +7,12 @@ from offermatch.engine import Matcher, model_of
 from offermatch.matching import match_stream
 from offermatch.records import Match, Offer
 
+_Settings = tuple[float, float | None]  # the precision and the absent share
 
-def match_all(matcher: Matcher, offers: list[Offer], precision: float) -> list[Match]:
+
+def match_all(matcher: Matcher, offers: list[Offer], precision: float, absent: float | None = None) -> list[Match]:
     """Unlike `match_many`, it does not read the offers again, nor number those without an id."""
-    return list(match_stream(model_of(matcher), offers, precision))
+    return list(match_stream(model_of(matcher), offers, precision, absent=absent))
 
 
 class Batcher:
@@ -18,17 +20,18 @@ class Batcher:
 
     def __init__(self, matcher: Matcher) -> None:
         self._matcher, self._turn = matcher, asyncio.Lock()
-        self._waiting: dict[float, list[Offer]] = defaultdict(list)  # by precision
-        self._batches: dict[float, asyncio.Task[list[Match]]] = {}
+        self._waiting: dict[_Settings, list[Offer]] = defaultdict(list)
+        self._batches: dict[_Settings, asyncio.Task[list[Match]]] = {}
 
-    async def match(self, offer: Offer, precision: float) -> Match:
-        place = len(self._waiting[precision])
-        self._waiting[precision].append(offer)
+    async def match(self, offer: Offer, precision: float, absent: float | None) -> Match:
+        settings = precision, absent
+        place = len(self._waiting[settings])
+        self._waiting[settings].append(offer)
         if not place:
-            self._batches[precision] = asyncio.create_task(self._run(precision))
-        return (await asyncio.shield(self._batches[precision]))[place]
+            self._batches[settings] = asyncio.create_task(self._run(settings))
+        return (await asyncio.shield(self._batches[settings]))[place]
 
-    async def _run(self, precision: float) -> list[Match]:
+    async def _run(self, settings: _Settings) -> list[Match]:
         async with self._turn:
-            del self._batches[precision]
-            return await asyncio.to_thread(match_all, self._matcher, self._waiting.pop(precision), precision)
+            del self._batches[settings]
+            return await asyncio.to_thread(match_all, self._matcher, self._waiting.pop(settings), *settings)

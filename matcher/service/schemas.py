@@ -37,22 +37,29 @@ class RecordInput(_Request):
         return self.model_dump(exclude_none=True)
 
 
+class OfferInput(RecordInput):
+    seller: Text | None = Field(None, description="Two sellers may use the same id")
+
+
 class _Settings(_Request):
+    absent: float | None = Field(None, ge=0, lt=1, description="The share of such offers that are not in the catalog")
+    seller: Text | None = Field(None, description="Whose offers these are")
     precision: float = Field(DEFAULT_PRECISION, gt=0, le=1, description="The share of 'match' decisions to be right")
     candidates: int = Field(3, ge=0, le=CANDIDATES_SHOWN, description="How many candidates to return at most")
 
 
 class MatchRequest(_Settings):
-    offer: RecordInput
+    offer: OfferInput
 
 
 class BatchRequest(_Settings):
-    offers: list[RecordInput] = Field(max_length=limits.BATCH_OFFERS)
+    offers: list[OfferInput] = Field(max_length=limits.BATCH_OFFERS)
 
 
 class DecisionRequest(_Request):
     kind: LabelKind = Field(description="'absent' says that the offer is none of the products now in the catalog")
-    offer: RecordInput
+    offer: OfferInput
+    seller: Text | None = Field(None, description="Whose offer it is")
     product_id: Id | None = Field(None, description="Required, except for 'absent'")
 
 
@@ -77,6 +84,10 @@ class Record(_Response):
     attributes: dict[str, str]
 
 
+class Offer(Record):
+    seller: str
+
+
 class Candidate(_Response):
     product: Record
     probability: float
@@ -98,7 +109,7 @@ class BatchResult(_Response):
 class RecordedDecision(_Response):
     number: int
     kind: LabelKind
-    offer: Record
+    offer: Offer
     product_id: str = Field(description="Empty for 'absent'")
     made_at: str = Field(description="ISO 8601, in UTC")
 
@@ -106,6 +117,19 @@ class RecordedDecision(_Response):
 class DecisionList(_Response):
     decisions: list[RecordedDecision]
     next_after: int | None = Field(description="If more follow, the 'after' that lists them")
+
+
+class Feed(_Response):
+    seller: str
+    file: str
+    judged_at: str = Field(description="ISO 8601, in UTC")
+    precision: float
+    absent_share: float = Field(description="The estimated share of its offers that are not in the catalog")
+    decisions: dict[Decision, int] = Field(description="How many offers got each")
+
+
+class FeedList(_Response):
+    feeds: list[Feed]
 
 
 class Error(_Response):

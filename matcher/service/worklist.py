@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from offermatch.engine import Matcher, model_of
 from offermatch.errors import InputError
+from offermatch.labelling.scope import labels_of
 from offermatch.parallel import batched
 from offermatch.records import Match, Product
 from offermatch.service.batching import match_all
@@ -124,12 +125,13 @@ class Worklist:
 
     def _note_labels(self, places: Iterable[int]) -> None:
         for batch in batched(places, _LOOKED_UP_TOGETHER):
-            labelled = self._catalog.store.labels_of([self._matches[place].offer for place in batch])
+            with self._catalog.indexes() as indexes:
+                labelled = labels_of(self._catalog, indexes, [self._matches[place].offer for place in batch])
             self._labelled.difference_update(batch)
             self._decided.difference_update(batch)
             for position, labels in labelled.items():
                 match = self._matches[place := batch[position]]
                 self._labelled.add(place)
-                is_confirmed = match.product and match.product.id == labels.confirmed
+                is_confirmed = match.product and match.product == labels.confirmed
                 if is_confirmed or (labels.watermark and match.decision == "none"):
                     self._decided.add(place)

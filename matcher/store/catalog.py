@@ -125,9 +125,18 @@ class Catalog:
         return {row: remembered[row] for row in rows}
 
     def product(self, product_id: str) -> Product | None:
-        with self._database.reading() as sql:
-            row = products.row_of(sql, product_id)
+        row = self.row_of(product_id)
         return None if row is None else self.at_rows([row])[row]
+
+    def row_of(self, product_id: str) -> int | None:
+        with self._database.reading() as sql:
+            return products.row_of(sql, product_id)
+
+    def has_phrase(self, phrase: str) -> bool:
+        """Whether a product says these words."""
+        words = [token.key for token in parse(Offer(title=phrase)).tokens]
+        found = ([token.key for token in parse(product).tokens] for product in self.search(phrase, 20))
+        return any(keys[n : n + len(words)] == words for keys in found for n in range(len(keys)))
 
     def search(self, words: str, count: int) -> list[Product]:
         """For a person who looks a product up: by its id, and by its title's n-grams."""

@@ -23,6 +23,8 @@ _OLDEST_SQLITE = (3, 35)  # for RETURNING
 _PATIENCE = 30  # seconds, for another process's write
 _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
+Subject = Literal["product", "decision", "feed"]
+
 
 class Version(NamedTuple):
     """A place in the log. The token tells apart copies that have since gone their own ways."""
@@ -143,12 +145,12 @@ class Database:
             sql.backup(target)
 
 
-def log_changes(sql: sqlite3.Connection, subject: Literal["product", "decision"], rows: Iterable[int]) -> None:
+def log_changes(sql: sqlite3.Connection, subject: Subject, rows: Iterable[int]) -> None:
     token = secrets.token_hex(6)
     sql.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?)", ((subject, row, token) for row in rows))
 
 
-def changes_since(sql: sqlite3.Connection, version: Version, subject: Literal["product", "decision"]) -> list[int]:
+def changes_since(sql: sqlite3.Connection, version: Version, subject: Subject) -> list[int]:
     query = "SELECT DISTINCT row FROM changes WHERE number > ? AND subject = ? ORDER BY row"
     return [row for (row,) in sql.execute(query, (version.number, subject))]
 

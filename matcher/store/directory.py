@@ -12,6 +12,7 @@ from pathlib import Path
 
 from offermatch.errors import ModelBusyError, ModelError, ModelVersionError
 from offermatch.store.database import DATABASE, Database
+from offermatch.store.feeds import any_feed
 from offermatch.store.labels import any_by_people
 
 FORMAT_VERSION = 2
@@ -22,7 +23,7 @@ _LIVE = (DATABASE, f"{DATABASE}-journal", INDEXES)  # these change, and are chec
 
 
 def check_destination(path: Path, successor: Database | None = None) -> None:
-    """Only an empty folder is ever replaced, or a model whose decisions, if it has any, `successor` has too."""
+    """Only an empty folder is ever replaced, or a model whose labels and feeds, if it has any, `successor` has too."""
     path = path.resolve()
     _put_back(path)
     if path.exists() and not (path.is_dir() and (not any(path.iterdir()) or _holds_only_a_model(path))):
@@ -32,7 +33,7 @@ def check_destination(path: Path, successor: Database | None = None) -> None:
         raise ModelError(f"{path} cannot be written: {parent} is not a writable folder. Choose another path.")
     if _would_lose_decisions(path, successor):
         raise ModelError(
-            f"{path} holds people's decisions, so it is not replaced. Choose another path, "
+            f"{path} holds people's decisions or stored feeds, so it is not replaced. Choose another path, "
             f"or keep them by retraining: offermatch train {path.name} --out NEW"
         )
 
@@ -41,7 +42,7 @@ def _would_lose_decisions(path: Path, successor: Database | None) -> bool:
     try:
         database = Database(path / DATABASE)
         with database.reading() as sql:
-            has_decisions, version = any_by_people(sql), database.version()
+            has_decisions, version = any_by_people(sql) or any_feed(sql), database.version()
     except (ModelBusyError, ModelVersionError):
         raise
     except ModelError:  # there is no model, or none that can be read

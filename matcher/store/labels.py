@@ -8,7 +8,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -18,36 +18,29 @@ from offermatch.records import ConfirmedOffer, LabelKind, Offer, RowNumber, Verd
 from offermatch.store import products
 from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
 
-_VERDICT = f"number, kind, product_id, made_at, {RECORD}"
-_INSERT = f"""INSERT INTO decisions (kind, product_id, made_at, by_person, text_key, horizon, {RECORD})
-    VALUES (?, ?, ?, ?, ?, ?, {RECORD_SLOTS})"""
+_VERDICT = f"number, kind, product_id, made_at, seller, {RECORD}"
+_INSERT = f"""INSERT INTO decisions (kind, product_id, made_at, by_person, text_key, horizon, seller, {RECORD})
+    VALUES (?, ?, ?, ?, ?, ?, ?, {RECORD_SLOTS})"""
 _IS_ABOUT = "((id != '' AND id = :id) OR text_key = :key)"
-_STANDS = """NOT old.undone AND NOT EXISTS (
+# A label that names no seller is about that id of any seller.
+_SAME_ID = "(old.id != '' AND new.id = old.id AND new.seller IN ('', old.seller))"
+_SAME_TEXT = "(new.text_key = old.text_key AND new.description = old.description)"
+_STANDS = f"""NOT old.undone AND NOT EXISTS (
     SELECT 1 FROM decisions AS new WHERE ((new.id != '' AND new.id = old.id) OR new.text_key = old.text_key)
     AND new.number > old.number AND new.by_person AND NOT new.undone AND (
-        (old.id != '' AND new.id = old.id AND new.product_id = old.product_id AND new.kind != old.kind)
+        ({_SAME_ID} AND new.product_id = old.product_id AND new.kind != old.kind)
         OR (new.product_id = old.product_id OR 'reject' NOT IN (new.kind, old.kind)) AND (
-            (old.id != '' AND new.id = old.id AND new.title = old.title)
-            OR new.text_key = old.text_key AND (old.id IN ('', new.id) OR (new.id = '' AND old.kind != 'reject')))))"""
+            ({_SAME_ID} AND (new.title = old.title OR new.text_key = old.text_key))
+            OR {_SAME_TEXT} AND (old.id = '' OR (new.id = '' AND old.kind != 'reject')))))"""
 
 
-@dataclass
-class OfferLabels:
-    """What people's labels say about one offer."""
-
-    confirmed: str = ""
-    rejected: set[str] = field(default_factory=set)
-    watermark: int = 0  # it is none of the products in rows before this
-
-
-class _Label(NamedTuple):
+class Label(NamedTuple):
     number: int
     kind: LabelKind
     product_id: str
+    offer: Offer
+    key: int  # of the offer's text
     watermark: int
-    offer_id: str
-    title: str
-    key: int
 
 
 def own_id(offer: Offer) -> str:
@@ -56,6 +49,10 @@ def own_id(offer: Offer) -> str:
 
 def text_key(offer: Offer) -> int:
     return _key(text_of(offer), offer.gtin)
+
+
+def title_key(offer: Offer) -> int:
+    return _key(offer.title, "")
 
 
 def _key(text: str, gtin: str) -> int:
@@ -70,7 +67,7 @@ def insert_first(sql: Connection, labelled: Iterable[ConfirmedOffer]) -> None:
 
 def _values(kind: LabelKind, offer: Offer, product_id: str, made_at: str, watermark: int) -> tuple[Any, ...]:
     stored = record_values(replace(offer, id=own_id(offer)))
-    return kind, product_id, made_at, bool(made_at), text_key(offer), watermark, *stored
+    return kind, product_id, made_at, bool(made_at), text_key(offer), watermark, offer.seller, *stored
 
 
 def record(sql: Connection, kind: LabelKind, offer: Offer, product_id: str, checked: bool = True) -> Verdict:
@@ -103,11 +100,14 @@ def _settle(sql: Connection, offer: Offer) -> list[int]:
     return [number for (number,) in sql.execute(query, {"id": own_id(offer), "key": text_key(offer)})]
 
 
-def already_stands(sql: Connection, kind: LabelKind, offer: Offer, product_id: str) -> bool:
-    query = f"""SELECT 1 FROM decisions WHERE {_IS_ABOUT} AND id = :id AND title = :title
-        AND kind = :kind AND product_id = :product AND by_person AND standing"""
-    asked = {"id": own_id(offer), "key": text_key(offer), "title": offer.title, "kind": kind, "product": product_id}
-    return bool(sql.execute(query, asked).fetchone())
+def already_stands(sql: Connection, kind: LabelKind, offer: Offer, product_id: str) -> Verdict | None:
+    query = f"""SELECT {_VERDICT} FROM decisions WHERE {_IS_ABOUT} AND id = :id AND seller = :seller AND title = :title
+        AND (text_key = :key OR :is_bare) AND kind = :kind AND product_id = :product AND by_person AND standing"""
+    asked = {"id": own_id(offer), "seller": offer.seller, "key": text_key(offer), "title": offer.title}
+    found = sql.execute(
+        query, {**asked, "kind": kind, "product": product_id, "is_bare": text_key(offer) == title_key(offer)}
+    ).fetchone()
+    return _verdict(found) if found else None
 
 
 def by_people(sql: Connection) -> list[Verdict]:
@@ -117,6 +117,10 @@ def by_people(sql: Connection) -> list[Verdict]:
 
 def any_by_people(sql: Connection) -> bool:
     return bool(sql.execute("SELECT 1 FROM decisions WHERE by_person = 1 AND standing LIMIT 1").fetchone())
+
+
+def numbers_by_people(sql: Connection) -> set[int]:
+    return {number for (number,) in sql.execute("SELECT number FROM decisions WHERE by_person = 1")}
 
 
 def last_number(sql: Connection) -> int:
@@ -151,45 +155,23 @@ def owners(sql: Connection, numbers: Sequence[int], product_rows: Sequence[int])
     return dict(sql.execute(query, (json.dumps(numbers), json.dumps(product_rows))))
 
 
-def of_offers(sql: Connection, offers: Sequence[Offer]) -> dict[int, OfferLabels]:
-    """By position, for the offers that anything was decided about.
-
-    A rejection follows an offer's id whatever its title becomes. The other labels hold only for the words they were
-    made about. What was decided about the offer itself outweighs what was decided about another with its text.
-    """
-    ids, keys = list(map(own_id, offers)), list(map(text_key, offers))
-    title_keys = [_key(offer.title, "") for offer in offers]
-    query = """SELECT number, kind, product_id, horizon, id, title, text_key FROM decisions
+def near(sql: Connection, offers: Sequence[Offer]) -> dict[int, list[Label]]:
+    """By position: people's labels that have an offer's id, its text, or its bare title."""
+    wanted = [(own_id(offer), text_key(offer), title_key(offer)) for offer in offers]
+    query = f"""SELECT text_key, horizon, {_VERDICT} FROM decisions
         WHERE ((id != '' AND id IN (SELECT value FROM json_each(?))) OR text_key IN (SELECT value FROM json_each(?)))
         AND +by_person AND standing"""
-    about: dict[str | int | None, set[_Label]] = defaultdict(set)
-    for one in map(_Label._make, sql.execute(query, (json.dumps(ids), json.dumps(list({*keys, *title_keys}))))):
-        about[one.offer_id or None].add(one)
-        about[one.key].add(one)
-    found: dict[int, OfferLabels] = defaultdict(OfferLabels)
-    for place, (offer, own, key, title_key) in enumerate(zip(offers, ids, keys, title_keys, strict=True)):
-        by_title = {one for one in about[title_key] if _reaches(one, offer)}
-        for _, one in sorted((_is_own(one, offer), one) for one in about[own] | about[key] | by_title):
-            said = found[place]
-            if one.kind == "reject":
-                said.rejected.add(one.product_id)
-                said.confirmed *= said.confirmed != one.product_id
-            elif one.key == key or one in by_title or (one.offer_id, one.title) == (own, offer.title):
-                said.rejected.discard(one.product_id)
-                said.confirmed, said.watermark = one.product_id, one.watermark * (one.kind == "absent")
-    return dict(found)
-
-
-def _reaches(one: _Label, offer: Offer) -> bool:
-    """Commands and result files give only the title, of an offer that may have had more. Ids tell which it was."""
-    return one.offer_id in ("", offer.id) or (one.kind == "reject" and not own_id(offer))
-
-
-def _is_own(one: _Label, offer: Offer) -> bool:
-    """A rejection that names no id is meant for every offer with its text."""
-    return bool(own_id(offer)) and (one.offer_id == offer.id or (one.kind == "reject" and not one.offer_id))
+    ids, keys = [id_ for id_, *_ in wanted], [key for _, *both in wanted for key in both]
+    about: dict[str | int | None, set[Label]] = defaultdict(set)
+    for key, watermark, *row in sql.execute(query, (json.dumps(ids), json.dumps(keys))):
+        verdict = _verdict(row)
+        label = Label(verdict.number, verdict.kind, verdict.product_id, verdict.offer, key, watermark)
+        about[label.offer.id or None].add(label)
+        about[key].add(label)
+    found = ((place, about[id_] | about[key] | about[bare]) for place, (id_, key, bare) in enumerate(wanted))
+    return {place: sorted(labels) for place, labels in found if labels}
 
 
 def _verdict(row: Sequence[Any]) -> Verdict:
-    number, kind, product_id, made_at, *values = row
-    return Verdict(number, kind, Offer(**record_fields(values)), product_id, made_at)
+    number, kind, product_id, made_at, seller, *values = row
+    return Verdict(number, kind, Offer(**record_fields(values), seller=seller), product_id, made_at)

@@ -24,7 +24,30 @@ FIRST_SCHEMA = f"""
     CREATE TABLE changes (number INTEGER PRIMARY KEY, subject TEXT NOT NULL, row INTEGER NOT NULL, token TEXT NOT NULL);
 """
 
-MIGRATIONS: list[Callable[[Connection], None]] = []
+
+def _sellers_feeds_and_audits(sql: Connection) -> None:
+    for statement in f"""
+        ALTER TABLE decisions ADD COLUMN seller TEXT NOT NULL DEFAULT '';
+        CREATE TABLE feeds (
+            number INTEGER PRIMARY KEY, seller TEXT NOT NULL UNIQUE, file TEXT NOT NULL, columns TEXT NOT NULL,
+            judged_at TEXT NOT NULL, model TEXT NOT NULL, precision REAL NOT NULL, absent_share REAL NOT NULL,
+            threshold REAL NOT NULL, boilerplate TEXT NOT NULL);
+        CREATE TABLE feed_offers (
+            feed INTEGER NOT NULL, place INTEGER NOT NULL, identity TEXT NOT NULL, digest INTEGER NOT NULL,
+            cells TEXT NOT NULL, link TEXT NOT NULL, price_currency TEXT NOT NULL, is_numbered INTEGER NOT NULL,
+            {_RECORD_COLUMNS}, decision TEXT NOT NULL, candidate_id TEXT NOT NULL, probability REAL NOT NULL,
+            reasons TEXT NOT NULL, estimate REAL NOT NULL, runner_up REAL NOT NULL, others REAL NOT NULL,
+            hold TEXT NOT NULL, PRIMARY KEY (feed, place));
+        CREATE INDEX feed_offers_by_identity ON feed_offers (feed, identity, digest, decision);
+        CREATE TABLE audits (
+            sample INTEGER NOT NULL, model TEXT NOT NULL, seller TEXT NOT NULL, offer_id TEXT NOT NULL,
+            candidate_id TEXT NOT NULL, offer TEXT NOT NULL, estimate REAL NOT NULL, matches INTEGER NOT NULL,
+            is_right INTEGER, label INTEGER, PRIMARY KEY (seller, offer_id, sample))
+    """.split(";"):  # `executescript` would commit
+        sql.execute(statement)
+
+
+MIGRATIONS: list[Callable[[Connection], None]] = [_sellers_feeds_and_audits]
 
 
 def steps_behind(sql: Connection) -> int:

@@ -1,5 +1,6 @@
 """What a model consists of, and where each part lies in its directory."""
 
+import hashlib
 import json
 import shutil
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from offermatch.store import directory
 from offermatch.store.catalog import Catalog
 from offermatch.store.database import DATABASE
 from offermatch.store.store import Store
-from offermatch.thresholds import Thresholds
+from offermatch.thresholds import USUAL_ABSENT, Thresholds
 
 
 @dataclass
@@ -35,6 +36,19 @@ class Model:
     @cached_property
     def log(self) -> list[dict[str, Any]]:
         return [json.loads(line) for line in (self.folder / "training-log.jsonl").read_text().splitlines()]
+
+    @property
+    def absent_share(self) -> float:
+        """What `match` assumes unless it is told: the share among the matches that training was given, if higher."""
+        return float(self.training.get("absent_share", USUAL_ABSENT))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells whether stored probabilities came from these weights."""
+        ranker, scorer = self.ranker, self.ranker.scorer
+        trees = [one.text for one in (scorer.general, scorer.local) if one]
+        weights = [trees, scorer.sparse_weights, ranker.blend, ranker.calibration, self.encoder.checksum]
+        return hashlib.sha256(json.dumps(weights).encode()).hexdigest()[:16]
 
     def save(self, path: Path) -> None:
         """A new model's catalog lives at the first path that it is saved to. Any other path gets a copy."""

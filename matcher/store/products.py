@@ -75,6 +75,16 @@ def first_row(sql: Connection, product_id: str) -> int | None:
     return row_of(sql, product_id) if row is None else int(row)
 
 
+def last_row(sql: Connection, product_id: str) -> int:
+    if (row := row_of(sql, product_id)) is None:
+        (row,) = sql.execute("SELECT max(row) FROM products WHERE id = ? AND removed = 1", (product_id,)).fetchone()
+    return row
+
+
+def live_count(sql: Connection) -> int:
+    return int(sql.execute("SELECT count(*) FROM products WHERE removed = 0").fetchone()[0])
+
+
 def required_row(sql: Connection, product_id: str) -> int:
     if (row := row_of(sql, product_id)) is None:
         raise InputError(f"The product '{product_id}' is not in the catalog, so nothing was changed. Check the id.")

@@ -12,8 +12,10 @@ from offermatch.formats.sources import Source
 from offermatch.formats.values import text
 from offermatch.records import ConfirmedOffer, LabelKind, Offer, Product, Verdict
 from offermatch.store import labels, products
+from offermatch.store.audits import AuditTable
 from offermatch.store.database import Database, Version, log_changes
 from offermatch.store.directory import open_database
+from offermatch.store.feeds import FeedTables
 
 _LOG = logging.getLogger("offermatch")
 
@@ -21,13 +23,14 @@ _LOG = logging.getLogger("offermatch")
 class TrainingLabels(NamedTuple):
     by_number: dict[int, ConfirmedOffer]
     last_number: int
+    by_people: set[int]  # the others are matches that training was given
 
 
 class Store:
     """It needs no index, so a change costs the same whatever the catalog's size."""
 
     def __init__(self, database: Database) -> None:
-        self.database = database
+        self.database, self.feeds, self.audits = database, FeedTables(database), AuditTable(database)
 
     @classmethod
     def open(cls, model: Path) -> Self:
@@ -58,6 +61,16 @@ class Store:
     def all_products(self) -> list[Product]:
         with self.database.reading() as sql:
             return [product for product, is_live in products.from_row(sql) if is_live]
+
+    def product_count(self) -> int:
+        with self.database.reading() as sql:
+            return products.live_count(sql)
+
+    def latest(self, ids: Iterable[str]) -> dict[str, Product]:
+        """Each product as it is, or as it was when it was removed."""
+        with self.database.reading() as sql:
+            rows = (products.last_row(sql, id_) for id_ in ids if id_)
+            return {product.id: product for product in products.at_rows(sql, rows).values()}
 
     def rows_since(self, version: Version, ids: Iterable[str]) -> list[int]:
         with self.database.reading() as sql:
@@ -111,13 +124,13 @@ class Store:
         with self.database.reading() as sql:
             return labels.by_people(sql)
 
-    def labels_of(self, offers: Sequence[Offer]) -> dict[int, labels.OfferLabels]:
+    def labels_near(self, offers: Sequence[Offer]) -> dict[int, list[labels.Label]]:
         with self.database.reading() as sql:
-            return labels.of_offers(sql, offers) if labels.any_by_people(sql) else {}
+            return labels.near(sql, offers) if labels.any_by_people(sql) else {}
 
     def training_labels(self) -> TrainingLabels:
         with self.database.reading() as sql:
-            return TrainingLabels(labels.labelled(sql), labels.last_number(sql))
+            return TrainingLabels(labels.labelled(sql), labels.last_number(sql), labels.numbers_by_people(sql))
 
     def confirmed(self) -> list[ConfirmedOffer]:
         return [match for match in self.training_labels().by_number.values() if match.product_id]

@@ -37,7 +37,11 @@ def as_html(evaluation: Evaluation, name: str) -> str:
                 card(
                     "At each precision you may ask for",
                     "Automated: offers of catalog products that get the decision “match” and the right product.",
-                    table(tables.PRECISION_COLUMNS, tables.precision_rows(evaluation), numeric=range(5)),
+                    table(
+                        tables.PRECISION_COLUMNS,
+                        tables.precision_rows(evaluation),
+                        numeric=range(len(tables.PRECISION_COLUMNS)),
+                    ),
                 ),
             ),
         ),

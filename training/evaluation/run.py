@@ -35,11 +35,12 @@ class Evaluation:
     truth: list[tuple[Product | None, Kind]]
     trained_on: int
     thresholds: Thresholds
+    absent: float  # the share that the model assumes
     log: list[dict[str, Any]]
 
     def answers(self, precision: float | None = None) -> list[Answer]:
         """As `match` decides at this precision, or else at the one asked for."""
-        policy = Policy.of(self.thresholds, precision or self.precision)
+        policy = Policy.of(self.thresholds, precision or self.precision, self.absent)
         answers = (
             Answer.of(match, product.id if product else "", kind)
             for match, (product, kind) in zip(self.matches, self.truth, strict=True)
@@ -91,4 +92,4 @@ def evaluate(
     # By text, because ids are often mere row numbers.
     known = {(text_of(offer), product_id) for offer, product_id in confirmed}
     trained_on = sum((text_of(offer), product_id) in known for offer, product_id in labelled)
-    return Evaluation(precision, answered, truth, trained_on, model.thresholds, model.log)
+    return Evaluation(precision, answered, truth, trained_on, model.thresholds, model.absent_share, model.log)

@@ -1,14 +1,24 @@
 """An evaluation as sentences and rows, shared by the terminal, the report and the file of mistakes."""
 
 from collections import Counter
+from collections.abc import Sequence
 
+from offermatch.auditing.intervals import wilson
 from offermatch.training.evaluation import metrics
 from offermatch.training.evaluation.run import Evaluation, Mistake
 
 NOT_IN_CATALOG = "(not in the catalog)"
 NO_CANDIDATE = "(no candidate)"
 RANKING_COLUMNS = ("Figure", "Value")
-PRECISION_COLUMNS = ("Asked", "Achieved", "Automated", "Matches", "Wrong")
+PRECISION_COLUMNS = (
+    "Asked",
+    "Achieved",
+    "Automated",
+    "Matches",
+    "Wrong",
+    "Achieved, 90% interval",
+    "Automated, 90% interval",
+)
 MISTAKE_COLUMNS = (
     "offer_id",
     "kind",
@@ -27,6 +37,11 @@ _PRECISIONS = (0.8, 0.9, 0.95, 0.98, 0.99)
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
+
+
+def interval(outcomes: Sequence[bool]) -> str:
+    """Where the share lies for all offers like these, nine times in ten."""
+    return "{:.1%} to {:.1%}".format(*wilson(sum(outcomes), len(outcomes))) if outcomes else "-"
 
 
 def counts(evaluation: Evaluation) -> str:
@@ -61,7 +76,10 @@ def precision_rows(evaluation: Evaluation) -> list[tuple[str, ...]]:
         answers = evaluation.answers(asked)
         matched = [answer.right for answer in answers if answer.matched]
         achieved, automated = percent(metrics.precision(answers)), percent(metrics.automated(answers))
-        rows.append((f"{100 * asked:g}%", achieved, automated, f"{len(matched):,}", f"{matched.count(False):,}"))
+        intervals = interval(matched), interval([one.matched and one.right for one in metrics.matchable(answers)])
+        rows.append(
+            (f"{100 * asked:g}%", achieved, automated, f"{len(matched):,}", f"{matched.count(False):,}", *intervals)
+        )
     return rows
 
 

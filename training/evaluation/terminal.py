@@ -15,6 +15,7 @@ def as_text(evaluation: Evaluation) -> str:
     figures, mistakes = metrics.figures(evaluation.answers()), evaluation.mistakes()
     ranking = [
         ("Top-1", percent(figures["top1"])),
+        ("  90% interval", tables.interval([answer.right for answer in metrics.matchable(evaluation.answers())])),
         ("  seen", percent(figures["top1_seen"])),
         ("  zero-shot", percent(figures["top1_zero_shot"])),
         *tables.ranking_rows(evaluation),
@@ -28,7 +29,9 @@ def as_text(evaluation: Evaluation) -> str:
         tables.counts(evaluation),
         aligned(ranking, right={1}),
         "Precision against coverage\n"
-        + aligned([tables.PRECISION_COLUMNS, *tables.precision_rows(evaluation)], right=range(5)),
+        + aligned(
+            [tables.PRECISION_COLUMNS, *tables.precision_rows(evaluation)], right=range(len(tables.PRECISION_COLUMNS))
+        ),
         aligned(confidence, right={1}),
         tables.mistakes_caption(mistakes, _MISTAKES_SHOWN),
     ]

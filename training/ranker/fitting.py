@@ -1,7 +1,7 @@
 """The ranker's stages for one catalog: query groups, adaptation, the encoder's share, calibration."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,8 @@ from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
 from offermatch.training.config import TrainingConfig
 from offermatch.training.ranker.adaptation import adapt, top_candidates
 from offermatch.training.ranker.calibration import expected_blend, fit_blend, fit_calibration
-from offermatch.training.ranker.ranking_data import NONE, LabelledCatalog, RankingData, hidden_weight, query_groups
+from offermatch.training.ranker.prevalence import as_reviewed, as_sampled, at_usual_share
+from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
 
 
 class FittedRanker(NamedTuple):
@@ -34,22 +35,30 @@ def fit_ranker(
     unseen: Sequence[ConfirmedOffer],
     config: TrainingConfig,
     show: bool,
+    reviewed: Container[ConfirmedOffer] = (),
 ) -> FittedRanker:
-    """`seen` and `unseen` are the labelled offers that the encoder was, and was not, trained on."""
+    """The encoder was not trained on the `unseen` offers. Those in `reviewed` were answered by people."""
     general = Scorer(general_trees("ranker", config.general_ranker))
-    prior = expected_blend(len(seen))
+    prior = expected_blend(sum(bool(match.product_id) for match in seen))
     ranker = Ranker(general, prior)
     room = max(config.max_ranker_offers - len(unseen), 0)
     offers = [*unseen, *random.Random(config.seed).sample(list(seen), min(len(seen), room))]
-    kept = []
+    by_people = [number for number, match in enumerate(offers) if match in reviewed]
+    given = sorted(set(range(len(offers))).difference(by_people))
     with progress_bar("candidates", len(offers), "offer", show and bool(offers)) as bar:
-        for group in query_groups(catalog, offers, config.seed):
-            kept.append(top_candidates(group, general))
-            bar.update(group.offer + 1 - bar.n)
-    data = RankingData.of(kept)
+
+        def groups_of(numbers: Sequence[int]) -> list[QueryGroup]:
+            kept, done = [], bar.n
+            for group in query_groups(catalog, [offers[number] for number in numbers], config.seed):
+                kept.append(top_candidates(group, general)._replace(offer=numbers[group.offer]))
+                bar.update(done + group.offer + 1 - bar.n)
+            return kept
+
+        data = RankingData.of(as_sampled(groups_of(given)) + as_reviewed(groups_of(by_people), general))
     if not data.groups:
         return FittedRanker(ranker, Thresholds([]), {})
     ranker.scorer, scores = step("ranker", show, lambda: adapt(general, data))
+    data = at_usual_share(data)
 
     # The encoder knows its own training offers by heart, so only the others can show what its opinion is worth.
     is_unseen = np.array([group.offer < len(unseen) for group in data.groups])
@@ -66,7 +75,7 @@ def fit_ranker(
     hard_conflict = np.array([flag for group in data.groups for flag in group.hard_conflict])[best]
     ranker.calibration, thresholds = fit_calibration(raw, right, data.weights, hard_conflict)
     matched = data.weights * ((ranker.calibrated(raw) >= thresholds.probability_at(DEFAULT_PRECISION)) & ~hard_conflict)
-    matchable = (1 - hidden_weight(offers)) * len({one.offer for one in kept if one.product != NONE})
+    matchable = sum(group.weight for group in data.groups if not group.is_absent)
     expected = {
         "offers": len(offers),
         "automated": float(matched @ right / matchable) if matchable else 0.0,

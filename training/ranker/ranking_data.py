@@ -14,8 +14,8 @@ from offermatch.ranking.groups import Groups
 from offermatch.records import ConfirmedOffer, Product
 from offermatch.retrieval.candidates import BY_TITLE, Candidates, Queries, retrieve
 from offermatch.retrieval.ngrams import NgramIndexes
+from offermatch.thresholds import USUAL_ABSENT
 
-ABSENT_SHARE = 0.2  # of offers, assumed to have no product in the catalog
 _FEWEST_HIDDEN = 0.02
 NONE = -1
 _BATCH = 256
@@ -41,6 +41,8 @@ class QueryGroup(NamedTuple):
     features: np.ndarray
     differences: list[list[str]]
     hard_conflict: list[bool]
+    is_absent: bool = False  # really, or with its product hidden
+    offset: float = 0.0  # what its source's share of absent offers adds to every score
 
     def among(self, kept: Sequence[int]) -> "QueryGroup":
         return self._replace(
@@ -60,6 +62,7 @@ class RankingData:
     spans: Groups
     right: np.ndarray  # for each candidate
     weights: np.ndarray  # for each group
+    offsets: np.ndarray | float = 0.0  # for each candidate
 
     @classmethod
     def of(cls, groups: Iterable[QueryGroup]) -> Self:
@@ -71,6 +74,7 @@ class RankingData:
             Groups.of(np.repeat(np.arange(len(kept)), sizes)),
             np.array([row == group.product for group in kept for row in group.rows], dtype=bool),
             np.array([group.weight for group in kept]),
+            np.repeat([group.offset for group in kept], sizes),
         )
 
     @classmethod
@@ -89,11 +93,11 @@ class RankingData:
         return RankingData.of(compress(self.groups, used))
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return self.spans.softmax(scores)
+        return self.spans.softmax(scores + self.offsets)
 
     def losses(self, scores: np.ndarray) -> np.ndarray:
         """The weighted cross-entropy of each group."""
-        scores = scores.clip(-50, 50)
+        scores = (scores + self.offsets).clip(-50, 50)
         total = np.log1p(self.spans.sum(np.exp(scores)))
         return self.weights * (total - self.spans.sum(scores * self.right))
 
@@ -130,9 +134,9 @@ def query_groups(catalog: LabelledCatalog, offers: Sequence[ConfirmedOffer], see
 
 
 def hidden_weight(offers: Sequence[ConfirmedOffer]) -> float:
-    """Offers that really have no product count towards ABSENT_SHARE. Hidden products only make up the rest."""
+    """Offers that really have no product count towards USUAL_ABSENT. Hidden products only make up the rest."""
     absent = sum(not match.product_id for match in offers) / max(len(offers), 1)
-    return max(ABSENT_SHARE - absent, 0) / (1 - min(absent, ABSENT_SHARE)) or _FEWEST_HIDDEN
+    return max(USUAL_ABSENT - absent, 0) / (1 - min(absent, USUAL_ABSENT)) or _FEWEST_HIDDEN
 
 
 def _with_and_without(
@@ -148,8 +152,8 @@ def _with_and_without(
         rows, values = candidates["row"][span].tolist(), features.values[span].copy()
         whole = QueryGroup(offer, int(products[offer]), 1.0, rows, values, differences, conflicts[span].tolist())
         if is_wrong[span].all():
-            yield whole
+            yield whole._replace(is_absent=whole.product == NONE)
         else:
             yield whole._replace(weight=1 - hidden_share)
-            hidden = whole._replace(weight=hidden_share, features=without[span])
+            hidden = whole._replace(weight=hidden_share, features=without[span], is_absent=True)
             yield hidden.among(np.flatnonzero(is_wrong[span]).tolist())

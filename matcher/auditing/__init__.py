@@ -1,0 +1,1 @@
+"""Measuring automatic answers by a sample that a person checks."""

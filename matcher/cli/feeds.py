@@ -1,0 +1,89 @@
+"""offermatch feed, audit and prices: the weekly job."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from offermatch.cli.inputs import OUTPUT_HELP, add_precision_option, add_reading_options, add_seller_option, open_inputs
+
+
+def register(commands: Any) -> None:
+    def command(name: str, about: str, run: Any) -> argparse.ArgumentParser:
+        parser: argparse.ArgumentParser = commands.add_parser(name, help=about, description=f"{about.capitalize()}.")
+        parser.add_argument("model", metavar="MODEL", help="a model directory")
+        parser.set_defaults(run=run)
+        return parser
+
+    parser = command("feed", "judge a seller's whole file, and remember it", _feed)
+    parser.add_argument("offers", metavar="OFFERS", help="all the offers of one or more sellers; or -")
+    parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
+    add_seller_option(parser)
+    add_precision_option(parser)
+    add_reading_options(parser)
+
+    parser = command("audit", "measure the precision of the stored feeds by a sample", _audit)
+    action = parser.add_mutually_exclusive_group(required=True)
+    action.add_argument("--out", metavar="SAMPLE", help="draw a sample, to be answered yes or no")
+    action.add_argument("--import", dest="table", metavar="SAMPLE", help="read its answers, and move the threshold")
+    parser.add_argument("--size", type=int, metavar="N", default=200, help="how many offers to draw (default: 200)")
+    parser.add_argument("--seller", metavar="NAME", help="draw from this seller's feed alone")
+    add_reading_options(parser)
+
+    parser = command("prices", "write each product with its sellers' prices", _prices)
+    parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
+
+
+def _feed(options: argparse.Namespace) -> None:
+    from offermatch.feeds.files import feed_columns, feed_rows
+    from offermatch.feeds.job import FeedJob
+    from offermatch.feeds.summary import feed_summary
+    from offermatch.formats.output import check_output
+    from offermatch.formats.writing import write_table
+    from offermatch.store.model import Model
+
+    check_output(options.out, [options.model, options.offers])
+    model, [offers] = Model.load(Path(options.model)), open_inputs(options, options.offers)
+    job = FeedJob.of_source(model, offers, options.seller, options.precision, show=True)
+    feed = job.result()
+
+    def rows() -> Iterator[list[str]]:
+        yield from feed_rows(feed)
+        job.store()  # between the last row and the file's renaming, so that a failure of either leaves neither
+
+    write_table(options.out, feed_columns(feed), rows())
+    print(*feed_summary(feed, options.model), sep="\n", file=sys.stderr)
+
+
+def _audit(options: argparse.Namespace) -> None:
+    from offermatch.feeds.audit import SAMPLE_COLUMNS, draw_sample, import_answers
+    from offermatch.feeds.summary import audit_summary
+    from offermatch.formats.output import check_output
+    from offermatch.formats.writing import write_table
+    from offermatch.store.model import Model
+
+    model = Model.load(Path(options.model))
+    if options.table:
+        print(*audit_summary(import_answers(model, *open_inputs(options, options.table))), sep="\n", file=sys.stderr)
+        return
+    check_output(options.out, [options.model])
+    sample = draw_sample(model, options.size, options.seller)
+    write_table(options.out, SAMPLE_COLUMNS, (list(row.values()) for row in sample), ["offer_price", "candidate_price"])
+    print(
+        f"Drew {len(sample):,} offers. Is each the product beside it? Write yes or no in the column 'answer', then "
+        f"run: offermatch audit {options.model} --import {options.out}",
+        file=sys.stderr,
+    )
+
+
+def _prices(options: argparse.Namespace) -> None:
+    from offermatch.feeds.prices import PriceTable
+    from offermatch.formats.output import check_output
+    from offermatch.formats.writing import write_table
+    from offermatch.store.model import Model
+
+    check_output(options.out, [options.model])
+    table = PriceTable(Model.load(Path(options.model)))
+    write_table(options.out, table.columns, table.rows(), table.numbers)
+    print(f"Products that a seller offers: {table.offered:,}.", file=sys.stderr)

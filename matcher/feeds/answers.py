@@ -1,0 +1,160 @@
+"""Each offer's final answer: its decision and reasons, and how it has changed since the seller's previous feed."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from offermatch.auditing.correction import Correction
+from offermatch.explaining import could_also_be
+from offermatch.facts.boilerplate import Boilerplate
+from offermatch.feeds.deciding import Decider
+from offermatch.feeds.estimates import Estimates
+from offermatch.feeds.results import FeedMatch, SellerSummary
+from offermatch.feeds.scoring import NO_ROW, Scores, reasons_for
+from offermatch.feeds.spool import Spool
+from offermatch.labelling.scope import ABSENT, CONFIRMED, OfferLabels
+from offermatch.parallel import batched
+from offermatch.ranking.decisions import has_close_runner_up
+from offermatch.records import Candidate, Offer, Product, variant_title
+from offermatch.store.feeds import Answer, Hold, Listing
+from offermatch.store.model import Model
+
+_BATCH = 2_000
+_NOTHING_SAID = OfferLabels()
+
+
+class Answers:
+    def __init__(
+        self,
+        model: Model,
+        scores: Scores,
+        estimates: Estimates,
+        labelled: Mapping[int, OfferLabels],
+        sellers: Mapping[str, np.ndarray],
+        precision: float,
+        correction: Correction,
+    ) -> None:
+        self._model, self._estimates, self._labelled, self._sellers = model, estimates, labelled, sellers
+        self.correction, everyone = correction, np.arange(len(scores.rows))
+        self._first, self._best = scores.rows[:, 0].copy(), scores.rows[everyone, estimates.best]
+        self._second, self._has_conflict = (
+            scores.rows[everyone, estimates.second],
+            scores.hard_conflict[everyone, estimates.best],
+        )
+        is_free = ~self._has_conflict
+        is_free[[place for place, said in labelled.items() if said.confirmed or said.outdated]] = False
+        self._deciders, self._probability = {}, np.zeros(len(everyone))
+        for seller, places in sellers.items():
+            free = places[is_free[places]]
+            decider = Decider.of(estimates.probability[free], estimates.runner_up[free], precision, correction, seller)
+            self._deciders[seller], self._probability[places] = (
+                decider,
+                decider.probabilities(estimates.probability[places]),
+            )
+        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._before = {seller: model.catalog.store.feeds.counts(seller).total() for seller in sellers}
+
+    def write(self, spool: Spool, sellers: np.ndarray, plain: Callable[[Offer], Offer]) -> None:
+        """`sellers` gives each offer's position among the spool's."""
+        for number, batch in enumerate(batched(spool.scored(), _BATCH)):
+            span = slice(number * _BATCH, number * _BATCH + len(batch))
+            names = [spool.sellers[seller] for seller in sellers[span].tolist()]
+            identities, digests, reasons = map(list, zip(*batch, strict=True))
+            moved = np.flatnonzero((self._best[span] != self._first[span]) & (self._best[span] != NO_ROW))
+            if len(moved):
+                offers = [plain(listing.offer) for listing in spool.listings((span.start + moved).tolist())]
+                with self._model.catalog.indexes() as indexes:
+                    for place, said in zip(
+                        moved, reasons_for(self._model, indexes, offers, self._best[span][moved]), strict=True
+                    ):
+                        reasons[place] = "\n".join(said)
+            answers = self._answers(span, names, reasons)
+            spool.add_answers(zip(self._changes(names, identities, digests, answers), answers, strict=True))
+
+    def _answers(self, span: slice, sellers: Sequence[str], reasons: Sequence[str]) -> list[Answer]:
+        catalog, estimates, answers = self._model.catalog, self._estimates, []
+        rows = np.unique(np.concatenate([self._first[span], self._best[span], self._second[span]]))
+        products = catalog.at_rows(rows[rows != NO_ROW].tolist())
+        columns = [self._first, self._best, self._second, self._has_conflict, self._probability, estimates.is_contested]
+        columns += [estimates.probability, estimates.runner_up, estimates.others]
+        for place, seller, why, first, best, second, conflict, probability, is_contested, *shares in zip(
+            range(span.start, span.stop), sellers, reasons, *(column[span].tolist() for column in columns), strict=True
+        ):
+            said, candidate = self._labelled.get(place, _NOTHING_SAID), products[best].id if best != NO_ROW else ""
+            if candidate in said.rejected:
+                candidate, why = "", "a person rejected every product that it resembles"
+            if answer := persons_answer(self._model, said, candidate):
+                answers.append(answer)
+                continue
+            estimate, runner_up, others = shares
+            hold: Hold = "outdated" if said.outdated else "conflict" if conflict else ""
+            decision, remarks = (
+                self._deciders[seller].decision(probability, runner_up, others, hold),
+                [said.outdated, why],
+            )
+            if is_contested and decision != "match" and first != NO_ROW:
+                remarks.append(f'another offer of this seller fits "{variant_title(products[first])}"')
+            if (
+                decision == "review"
+                and has_close_runner_up([probability, runner_up * (1 - probability)])
+                and second != NO_ROW
+            ):
+                remarks.append(could_also_be(variant_title(products[second])))
+            why = "\n".join(filter(None, remarks))
+            answers.append(Answer(decision, candidate, probability, why, estimate, runner_up, others, hold))
+        return answers
+
+    def _changes(
+        self, sellers: Sequence[str], identities: Sequence[str], digests: Sequence[int], answers: Sequence[Answer]
+    ) -> list[str]:
+        asked = defaultdict(list)
+        for seller, identity in zip(sellers, identities, strict=True):
+            asked[seller].append(identity)
+        feeds, changes = self._model.catalog.store.feeds, []
+        earlier = {seller: feeds.earlier(seller, own) if self._before[seller] else {} for seller, own in asked.items()}
+        for seller, identity, digest, answer in zip(sellers, identities, digests, answers, strict=True):
+            old_digest, old_decision = earlier[seller].get(identity, (None, None))
+            changes.append("new" if old_digest is None else "same" if old_digest == digest else "changed")
+            counts = self._counts[seller]
+            for name in (changes[-1], answer.decision, answer.hold):
+                counts[name] += 1
+            counts["found"] += (old_decision, answer.decision, answer.hold) == ("none", "match", "")
+        return changes
+
+    def summary(self, seller: str, boilerplate: Boilerplate) -> SellerSummary:
+        places, counts = self._sellers[seller], self._counts[seller]
+        return SellerSummary(
+            seller=seller,
+            offers=len(places),
+            absent_share=round(1 - float(self._estimates.present[places].mean()), 3),
+            threshold=self._deciders[seller].policy.threshold,
+            matched=counts["match"],
+            review=counts["review"],
+            none=counts["none"],
+            new=counts["new"],
+            changed=counts["changed"],
+            gone=self._before[seller] - counts["same"] - counts["changed"],
+            found_since=counts["found"],
+            outdated=counts["outdated"],
+            boilerplate=boilerplate.openings + boilerplate.endings,
+        )
+
+
+def persons_answer(model: Model, said: OfferLabels, candidate_id: str) -> Answer | None:
+    if said.confirmed:
+        return Answer("match", said.confirmed.id, 1.0, CONFIRMED, 1.0, 0.0, 0.0, "answered")
+    if said.is_absent(model.catalog, candidate_id):
+        return Answer("none", candidate_id, 0.0, ABSENT, 0.0, 0.0, 0.0, "answered")
+    return None
+
+
+def feed_match(listing: Listing, answer: Answer, product: Product | None, change: Any, width: int) -> FeedMatch:
+    """Rows from memory may have fewer cells than later ones, so they are filled up to `width`."""
+    candidates, cells = (Candidate(product, answer.probability),) if product else (), json.loads(listing.cells)
+    reasons = tuple(answer.reasons.split("\n"))
+    return FeedMatch(
+        listing.offer, answer.decision, reasons, candidates, change, (*cells, *[""] * (width - len(cells)))
+    )

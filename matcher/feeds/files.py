@@ -1,0 +1,23 @@
+"""The table that `feed` writes."""
+
+from collections.abc import Iterator
+
+from offermatch.feeds.results import Feed
+from offermatch.formats.corrections import DETAILS_COLUMN, details_cell
+from offermatch.formats.writing import MATCH_COLUMNS, match_row, unique_names
+from offermatch.records import variant_title
+
+_FIRST = (*MATCH_COLUMNS, "seller", "change")
+_CANDIDATE_TITLE = MATCH_COLUMNS.index("candidate_title")
+
+
+def feed_columns(feed: Feed) -> list[str]:
+    return [*_FIRST, *unique_names(feed.columns, (*_FIRST, DETAILS_COLUMN), "file_"), DETAILS_COLUMN]
+
+
+def feed_rows(feed: Feed) -> Iterator[list[str]]:
+    for match in feed:
+        row = [*match_row(match), match.offer.seller, match.change, *match.cells, details_cell(match.offer)]
+        if match.candidates:
+            row[_CANDIDATE_TITLE] = variant_title(match.candidates[0].product)
+        yield row

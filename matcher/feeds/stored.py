@@ -1,0 +1,38 @@
+"""The stored feeds as they stand: with what people have said since, and without products that have left."""
+
+from collections.abc import Iterator
+
+from offermatch.errors import InputError
+from offermatch.feeds.answers import persons_answer
+from offermatch.labelling.scope import OfferLabels, labels_of
+from offermatch.store.feeds import Answer, Listing, StoredFeed
+from offermatch.store.model import Model
+
+
+def stored_feeds(model: Model, seller: str | None = None) -> list[StoredFeed]:
+    feeds = model.catalog.store.feeds.all()
+    if not feeds:
+        raise InputError("The model has no stored feed. Run `offermatch feed MODEL OFFERS --out FILE` first.")
+    chosen = [feed for feed in feeds if seller in (None, feed.seller)]
+    if not chosen:
+        listed = ", ".join(repr(feed.seller) for feed in feeds)
+        raise InputError(f"There is no feed of the seller '{seller}'; the model has {listed}. Name one of them.")
+    return chosen
+
+
+def current_answers(model: Model, seller: str) -> Iterator[tuple[Listing, Answer]]:
+    catalog = model.catalog
+    for batch in catalog.store.feeds.offers(seller):
+        with catalog.indexes() as indexes:
+            labelled = labels_of(catalog, indexes, [listing.offer for listing, _ in batch])
+        gone = {id_ for id_ in {answer.candidate_id for _, answer in batch} if catalog.row_of(id_) is None}
+        for place, (listing, answer) in enumerate(batch):
+            said = labelled.get(place, OfferLabels())
+            if answered := persons_answer(model, said, answer.candidate_id):
+                yield listing, answered
+            elif (
+                answer.hold == "answered" or answer.candidate_id in gone or answer.candidate_id in said.rejected
+            ):  # to be judged again
+                yield listing, answer._replace(decision="review", hold="answered")
+            else:
+                yield listing, answer

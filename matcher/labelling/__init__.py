@@ -1,0 +1,1 @@
+"""Which offers a person's label holds for."""

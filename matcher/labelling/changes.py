@@ -1,0 +1,131 @@
+"""Whether an offer still states the facts that a person saw. In doubt it does not: a review costs only a minute."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import regex
+
+from offermatch._native import Kind, NgramIndex
+from offermatch.facts.barcodes import parse_barcodes
+from offermatch.facts.boilerplate import Boilerplate
+from offermatch.facts.parsing import parse
+from offermatch.facts.tokens import Token
+from offermatch.ranking.pair import Pair, Side
+from offermatch.records import Offer, Product, Record
+from offermatch.tokenizer import fold
+
+# Words about the sale and not about the product. A seller's own are learned, as boilerplate.
+_SALES_WORDS = frozenset(
+    fold(
+        "promo promotion promocion promocja promozione promocao promotie sale deal offer oferta offerta offre angebot "
+        "aktion aanbieding soldes akce акция скидка распродажа new neu nuevo novedad nouveau nowosc novita новинка hot "
+        "top bestseller special discount rabatt rebaja clearance now today only limited time price off stock in on"
+    ).split()
+)
+_SALES_PHRASE = regex.compile(
+    r"(?:^|(?<=[\s(\[]))[-−–]\d{1,2} ?%|\d{1,2} ?% off\b|\b(?:free|fast) (?:delivery|shipping|postage)\b"
+    r"|\benv[ií]o gratis\b|\bversandkostenfrei\b|\blivraison gratuite\b|送料無料|セール|促销|特价|包邮|โปรโมชั่น",
+    regex.I,
+)
+
+
+class FactCheck:
+    """Each method returns the difference in words, or nothing if there is none."""
+
+    def __init__(self, products: NgramIndex, boilerplate: Mapping[str, Boilerplate]) -> None:
+        self._products, self._boilerplate = products, boilerplate
+
+    def of_same_listing(self, then: Offer, now: Offer, product: Product | None, is_bare: bool) -> str:
+        """`is_bare` says that only its title was recorded, so that its details are new to us but not to the person."""
+        if is_bare:
+            changed = self._reworded(then, _titled(now), product)
+            return changed or (self._conflict_from_details(replace(now, gtin=""), product) if product else "")
+        if (
+            then.gtin
+            and now.gtin
+            and parse_barcodes(then.gtin).isdisjoint(parse_barcodes(now.gtin))
+            and then.gtin != now.gtin
+        ):
+            return f"its barcode is now {now.gtin}"
+        if product and not then.gtin and self._has_other_barcode(now, product):
+            return f"its barcode is now {now.gtin}"
+        return self._reworded(then, now, product) or self._redescribed(then, now)
+
+    def of_details(self, offer: Offer, product: Product | None, is_same_row: bool) -> str:
+        """For a label that gave only the title, and no id that names this offer."""
+        if product is None:
+            is_bare = parse(offer).text == parse(_titled(offer)).text and not offer.gtin and not offer.description
+            return "" if is_bare else "it says more than its title"
+        if self._has_other_barcode(offer, product):
+            return "its barcode is another product's"
+        if offer.description and offer.description != product.description and not is_same_row:
+            return "it has a description of its own"
+        return self._conflict_from_details(offer, product)
+
+    def _has_other_barcode(self, offer: Offer, product: Product) -> bool:
+        mine, theirs = parse_barcodes(offer.gtin), parse_barcodes(product.gtin)
+        return bool(mine) and mine.isdisjoint(theirs) and bool(theirs or self._products.holders(parse(offer).packed))
+
+    def _conflict_from_details(self, offer: Offer, product: Product) -> str:
+        """The person accepted what the title says against the product, but may not have seen the rest."""
+        accepted = {one.kind for one in self._aligned(_titled(offer), product).conflicts}
+        pair = self._aligned(offer, product)
+        if conflict := next((one for one in pair.conflicts if one.kind not in accepted), None):
+            return f'it says "{conflict.offer}" where the product says "{conflict.product}"'
+        in_title = {token.key for token in parse(replace(_titled(offer), brand=offer.brand)).tokens}
+        own = [token for token in pair.offer.missing if token.key not in in_title]
+        return (
+            f'it says "{_spelled(pair.offer, own)}", and the product does not' if own and pair.product.missing else ""
+        )
+
+    def _reworded(self, then: Offer, now: Offer, product: Product | None) -> str:
+        pair = self._aligned(self._plain(now), self._plain(then))
+        stated = {token.key for token in parse(product).tokens} if product else set()
+        added, dropped = (_unshared(side) for side in (pair.offer, pair.product))
+        if added := [token for token in added if token.key not in stated or dropped]:
+            return f'now it says "{_spelled(pair.offer, added)}"'
+        # A word that the product never had was no part of its identity.
+        if dropped := [one for one in dropped if not product or one.key in stated or one.kind != Kind.WORD]:
+            return f'it no longer says "{_spelled(pair.product, dropped)}"'
+        if pair.conflicts or _numbers(pair.offer) != _numbers(pair.product) and not _is_restated(pair):
+            return "its numbers have changed"
+        return ""
+
+    def _redescribed(self, then: Offer, now: Offer) -> str:
+        if then.description == now.description or not (then.description and now.description):
+            return ""
+        pair = self._aligned(Offer(title=now.description), Offer(title=then.description))
+        return f'its description now says "{pair.conflicts[0].offer}"' if pair.conflicts else ""
+
+    def _plain(self, offer: Offer) -> Offer:
+        title = self._boilerplate.get(offer.seller, Boilerplate()).stripped(offer.title)
+        return replace(offer, title=_SALES_PHRASE.sub(" ", title), gtin="")
+
+    def _aligned(self, first: Record, second: Record) -> Pair:
+        one, other = parse(first), parse(second)
+        return Pair.of(one, other, self._products.align(one.packed, other.packed))
+
+
+def _titled(offer: Offer) -> Offer:
+    return Offer(title=offer.title, seller=offer.seller)
+
+
+def _unshared(side: Side) -> list[Token]:
+    """A near spelling counts too: it may be another name."""
+    tokens = zip(side.parsed.tokens, side.qualities, strict=True)
+    return [token for token, quality in tokens if quality < 1 and token.key not in _SALES_WORDS]
+
+
+def _numbers(side: Side) -> list[str]:
+    """In their order and with their signs: 32/34 is not 34/32."""
+    return regex.findall(r"(?:(?<!\w)[-+−])?\d+", side.parsed.text)
+
+
+def _is_restated(pair: Pair) -> bool:
+    """The same numbers in another order or sign are suspect; other numbers that align, as 0.5 l and 500 ml, are not."""
+    mine, theirs = (sorted(number.lstrip("-+−") for number in _numbers(side)) for side in (pair.offer, pair.product))
+    return mine != theirs
+
+
+def _spelled(side: Side, tokens: Sequence[Token]) -> str:
+    return " ".join(dict.fromkeys(side.parsed.spelled([token]) for token in tokens))

@@ -1,0 +1,144 @@
+"""The tables of feeds: each seller's latest file, with the answer for each of its offers."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from sqlite3 import Connection
+from typing import Any, Literal, NamedTuple
+
+from offermatch.facts.boilerplate import Boilerplate
+from offermatch.records import Decision, Offer, RowNumber
+from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
+
+# Why an offer's probability does not decide alone: a hard conflict, a person's answer, or one that no longer holds.
+Hold = Literal["", "conflict", "answered", "outdated"]
+_BATCH = 2_000
+
+
+class StoredFeed(NamedTuple):
+    seller: str
+    file: str
+    columns: list[str]  # the file's own
+    judged_at: str  # ISO 8601, in UTC
+    model: str  # the fingerprint of the weights that judged it
+    precision: float
+    absent_share: float
+    threshold: float
+    boilerplate: Boilerplate
+
+
+class Listing(NamedTuple):
+    """An offer as its file gave it."""
+
+    place: int  # in the file
+    identity: str  # by which next week's file is compared: its id or, without one, its text
+    digest: int  # of all its fields
+    cells: str  # the file's own, as a JSON list
+    link: str
+    price_currency: str  # from its own column, or from the sign in the price
+    offer: Offer
+
+    def values(self) -> tuple[Any, ...]:
+        return *self[:-1], isinstance(self.offer.id, RowNumber), *record_values(self.offer)
+
+    @classmethod
+    def of(cls, values: Sequence[Any], seller: str) -> "Listing":
+        place, identity, digest, cells, link, currency, is_numbered, id_, *rest = values
+        offer = Offer(**record_fields([RowNumber(id_) if is_numbered else id_, *rest]), seller=seller)
+        return cls(place, identity, digest, cells, link, currency, offer)
+
+
+class Answer(NamedTuple):
+    decision: Decision
+    candidate_id: str
+    probability: float
+    reasons: str  # joined by line ends
+    estimate: float  # the probability before any audit
+    runner_up: float  # the second candidate's share of what the best one leaves
+    others: float  # and that of all the other candidates
+    hold: Hold
+
+
+LISTING = f"place, identity, digest, cells, link, price_currency, is_numbered, {RECORD}"
+LISTING_SLOTS = f"?, ?, ?, ?, ?, ?, ?, {RECORD_SLOTS}"
+_ANSWER = ", ".join(Answer._fields)
+_OF_SELLER = "feed = (SELECT number FROM feeds WHERE seller = ?)"
+
+
+def any_feed(sql: Connection) -> bool:
+    return bool(sql.execute("SELECT 1 FROM feeds").fetchone())
+
+
+class FeedTables:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[StoredFeed]:
+        with self._database.reading() as sql:
+            rows = sql.execute(f"SELECT {', '.join(StoredFeed._fields)} FROM feeds ORDER BY seller").fetchall()
+        found = map(StoredFeed._make, rows)
+        return [
+            one._replace(columns=json.loads(str(one.columns)), boilerplate=_boilerplate(str(one.boilerplate)))
+            for one in found
+        ]
+
+    def boilerplate(self) -> dict[str, Boilerplate]:
+        with self._database.reading() as sql:
+            return {seller: _boilerplate(text) for seller, text in sql.execute("SELECT seller, boilerplate FROM feeds")}
+
+    def counts(self, seller: str) -> Counter[str]:
+        """Of each decision."""
+        query = f"SELECT decision, count(*) FROM feed_offers WHERE {_OF_SELLER} GROUP BY decision"
+        with self._database.reading() as sql:
+            return Counter(dict(sql.execute(query, (seller,))))
+
+    def earlier(self, seller: str, identities: Sequence[str]) -> dict[str, tuple[int, Decision]]:
+        """The digest and the decision that each of these offers has in the stored feed."""
+        query = f"""SELECT identity, digest, decision FROM feed_offers INDEXED BY feed_offers_by_identity
+            WHERE {_OF_SELLER} AND identity IN (SELECT value FROM json_each(?))"""
+        with self._database.reading() as sql:
+            rows = sql.execute(query, (seller, json.dumps(identities)))
+            return {identity: (digest, decision) for identity, digest, decision in rows}
+
+    def offers(self, seller: str) -> Iterator[list[tuple[Listing, Answer]]]:
+        """In batches and in the file's order. Writers are not kept waiting in between."""
+        query = f"SELECT {_ANSWER}, {LISTING} FROM feed_offers WHERE {_OF_SELLER} AND place > ? ORDER BY place LIMIT ?"
+        last, width = -1, len(Answer._fields)
+        while True:
+            with self._database.reading() as sql:
+                rows = sql.execute(query, (seller, last, _BATCH)).fetchall()
+            if not rows:
+                return
+            yield [(Listing.of(row[width:], seller), Answer._make(row[:width])) for row in rows]
+            last = rows[-1][width]
+
+    def replace(self, feeds: Sequence[StoredFeed], rows: Iterable[Sequence[Any]]) -> None:
+        """Each row holds a seller's position among `feeds`, the values of a listing, and an answer."""
+        with self._database.writing() as sql:
+            for feed in feeds:
+                sql.execute(f"DELETE FROM feed_offers WHERE {_OF_SELLER}", (feed.seller,))
+                sql.execute("DELETE FROM feeds WHERE seller = ?", (feed.seller,))
+            (first,) = sql.execute("SELECT coalesce(max(number), 0) + 1 FROM feeds").fetchone()
+            for number, feed in enumerate(feeds, first):
+                as_text = {"columns": json.dumps(feed.columns), "boilerplate": json.dumps(asdict(feed.boilerplate))}
+                slots = ", ".join(f":{name}" for name in ("number", *StoredFeed._fields))
+                sql.execute(f"INSERT INTO feeds VALUES ({slots})", {**feed._asdict(), **as_text, "number": number})
+            slots = f"{first} + ?, {LISTING_SLOTS}, {', '.join('?' * len(Answer._fields))}"
+            sql.executemany(f"INSERT INTO feed_offers (feed, {LISTING}, {_ANSWER}) VALUES ({slots})", rows)
+            log_changes(sql, "feed", range(first, first + len(feeds)))
+
+    def decide_again(self, feed: StoredFeed, threshold: float, answers: Iterable[tuple[Decision, float, int]]) -> None:
+        """`answers` gives a decision and a probability for each place. A feed that was replaced meanwhile stays."""
+        with self._database.writing() as sql:
+            if feed not in self.all():
+                return
+            (number,) = sql.execute("SELECT number FROM feeds WHERE seller = ?", (feed.seller,)).fetchone()
+            sql.execute("UPDATE feeds SET threshold = ? WHERE number = ?", (threshold, number))
+            query = f"UPDATE feed_offers SET decision = ?, probability = ? WHERE feed = {number} AND place = ?"
+            sql.executemany(query, answers)
+            log_changes(sql, "feed", [number])
+
+
+def _boilerplate(text: str) -> Boilerplate:
+    return Boilerplate(**{name: tuple(phrases) for name, phrases in json.loads(text).items()})
