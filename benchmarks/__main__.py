@@ -13,9 +13,9 @@ from benchmarks.tables import publish
 from offermatch.errors import InputError, OfferMatchError
 
 SUITES = (
-    *("accuracy", "labels", "additions", "dedup", "peers", "pairs"),
+    *("accuracy", "labels", "additions", "feeds", "absent", "dedup", "peers", "pairs"),
     *("tuning", "encoders", "paper"),
-    *("speed", "scale", "service", "review"),
+    *("speed", "scale", "large_feed", "service", "review"),
 )
 
 

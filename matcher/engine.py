@@ -108,7 +108,7 @@ class Matcher:
         return self._store.confirm(as_offer(offer), product_id)
 
     def reject(self, offer: OneOffer, product_id: str) -> Verdict:
-        """Record that the offer is not this product. That holds for its text, and for its seller's id under any title."""
+        """Record that the offer is not this product. That holds for its text, and its id under any title."""
         return self._store.reject(as_offer(offer), product_id)
 
     def undo(self, decision: Verdict | int) -> None:

@@ -73,6 +73,14 @@ def test_one_encoder_is_reported_without_the_others(tmp_path, capsys):
     assert "| starspace |" in capsys.readouterr().out
 
 
+def test_the_suites_of_feeds_run(work, capsys):
+    assert main(["feeds", "absent", "large_feed", "--quick", "--work", str(work)]) == 0
+    printed = capsys.readouterr().out
+    assert all(row in printed for row in ("| `feed`, no labels, audited |", "| 90% |", "| example, 2,000 |"))
+    assert results(work, "feeds")["example-feed"]["automated"] > 0
+    assert (work / "results/precision-by-absent-share.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_the_suites_that_use_the_clock_run(work, capsys):
     assert main(["speed", "service", "--quick", "--work", str(work)]) == 0
     assert "| Ranker |" in capsys.readouterr().out

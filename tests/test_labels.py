@@ -10,7 +10,7 @@ from offermatch.engine import model_of
 from tests.support import candidate_ids, catalog_of, matched_id, run_command
 
 WASHER = Offer(id="o1", title="Kaldora washing machine WM9140 9kg 1400rpm")
-DETAILED = replace(WASHER, id="", gtin="4006381333931", attributes={"colour": "white"})
+DETAILED = replace(WASHER, id="", brand="Kaldora", attributes={"colour": "white"})
 CONFIRMED = ("confirmed by a person",)
 
 
@@ -62,8 +62,8 @@ def test_what_was_decided_about_an_offer_outweighs_its_twin(live):
 
 @pytest.mark.parametrize("offer", [DETAILED, replace(DETAILED, id="o1")])
 def test_a_decision_about_a_bare_title_reaches_an_offer_with_details(live, offer):
-    live.confirm(WASHER.title, "P01")
-    assert matched_id(live.match(offer)) == "P01"
+    live.confirm(WASHER.title, "P17")
+    assert live.match(offer).reasons == CONFIRMED
     live.confirm(offer, "P17")
     live.reject(WASHER.title, "P17")
     assert "P17" not in candidate_ids(live, offer)

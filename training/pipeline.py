@@ -80,9 +80,7 @@ def fit(
 
     store = Store.create(folder / DATABASE, _fingerprint(*products, *labelled), products, labelled)
     if show:
-        learned_marks = (
-            len(marked) if classifier.scorer.sparse_weights or classifier.scorer.local or classifier.uses_encoder else 0
-        )
+        learned_marks = len(marked) if classifier.scorer.is_adapted or classifier.uses_encoder else 0
         print(summary(len(products), len(confirmed), learned_marks, expected, absent_share), file=sys.stderr)
     about = {"asked": asdict(config), "settings": settings, "expected": expected, "last_decision": len(labelled)}
     about["absent_share"] = absent_share

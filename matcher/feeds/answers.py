@@ -48,8 +48,10 @@ class Answers:
         is_free[[place for place, said in labelled.items() if said.confirmed or said.outdated]] = False
         self._deciders, self._probability = {}, np.zeros(len(everyone))
         for seller, places in sellers.items():
-            free = places[is_free[places]]
-            decider = Decider.of(estimates.probability[free], estimates.runner_up[free], precision, correction, seller)
+            free, absent = places[is_free[places]], round(1 - float(estimates.present[places].mean()), 3)
+            decider = Decider.of(
+                estimates.probability[free], estimates.runner_up[free], precision, absent, correction, seller
+            )
             self._deciders[seller], self._probability[places] = (
                 decider,
                 decider.probabilities(estimates.probability[places]),
@@ -129,7 +131,7 @@ class Answers:
         return SellerSummary(
             seller=seller,
             offers=len(places),
-            absent_share=round(1 - float(self._estimates.present[places].mean()), 3),
+            absent_share=self._deciders[seller].policy.absent,
             threshold=self._deciders[seller].policy.threshold,
             matched=counts["match"],
             review=counts["review"],

@@ -112,7 +112,9 @@ def _decide_again(model: Model, feed: StoredFeed) -> tuple[int, int]:
         fields,
     )
     free = offers[offers["is_free"]]
-    decider = Decider.of(free["estimate"], free["runner_up"], feed.precision, audit_correction(model), feed.seller)
+    decider = Decider.of(
+        free["estimate"], free["runner_up"], feed.precision, feed.absent_share, audit_correction(model), feed.seller
+    )
     probabilities = decider.probabilities(offers["estimate"]).tolist()
     decisions = [
         decider.decision(probability, one["runner_up"], one["others"], "" if one["is_free"] else "conflict")

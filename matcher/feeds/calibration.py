@@ -7,7 +7,7 @@ false discovery rate. With few decoys it leans on the ranker's own probabilities
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,11 +18,21 @@ _UNMEASURED, _PRIOR_OFFERS = 0.5, 10  # the absent share that a very small feed 
 _LEAST_SHARE, _MOST_SHARE = 0.03, 0.9  # beyond these, the estimate is mostly noise
 _GRID = np.arange(-12, 16, 0.25)
 _BANDWIDTH = 0.3
-# Real absent offers score a little higher than decoys, some being a second listing of the product that they resemble.
-_DECOY_MARGIN = 0.25
-_RANKER_MARGIN = 0.6  # and the ranker's own log-odds run about this much too low
-_PRIOR_DECOYS = 100
+_DECOYS_FROM = 2.0  # lower down most offers are absent, and a ratio of two densities cannot tell 70% from 95%
+_PRIOR_DECOYS = 50
+_ROUNDS = 3
 _SELLER_PRIOR_OFFERS = 20
+
+
+class Margins(NamedTuple):
+    """In log-odds, as measured on labelled feeds."""
+
+    decoys: float  # how much higher real absent offers score than decoys
+    ranker: float  # how much the ranker's own odds understate
+
+
+GENERAL = Margins(0.25, 0.8)
+ADAPTED = Margins(0.5, 0.3)  # a ranker that was fitted to this catalog has learned its decoys
 
 
 def presence_of(candidates: np.ndarray) -> np.ndarray:
@@ -45,10 +55,12 @@ def absent_share(presence: np.ndarray, decoys: np.ndarray) -> float:
         below = 2.0 * int(np.count_nonzero(presence < median))
         # Offers that resemble nothing are absent, even where the catalog is too varied for decoys to show it.
         hopeless = float(sigmoid(-2 * (presence + 3)).sum())
-        share = (min(max(below, hopeless), len(presence)) + _PRIOR_OFFERS * _UNMEASURED) / (
-            len(presence) + _PRIOR_OFFERS
-        )
+        share = _with_prior(min(max(below, hopeless), len(presence)), len(presence))
     return share
+
+
+def _with_prior(absent: float, offers: int) -> float:
+    return (absent + _PRIOR_OFFERS * _UNMEASURED) / (offers + _PRIOR_OFFERS)
 
 
 @dataclass(frozen=True)
@@ -56,20 +68,22 @@ class Calibration:
     true_log_odds: np.ndarray  # of being present, at each presence in _GRID
 
     @classmethod
-    def fit(cls, presence: np.ndarray, decoys: np.ndarray) -> Self:
+    def fit(cls, presence: np.ndarray, decoys: np.ndarray, margins: Margins) -> Self:
         from scipy.optimize import (
             isotonic_regression,  # late: `match` estimates the share too, and starts without SciPy
         )
 
         share, scored = absent_share(presence, decoys), ~np.isnan(decoys)
-        weights = sigmoid(presence[scored] + shift(share))
         offers = _density(presence, np.ones(len(presence))) + 1e-9
-        absent = _density(decoys[scored] + _DECOY_MARGIN, weights) / max(weights.sum(), 1e-9)
-        by_decoys = np.minimum(min(share, _MOST_SHARE) * len(presence) * absent / offers, 1)
-        by_ranker = sigmoid(-(_GRID + shift(share) + _RANKER_MARGIN))
-        # Among low scores nearly all are absent, and a ratio of two densities cannot tell 95% from 99%.
-        trust = weights.sum() / (weights.sum() + _PRIOR_DECOYS) * sigmoid(2 * _GRID)
-        falling = isotonic_regression(trust * by_decoys + (1 - trust) * by_ranker, weights=offers, increasing=False).x
+        for _ in range(_ROUNDS):
+            weights = sigmoid(presence[scored] + shift(share))
+            absent = _density(decoys[scored] + margins.decoys, weights) / max(weights.sum(), 1e-9)
+            by_decoys = np.minimum(share * len(presence) * absent / offers, 1)
+            by_ranker = sigmoid(-(_GRID + shift(share) + margins.ranker))
+            trust = weights.sum() / (weights.sum() + _PRIOR_DECOYS) * sigmoid(2 * (_GRID - _DECOYS_FROM))
+            mixed = trust * by_decoys + (1 - trust) * by_ranker
+            falling = isotonic_regression(mixed, weights=offers, increasing=False).x
+            share = _with_prior(float(np.interp(presence, _GRID, falling).sum()), len(presence))
         return cls(-log_odds(falling) + 0.01 * _GRID)  # strictly rising, so that calibration ties no two offers
 
     def applied(self, presence: np.ndarray) -> np.ndarray:

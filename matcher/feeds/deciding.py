@@ -11,7 +11,9 @@ from offermatch.records import Decision
 from offermatch.store.feeds import Hold
 from offermatch.store.model import Model
 
-_PLAUSIBLE = 0.15  # a feed's probabilities are low where most is absent, so more of its present offers lie down there
+# An offer goes to review if it is at least this many times as likely to be present as the seller's average one. A fixed
+# line would drop most of the doubtful present offers wherever few are present.
+_PLAUSIBLE, _LOWEST_LINE, _HIGHEST_LINE = 0.45, 0.04, 0.2
 
 
 class Decider(NamedTuple):
@@ -21,7 +23,13 @@ class Decider(NamedTuple):
 
     @classmethod
     def of(
-        cls, estimates: np.ndarray, runner_up: np.ndarray, precision: float, correction: Correction, seller: str
+        cls,
+        estimates: np.ndarray,
+        runner_up: np.ndarray,
+        precision: float,
+        absent: float,
+        correction: Correction,
+        seller: str,
     ) -> "Decider":
         """The arrays are of the offers that nothing holds back. People's answers leave no room for more mistakes."""
         probability = correction.applied(estimates, seller)
@@ -35,7 +43,8 @@ class Decider(NamedTuple):
         ends = (end for end in reversed(keeps) if end + 1 == len(falling) or corrected[end] > corrected[end + 1])
         threshold = next((float(corrected[end]) for end in ends), math.inf)
         threshold = threshold if correction.answers or precision == 1 else min(threshold, precision)
-        return cls(Policy(precision, threshold, plausible=_PLAUSIBLE), correction, seller)
+        line = min(max(_PLAUSIBLE * (1 - absent), _LOWEST_LINE), _HIGHEST_LINE)
+        return cls(Policy(precision, threshold, absent, line), correction, seller)
 
     def probabilities(self, estimates: np.ndarray) -> np.ndarray:
         return self.correction.applied(estimates, self.seller).round(4)

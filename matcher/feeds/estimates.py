@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offermatch.feeds.calibration import Calibration, absent_share, presence_of, seller_shift, shift
+from offermatch.feeds.calibration import Calibration, Margins, absent_share, presence_of, seller_shift, shift
 from offermatch.feeds.competition import penalties, repeat_rate
 from offermatch.feeds.scoring import NEVER, Scores
 from offermatch.ranking.ranker import sigmoid
@@ -34,7 +34,12 @@ class Estimates(NamedTuple):
 
 
 def estimate(
-    scores: Scores, sellers: Mapping[str, np.ndarray], texts: np.ndarray, known: Mapping[int, Known], products: int
+    scores: Scores,
+    sellers: Mapping[str, np.ndarray],
+    texts: np.ndarray,
+    known: Mapping[int, Known],
+    products: int,
+    margins: Margins,
 ) -> Estimates:
     """`sellers` gives the places of each one's offers, and `texts` a key for each offer's text.
 
@@ -52,7 +57,7 @@ def estimate(
         if known:
             penalty[places] = penalties(rows[own], informed[own] + moved, repeats)[copies]
     presence = presence_of(scores.log_odds + blind)
-    calibration = Calibration.fit(presence, _decoy_presence(scores.decoys + blind))
+    calibration = Calibration.fit(presence, _decoy_presence(scores.decoys + blind), margins)
 
     final = np.where(informed == _CERTAIN, scores.log_odds, informed + penalty)
     total, overall = presence_of(final), calibration.applied(presence)

@@ -15,6 +15,7 @@ import numpy as np
 from offermatch.errors import InputError
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.feeds.answers import Answers, feed_match
+from offermatch.feeds.calibration import ADAPTED, GENERAL
 from offermatch.feeds.deciding import audit_correction
 from offermatch.feeds.estimates import Known, estimate
 from offermatch.feeds.listings import Listings
@@ -55,7 +56,8 @@ class FeedJob:
         if len(numbers):
             scores, texts, labelled = self._score(len(numbers), show and len(numbers) > _LARGE)
             known = {place: self._known(said, scores.rows[place]) for place, said in labelled.items()}
-            estimates = estimate(scores, self._places, texts, known, model.catalog.store.product_count())
+            margins = ADAPTED if model.ranker.scorer.is_adapted else GENERAL
+            estimates = estimate(scores, self._places, texts, known, model.catalog.store.product_count(), margins)
             self._answers = Answers(
                 model, scores, estimates, labelled, self._places, precision, audit_correction(model)
             )

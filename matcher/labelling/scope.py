@@ -79,10 +79,10 @@ def _difference(label: Label, offer: Offer, product: Product | None, check: Fact
     """Empty where the label holds, what has changed where it does not, and None where it is about another offer."""
     if label.key == text_key(offer) and label.offer.description == offer.description:
         return ""
-    is_bare = label.key == title_key(label.offer) and not label.offer.description
     if _has_id_of(label, offer):
+        is_bare = label.offer == Offer(id=label.offer.id, title=label.offer.title, seller=label.offer.seller)
         return check.of_same_listing(label.offer, offer, product, is_bare)
-    if is_bare and _has_title_of(label, offer):
+    if not label.offer.description and _has_title_of(label, offer):
         return check.of_details(offer, product, is_same_row=label.offer.id == offer.id != "") and None
     return None
 

@@ -28,6 +28,10 @@ class Scorer:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Scorer, (self.general, self.sparse_weights, self.local)
 
+    @property
+    def is_adapted(self) -> bool:
+        return bool(self.sparse_weights or self.local)
+
     def scores(self, features: Features) -> np.ndarray:
         return self._compiled.scores(features.evidence)
 
