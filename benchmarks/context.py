@@ -12,10 +12,11 @@ from benchmarks.results import Row
 from benchmarks.task import FILES, Task
 from offermatch.errors import InputError
 from offermatch.training import TrainingConfig
-from offermatch.training.ranker.general import synthetic_training_set, task_training_set, write_general
+from offermatch.training.ranker.general import catalogs_in, synthetic_training_set, task_training_set, write_general
 
 Runs = Iterator[tuple[str, Callable[[], Row]]]  # each with its name
 
+_PUBLIC = ("tasks", "feeds", "extra")  # what the shipped trees were built from, in that order
 _QUICK = {"hidden_size": 32, "feed_forward_size": 32, "batch_size": 16}
 _task_training_set, _synthetic_training_set = cache(task_training_set), cache(synthetic_training_set)
 
@@ -60,15 +61,19 @@ class Setup:
         return self.work / "models" / f"{task.name}-{'labels' if labels else 'no-labels'}"
 
     def general_ranker(self, name: str) -> str | None:
-        """The shipped trees have learned from the public tasks, so each gets trees that learned from the others.
+        """The shipped trees have learned from the public catalogs, so each gets trees that learned from the others.
 
-        A data folder with one task is measured as a user would meet it, with the shipped trees.
+        Those are the catalogs in the folders of `_PUBLIC` beside the data, or else the data folder's other tasks. A
+        task that is alone is measured as a user would meet it, with the shipped trees.
         """
-        others = [task for task in self.known if task.name != name and task.matches]
-        if not others:
+        data = self.known[0].folder.parent
+        first, *more = [data.with_name(folder) for folder in _PUBLIC] if data.name in _PUBLIC else [data]
+        tasks = [task for task in catalogs_in([first]) if task.name != name]
+        if not tasks or (len(self.known) == 1 and data.name not in _PUBLIC):
             return None
+        others = [(task, True) for task in tasks] + [(task, False) for task in catalogs_in(more) if task.name != name]
         folder = self.work / "general" / name
         if not (folder / "ranker.txt").exists():
             print(f"{name}: fitting a general ranker on the other tasks", file=sys.stderr)
-            write_general([*(_task_training_set(task.folder) for task in others), _synthetic_training_set()], folder)
+            write_general([*(_task_training_set(*other) for other in others), _synthetic_training_set()], folder)
         return str(folder)

@@ -50,11 +50,9 @@ def test_answers_correct_the_probabilities_either_way(error):
 
 @pytest.fixture
 def offers(products):
-    """Each product among words of another, so that some offers are sure and some are not."""
+    """Some words of each product and an unknown one, so that some offers are sure and some are not."""
     rng = random.Random(0)
-    titles = (
-        f"{one.title} {' '.join(rng.choice(products).title.split()[2 : 2 + n % 4])}" for one in products for n in (1, 2)
-    )
+    titles = (" ".join([*rng.sample(one.title.split(), 3), "zorbic"]) for one in products for _ in range(4))
     return [{"id": f"0{number}", "title": title, "url": "https://acme.example"} for number, title in enumerate(titles)]
 
 
@@ -82,7 +80,8 @@ def test_an_answered_sample_gives_the_precision_and_moves_the_threshold(
     assert (again.answers, len(live.decisions()), again.matched_before) == (23, 23, again.matched_after)
     assert live.feed(offers, seller="Acme").audited == 23
     live.undo(live.decisions()[0])
-    assert live.feed(offers, seller="Acme").audited == 22
+    live.import_audit(sample)  # what was imported before does not overrule a later correction
+    assert live.feed(offers, seller="Acme").audited == len(live.decisions()) == 22
 
 
 def test_what_cannot_be_audited_is_explained(live, offers):

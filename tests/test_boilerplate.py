@@ -25,7 +25,17 @@ def test_what_a_seller_adds_is_learned_and_taken_off(matcher, products, form):
 
 
 @pytest.mark.parametrize(
-    "form", ["Voltrask - {}", "Nobrand {}", "{} - Black", "{}, 500 ml", "{} | Washing Machine", "{} - 2024"]
+    "form",
+    [
+        "Voltrask - {}",
+        "Nobrand {}",
+        "{} - Black",
+        "{}, 500 ml",
+        "{} | Washing Machine",
+        "{} - 2024",
+        "{} (Refurbished)",
+        "{} - for parts",
+    ],
 )
 def test_brands_and_facts_stay(matcher, products, form):
     titles = [form.format(product.title) for product in products]

@@ -123,6 +123,7 @@ def test_a_bad_or_empty_file_leaves_the_stored_feed_and_writes_nothing(live, mod
     for content, message in [
         ("id,title\n", "holds no offers"),
         (f"id,title\n1,{DISK}\n1,{LAMP}\n", "row 3: the id '1' is already used"),
+        (f"id,seller,title\n1,A,{DISK}\n1,B,{LAMP}\n", "row 3: the seller is 'B'"),
         (f"id,title,notes\n1,{DISK},{'x' * 40_000}\n", "Excel holds"),
     ]:
         file.write_text(content)

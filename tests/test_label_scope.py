@@ -30,6 +30,9 @@ def is_answered(result):
         ({"title": SODA.title.replace("lemon", "lime")}, False),
         ({"title": SODA.title.replace("drink", "drink light")}, False),
         ({"title": f"{SODA.title} refurbished"}, False),
+        ({"title": f"{SODA.title} top"}, False),
+        ({"description": "Refurbished, and as good as new."}, False),
+        ({"description": "A sparkling treat for warm days."}, True),
         ({"title": f"6 x {SODA.title}"}, False),
         ({"title": SODA.title.replace("32/34", "34/32")}, False),
         ({"title": SODA.title.replace(" 330 ml", "")}, False),
@@ -69,7 +72,7 @@ def test_offers_that_differ_only_in_their_description_keep_their_own_answers(liv
 def test_answers_about_variants_without_ids_reach_only_those_variants(live, model_copy, tmp_path, command):
     live.add(TEES)
     offers, result, header = tmp_path / "offers.csv", tmp_path / "result.csv", "title,brand,colour,size\n"
-    offers.write_text(f"{header}Round neck tee,Orvelle,Black,M\nRound neck tee,Orvelle,White,XL\n")
+    offers.write_text(f"{header}Crew tee,Orvelle,Black,M\nCrew tee,Orvelle,White,XL\n")
     assert run_command(command, model_copy, offers, "--out", result) == 0
     live.import_decisions(
         [
@@ -77,9 +80,7 @@ def test_answers_about_variants_without_ids_reach_only_those_variants(live, mode
             for row, id_ in zip(read_rows(result), ("T0", "T1"), strict=True)
         ]
     )
-    offers.write_text(
-        header + "".join(f"Round neck tee,Orvelle,{one}\n" for one in ("Navy,XXL", "Black,M", "White,XL"))
-    )
+    offers.write_text(header + "".join(f"Crew tee,Orvelle,{one}\n" for one in ("Navy,XXL", "Black,M", "White,XL")))
     navy, black, white = live.match_many(offers)
     assert navy.product is None and not is_answered(navy)
     assert [(matched_id(one), is_answered(one)) for one in (black, white)] == [("T0", True), ("T1", True)]
@@ -103,3 +104,11 @@ def test_sellers_go_through_a_result_of_match_and_through_an_export(live, model_
     assert run_command("decisions", model_copy, "--out", result) == 0
     live.undo(rejection)
     assert [one.offer.seller for one in live.import_decisions(result)] == ["Acme"]
+
+
+def test_an_unnamed_feed_is_one_source_and_not_every_seller(live):
+    [own] = live.feed([{"id": "1001", "title": "Kaldora washer"}])
+    live.reject(own.offer, "P17")
+    offer = Offer(id="1001", title="Kaldora washing machine WM9140")
+    assert "P17" not in candidate_ids(live, offer)
+    assert matched_id(live.match(offer, seller="Bolt")) == "P17"

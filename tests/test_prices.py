@@ -51,6 +51,8 @@ def test_currencies_are_never_mixed(live, caplog):
     row = kettle_row(live)
     assert (row["Acme"], row["Bolt"], row["Cord"], row["lowest"]) == (39, "30.00 GBP", "20.00 USD", 39)
     assert "Bolt, Cord are not in the product's currency" in caplog.text
+    live.feed([{"id": "1", "title": KETTLE["title"], "Price (PLN)": "9"}], seller="Cord")
+    assert kettle_row(live)["Cord"] == "9.00 PLN"
     live.add({**KETTLE, "currency": ""})
     assert (kettle_row(live)["lowest"], kettle_row(live)["gap"]) == (None, None)
 

@@ -9,6 +9,7 @@ import regex
 
 from offermatch.facts.parsing import parse, squeeze
 from offermatch.facts.units import UNITS
+from offermatch.facts.variants import CONDITION
 from offermatch.records import Offer
 from offermatch.tokenizer import fold
 
@@ -102,6 +103,8 @@ def _set_off(titles: Sequence[str], end: int) -> Iterator[str]:
 
 def _states_a_fact(phrase: str) -> bool:
     parsed = parse(Offer(title=phrase))
+    if CONDITION.search(parsed.text):
+        return True
     amounts = [one for one in parsed.quantities if one.dimension != "percentage"]
     return bool(
         amounts

@@ -97,7 +97,7 @@ class Answers:
                 self._deciders[seller].decision(probability, runner_up, others, hold),
                 [said.outdated, why],
             )
-            if is_contested and decision != "match" and first != NO_ROW:
+            if is_contested and decision != "match" and first != NO_ROW and (first == best or decision == "review"):
                 remarks.append(f'another offer of this seller fits "{variant_title(products[first])}"')
             if (
                 decision == "review"

@@ -46,6 +46,8 @@ def draw_sample(model: Model, size: int, seller: str | None) -> list[dict[str, s
         map(tuple, offers["key"][draw(offers["probability"], offers["is_match"], size, rng)].tolist())
     )
     found = {key: (listing, answer) for key, listing, answer in open_offers() if key in drawn}
+    if not found:
+        raise InputError("The stored feeds have no unanswered offer that may be a match, so there is nothing to audit.")
     products, matches = (
         model.catalog.store.latest(answer.candidate_id for _, answer in found.values()),
         int(offers["is_match"].sum()),

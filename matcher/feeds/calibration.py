@@ -31,8 +31,8 @@ class Margins(NamedTuple):
     ranker: float  # how much the ranker's own odds understate
 
 
-GENERAL = Margins(0.25, 0.8)
-ADAPTED = Margins(0.5, 0.3)  # a ranker that was fitted to this catalog has learned its decoys
+GENERAL = Margins(0.35, 0.7)
+ADAPTED = Margins(0.65, 0.5)  # a ranker that was fitted to this catalog has learned its decoys
 
 
 def presence_of(candidates: np.ndarray) -> np.ndarray:

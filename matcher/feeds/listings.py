@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from offermatch.formats.currencies import currency_code, currency_in
+from offermatch.formats.currencies import currency_code, currency_in, currency_of_column
 from offermatch.formats.names import LINK_KEYS, key
 from offermatch.formats.reader import Entry, Reader
 from offermatch.formats.values import as_written, text
@@ -36,12 +36,13 @@ class Listings:
             self._columns.update(dict.fromkeys(row))
         cells = json.dumps([as_written(row.get(name)) for name in self._columns], ensure_ascii=False)
         link = next((text(cell) for name, cell in row.items() if cell and key(name) in LINK_KEYS), "")
-        priced = self._reader.columns.fields.get("price", ()) if self._reader.columns else ["price"]
-        currency = currency_code(offer.currency) or currency_in(next(filter(None, map(row.get, priced)), ""))
+        priced = entry.columns.fields.get("price", ())
+        column = next((name for name in priced if row.get(name)), "")
+        currency = currency_code(offer.currency) or currency_in(row.get(column)) or currency_of_column(column)
         return Listing(
             place,
             self._identity(offer),
-            _digest(offer, currency),
+            _digest(offer, currency, link),
             cells.encode(errors="replace").decode(),
             link,
             currency,
@@ -55,6 +56,6 @@ class Listings:
         return f"text {words} {self._repeats[same]}"
 
 
-def _digest(offer: Offer, currency: str) -> int:
+def _digest(offer: Offer, currency: str, link: str) -> int:
     _, *fields = record_values(offer)
-    return int.from_bytes(hashlib.blake2b(repr((fields, currency)).encode(), digest_size=8).digest(), signed=True)
+    return int.from_bytes(hashlib.blake2b(repr((fields, currency, link)).encode(), digest_size=8).digest(), signed=True)

@@ -30,16 +30,21 @@ class PriceTable:
         self._sellers = [feed.seller for feed in stored_feeds(model)]
         self._products = model.catalog.store.all_products()
         self._prices: dict[str, dict[str, list[_Price]]] = defaultdict(lambda: defaultdict(list))
-        stated = set()
+        stated, unjudged = set[str](), 0
         for seller in self._sellers:
             for listing, answer in current_answers(model, seller):
                 stated |= {listing.price_currency} if listing.offer.price else set()
+                unjudged += (answer.decision, answer.hold) == ("review", "answered")
                 if answer.decision == "match":
                     price = _Price(listing.offer.price, listing.price_currency, listing.link)
                     self._prices[answer.candidate_id][seller].append(price)
-        # For a product that names no currency: the catalog's only one, or else the sellers' only one.
-        candidates = {currency_code(product.currency) for product in self._products} - {""} or stated - {""}
-        self._usual = candidates.pop() if len(candidates) == 1 else ""
+        # For a product that names no currency: the catalog's only one, or else the one that every offer states.
+        ours = {currency_code(product.currency) for product in self._products} - {""}
+        self._usual = min(ours or stated) if len(ours or stated) == 1 else ""
+        if self._usual and not ours:
+            _LOG.warning("The catalog states no currency, so its prices are taken to be in %s too.", self._usual)
+        if unjudged:
+            _LOG.warning("Offers whose answer or product has changed since their feed: %d. Run `feed` again.", unjudged)
         names = unique_names([seller or _UNNAMED for seller in self._sellers], (*_OURS, *_SUMMARY), "seller_")
         links = unique_names([f"{name} link" for name in names], (*_OURS, *names), "seller_")
         self.columns = (*_OURS, *names, *_SUMMARY, *links)

@@ -25,14 +25,14 @@ def current_answers(model: Model, seller: str) -> Iterator[tuple[Listing, Answer
     for batch in catalog.store.feeds.offers(seller):
         with catalog.indexes() as indexes:
             labelled = labels_of(catalog, indexes, [listing.offer for listing, _ in batch])
-        gone = {id_ for id_ in {answer.candidate_id for _, answer in batch} if catalog.row_of(id_) is None}
+        gone = {id_ for id_ in {answer.candidate_id for _, answer in batch} if id_ and catalog.row_of(id_) is None}
         for place, (listing, answer) in enumerate(batch):
             said = labelled.get(place, OfferLabels())
             if answered := persons_answer(model, said, answer.candidate_id):
                 yield listing, answered
-            elif (
-                answer.hold == "answered" or answer.candidate_id in gone or answer.candidate_id in said.rejected
-            ):  # to be judged again
+            elif answer.candidate_id in said.rejected:
+                yield listing, answer._replace(decision="none", hold="answered")
+            elif answer.hold == "answered" or answer.candidate_id in gone:  # it must be judged again
                 yield listing, answer._replace(decision="review", hold="answered")
             else:
                 yield listing, answer

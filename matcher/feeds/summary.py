@@ -34,7 +34,7 @@ def feed_summary(feed: Feed, model: str) -> list[str]:
 
 def _seller_lines(seller: SellerSummary) -> list[str]:
     # Control characters in a file must not reach the terminal.
-    name = f"{seller.seller}: " if seller.seller else ""
+    name = f"{seller.seller or 'No seller'}: "
     needs = (
         f"a match needs a probability of {seller.threshold:.2f}"
         if seller.threshold < math.inf
@@ -48,7 +48,7 @@ def _seller_lines(seller: SellerSummary) -> list[str]:
         lines.append(f"  Ignored in titles: {', '.join(map(repr, seller.boilerplate))}.")
     lines.append(f"  Since the last feed: {seller.new:,} new, {seller.changed:,} changed, {seller.gone:,} gone.")
     if seller.new == seller.offers and not seller.gone:
-        lines[-1] = f"  This is the first feed, so all {seller.new:,} are new."
+        lines[-1] = "  This is its first feed."
     if seller.found_since:
         lines.append(f"  Matched now, though they had no product before: {seller.found_since:,}.")
     if seller.outdated:
@@ -63,16 +63,13 @@ def _decisions(offers: int, matched: int, review: int, none: int) -> str:
 
 
 def audit_summary(audit: Audit) -> list[str]:
-    lines = [f"Answers: {audit.answers:,}, of which {audit.checked:,} are about automatic matches."]
+    lines = [f"Answers: {audit.answers:,}. About automatic matches: {audit.checked:,}."]
     if audit.precision is not None:
-        interval = f"90% interval: {audit.low:.1%} to {audit.high:.1%}"
+        interval = (
+            "all were checked" if audit.low == audit.high else f"90% interval: {audit.low:.1%} to {audit.high:.1%}"
+        )
         lines.append(f"Precision of the automatic matches: {audit.precision:.1%} ({interval}).")
     before, after = audit.matched_before, audit.matched_after
-    if before == after:
-        return [*lines, f"The threshold stays: {after:,} of the other offers are matched automatically."]
-    moved = f"The threshold moves {'down' if after > before else 'up'}"
-    return [
-        *lines,
-        f"{moved}: {after:,} of the other offers are matched automatically, where {before:,} were. "
-        "The next feed uses it.",
-    ]
+    moved = "stays" if before == after else "moves down" if after > before else "moves up"
+    counts = f"Automatic matches among the offers that nobody has answered: {before:,} before, {after:,} now."
+    return [*lines, f"The threshold {moved}, also for later feeds. {counts}"]

@@ -37,15 +37,16 @@ class Entry(NamedTuple, Generic[R]):
     row: Row
     record: R
     product_id: str
+    columns: Columns
 
 
 class Reader(Generic[R]):
     def __init__(self, source: Source, role: Role, kind: type[R], seller: str = "") -> None:
-        """`seller` is that of every offer, whatever a column says."""
+        """`seller` is that of every offer, and cannot stand for several in a column."""
         self._role, self._kind, self._seller = role, kind, values.text(seller)
         self._choices = checked_choices(source.columns) if isinstance(source, Input) else {}
         self.table = open_table(source, role)
-        self.export = export_of(self.table)
+        self.export, self._first_seller = export_of(self.table), ""
         self._odd: dict[str, tuple[int, str, int]] = {}  # for each oddity: its first row, its value there, how many
         self.dropped: Counter[tuple[str, str]] = Counter()  # cells, by column and kind
         self._resolved: dict[tuple[str, ...], Columns] = {}
@@ -70,7 +71,7 @@ class Reader(Generic[R]):
                     f"{place}: the id '{record.id}' is already used in {self.table.unit} {ids.get(identity)}. "
                     "Give each row an id of its own, or number the rows with --column id="
                 )
-            yield Entry(number, row, record, product_id)
+            yield Entry(number, row, record, product_id, columns)
         for note in self.notes() if not quiet else ():
             _LOG.warning("%s: %s.", self.table.name, note)
 
@@ -157,6 +158,12 @@ class Reader(Generic[R]):
             fields["id"] = cells["id"]
         product_id = fields.pop(ANSWER, "")
         seller = fields.pop(SELLER, "")
+        self._first_seller = self._first_seller or seller
+        if self._seller and seller and seller != self._first_seller:
+            raise InputError(
+                f"{self.table.place(number)}: the seller is '{seller}', and an earlier row's is "
+                f"'{self._first_seller}'. Leave --seller out, so that each offer keeps its own."
+            )
         if self._kind is Offer:
             fields[SELLER] = self._seller or seller
         record = self._kind(**fields, attributes=attributes)

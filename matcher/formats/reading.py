@@ -45,7 +45,7 @@ def read_offers(source: Source, seller: str = "") -> Iterator[Offer]:
 def read_matches(source: Source, product_ids: Container[str]) -> list[ConfirmedOffer]:
     """An empty `product_id` says that the offer is not in the catalog."""
     reader, matches = Reader(source, "matches", Offer), []
-    for number, _, offer, product_id in reader.entries():
+    for number, _, offer, product_id, _ in reader.entries():
         if product_id and product_id not in product_ids:
             raise InputError(
                 f"{reader.table.place(number)}: the product '{product_id}' is not in the catalog. "

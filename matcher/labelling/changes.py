@@ -8,22 +8,24 @@ import regex
 from offermatch._native import Kind, NgramIndex
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.boilerplate import Boilerplate
-from offermatch.facts.parsing import parse
+from offermatch.facts.parsing import parse, squeeze
 from offermatch.facts.tokens import Token
+from offermatch.facts.variants import CONDITION
 from offermatch.ranking.pair import Pair, Side
-from offermatch.records import Offer, Product, Record
+from offermatch.records import Offer, Product, Record, text_of
 from offermatch.tokenizer import fold
 
 # Words about the sale and not about the product. A seller's own are learned, as boilerplate.
 _SALES_WORDS = frozenset(
     fold(
         "promo promotion promocion promocja promozione promocao promotie sale deal offer oferta offerta offre angebot "
-        "aktion aanbieding soldes akce акция скидка распродажа new neu nuevo novedad nouveau nowosc novita новинка hot "
-        "top bestseller special discount rabatt rebaja clearance now today only limited time price off stock in on"
+        "aktion aanbieding soldes akce акция скидка распродажа new neu nuevo novedad nouveau nowosc novita новинка "
+        "bestseller discount rabatt rebaja clearance"
     ).split()
 )
 _SALES_PHRASE = regex.compile(
     r"(?:^|(?<=[\s(\[]))[-−–]\d{1,2} ?%|\d{1,2} ?% off\b|\b(?:free|fast) (?:delivery|shipping|postage)\b"
+    r"|\b(?:hot|top|special|limited(?: time)?) (?:deal|offer|price|seller)\b|\b(?:in stock|on sale|today only)\b"
     r"|\benv[ií]o gratis\b|\bversandkostenfrei\b|\blivraison gratuite\b|送料無料|セール|促销|特价|包邮|โปรโมชั่น",
     regex.I,
 )
@@ -37,6 +39,8 @@ class FactCheck:
 
     def of_same_listing(self, then: Offer, now: Offer, product: Product | None, is_bare: bool) -> str:
         """`is_bare` says that only its title was recorded, so that its details are new to us but not to the person."""
+        if (condition := _condition(_titled(now) if is_bare else now)) != _condition(then):
+            return f'now it says "{condition}"' if condition else f'it no longer says "{_condition(then)}"'
         if is_bare:
             changed = self._reworded(then, _titled(now), product)
             return changed or (self._conflict_from_details(replace(now, gtin=""), product) if product else "")
@@ -49,7 +53,7 @@ class FactCheck:
             return f"its barcode is now {now.gtin}"
         if product and not then.gtin and self._has_other_barcode(now, product):
             return f"its barcode is now {now.gtin}"
-        return self._reworded(then, now, product) or self._redescribed(then, now)
+        return self._reworded(then, now, product) or self._redescribed(then, now, product)
 
     def of_details(self, offer: Offer, product: Product | None, is_same_row: bool) -> str:
         """For a label that gave only the title, and no id that names this offer."""
@@ -68,10 +72,11 @@ class FactCheck:
 
     def _conflict_from_details(self, offer: Offer, product: Product) -> str:
         """The person accepted what the title says against the product, but may not have seen the rest."""
-        accepted = {one.kind for one in self._aligned(_titled(offer), product).conflicts}
-        pair = self._aligned(offer, product)
-        if conflict := next((one for one in pair.conflicts if one.kind not in accepted), None):
-            return f'it says "{conflict.offer}" where the product says "{conflict.product}"'
+        pair, titled = self._aligned(offer, product), self._aligned(_titled(offer), product)
+        accepted, seen = {one.kind for one in titled.conflicts}, titled.offer.parsed.squeezed
+        for conflict in pair.conflicts:
+            if squeeze(conflict.offer) not in seen if conflict.kind == "word" else conflict.kind not in accepted:
+                return f'it says "{conflict.offer}" where the product says "{conflict.product}"'
         in_title = {token.key for token in parse(replace(_titled(offer), brand=offer.brand)).tokens}
         own = [token for token in pair.offer.missing if token.key not in in_title]
         return (
@@ -91,11 +96,13 @@ class FactCheck:
             return "its numbers have changed"
         return ""
 
-    def _redescribed(self, then: Offer, now: Offer) -> str:
-        if then.description == now.description or not (then.description and now.description):
+    def _redescribed(self, then: Offer, now: Offer, product: Product | None) -> str:
+        if then.description == now.description or not now.description:
             return ""
-        pair = self._aligned(Offer(title=now.description), Offer(title=then.description))
-        return f'its description now says "{pair.conflicts[0].offer}"' if pair.conflicts else ""
+        before = Offer(title=then.description) if then.description else product or then
+        conflicts = self._aligned(Offer(title=now.description), before).conflicts
+        stated = [one for one in conflicts if then.description or (one.offer and one.product and one.hard)]
+        return f'its description now says "{stated[0].offer}"' if stated else ""
 
     def _plain(self, offer: Offer) -> Offer:
         title = self._boilerplate.get(offer.seller, Boilerplate()).stripped(offer.title)
@@ -108,6 +115,11 @@ class FactCheck:
 
 def _titled(offer: Offer) -> Offer:
     return Offer(title=offer.title, seller=offer.seller)
+
+
+def _condition(offer: Offer) -> str:
+    found = CONDITION.search(fold(f"{text_of(offer)} {offer.description[:100]}"))
+    return str(found[0]) if found else ""
 
 
 def _unshared(side: Side) -> list[Token]:
@@ -128,4 +140,10 @@ def _is_restated(pair: Pair) -> bool:
 
 
 def _spelled(side: Side, tokens: Sequence[Token]) -> str:
-    return " ".join(dict.fromkeys(side.parsed.spelled([token]) for token in tokens))
+    """A number comes with its unit."""
+
+    def words(token: Token) -> str:
+        amounts = (one.text for one in side.parsed.quantities if one.start <= token.position < one.end)
+        return next(amounts, None) or side.parsed.spelled([token])
+
+    return " ".join(dict.fromkeys(map(words, tokens)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.labelling.changes import FactCheck
-from offermatch.records import Candidate, Match, Offer, Product, RowNumber
+from offermatch.records import Candidate, Match, Offer, Product, RowNumber, variant_title
 from offermatch.store.catalog import Catalog
 from offermatch.store.indexes import Indexes
 from offermatch.store.labels import Label, own_id, text_key, title_key
@@ -35,6 +35,8 @@ def labels_of(
     if not near:
         return {}
     known = catalog.store.feeds.boilerplate()
+    if "" in known:  # an unnamed feed is one source, so labels without a seller are about its ids and no others
+        near = {n: [one for one in labels if not _is_anothers(one, offers[n])] for n, labels in near.items()}
     for seller, phrases in (boilerplate or {}).items():
         known[seller] = known.get(seller, Boilerplate()) + phrases
     check = FactCheck(indexes.ngrams.products, known)
@@ -70,7 +72,7 @@ def _resolved(offer: Offer, labels: list[Label], catalog: Catalog, check: FactCh
             said.own_rows.append(label.number - 1)
         elif difference and _has_id_of(label, offer) and label.offer.seller == offer.seller:
             answer = f"confirmed as {label.product_id}" if label.product_id else "found to be absent"
-            said.outdated = f'it was {answer} when it read "{label.offer.title}", but {difference}'
+            said.outdated = f'it was {answer} when it read "{variant_title(label.offer)}", but {difference}'
     said.outdated *= not (said.confirmed or said.watermark)
     return said
 
@@ -90,6 +92,10 @@ def _difference(label: Label, offer: Offer, product: Product | None, check: Fact
 def _has_id_of(label: Label, offer: Offer) -> bool:
     """A label that names no seller is meant for that id of any seller."""
     return bool(own_id(offer)) and label.offer.id == offer.id and label.offer.seller in ("", offer.seller)
+
+
+def _is_anothers(label: Label, offer: Offer) -> bool:
+    return label.offer.seller != offer.seller and bool(label.offer.id) and label.key != text_key(offer)
 
 
 def _has_title_of(label: Label, offer: Offer) -> bool:

@@ -65,12 +65,15 @@ class AuditTable:
             sample = max(set().union(*found), key=lambda number: (sum(number in one for one in found), number))
             for reply, offers in zip(replies, found, strict=True):
                 own = sample if sample in offers else max(offers)
+                key = reply.seller, reply.offer_id
+                query = "SELECT is_right FROM audits WHERE seller = ? AND offer_id = ? AND sample = ?"
+                if sql.execute(query, (*key, own)).fetchone() == (reply.is_right,):
+                    continue  # it was imported before, and someone may have corrected it since
                 is_numbered, id_, *rest = json.loads(offers[own])
                 offer = Offer(**record_fields([RowNumber(id_) if is_numbered else id_, *rest]), seller=reply.seller)
                 about = offer, reply.candidate_id
                 label = labels.already_stands(sql, "confirm" if reply.is_right else "reject", *about)
                 label = label or labels.record(sql, "confirm" if reply.is_right else "reject", *about, checked=False)
-                key = reply.seller, reply.offer_id
                 # An offer that two samples asked about counts once.
                 sql.execute(
                     "UPDATE audits SET label = NULL WHERE seller = ? AND offer_id = ? AND label = ?",

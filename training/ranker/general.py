@@ -1,8 +1,9 @@
 """Rebuild the general ranker and pair classifier that ship with the package.
 
-    python -m offermatch.training.ranker.general TASKS --out matcher/ranking/general
+    python -m offermatch.training.ranker.general TASKS [MORE ...] --out matcher/ranking/general
 
-TASKS holds a folder for each catalog, with a catalog.csv and a matches.csv. Nothing else in it is read.
+Each holds a folder for each catalog, with a catalog.csv and a matches.csv. Nothing else in them is read. The ranker
+learns from all of them, and dedup's pair classifier from TASKS alone: more cost it recall where duplicates abound.
 The same files and library versions give the same trees, byte for byte; provenance.json records both.
 """
 
@@ -24,13 +25,17 @@ from offermatch.ranking.features import MATCH_FEATURES
 from offermatch.ranking.trees import GENERAL_TREES
 from offermatch.records import ConfirmedOffer, Product
 from offermatch.store.directory import checksum
+from offermatch.thresholds import USUAL_ABSENT
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
 from offermatch.training.ranker.duplicates import KnownPairs, fit_general_classifier, known_pairs, with_duplicates
+from offermatch.training.ranker.prevalence import as_sampled
 from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
 from offermatch.training.ranker.synthetic_shop import SyntheticShop
 
 OFFERS_PER_TASK = 1_500
 _BARCODED_PER_TASK = 100
+_ABSENT_SHARE = 0.5  # made up by hiding products, where a task has no absent offers of its own
+_CANDIDATES = 10
 _SYNTHETIC_WEIGHT = 0.5
 _SHAPES = ((0.6, 1_000), (0.03, 800), (1.0, 200))  # the share of products with duplicates, and how many products
 _LIBRARIES = ("lightgbm", "numpy", "scipy", "regex", "tokenizers")
@@ -46,18 +51,30 @@ class TrainingSet(NamedTuple):
     unusual: list[KnownPairs]  # with very few, or very many
 
 
-def task_training_set(task: Path) -> TrainingSet:
+def task_training_set(task: Path, for_dedup: bool = True) -> TrainingSet:
     """Half of the offers as a user without labels would meet them; a few with barcodes, which public data lacks."""
-    products = read_catalog(task / "catalog.csv")
-    matches = [match for match in read_matches(task / "matches.csv", {p.id for p in products}) if match.product_id]
-    rng = random.Random(0)
+    plain = read_catalog(task / "catalog.csv")
+    labelled = read_matches(task / "matches.csv", {product.id for product in plain})
+    matches, rng = [match for match in labelled if match.product_id], random.Random(0)
     offers = rng.sample(matches, min(len(matches), OFFERS_PER_TASK))
-    shapes = [known_pairs(with_duplicates(products, matches, *shape, seed=0)) for shape in _SHAPES]
-    products, barcoded = _with_barcodes(products, offers, rng)
+    absent = [match for match in labelled if not match.product_id][:OFFERS_PER_TASK]
+    products, barcoded = _with_barcodes(plain, offers, rng)
+    share = USUAL_ABSENT if absent else _ABSENT_SHARE
+    groups = list(query_groups(LabelledCatalog.of(products, matches), offers[::2] + absent[::2], 0, share))
+    unlabelled = offers[1::2] + absent[1::2] + barcoded[:_BARCODED_PER_TASK]
+    groups += query_groups(LabelledCatalog.of(products, []), unlabelled, 0, share)
+    groups = list(map(_nearest, as_sampled(groups)))
+    if not for_dedup:
+        return TrainingSet(groups, [], [])
+    shapes = [known_pairs(with_duplicates(plain, matches, *shape, seed=0)) for shape in _SHAPES]
     shapes.insert(0, known_pairs(with_duplicates(products, barcoded, 0.6, 2 * _BARCODED_PER_TASK, seed=1)))
-    found = list(query_groups(LabelledCatalog.of(products, matches), offers[::2], 0))
-    found += query_groups(LabelledCatalog.of(products, []), offers[1::2] + barcoded[:_BARCODED_PER_TASK], 0)
-    return TrainingSet(found, shapes[:2], shapes[2:])
+    return TrainingSet(groups, shapes[:2], shapes[2:])
+
+
+def _nearest(group: QueryGroup) -> QueryGroup:
+    """The distant candidates teach little, and would double the time."""
+    nearness = sum(group.features[:, MATCH_FEATURES.columns[name]] for name in ("known_ngrams", "barcode_agrees"))
+    return group.among(np.argsort(-np.asarray(nearness), kind="stable")[:_CANDIDATES].tolist())
 
 
 def synthetic_training_set() -> TrainingSet:
@@ -67,7 +84,7 @@ def synthetic_training_set() -> TrainingSet:
         shop = SyntheticShop(script, families, seed)
         products, barcoded = _with_barcodes(shop.products, shop.offers[::8], random.Random(seed))
         found = query_groups(LabelledCatalog.of(products, []), shop.offers + barcoded, seed)
-        sources.groups.extend(one._replace(weight=one.weight * _SYNTHETIC_WEIGHT) for one in found)
+        sources.groups.extend(_nearest(one)._replace(weight=one.weight * _SYNTHETIC_WEIGHT) for one in found)
         for shapes, share in ((sources.usual, 0.6), (sources.unusual, 0.06)):
             shapes.append(known_pairs(with_duplicates(products, shop.offers + barcoded, share, len(products), seed)))
     return sources
@@ -116,11 +133,15 @@ def _with_barcodes(
     return [replace(product, gtin=barcodes[product.id]) for product in products], barcoded
 
 
+def catalogs_in(folders: Sequence[Path]) -> list[Path]:
+    return [file.parent for folder in folders for file in sorted(folder.glob("*/matches.csv"))]
+
+
 def provenance(tasks: Sequence[Path], folder: Path) -> dict[str, object]:
     """What the trees in `folder` were built from, with a SHA-256 of each file."""
     inputs = [task / name for task in tasks for name in ("catalog.csv", "matches.csv")]
     return {
-        "inputs": {f"{file.parent.name}/{file.name}": checksum(file) for file in inputs},
+        "inputs": {"/".join(file.resolve().parts[-3:]): checksum(file) for file in inputs},
         "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
         "machine": platform.machine(),
         "trees": {f"{name}.txt": checksum(folder / f"{name}.txt") for name in GENERAL_TREES},
@@ -130,11 +151,13 @@ def provenance(tasks: Sequence[Path], folder: Path) -> dict[str, object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tasks", type=Path)
+    parser.add_argument("more", type=Path, nargs="*")
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
-    tasks = [file.parent for file in sorted(options.tasks.glob("*/matches.csv"))]
-    write_general([*map(task_training_set, tasks), synthetic_training_set()], options.out)
-    (options.out / "provenance.json").write_text(json.dumps(provenance(tasks, options.out), indent=1) + "\n")
+    tasks, more = catalogs_in([options.tasks]), catalogs_in(options.more)
+    further = (task_training_set(task, for_dedup=False) for task in more)
+    write_general([*map(task_training_set, tasks), *further, synthetic_training_set()], options.out)
+    (options.out / "provenance.json").write_text(json.dumps(provenance(tasks + more, options.out), indent=1) + "\n")
 
 
 if __name__ == "__main__":

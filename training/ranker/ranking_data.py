@@ -110,12 +110,14 @@ class RankingData:
         return self.spans.order(scores)[self.spans.starts]
 
 
-def query_groups(catalog: LabelledCatalog, offers: Sequence[ConfirmedOffer], seed: int) -> Iterator[QueryGroup]:
+def query_groups(
+    catalog: LabelledCatalog, offers: Sequence[ConfirmedOffer], seed: int, absent: float = USUAL_ABSENT
+) -> Iterator[QueryGroup]:
     """Two groups an offer: one as it is, and one with its product taken out of the catalog.
 
     An offer never sees itself among the confirmed offers, and half of the offers see none of their product's.
     """
-    rng, hidden_share = random.Random(seed), hidden_weight(offers)
+    rng, hidden_share = random.Random(seed), hidden_weight(offers, absent)
     by_product = defaultdict(list)
     for row, match in enumerate(catalog.labelled):
         by_product[match.product_id].append(row)
@@ -133,10 +135,10 @@ def query_groups(catalog: LabelledCatalog, offers: Sequence[ConfirmedOffer], see
             yield group._replace(offer=start + group.offer)
 
 
-def hidden_weight(offers: Sequence[ConfirmedOffer]) -> float:
-    """Offers that really have no product count towards USUAL_ABSENT. Hidden products only make up the rest."""
+def hidden_weight(offers: Sequence[ConfirmedOffer], wanted: float) -> float:
+    """Offers that really have no product count towards the `wanted` share. Hidden products only make up the rest."""
     absent = sum(not match.product_id for match in offers) / max(len(offers), 1)
-    return max(USUAL_ABSENT - absent, 0) / (1 - min(absent, USUAL_ABSENT)) or _FEWEST_HIDDEN
+    return max(wanted - absent, 0) / (1 - min(absent, wanted)) or _FEWEST_HIDDEN
 
 
 def _with_and_without(
