@@ -12,8 +12,8 @@ import numpy as np
 from offermatch.ranking.ranker import log_odds, sigmoid
 
 _CENTRE = 2.0  # the log-odds about which the slope turns; thresholds lie near it
-_SHIFT_SPREAD, _SLOPE_SPREAD, _GROUP_SPREAD = 0.7, 0.2, 0.25
-_CAUTION = 0.6  # standard errors
+_SHIFT_SPREAD, _SLOPE_SPREAD, _GROUP_SPREAD = 0.9, 0.2, 0.25
+_CAUTION = 0.45  # standard errors
 _ANSWERS_TO_HALF_CAUTION = 20  # a few answers leave the estimate as it was, which has its own margin
 
 

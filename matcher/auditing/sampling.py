@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_ACCEPTED_SHARE = 0.6
+_ACCEPTED_SHARE = 0.5
 _LEAST_PROBABILITY = 0.2  # what lies below can never be accepted, whatever the sample shows
 
 

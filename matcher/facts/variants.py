@@ -90,9 +90,9 @@ ACCESSORIES = frozenset(
 )
 # Of folded text: that the item is not new. A seller may say it of every offer, and it is a fact all the same.
 CONDITION = Pattern(
-    r"\b(?:used|refurb\w*|renewed|recondi\w+|pre-?owned|second[ -]?hand|open[ -]box|ex[ -](?:display|demo)|faulty|damaged"
-    r"|defect\w*|broken|for parts|spares|empty box|box only|like new|grade [a-c]|b[ -](?:ware|stock)|gebraucht\w*"
-    r"|generaluberholt|defekt\w*|occasion|usad[oa]|usat[oa]|reacondicionad[oa]|ricondizionat[oa]|segunda mano"
-    r"|tweedehands|uzywan\w+|odnowion\w+|powystawow\w+|resigilat\w*"
-    r"|б/у|уценк\w+|восстановлен\w+)\b|中古|二手|翻新|중고|มือสอง"
+    r"\b(?:used|refurb\w*|renewed|recondi\w+|pre-?owned|second[ -]?hand|open[ -]box|ex[ -](?:display|demo)|faulty"
+    r"|damaged|defect\w*|broken|for parts|spares|empty box|box only|like new|grade [a-c]|b[ -](?:ware|stock)"
+    r"|gebraucht\w*|generaluberholt|defekt\w*|occasion|usad[oa]|usat[oa]|reacondicionad[oa]|ricondizionat[oa]"
+    r"|segunda mano|tweedehands|uzywan\w+|odnowion\w+|powystawow\w+|resigilat\w*|б/у|уценк\w+|восстановлен\w+)\b"
+    r"|中古|二手|翻新|중고|มือสอง"
 )

@@ -6,15 +6,25 @@ The offers' beliefs about their candidates are then made consistent by belief pr
 
 import numpy as np
 
-_SURE = 0.8
+_SURE = 0.9
 _USUAL_REPEATS = 0.1  # of a named seller; an unnamed source may be many sellers, so 1
 _FEWEST_REPEATS = 0.05
 _PRIOR_PAIRS = 2
-_ROUNDS = 6
+_ROUNDS, _RATE_ROUNDS = 6, 4
 
 
 def repeat_rate(rows: np.ndarray, log_odds: np.ndarray, products: int, is_named: bool) -> float:
-    """How often two sure offers have one product, as a share of how often chance would have it."""
+    """How often two sure offers have one product, as a share of how often chance would have it.
+
+    Near twins look like repeats at first, and competition then takes them out of the count.
+    """
+    rate = 1.0
+    for _ in range(_RATE_ROUNDS):
+        rate = _counted_rate(rows, log_odds + penalties(rows, log_odds, rate), products, is_named)
+    return rate
+
+
+def _counted_rate(rows: np.ndarray, log_odds: np.ndarray, products: int, is_named: bool) -> float:
     odds = np.exp(log_odds)
     sure = rows[odds / (1 + odds.sum(1, keepdims=True)) > _SURE]
     counts = np.unique(sure, return_counts=True)[1]
