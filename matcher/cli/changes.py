@@ -3,22 +3,18 @@
 import argparse
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from offermatch.cli.inputs import add_reading_options, open_inputs
+from offermatch.cli.inputs import add_model_command, add_reading_options, open_inputs
 
 if TYPE_CHECKING:
     from offermatch.store.store import Store
 
 
 def register(commands: Any) -> None:
-    def command(name: str, about: str, run: Any) -> argparse.ArgumentParser:
-        parser: argparse.ArgumentParser = commands.add_parser(name, help=about, description=f"{about.capitalize()}.")
-        parser.add_argument("model", metavar="MODEL", help="a model directory")
-        parser.set_defaults(run=run)
-        return parser
-
+    command = partial(add_model_command, commands)
     parser = command("add", "add new or changed products, with no retraining", _add)
     parser.add_argument("products", metavar="PRODUCTS", help="a file of products, with their ids; or -")
     add_reading_options(parser)

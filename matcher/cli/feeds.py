@@ -3,19 +3,22 @@
 import argparse
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from offermatch.cli.inputs import OUTPUT_HELP, add_precision_option, add_reading_options, add_seller_option, open_inputs
+from offermatch.cli.inputs import (
+    OUTPUT_HELP,
+    add_model_command,
+    add_precision_option,
+    add_reading_options,
+    add_seller_option,
+    open_inputs,
+)
 
 
 def register(commands: Any) -> None:
-    def command(name: str, about: str, run: Any) -> argparse.ArgumentParser:
-        parser: argparse.ArgumentParser = commands.add_parser(name, help=about, description=f"{about.capitalize()}.")
-        parser.add_argument("model", metavar="MODEL", help="a model directory")
-        parser.set_defaults(run=run)
-        return parser
-
+    command = partial(add_model_command, commands)
     parser = command("feed", "judge a seller's whole file, and remember it", _feed)
     parser.add_argument("offers", metavar="OFFERS", help="all the offers of one or more sellers; or -")
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)

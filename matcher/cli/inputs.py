@@ -2,7 +2,7 @@
 
 import argparse
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from offermatch.errors import InputError
 
@@ -11,6 +11,13 @@ if TYPE_CHECKING:
 
 
 OUTPUT_HELP = ".csv, .xlsx, .jsonl or .parquet; - for standard output"
+
+
+def add_model_command(commands: Any, name: str, about: str, run: Any) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=about, description=f"{about.capitalize()}.")
+    parser.add_argument("model", metavar="MODEL", help="a model directory")
+    parser.set_defaults(run=run)
+    return parser
 
 
 def add_precision_option(parser: argparse.ArgumentParser) -> None:

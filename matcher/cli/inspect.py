@@ -28,6 +28,7 @@ def register(commands: Any) -> None:
 def run(options: argparse.Namespace) -> None:
     from offermatch.formats.output import STANDARD_OUTPUT, check_output
     from offermatch.formats.reader import Reader
+    from offermatch.formats.values import printable
     from offermatch.formats.writing import write_table
     from offermatch.records import Offer
 
@@ -39,9 +40,7 @@ def run(options: argparse.Namespace) -> None:
     lines = list(_description(reader, count, first))
     if options.out:
         write_table(options.out, _COLUMNS, (_cells(entry.record) for entry in reader.entries(quiet=True)), ["price"])
-    # Control characters in a file must not reach the terminal.
-    lines = ["".join(character if character.isprintable() else "?" for character in line) for line in lines]
-    print(*lines, sep="\n", file=sys.stderr if options.out == STANDARD_OUTPUT else sys.stdout)
+    print(*map(printable, lines), sep="\n", file=sys.stderr if options.out == STANDARD_OUTPUT else sys.stdout)
 
 
 def _cells(record: "Offer") -> list[str]:

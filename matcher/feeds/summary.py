@@ -3,6 +3,7 @@
 import math
 
 from offermatch.feeds.results import Audit, Feed, SellerSummary
+from offermatch.formats.values import printable
 
 _SELLERS_LISTED = 20
 _ENOUGH_TO_MEASURE = 100
@@ -10,7 +11,7 @@ _ENOUGH_TO_MEASURE = 100
 
 def feed_summary(feed: Feed, model: str) -> list[str]:
     listed = sorted(feed.sellers, key=lambda seller: -seller.offers)[:_SELLERS_LISTED]
-    lines = [line for seller in listed for line in _seller_lines(seller)]
+    lines = [line for seller in listed for line in _seller_lines(seller, is_alone=len(listed) == 1)]
     if len(feed.sellers) > len(listed):
         lines.append(f"And {len(feed.sellers) - len(listed):,} smaller sellers.")
     if len(feed.sellers) > 1:
@@ -32,9 +33,8 @@ def feed_summary(feed: Feed, model: str) -> list[str]:
     ]
 
 
-def _seller_lines(seller: SellerSummary) -> list[str]:
-    # Control characters in a file must not reach the terminal.
-    name = f"{seller.seller or 'No seller'}: "
+def _seller_lines(seller: SellerSummary, is_alone: bool) -> list[str]:
+    name = "" if is_alone and not seller.seller else f"{seller.seller or 'No seller'}: "
     needs = (
         f"a match needs a probability of {seller.threshold:.2f}"
         if seller.threshold < math.inf
@@ -53,7 +53,7 @@ def _seller_lines(seller: SellerSummary) -> list[str]:
         lines.append(f"  Matched now, though they had no product before: {seller.found_since:,}.")
     if seller.outdated:
         lines.append(f"  Back in review, because they no longer say what a person answered: {seller.outdated:,}.")
-    return ["".join(character if character.isprintable() else "?" for character in line) for line in lines]
+    return list(map(printable, lines))
 
 
 def _decisions(offers: int, matched: int, review: int, none: int) -> str:

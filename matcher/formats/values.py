@@ -63,6 +63,11 @@ def as_written(value: Any) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
+def printable(line: str) -> str:
+    """Control characters in a file must not reach the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in line)
+
+
 def without_html(cell: str) -> str:
     """Feeds escape their HTML once or twice. Anything that is not a known tag, such as <2m>, is text."""
     for _ in range(_ESCAPED_TIMES):
