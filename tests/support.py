@@ -62,7 +62,7 @@ def lamps(numbers):
 
 
 def aligned(offer, product, index):
-    """Two parsed_records side by side, with the word statistics of `index`."""
+    """Two parsed records side by side, with the word statistics of `index`."""
     return Pair.of(offer, product, index.align(offer.packed, product.packed))
 
 

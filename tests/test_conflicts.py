@@ -197,7 +197,7 @@ def hard(offer, product):
 
 
 @pytest.mark.parametrize(("offer", "product"), rows(SAME) + rows(SAME_AMOUNT))
-def test_a_true_match_is_not_hard_conflict(offer, product):
+def test_a_true_match_has_no_hard_conflict(offer, product):
     assert not hard(parsed(offer), parsed(product))
 
 
@@ -209,7 +209,7 @@ def test_equal_quantities_align(offer, product):
 
 
 @pytest.mark.parametrize(("offer", "product", "kind"), rows(DIFFERENT))
-def test_a_plain_difference_is_hard_conflict(offer, product, kind):
+def test_a_plain_difference_is_a_hard_conflict(offer, product, kind):
     assert kind in [one.kind for one in hard(parsed(offer), parsed(product))]
 
 

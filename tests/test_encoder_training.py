@@ -157,7 +157,7 @@ def test_the_encoder_returned_is_the_best_on_validation(products, confirmed):
     mislabelled = [
         ConfirmedOffer(match.offer, other.product_id) for match, other in zip(confirmed, confirmed[::-1], strict=True)
     ]
-    validation = confirmed * 10  # enough that no made offers are added
+    validation = confirmed * 10  # enough that no synthetic offers are added
     encoder, log = fit(products, mislabelled, validation, synthetic_share=0.0, learning_rate=1e-2)
     scores = [entry["mrr"] for entry in log if "mrr" in entry]
     assert max(scores) > scores[-1] + 0.01

@@ -130,7 +130,7 @@ def test_few_labels_give_a_more_careful_threshold():
     assert all(stated[stated >= threshold].mean() >= 0.95 for threshold in thresholds)
 
 
-def test_hard_conflict_answers_do_not_lower_the_threshold():
+def test_answers_with_a_hard_conflict_do_not_lower_the_threshold():
     stated = expit(np.linspace(-1, 7, 500))
     weights = np.ones(len(stated))
     free, hard_conflict = (fit_calibration(stated, stated, weights, stated > above)[1].at(0.95) for above in (1, 0.99))

@@ -49,7 +49,7 @@ class Examples:
         return Dataset.from_dict({"tokens": tokens, "product": rows}, _COLUMNS)
 
     def sample(self, rng: np.random.Generator) -> Sample:
-        """A batch of confirmed offers and made ones."""
+        """A batch of confirmed offers and synthetic ones."""
         size, share = self.network.config.batch_size, self.network.config.synthetic_share or 0
         count = rng.binomial(size, share) if self.training else size
         drawn = rng.integers(len(self.training) or 1, size=size - count).tolist()

@@ -1,4 +1,4 @@
-"""Offers made from the catalog: dropped words, seller noise and respelled codes."""
+"""Synthetic offers, made from the catalog: dropped words, seller noise and respelled codes."""
 
 import random
 from collections import Counter, defaultdict
@@ -97,7 +97,7 @@ def synthetic_offers(products: Sequence[Product], count: int, seed: int) -> list
 
 
 def validation_offers(products: Sequence[Product], real: Sequence[ConfirmedOffer], seed: int) -> list[ConfirmedOffer]:
-    """The real offers, and made ones where those are too few to measure anything."""
+    """The real offers, and synthetic ones where those are too few to measure anything."""
     return [*real, *synthetic_offers(products, _SMALLEST_VALIDATION - len(real), seed)]
 
 

@@ -11,7 +11,7 @@ from offermatch.ranking.features import CONTEXT_FEATURES
 from offermatch.ranking.trees import Trees
 from offermatch.records import Record
 
-IN_PLAY = -2.99  # pairs with lower log-odds, and so cannot_link ones, stay as they are
+IN_PLAY = -2.99  # pairs with lower log-odds, and so those that are never joined, stay as they are
 _NO_RUNNER_UP = -6.0
 _BATCH = 20_000
 

@@ -55,8 +55,8 @@ void bind_facts(py::module_& module) {
 }
 
 void bind_index(py::module_& module) {
-    module.def("index_arrays", [](const std::vector<std::string_view>& parsed_records, const NgramIndex* products) {
-        Arrays<Owned> built = unlocked([&] { return NgramIndex::build(parsed_records, products); });
+    module.def("index_arrays", [](const std::vector<std::string_view>& records, const NgramIndex* products) {
+        Arrays<Owned> built = unlocked([&] { return NgramIndex::build(records, products); });
         py::dict arrays;
         built.each([&](const char* name, auto& items) { arrays[name] = to_array(std::move(items)); });
         return arrays;

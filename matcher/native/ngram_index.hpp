@@ -1,4 +1,4 @@
-// Packed parsed_records, searchable by TF-IDF over character n-grams and whole words, and by barcode.
+// Packed records, searchable by TF-IDF over character n-grams and whole words, and by barcode.
 // Most lie in arrays, which may be mapped from files. Those added since lie beside them, under the same weights.
 #pragma once
 #include <cstdio>
@@ -96,21 +96,21 @@ class NgramIndex {
           inverse_norms_(arrays.inverse_norms.begin(), arrays.inverse_norms.end()),
           cache_(std::min<size_t>(base_ + 256, 1 << 15)) {}
 
-    // An empty parsed keeps a row's place.
-    static Arrays<Owned> build(const std::vector<std::string_view>& parsed_records, const NgramIndex* products) {
+    // An empty record keeps a row's place.
+    static Arrays<Owned> build(const std::vector<std::string_view>& records, const NgramIndex* products) {
         Arrays<Owned> built;
         built.packed_starts = built.term_starts = {0}, built.filled = {0};
         std::vector<uint64_t> entries;  // a term, then its row
         WordCounter counter;
-        for (uint64_t row = 0; row < parsed_records.size(); ++row) {
-            if (!parsed_records[row].empty()) {
-                ParsedRecord parsed = unpack(parsed_records[row]);
+        for (uint64_t row = 0; row < records.size(); ++row) {
+            if (!records[row].empty()) {
+                ParsedRecord parsed = unpack(records[row]);
                 ++built.filled[0];
                 if (!products) counter.add(parsed);
                 for (Term term : terms_of(parsed)) built.terms.push_back(term);
                 for (const Text& barcode : parsed.barcodes)
                     entries.push_back(uint64_t(barcode_term(barcode)) << 32 | row);
-                built.packed.insert(built.packed.end(), parsed_records[row].begin(), parsed_records[row].end());
+                built.packed.insert(built.packed.end(), records[row].begin(), records[row].end());
             }
             built.packed_starts.push_back(built.packed.size()), built.term_starts.push_back(built.terms.size());
         }
@@ -118,7 +118,7 @@ class NgramIndex {
             built.words.push_back(word),
                 built.word_counts.insert(built.word_counts.end(), counts.begin(), counts.end());
         entries.reserve(entries.size() + built.terms.size());
-        for (uint64_t row = 0; row < parsed_records.size(); ++row)
+        for (uint64_t row = 0; row < records.size(); ++row)
             for (Term term : Span(built.terms).part(built.term_starts, row))
                 entries.push_back(uint64_t(term) << 32 | row);
         make_set(entries);
@@ -129,7 +129,7 @@ class NgramIndex {
             built.postings.push_back(uint32_t(entry));
         }
         built.posting_starts.push_back(built.postings.size());
-        std::vector<double> squares(parsed_records.size());
+        std::vector<double> squares(records.size());
         for (size_t n = 0; n < built.known_terms.size(); ++n) {
             Span<uint32_t> rows = Span(built.postings).part(built.posting_starts, n);
             Term term = built.known_terms[n];
@@ -203,7 +203,7 @@ class NgramIndex {
     float cosine(const TermVector& query, int row) const { return query.dot(terms(row)) * inverse_norms_[row]; }
 
     // Up to `count` rows, nearest first: a shortlist by the rarest terms, then exact cosines.
-    // In a prune, the postings that are read and the shortlist follow the index's size.
+    // When pruning, the postings that are read and the shortlist follow the index's size.
     std::vector<Hit> search(const TermVector& query, size_t count, bool prune = false) const {
         size_t budget = prune ? matching_budget() : postings_budget;
         size_t listed = count * (prune ? std::max(2, size() / 120'000) : 4);

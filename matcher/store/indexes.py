@@ -52,7 +52,7 @@ class Indexes:
         return cls(NgramIndexes.build(records, offers, rows), VectorIndex.build(vectors, np.array(live)), version)
 
     def save(self, folder: Path, encoder: Encoder) -> None:
-        """In place of the older ones. The ngrams must have had no change since they were built."""
+        """In place of the older ones. The n-grams must have had no change since they were built."""
         staging, target = folder / f".{secrets.token_hex(4)}", folder / f"{self.version.number}-{self.version.token}"
         try:
             staging.mkdir(parents=True)
