@@ -1,15 +1,12 @@
 """`feed` beside `match` on a million offers, each command in a process of its own."""
 
-import os
 import random
 import shutil
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.context import Runs, Setup
+from benchmarks.processes import command_cost
 from benchmarks.results import ResultFile, Row
 from benchmarks.suites.feeds import model_copy
 from benchmarks.tables import Tables, table
@@ -31,12 +28,7 @@ def measure(setup: Setup, task: Task, count: int) -> Row:
         matcher.save(model)
     row: Row = {"task": task.name, "offers": count}
     for command in ("match", "feed"):
-        start = time.perf_counter()
-        with subprocess.Popen([sys.executable, "-m", "offermatch", command, model, offers, "--out", result]) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"offermatch {command} failed")
-        row |= {f"{command}_seconds": time.perf_counter() - start, f"{command}_mib": usage.ru_maxrss / 1024}
+        row |= command_cost(command, model, offers, "--out", result)
     shutil.rmtree(model)
     offers.unlink()
     result.unlink()
@@ -53,9 +45,9 @@ def _offers(task: Task, count: int) -> Iterator[tuple[str, ...]]:
 
 
 def report(results: ResultFile) -> Tables:
-    rows = {
-        f"{row['task']}, {row['offers']:,}": {**row, "ratio": f"{row['feed_seconds'] / row['match_seconds']:.2f}"}
-        for row in results.rows()
-    }
+    rows = {}
+    for row in results.rows():
+        ratio = f"{row['feed_seconds'] / row['match_seconds']:.2f}" if row["match_seconds"] else None
+        rows[f"{row['task']}, {row['offers']:,}"] = {**row, "ratio": ratio}
     columns = {"match_seconds": "`match`, s", "feed_seconds": "`feed`, s", "ratio": "Ratio"}
     return {"A large feed": table("Offers", rows, columns | {"match_mib": "`match`, MiB", "feed_mib": "`feed`, MiB"})}
