@@ -1,6 +1,7 @@
 """Measuring how many offers are absent, and allowing for it."""
 
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -75,13 +76,16 @@ def test_match_warns_of_a_file_that_is_far_from_the_assumed_share(live, model_co
     with file.open("w", newline="") as stream:
         csv.writer(stream).writerows([["title"], *([product.title] for product in products)])
 
-    def warns(*options):
+    def advised_share(*options):
         assert run_command("match", model_copy, file, "--out", tmp_path / "out.csv", *options) == 0
-        return "offermatch feed" in capsys.readouterr().err
+        advice = re.search(r"offermatch feed.* --absent (0\.\d+)", capsys.readouterr().err)
+        return advice and float(advice[1])
 
-    assert not warns()
+    assert advised_share() is None
     live.remove(product.id for number, product in enumerate(products) if number % 5)
-    assert warns() and not warns("--absent", 0.75)
+    share = advised_share()
+    assert 0.4 < share < 0.9  # 0.8 are, but many are twins of a product, and the products left have no twins as decoys
+    assert advised_share("--absent", share) is None
 
 
 @pytest.fixture(scope="module")

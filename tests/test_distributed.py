@@ -18,7 +18,7 @@ from offermatch.distributed import matching
 from offermatch.distributed.connection import workers_at
 from offermatch.distributed.shards import read_shard, write_shard
 from offermatch.formats.reading import read_products
-from offermatch.formats.writing import match_row
+from offermatch.formats.writing import seller_row
 from offermatch.parallel import batched
 from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.records import RowNumber
@@ -80,9 +80,9 @@ def test_a_killed_worker_loses_and_doubles_nothing(cluster, model_dir, confirmed
             os.kill(os.getpid(), signal.SIGKILL)
         return matching._rows(settings, batch)
 
-    rows = list(chain.from_iterable(cluster.map(rows_or_death, (model_dir, 0.95, False), batched(offers, 20))))
+    rows = list(chain.from_iterable(cluster.map(rows_or_death, (model_dir, 0.95, False, None), batched(offers, 20))))
     assert killed.exists()
-    assert rows == list(map(match_row, Matcher.load(model_dir).match_many(offers)))
+    assert rows == list(map(seller_row, Matcher.load(model_dir).match_many(offers)))
 
 
 def test_dedup_on_a_cluster_finds_what_it_finds_alone(cluster, products, confirmed):

@@ -119,6 +119,7 @@ def test_openapi_holds_exactly_the_public_routes(service):
         "/v1/products/{id}": ["delete", "get", "put"],
         "/v1/decisions": ["get", "post"],
         "/v1/decisions/{number}": ["delete"],
+        "/v1/feeds": ["get"],
         "/health": ["get"],
         "/metrics": ["get"],
     }

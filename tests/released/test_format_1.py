@@ -16,7 +16,8 @@ def assert_whole(matcher):
     assert {id_: asdict(one) for id_, one in catalog_of(matcher).items()} == {
         one["id"]: one for one in EXPECTED["products"]
     }
-    assert [stored_fields(one) for one in matcher.decisions()] == EXPECTED["decisions"]
+    expected = [{**one, "offer": {**one["offer"], "seller": ""}} for one in EXPECTED["decisions"]]  # none had a seller
+    assert [stored_fields(one) for one in matcher.decisions()] == expected
 
 
 def stored_fields(decision):
