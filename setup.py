@@ -12,7 +12,7 @@ native = Pybind11Extension(
     ["matcher/native/module.cpp"],
     depends=sorted(map(str, Path("matcher/native").glob("*.hpp"))),
     cxx_std=17,
-    extra_compile_args=["-O2"],
+    extra_compile_args=["-O2", "-ftree-vectorize", "-fno-math-errno"],
 )
 # Setuptools stops discovering packages once there is an extension.
 inner = [f"{name}.{package}" for name, folder in FOLDERS.items() for package in find_packages(folder)]

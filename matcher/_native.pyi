@@ -19,10 +19,15 @@ Alignment = tuple[
 FOUND: float  # a token of at least this quality counts as present
 COUNT: str  # the dimension of a pack's count
 AMOUNTS: tuple[str, ...]  # the dimensions that a pack can hold several of
-GENERATION: str  # how the names of such scales begin
+NUMBERS: str
+CONTRAST: str
+CONDITION: str
+MARKER: str
+STATED_MARKER: str  # how the names of such scales begin
 TOP_CANDIDATES: int  # of an offer's candidates, this many get the corrections learned from a catalog
 PAIR_FEATURES: list[tuple[str, str, int]]  # name, topic and direction
 MATCH_FEATURES: list[tuple[str, str, int]]
+TOKEN_FEATURES: list[tuple[str, str, int]]
 
 class Kind(IntEnum):
     WORD = ...
@@ -93,6 +98,9 @@ class Evidence:
 
     @property
     def alike(self) -> np.ndarray: ...
+    def tokens(self, row: int) -> np.ndarray:
+        """A row of TOKEN_FEATURES for each token of the pair."""
+
     def swapped(self, row: int) -> bool: ...
     def differences(self, row: int) -> list[str]: ...
     def alignment(self, row: int) -> Alignment: ...
@@ -107,6 +115,13 @@ class Trees:
     def scores(self, features: np.ndarray) -> np.ndarray: ...
     def contributions(self, features: np.ndarray) -> np.ndarray: ...
 
+class Network:
+    def __init__(
+        self, width: int, columns: Sequence[int], token_columns: Sequence[int], weights: Mapping[str, Sequence[float]]
+    ) -> None: ...
+
 class Scorer:
-    def __init__(self, general: Trees, sparse_weights: Mapping[str, float], local: Trees | None) -> None: ...
+    def __init__(
+        self, general: Trees, network: Network | None, sparse_weights: Mapping[str, float], local: Trees | None
+    ) -> None: ...
     def scores(self, evidence: Evidence) -> np.ndarray: ...

@@ -128,7 +128,7 @@ class Matcher:
         model, records = self._model, (as_offer(first), as_offer(second))
         if not all(map(has_title, records)):
             return 0.0
-        one, other = map(parse, records)
+        one, other = (parse(record, model.catalog.glossary) for record in records)
         if listing_key(one) == listing_key(other):
             return 1.0
         with model.catalog.indexes() as indexes:
@@ -159,7 +159,12 @@ class Matcher:
         if isinstance(previous, Duplicates):
             previous = [{"id": member.record.id, "cluster_id": member.cluster_id} for member in previous]
         job = DedupJob(
-            products, model.classifier, model.encoder, Constraints(read_marks(marks)), read_previous(previous)
+            products,
+            model.classifier,
+            model.encoder,
+            Constraints(read_marks(marks)),
+            read_previous(previous),
+            glossary=model.catalog.glossary,
         )
         return job.result(threshold)
 

@@ -12,7 +12,7 @@ from offermatch.parallel import batched, in_order
 from offermatch.pipeline import match_batch
 from offermatch.ranking.decisions import CANDIDATES_SHOWN, Policy
 from offermatch.records import Candidate, Match, Offer, has_title
-from offermatch.retrieval.candidates import Queries, Rows
+from offermatch.retrieval.candidates import Rows
 from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
 from offermatch.thresholds import check_precision
@@ -43,7 +43,7 @@ def _match(model: Model, offers: Sequence[Offer], policy: Policy, encoder_only: 
         if encoder_only:
             found = list(_nearest(model, indexes, asked, excluded, policy.precision))
         else:
-            found = match_batch(model, indexes, Queries.of(asked, model.encoder, excluded), policy)
+            found = match_batch(model, indexes, model.queries(asked, excluded), policy)
     for place, match in zip(places, found, strict=True):
         best = match.candidates[0].product.id if match.candidates else ""
         matches[place] = (

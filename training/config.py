@@ -57,6 +57,7 @@ class TrainingConfig:
 
     # Left out of the repr, which names the encoder's checkpoints: changing these does not train it again.
     general_ranker: str | None = field(default=None, repr=False)
+    ignore_condition: bool = field(default=False, repr=False)
     max_ranker_offers: int = field(default=12_000, repr=False)
 
     @classmethod

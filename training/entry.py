@@ -6,10 +6,12 @@ from pathlib import Path
 
 from offermatch.engine import Matcher, model_of
 from offermatch.errors import InputError
+from offermatch.facts.glossary import Glossary
 from offermatch.formats.reading import read_catalog, read_matches
 from offermatch.formats.sources import Source, source_name
 from offermatch.records import ConfirmedOffer, Product, has_title
 from offermatch.training.config import TrainingConfig
+from offermatch.training.glossary_file import read_glossary
 from offermatch.training.marked import read_marked_pairs
 from offermatch.training.pipeline import Run, fit
 from offermatch.training.retraining import inherited_config, retrain
@@ -20,6 +22,7 @@ def train(
     matches: Source | None = None,
     *,
     marks: Source | None = None,
+    glossary: Source | None = None,
     config: TrainingConfig | None = None,
     checkpoints: str | os.PathLike[str] | None = None,
     progress: bool = True,
@@ -28,6 +31,7 @@ def train(
 
     Given a Matcher or a model directory, it trains a new one on that model's catalog and decisions as they stand.
     `marks` holds pairs of the catalog's own records, as id_a, id_b and mark ("same" or "different").
+    `glossary` says which words are the "same" and which "different", as word, relation and other.
     Given a `checkpoints` folder, an interrupted run resumes from it when it is repeated with the same input.
     """
     if isinstance(catalog, str | os.PathLike) and Path(catalog).is_dir():
@@ -44,7 +48,9 @@ def train(
     if not any(map(has_title, products)):
         raise InputError(f"{name}: every title is empty. Fill in the column 'title'.")
     marked = [] if marks is None else read_marked_pairs(marks, products, config.seed)
-    run = Run(config, checkpoints, progress)
+    inherited = old.catalog.glossary.entries if old else ()
+    entries = inherited if glossary is None else read_glossary(glossary)
+    run = Run(config, checkpoints, progress, Glossary(entries, ignore_condition=config.ignore_condition))
     return Matcher(retrain(old, products, labelled, marked, run) if old else fit(products, labelled, marked, run))
 
 

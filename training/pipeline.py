@@ -15,9 +15,11 @@ import numpy as np
 
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
+from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.formats.reading import as_offer
 from offermatch.progress import step
-from offermatch.ranking.trees import GENERAL_TREES, general_trees
+from offermatch.ranking.scorer import Scorer
+from offermatch.ranking.trees import GENERAL_TREES
 from offermatch.records import ConfirmedOffer, Product
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store.catalog import Catalog
@@ -28,6 +30,7 @@ from offermatch.store.model import Model
 from offermatch.store.store import Store
 from offermatch.thresholds import USUAL_ABSENT, Thresholds
 from offermatch.training.config import TrainingConfig
+from offermatch.training.equivalents import with_equivalents
 from offermatch.training.marked import MarkedPair
 from offermatch.training.ranker.fitting import fit_ranker
 from offermatch.training.ranker.pair_fitting import fit_classifier
@@ -42,6 +45,7 @@ class Run:
     config: TrainingConfig
     checkpoints: str | os.PathLike[str] | None
     show: bool
+    glossary: Glossary = USUAL
 
 
 def fit(
@@ -68,7 +72,8 @@ def fit(
     cosine_thresholds = _cosine_thresholds(
         products, validation_offers(products, validation, config.seed), encoder, vectors
     )
-    catalog = step("n-grams", show, lambda: LabelledCatalog.of(products, labelled))
+    catalog = step("n-grams", show, lambda: LabelledCatalog.of(products, labelled, run.glossary))
+    glossary, catalog = with_equivalents(catalog, products)
     # The held-out part gets its share of the absent offers and no more, or it would teach that most are absent.
     absent = [match for match in labelled if not match.product_id]
     random.Random(config.seed).shuffle(absent)
@@ -76,7 +81,7 @@ def fit(
     seen, unseen = training + absent[held:], validation + absent[:held]
     ranker, thresholds, expected = fit_ranker(catalog, encoder, vectors, seen, unseen, config, show, reviewed)
     absent_share = _absent_share([match for match in labelled if match not in reviewed])
-    classifier = fit_classifier(products, training, validation, marked, encoder, config, show)
+    classifier = fit_classifier(products, training, validation, marked, encoder, config, show, run.glossary)
 
     store = Store.create(folder / DATABASE, _fingerprint(*products, *labelled), products, labelled)
     if show:
@@ -84,7 +89,8 @@ def fit(
         print(summary(len(products), len(confirmed), learned_marks, expected, absent_share), file=sys.stderr)
     about = {"asked": asdict(config), "settings": settings, "expected": expected, "last_decision": len(labelled)}
     about["absent_share"] = absent_share
-    live = Catalog(store, encoder, Indexes(catalog.ngrams, vectors, store.database.version()))
+    ngrams = catalog.ngrams.with_confirmed(labelled, glossary) if glossary.learned else catalog.ngrams
+    live = Catalog(store, encoder, glossary, Indexes(ngrams, vectors, store.database.version()))
     return Model(folder, live, encoder, ranker, classifier, thresholds, cosine_thresholds, about, scratch)
 
 
@@ -105,7 +111,7 @@ def _check_general_ranker(folder: str) -> None:
         problem = f"general_ranker is {folder!r}, but its {name}.txt"
         remedy = "Name a folder of general trees built with this version, or leave the setting out."
         try:
-            general_trees(name, folder)
+            Scorer.untrained(name, folder)
         except OSError as error:
             raise InputError(f"{problem} cannot be read: {error.strerror}. {remedy}") from error
         except ValueError as error:

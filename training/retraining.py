@@ -11,6 +11,7 @@ from typing import Any
 from offermatch.labelling.scope import labels_of
 from offermatch.progress import step
 from offermatch.records import ConfirmedOffer, Product
+from offermatch.retrieval.ngrams import NgramIndexes
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store.catalog import Catalog
 from offermatch.store.indexes import Indexes
@@ -54,7 +55,10 @@ def retrain(
     asked = list(held_out.values()) or synthetic_offers(products, _SYNTHETIC, run.config.seed + 1)
     with new.catalog.indexes() as indexes:
         vectors = VectorIndex.build(old.encoder.encode_products(products, labelled))
-        same_catalog = Catalog(new.catalog.store, old.encoder, replace(indexes, vectors=vectors))
+        glossary = old.catalog.glossary
+        is_read_alike = glossary == new.catalog.glossary
+        ngrams = indexes.ngrams if is_read_alike else NgramIndexes.of(products, labelled, glossary)
+        same_catalog = Catalog(new.catalog.store, old.encoder, glossary, Indexes(ngrams, vectors, indexes.version))
     compared: dict[str, Any] = {"offers": len(asked), "made": not held_out}
     for name, model in (("old", replace(old, catalog=same_catalog)), ("new", new)):
         compared[name] = held_out_figures(model, asked, _absent_share(old) if held_out else USUAL_ABSENT)
@@ -62,7 +66,8 @@ def retrain(
     # Copied last, so that it also has what people changed during the training.
     store = old.catalog.store.copy(new.folder / "inherited.sqlite")
     first = store.add_matches(further).start
-    catalog = Catalog(store, new.encoder, Indexes.build(store.database, new.encoder))
+    glossary = new.catalog.glossary
+    catalog = Catalog(store, new.encoder, glossary, Indexes.build(store.database, new.encoder, glossary))
     about = {**new.training, "last_decision": last + len(further) * (first == last + 1), "comparison": compared}
     new = replace(new, catalog=catalog, training=about, retrained_from=old.catalog.store.database.file.parent)
     if store.feeds.all():

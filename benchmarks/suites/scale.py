@@ -15,7 +15,7 @@ from benchmarks.tables import Tables, table
 from benchmarks.task import Task
 from offermatch.formats.values import text
 from offermatch.formats.writing import write_table
-from offermatch.retrieval.candidates import Queries, retrieve
+from offermatch.retrieval.candidates import retrieve
 from offermatch.retrieval.vectors import THOROUGH, VectorIndex
 from offermatch.store.model import Model
 
@@ -83,7 +83,7 @@ def _recalls(task: Task, path: Path) -> Row:
     known = [(offer, row["product_id"]) for offer, row in zip(task.offers, task.offers_truth(), strict=True)]
     known = [(offer, product_id) for offer, product_id in known if product_id]
     offers, right = zip(*known[:: max(len(known) // _SEARCHED, 1)], strict=True)
-    queries = Queries.of(offers, model.encoder)
+    queries = model.queries(offers)
     with model.catalog.indexes() as indexes:
 
         def recall(vectors: VectorIndex, prune: bool) -> float | None:

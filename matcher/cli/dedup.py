@@ -55,6 +55,7 @@ def run(options: argparse.Namespace) -> None:
     from offermatch.dedup.marks import Constraints, read_marks
     from offermatch.dedup.summary import review_summary, summary
     from offermatch.distributed.connection import workers_at
+    from offermatch.facts.glossary import USUAL
     from offermatch.ranking.pair_classifier import PairClassifier
     from offermatch.store.model import Model
 
@@ -67,9 +68,10 @@ def run(options: argparse.Namespace) -> None:
     records, columns, rows = _read(options, model)
     model = Model.load(Path(options.model)) if options.model else model
     classifier, encoder = (model.classifier, model.encoder) if model else (PairClassifier.untrained(), None)
+    glossary = model.catalog.glossary if model else USUAL
 
     with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
-        job = DedupJob(records, classifier, encoder, constraints, previous, paths.work, show=True, workers=workers)
+        job = DedupJob(records, classifier, encoder, constraints, previous, paths.work, True, workers, glossary)
     duplicates = job.result(options.threshold)
     _write(duplicates, options, paths, columns, rows)
     review = paths.review and Path(paths.review).name

@@ -9,7 +9,7 @@ from typing import Any
 
 from offermatch.cli.inputs import add_reading_options, open_inputs
 
-_SETTINGS = ("encoder", "base", "teacher", "mining", "steps", "seed", "device")
+_SETTINGS = ("encoder", "base", "teacher", "mining", "steps", "seed", "device", "ignore_condition")
 
 
 def register(commands: Any) -> None:
@@ -23,6 +23,10 @@ def register(commands: Any) -> None:
     )
     parser.add_argument("--matches", metavar="FILE", help="confirmed offers, with the columns title and product_id")
     parser.add_argument("--marks", metavar="FILE", help="pairs of products marked same or different, as from dedup")
+    about = "words that are the same or different, with the columns word, relation and other"
+    parser.add_argument("--glossary", metavar="FILE", help=about)
+    about = "match used and refurbished offers to the new product, where by default they go to review"
+    parser.add_argument("--ignore-condition", action=argparse.BooleanOptionalAction, help=about)
     parser.add_argument("--out", metavar="MODEL", required=True, help="the model directory to write")
     parser.add_argument("--recipe", choices=["paper"], help="the eComBERT paper's settings (needs a GPU)")
     parser.add_argument("--encoder", metavar="NAME", help="ecombert (the default), dssm, dae, naml, nrms or starspace")
@@ -55,6 +59,7 @@ def run(options: argparse.Namespace) -> None:
     check_destination(out, model_of(old).catalog.store.database if old else None)
     checkpoints = out.with_name(f".{out.name}.training")
     inputs = open_inputs(options, None if old else options.catalog, options.matches)
-    train(old or inputs.pop(0), *inputs, marks=options.marks, config=config, checkpoints=checkpoints).save(out)
+    further = {"marks": options.marks, "glossary": options.glossary}
+    train(old or inputs.pop(0), *inputs, **further, config=config, checkpoints=checkpoints).save(out)
     shutil.rmtree(checkpoints, ignore_errors=True)
     print(f"Saved the model to {options.out}", file=sys.stderr)

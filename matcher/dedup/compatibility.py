@@ -44,4 +44,5 @@ def _facts(parsed: ParsedRecord) -> Hashable:
     marks = frozenset(
         token.key for token in parsed.tokens if token.kind in (Kind.CODE, Kind.NUMBER) or token.key in EDITIONS
     )
-    return parsed.barcodes, amounts, parsed.colours, parsed.sizes, marks, bool(parsed.target)
+    scales = frozenset((scale, value) for scale, values in parsed.scales.items() for value in values)
+    return parsed.barcodes, amounts, scales, parsed.colours, parsed.sizes, marks, bool(parsed.target)

@@ -18,6 +18,7 @@ from offermatch.dedup.results import DEFAULT_THRESHOLD, Cluster, DoubtfulPair, D
 from offermatch.dedup.scoring import score_pairs
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
+from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.progress import progress_bar, step
 from offermatch.ranking.pair import Pair
 from offermatch.ranking.pair_classifier import PairClassifier
@@ -46,9 +47,10 @@ class DedupJob:
         work: Path | None = None,
         show: bool = False,
         workers: Workers = LOCAL,
+        glossary: Glossary = USUAL,
     ) -> None:
         self._records, self._classifier, self._previous, self._show = records, classifier, previous, show
-        listings = step("reading", show, lambda: Listings(records, workers))
+        listings = step("reading", show, lambda: Listings(records, workers, glossary))
         self._graph = Graph.of(records, listings, *score_pairs(listings, classifier, encoder, work, show), constraints)
         sizes = Counter(constraints.group.get(record.id) for record in records)
         self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}

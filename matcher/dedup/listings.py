@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from offermatch._native import NgramIndex, index_arrays
+from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import ParsedRecord, listing_key, parse
 from offermatch.parallel import batched
 from offermatch.ranking.features import Features, pair_features
@@ -23,14 +24,14 @@ _BATCH = 1_000
 class Listings:
     """Records with the same words, barcode and category are one listing. Those without a title are in none."""
 
-    def __init__(self, records: Sequence[Record], workers: Workers = LOCAL) -> None:
-        self.workers = workers
+    def __init__(self, records: Sequence[Record], workers: Workers = LOCAL, glossary: Glossary = USUAL) -> None:
+        self.workers, self.glossary = workers, glossary
         titled = [row for row, record in enumerate(records) if has_title(record)]
         titled.sort(key=lambda row: (-completeness(records[row]), records[row].id))
         groups: dict[str, list[int]] = defaultdict(list)
         packed: dict[str, bytes] = {}
         batches = batched((records[row] for row in titled), _BATCH)
-        parsed = (one for batch in workers.map(_parsed, None, batches) for one in batch)
+        parsed = (one for batch in workers.map(_parsed, glossary, batches) for one in batch)
         for row, (key, record) in zip(titled, parsed, strict=True):
             groups[key].append(row)
             packed.setdefault(key, record)
@@ -64,7 +65,7 @@ class Listings:
 
 
 class ListingIndex:
-    """A index that can be sent to another process."""
+    """An index that can be sent to another process."""
 
     def __init__(self, arrays: dict[str, np.ndarray]) -> None:
         self._arrays, self.ngrams = arrays, NgramIndex(arrays, None)
@@ -73,8 +74,8 @@ class ListingIndex:
         return ListingIndex, (self._arrays,)
 
 
-def _parsed(_: None, records: list[Record]) -> list[tuple[str, bytes]]:
-    return [(listing_key(parsed), parsed.packed) for parsed in map(parse, records)]
+def _parsed(glossary: Glossary, records: list[Record]) -> list[tuple[str, bytes]]:
+    return [(listing_key(parsed), parsed.packed) for parsed in (parse(record, glossary) for record in records)]
 
 
 def _near(index: ListingIndex, listings: list[int]) -> np.ndarray:

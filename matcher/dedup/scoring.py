@@ -105,10 +105,8 @@ class _Stages:
 
 
 def _fingerprint(listings: Listings, classifier: PairClassifier, encoder: Encoder | None) -> str:
-    trees = [one.text for one in (classifier.scorer.general, classifier.scorer.local, classifier.context) if one]
-    digest = hashlib.sha256(
-        repr((trees, classifier.scorer.sparse_weights, classifier.blend, encoder and encoder.checksum)).encode()
-    )
+    weights = classifier.scorer.texts, classifier.context.text, classifier.blend, encoder and encoder.checksum
+    digest = hashlib.sha256(repr((weights, listings.glossary)).encode())
     for record in listings.records:
         digest.update(repr(record).encode())
     return digest.hexdigest()[:16]

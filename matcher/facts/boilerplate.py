@@ -9,7 +9,6 @@ import regex
 
 from offermatch.facts.parsing import parse, squeeze
 from offermatch.facts.units import UNITS
-from offermatch.facts.variants import CONDITION
 from offermatch.records import Offer
 from offermatch.tokenizer import fold
 
@@ -103,7 +102,7 @@ def _set_off(titles: Sequence[str], end: int) -> Iterator[str]:
 
 def _states_a_fact(phrase: str) -> bool:
     parsed = parse(Offer(title=phrase))
-    if CONDITION.search(parsed.text):
+    if parsed.condition:
         return True
     amounts = [one for one in parsed.quantities if one.dimension != "percentage"]
     return bool(

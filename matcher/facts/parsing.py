@@ -6,8 +6,13 @@ from itertools import chain, groupby, repeat
 from operator import attrgetter
 from typing import NamedTuple, Self
 
-from offermatch._native import Kind, pack, unpack
+from anyascii import anyascii
+
+from offermatch._native import CONDITION, Kind, pack, unpack
 from offermatch.facts.barcodes import parse_barcodes
+from offermatch.facts.conditions import without_condition
+from offermatch.facts.glossary import USUAL, Glossary, Scales
+from offermatch.facts.notations import in_usual_notation
 from offermatch.facts.patterns import Pattern
 from offermatch.facts.quantities import Quantity, parse_quantities
 from offermatch.facts.scales import extra_sizes, parse_scales
@@ -30,7 +35,7 @@ MAX_CHARACTERS = 400  # of a title with its attributes; what follows is boilerpl
 _MAX_DESCRIPTION = 1_000
 _NOT_ALPHANUMERIC = Pattern(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
-_OTHER_DIGIT = Pattern(r"[\p{Arabic}\p{Devanagari}\p{Bengali}\p{Thai}](?<=\d)")
+_HAN = Pattern(r"\p{Han}")
 _SHORT_PART = 3  # "BLF 8121 W" is one code, "LG 8121 Washer" is not
 
 
@@ -58,9 +63,10 @@ class ParsedRecord:
     text: str
     squeezed: str  # the letters and digits alone, so that punctuation and spaces cannot matter
     tokens: list[Token]
-    compounds: list[list[Token]]  # the same tokens, by compound
     quantities: list[Quantity]
+    scales: Scales  # for each scale, its values and the words for them
     barcodes: frozenset[str]
+    ignores_condition: bool = False
 
     @property
     def packed(self) -> bytes:
@@ -73,24 +79,35 @@ class ParsedRecord:
         ]
         sets = map(sorted, (self.barcodes, self.colours, map(str.upper, self.sizes), self.category))
         words = noun, self.brand, self.mpn, self.description, record.gtin, record.category, record.currency.casefold()
-        is_bundle = bool(noun and BUNDLED.search(self.text[: self.text.find(noun)]))
-        numbers = is_bundle, target.start, target.stop, record.price or 0.0
-        return pack((*texts, self.tokens, self.quantities, self.codes, scales, *sets, *words, *numbers))
+        last = self.tokens[-1] if self.tokens else None
+        at = self.text.find(noun) if noun else last.position if last and last.is_accessory else 0
+        is_bundle = bool(at and BUNDLED.search(self.text[:at]))
+        numbers = is_bundle, self.ignores_condition, target.start, target.stop, record.price or 0.0
+        latin = [] if self.text.isascii() else [_in_latin(self.squeezed[one.start : one.end]) for one in self.tokens]
+        lists = self.tokens, self.quantities, self.codes, scales, *sets, latin if any(latin) else []
+        return pack((*texts, *lists, *words, *numbers))
 
     @classmethod
     def unpacked(cls, record: Record, packed: bytes) -> Self:
         """The same as parsing the record again, and quicker."""
         text, squeezed, token_fields, quantities, codes, values, barcodes, *_ = unpack(packed)
         tokens = list(map(tuple.__new__, repeat(Token), token_fields))
-        compounds = [list(compound) for _, compound in groupby(tokens, attrgetter("compound"))]
-        parsed = cls(
-            record, text, squeezed, tokens, compounds, list(map(Quantity._make, quantities)), frozenset(barcodes)
-        )
-        scales: dict[str, dict[str, str]] = {}
+        scales: Scales = {}
         for scale, value, words in values:
             scales.setdefault(scale, {})[value] = words
-        vars(parsed).update(codes=list(map(Code._make, codes)), scales=scales)
+        parsed = cls(record, text, squeezed, tokens, list(map(Quantity._make, quantities)), scales, frozenset(barcodes))
+        vars(parsed).update(codes=list(map(Code._make, codes)))
         return parsed
+
+    @lazy
+    def compounds(self) -> list[list[Token]]:
+        """The same tokens, by compound."""
+        return [list(compound) for _, compound in groupby(self.tokens, attrgetter("compound"))]
+
+    @property
+    def condition(self) -> str:
+        """Empty for a new item."""
+        return next(iter(self.scales.get(CONDITION, ())), "")
 
     @lazy
     def codes(self) -> list[Code]:
@@ -118,7 +135,7 @@ class ParsedRecord:
     def sizes(self) -> frozenset[str]:
         extra = extra_sizes(self.text)
         return frozenset(extra.values()) | frozenset(
-            SIZES[token.key]
+            token.key
             for token in self.tokens
             if token.key in SIZES
             and token.kind == Kind.WORD
@@ -126,10 +143,6 @@ class ParsedRecord:
             and self.text[token.position - 1] not in ("'", "’")
             and not any(token.position in span for span in extra)
         )
-
-    @lazy
-    def scales(self) -> dict[str, dict[str, str]]:
-        return parse_scales(self.text)
 
     @lazy
     def accessory(self) -> str:
@@ -187,7 +200,9 @@ def _category_words(category: str) -> frozenset[str]:
 
 def listing_key(parsed: ParsedRecord) -> str:
     """Records with one key are the same beyond doubt."""
-    return "\0".join((parsed.text, parsed.record.category.casefold(), *sorted(parsed.barcodes)))
+    return "\0".join(
+        (f"{parsed.text}\n{parsed.condition}", parsed.record.category.casefold(), *sorted(parsed.barcodes))
+    )
 
 
 def squeeze(text: str) -> str:
@@ -196,11 +211,22 @@ def squeeze(text: str) -> str:
     return str(_NOT_ALPHANUMERIC.sub("", fold(text)))
 
 
-def parse(record: Record) -> ParsedRecord:
-    text = fold(text_of(record)[:MAX_CHARACTERS])[:MAX_CHARACTERS]
-    if not text.isascii():
-        text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
+@lru_cache(50_000)
+def _in_latin(word: str) -> str:
+    """Chinese is left out: its sounds are no guide to a word."""
+    return "" if word.isascii() or _HAN.match(word) else squeeze(anyascii(word))
+
+
+def parse(record: Record, glossary: Glossary = USUAL) -> ParsedRecord:
+    text = in_usual_notation(fold(text_of(record)[:MAX_CHARACTERS])[:MAX_CHARACTERS])
+    text, condition, condition_words = without_condition(record, text)
     quantities = parse_quantities(text)
     compounds, squeezed = compounds_of(text, quantities)
-    tokens = list(chain.from_iterable(compounds))
-    return ParsedRecord(record, text, squeezed, tokens, compounds, quantities, parse_barcodes(record.gtin))
+    tokens, stated = glossary.applied(list(chain.from_iterable(compounds)))
+    scales = parse_scales(text)
+    for scale, first, last in stated:
+        scales.setdefault(scale, {})[first.key] = text[first.position : last.position + last.end - last.start]
+    if condition:
+        scales[CONDITION] = {condition: condition_words}
+    barcodes = parse_barcodes(record.gtin)
+    return ParsedRecord(record, text, squeezed, tokens, quantities, scales, barcodes, glossary.ignore_condition)

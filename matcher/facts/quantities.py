@@ -12,7 +12,7 @@ _FRACTION = Pattern(r"(?:([0-9])[ -]|([0-9])(?=.⁄))?([1357])[/⁄]([2348])(?! 
 _NUMBER = rf"{_FRACTION.pattern}|[1-9] 000|[0-9]{{1,7}}(?:[.,][0-9]{{1,4}})?|\.[0-9]{{1,3}}"
 _TIMES = "[x×х*]"
 # Not inside a code such as WMX-8140W, but after the x of 2x16GB.
-_START = rf"(?:(?<![0-9]|[0-9][.,]|{_LETTER}|{_LETTER}-)|(?<=[0-9] ?{_TIMES}))"
+_START = rf"(?:(?<![0-9]|[0-9][.,]|{_LETTER}|{_LETTER}-)|(?<=(?:[0-9] ?|\p{{Thai}}\.?){_TIMES}))"
 _END = rf"(?={_TIMES} ?[0-9]|(?!{_LETTER}|[0-9]))"
 _MEASURE = Pattern(
     rf"(?=[0-9.]){_START}(?P<number>{_NUMBER})[ -]?(?P<unit>fl\.? ?oz|er[ -]?(?:pack|set)|\L<units>){_END}",
@@ -53,7 +53,7 @@ def parse_quantities(text: str) -> list[Quantity]:
         if _NOT_A_UNIT.match(text, start):
             continue
         unit = measure["unit"].replace(" ", "").replace(".", "").replace("-", "")
-        dimension, factor = UNITS[unit]
+        dimension, factor = UNITS.get(unit) or UNITS[measure["unit"]]
         value = _value(measure["number"], factor)
         times = None
         if dimension in AMOUNTS:

@@ -1,6 +1,6 @@
-"""Values that a label or a notation makes comparable wherever they stand: EU 42, XL, 205/55 R16, 3rd generation."""
+"""Values that a label or a notation makes comparable wherever they stand: EU 42, XL, 205/55 R16, +1.50, 3rd gen."""
 
-from offermatch._native import GENERATION
+from offermatch._native import NUMBERS
 from offermatch.facts.patterns import Pattern
 from offermatch.facts.variants import NUMERALS, ORDINALS
 
@@ -20,7 +20,14 @@ _GENERATION = Pattern(
 _NUMERAL = Pattern(r"\b(\w+) (i{2,3}|iv|vi{1,3}|ix|xi{1,3})\b")
 _NUMERAL_START = Pattern(" (?:i[ivx]|[vx]i)")
 _EXTRA = Pattern(r"\b(?:([2-6])x|(x{1,4})[ -]?(?=large|small)|extra[ -](?=large|small))(l|s)(?:arge|mall)?\b")
+_TYRE_RATING = Pattern(r" ?c? ?\(?([6-9][0-9]|1[0-2][0-9]) ?([hq-wy])\b")
+_SLASHED = Pattern(r"(?<![0-9/.,])([0-9]{1,3})/([0-9]{1,3})(?![0-9/]|[.,][0-9])")
+_SIGNED = Pattern(r"(?<![^ (])([-+−–])([0-9]{1,2}(?:[.,][0-9]{1,2})?)(?![0-9%]| %)")
+_FRACTION = Pattern(r"(?<![0-9/.,])(?:([1-9])[ -]?)?([1357])[/⁄](2|4|8|16)(?![0-9/]| ?[gt][bo])")
+_LENGTH = r"[0-9]{1,4}(?:[.,][0-9]{1,2})?"
+_DIMENSIONS = Pattern(rf"(?<![0-9a-z.,/])({_LENGTH})(?: ?[x×х*] ?({_LENGTH})){{1,2}}(?![0-9/])")
 _SMALLEST_EU_SIZE = 30
+_WAISTS, _LEGS = range(23, 55), range(26, 39)
 
 
 def parse_scales(text: str) -> dict[str, dict[str, str]]:
@@ -32,11 +39,37 @@ def parse_scales(text: str) -> dict[str, dict[str, str]]:
         scales.setdefault(scale, {})[value] = size[0]
     for tyre in _TYRE.finditer(text):
         scales.setdefault(TYRE, {})["/".join(tyre.groups())] = tyre[0]
+        if rating := _TYRE_RATING.match(text, tyre.end()):
+            scales.setdefault("load and speed", {})["".join(rating.groups())] = rating[0].strip(" (c")
+    if "/" in text or "⁄" in text:
+        for found in _SLASHED.finditer(text):
+            first, second = map(int, found.groups())
+            if first in _WAISTS and second in _LEGS:
+                scales.setdefault("waist and leg", {})[found[0]] = found[0]
+            elif first > 8 < second:
+                scales.setdefault(f"{NUMBERS} {sorted((first, second))}", {})[found[0]] = found[0]
+        for found in _FRACTION.finditer(text):
+            scales.setdefault(f"{NUMBERS} in parts", {})[f"{found[1] or 0} {found[2]}/{found[3]}"] = found[0]
+    for found in _DIMENSIONS.finditer(text):
+        # Two records differ where all but one of their dimensions agree, in whatever order.
+        lengths = sorted(map(_rounded, [found[1], *found.captures(2)]))
+        for place, length in enumerate(lengths):
+            others = lengths[:place] + lengths[place + 1 :]
+            scales.setdefault(f"{NUMBERS} beside {others}", {})[str(length)] = found[0]
+    for found in _SIGNED.finditer(text):
+        number = float(found[2].replace(",", "."))
+        scales.setdefault(f"{NUMBERS} {number} signed", {})["+" if found[1] == "+" else "-"] = found[0]
     for found in _GENERATION.finditer(text) if "gen" in text else ():
-        scales.setdefault(GENERATION, {})[found[1] or found[3] or ORDINALS[found[2]]] = found[0]
+        scales.setdefault(f"{NUMBERS} of generation", {})[found[1] or found[3] or ORDINALS[found[2]]] = found[0]
     for found in _NUMERAL.finditer(text) if _NUMERAL_START.search(text) else ():
-        scales.setdefault(f"{GENERATION} of {found[1]}", {})[NUMERALS[found[2]]] = found[2]
+        scales.setdefault(f"{NUMBERS} after {found[1]}", {})[NUMERALS[found[2]]] = found[2]
     return scales
+
+
+def _rounded(number: str) -> float:
+    """50.8 cm is sold as 51."""
+    value = float(number.replace(",", "."))
+    return float(round(value)) if value >= 10 else value
 
 
 def extra_sizes(text: str) -> dict[range, str]:

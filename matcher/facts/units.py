@@ -5,40 +5,45 @@ from offermatch.tokenizer import fold
 
 _UNITS: dict[str, dict[float, str]] = {
     "volume": {
-        1: "ml мл 毫升 millilitre milliliter millilitres milliliters",
+        1: "ml cc cm3 мл 毫升 millilitre milliliter millilitres milliliters mililitros มล ซีซี มิลลิลิตร مل מל",
         10: "cl",
         100: "dl",
         1000: "l lt ltr litre litres liter liters litro litros litri litr litra litry litrów л литр литра литров "
-        "升 リットル 리터",
+        "lts litru liitrit litraa 升 公升 リットル 리터 ลิตร لتر ליטר λιτρα",
         29.5735: "floz",
-        3785.41: "gal gallon gallons",
+        946.353: "qt quart quarts",
+        3785.41: "gal gallon gallons galon แกลลอน 加仑",
     },
     "weight": {
-        0.001: "mg мг",
-        1: "g gr gram grams gramm gramos grammi gramów г гр грамм 克 グラム",
-        1000: "kg kgs kilo kilos kilogram kilograms кг 千克 公斤 キロ",
-        28.3495: "oz ounce ounces",
-        453.592: "lb lbs pound pounds",
+        1e-6: "mcg µg ug microgram micrograms мкг 微克",
+        0.001: "mg milligram milligrams мг 毫克",
+        1: "g gr gram grams gramm gramos grammi gramów г гр grs grm gm gms grame грамм 克 グラム 그램 กรัม غرام "
+        "جرام גרם γρ",
+        1000: "kg kgs kilo kilos kilogram kilograms кг 千克 公斤 キロ กก กิโลกรัม كغ كجم",
+        28.3495: "oz ounce ounces 盎司",
+        453.592: "lb lbs pound pounds 磅",
     },
     "capacity": {0.001: "mb mo мб", 1: "gb go gib гб", 1000: "tb to тб"},
     "length": {
-        1: "mm мм 毫米",
-        10: "cm см 厘米",
-        1000: "m м meter meters metre metres metros 米",
-        25.4: "in inch inches zoll pouces pollici pulgadas cali дюйм дюйма дюймов インチ 英寸 인치 \" ” '' ′′",
-        304.8: "ft feet foot",
+        1: "mm мм 毫米 มม",
+        10: "cm см 厘米 ซม سم",
+        1000: "m м meter meters metre metres metros mts 米 เมตร ม.",
+        25.4: "in inch inches zoll pouces pollici pulgadas cali дюйм дюйма дюймов インチ 英寸 인치 นิ้ว \" ” '' ′′",
+        304.8: "ft feet foot ฟุต",
     },
     "frequency": {1e-6: "hz гц", 1e-3: "khz", 1: "mhz мгц", 1000: "ghz ггц"},
-    "power": {1: "w watt watts вт", 1000: "kw квт"},
-    "voltage": {1: "v volt volts"},
+    "power": {1: "w watt watts вт 瓦 วัตต์", 1000: "kw квт"},
+    "voltage": {1: "v volt volts โวลต์"},
     "charge": {1: "mah мач", 1000: "ah"},
     "resolution": {1: "mp mpx megapixel megapixels"},
+    "activity": {1: "iu ui"},
     "speed": {1: "rpm"},
     "percentage": {1: "%"},
     COUNT: {
         1: "pack packs pk pcs piece pieces ct count units bottles cans szt sztuk sztuki sztuka pak stück stk erpack "
-        "erset stuks ks buc pièces pezzi pz piezas uds unidades adet шт штук 個 个 袋 枚 本 件 包 瓶 片 缶 개 "
-        "tablets capsules pods sachets rolls bags tabletten kapseln dosen flaschen rollen beutel bouteilles canettes "
+        "erset stuks ks buc pièces pezzi pz piezas un ud uds unid unidades bucati tk kpl pakk adet ชิ้น шт штук "
+        "個 个 袋 枚 本 件 包 瓶 片 缶 개 tablets capsules softgels pods sachets rolls bags tabletten kapseln dosen "
+        "flaschen rollen beutel bouteilles canettes "
         "gélules botellas latas bottiglie tabletek kapsułek butelek rolek таблеток капсул бутылок 罐 盒 粒 錠",
     },
 }

@@ -8,24 +8,28 @@ from offermatch.tokenizer import fold
 # A star stands for an adjective's endings.
 _COLOURS = {
     "black": "blk schwarz* noir noire negro negra nero nera preto preta zwart* svart czarn* černý černá černé fekete "
-    "negru siyah чёрн* 黒 黑色 ブラック 블랙",
+    "negru siyah чёрн* 黒 黑色 ブラック 블랙 neagra μαυρο أسود שחור สีดำ",
     "white": "wht weiß* blanc blanche blanco blanca bianco bianca branco branca wit witte vit hvid biał* bílý bílá "
-    "bílé fehér beyaz бел* 白色 ホワイト 화이트",
-    "grey": "gray grau* gris grigio grigia cinza grijs szar* šedý šedá сер* 灰色 グレー",
-    "silver": "silber* argent plata plateado argento prata zilver srebrn* stříbrn* серебрист* 银色 シルバー",
-    "gold": "golden dorado oro dourado goud złot* zlatý zlatá золот* 金色 ゴールド",
-    "red": "rot rote roter rouge rojo roja rosso rossa vermelho rood czerwon* červen* kırmızı красн* 赤 红色 レッド",
-    "blue": "blau* bleu bleue azul blauw* niebiesk* modr* mavi син* 蓝色 ブルー 블루",
-    "navy": "granatow* ネイビー",
-    "green": "grün* vert verte verde groen* zielon* zelen* yeşil зелён* 绿色 グリーン",
-    "yellow": "gelb* jaune amarillo giallo amarelo geel żółt* žlut* жёлт* 黄色 イエロー",
-    "pink": "rosa roze różow* růžov* розов* 粉色 ピンク",
-    "purple": "violet violett lila morado viola paars fioletow* фиолетов* 紫色 パープル",
-    "brown": "braun* marron marrone bruin brązow* hněd* коричнев* 棕色 ブラウン",
+    "bílé fehér beyaz бел* 白色 ホワイト 화이트 alb valge valkoinen λευκο أبيض לבן สีขาว",
+    "grey": "gray grau* gris grigio grigia cinza grijs szar* šedý šedá сер* 灰色 グレー gri harmaa สีเทา",
+    "silver": "silber* argent plata plateado argento prata zilver srebrn* stříbrn* серебрист* 银色 シルバー "
+    "argintiu สีเงิน",
+    "gold": "golden dorado oro dourado goud złot* zlatý zlatá золот* 金色 ゴールド auriu สีทอง",
+    "red": "rot rote roter rouge rojo roja rosso rossa vermelho rood czerwon* červen* kırmızı красн* 赤 红色 "
+    "レッド rosu punane punainen κοκκινο أحمر אדום สีแดง",
+    "blue": "blau* bleu bleue azul blauw* niebiesk* modr* mavi син* 蓝色 ブルー 블루 albastru sinine sininen μπλε "
+    "أزرق כחול สีน้ำเงิน สีฟ้า",
+    "navy": "granatow* ネイビー marineblau* nvy",
+    "green": "grün* vert verte verde groen* zielon* zelen* yeşil зелён* 绿色 グリーン grn roheline vihreä أخضر ירוק "
+    "สีเขียว",
+    "yellow": "gelb* jaune amarillo giallo amarelo geel żółt* žlut* жёлт* 黄色 イエロー ylw galben keltainen สีเหลือง",
+    "pink": "rosa roze różow* růžov* розов* 粉色 ピンク roz สีชมพู",
+    "purple": "violet violett lila morado viola paars fioletow* фиолетов* 紫色 パープル สีม่วง",
+    "brown": "braun* marron marrone bruin brązow* hněd* коричнев* 棕色 ブラウン brn maro สีน้ำตาล",
     "turquoise": "türkis turquesa turkusow* бирюзов*",
     "burgundy": "weinrot bordow* бордов*",
     "khaki": "хаки カーキ",
-    "orange": "оранжев* 橙色",
+    "orange": "оранжев* 橙色 portocaliu สีส้ม",
     "beige": "",
     "cyan": "",
     "magenta": "",
@@ -41,11 +45,7 @@ COLOURS = {
 # Colours only where they stand alone: 蛋白 is protein.
 LONE_COLOURS = {"白": "white", "黑": "black", "青": "blue", "蓝": "blue", "红": "red", "緑": "green", "绿": "green"}
 NOT_A_COLOUR = Pattern(r"blue[ -](?:light|ray|tooth)|red[ -](?:dot|eye)|white[ -](?:balance|noise)")
-SIZES = {size: size for size in ("xxs", "xs", "s", "m", "l", "xl", "xxl", "xxxl", "xxxxl")} | {
-    "small": "s",
-    "medium": "m",
-    "large": "l",
-}
+SIZES = frozenset({"xxs", "xs", "s", "m", "l", "xl", "xxl", "xxxl", "xxxxl"})
 NUMERALS = {
     numeral: str(number)
     for number, numeral in enumerate(
@@ -83,16 +83,9 @@ ACCESSORY_SIGN = re.compile(f"case|hulle|ersatz|{_NOUNS}|{_UNSPACED_NOUNS}")  # 
 BUNDLED = Pattern(r"\b(?:with|w|and|incl\w*|inkl\w*|free|mit|und|avec|et|con|com|met|z|с)\b|[+&带送含付]")
 ACCESSORIES = frozenset(
     fold(
-        "case cover sleeve protector charger adapter cable strap holder mount bracket battery replacement spare refill "
+        "case cover sleeve protector charger adapter cable strap holder mount bracket stand dock bag pouch battery "
+        "replacement spare refill "
         "cartridge toner filter hülle tasche schutzfolie ladegerät akku ersatz halterung coque housse étui chargeur "
         "funda carcasa cargador custodia hoesje pokrowiec ładowarka pouzdro kryt чехол"
     ).split()
-)
-# Of folded text: that the item is not new. A seller may say it of every offer, and it is a fact all the same.
-CONDITION = Pattern(
-    r"\b(?:used|refurb\w*|renewed|recondi\w+|pre-?owned|second[ -]?hand|open[ -]box|ex[ -](?:display|demo)|faulty"
-    r"|damaged|defect\w*|broken|for parts|spares|empty box|box only|like new|grade [a-c]|b[ -](?:ware|stock)"
-    r"|gebraucht\w*|generaluberholt|defekt\w*|occasion|usad[oa]|usat[oa]|reacondicionad[oa]|ricondizionat[oa]"
-    r"|segunda mano|tweedehands|uzywan\w+|odnowion\w+|powystawow\w+|resigilat\w*|б/у|уценк\w+|восстановлен\w+)\b"
-    r"|中古|二手|翻新|중고|มือสอง"
 )

@@ -11,7 +11,7 @@ import numpy as np
 from offermatch.explaining import explained, untitled
 from offermatch.ranking.features import candidate_features
 from offermatch.records import Match, Offer, has_title
-from offermatch.retrieval.candidates import Queries, Rows, retrieve
+from offermatch.retrieval.candidates import Rows, retrieve
 from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
 
@@ -42,7 +42,7 @@ def score_batch(
     model: Model, indexes: Indexes, offers: Sequence[Offer], hidden: Rows = (), with_decoys: bool = True
 ) -> tuple[Scores, list[Match]]:
     """The matches give the reasons for each first candidate; their decisions mean nothing yet."""
-    candidates = retrieve(Queries.of(offers, model.encoder, hidden=hidden), indexes.ngrams, indexes.vectors)
+    candidates = retrieve(model.queries(offers, hidden=hidden), indexes.ngrams, indexes.vectors)
     candidates = candidates.among(np.array([has_title(offer) for offer in offers])[candidates["offer"]])
     features = candidate_features(candidates, indexes.ngrams)
     ranking, scores = model.ranker.score(candidates, features), Scores.empty(len(offers))
@@ -64,7 +64,7 @@ def score_batch(
 
 def reasons_for(model: Model, indexes: Indexes, offers: Sequence[Offer], rows: np.ndarray) -> list[tuple[str, ...]]:
     """For a candidate that has come to the front since its offer was scored."""
-    candidates = retrieve(Queries.of(offers, model.encoder), indexes.ngrams, indexes.vectors, prune=False)
+    candidates = retrieve(model.queries(offers), indexes.ngrams, indexes.vectors, prune=False)
     candidates = candidates.among(candidates["row"] == rows[candidates["offer"]])
     features = candidate_features(candidates, indexes.ngrams)
     ranking = model.ranker.score(candidates, features)

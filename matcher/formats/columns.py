@@ -11,6 +11,7 @@ from offermatch.formats.exports import Export
 from offermatch.formats.names import (
     ANSWER,
     ANSWER_KEYS,
+    CONDITION_KEYS,
     FIELD_KEYS,
     SELLER,
     SELLER_KEYS,
@@ -78,7 +79,9 @@ def resolve(names: Sequence[str], place: str, choices: Choices, labelled: bool, 
                 columns.left_out[name] = f"another column is the {target}"
 
     for name in free:
-        if export and key(name) not in export.keys(ATTRIBUTES):
+        if key(name) in CONDITION_KEYS:
+            columns.attributes[name] = True
+        elif export and key(name) not in export.keys(ATTRIBUTES):
             columns.left_out[name] = "not needed for matching"
         elif not export and (is_bookkeeping(name) or not key(name)):
             columns.left_out[name] = "bookkeeping"

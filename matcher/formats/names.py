@@ -69,6 +69,10 @@ FIELD_KEYS = {field: keys(names) for field, names in _FIELDS.items()}
 ANSWER_KEYS = keys("product-id catalog-id matched-product-id")
 SELLER_KEYS = keys("seller seller-name merchant merchant-name competitor retailer verkäufer händler vendeur vendedor")
 LINK_KEYS = keys("url link offer-url offer-link product-url product-link deeplink permalink href lien enlace ссылка")
+CONDITION_KEYS = keys(
+    "condition item-condition product-condition zustand artikelzustand état condición condizione condizioni conditie "
+    "состояние 状態 成色"
+)
 # These have the field only where no column has a usual name for it.
 WEAK_KEYS = {
     "title": keys("product item article offer produkt artikel produit producto prodotto produto товар"),
@@ -90,7 +94,7 @@ _BOOKKEEPING = keys(
     "stock qty quantity inventory available availability status visibility active enabled warehouse bin shelf "
     "location seller merchant shop store supplier vendor source shipping delivery tax vat cost price msrp rrp "
     "discount margin rating reviews views sold sales rank internal erp batch lot note notes comment comments tags seo "
-    "promo promotion badge meta keywords condition bild bilder menge preis mwst händler intern "
+    "promo promotion badge meta keywords bild bilder menge preis mwst händler intern "
     "lien quantité prix tva vendeur fournisseur "
     "enlace imagen fecha cantidad existencias precio iva proveedor immagine data quantità giacenza prezzo fornitore "
     "estoque aantal prijs stan ilość cena zdjęcie dostawca sklad skladem ссылка фото дата остаток количество цена "

@@ -11,12 +11,13 @@ from functools import lru_cache
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from offermatch.errors import InputError
+from offermatch.facts import conditions
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.formats import limits, values
 from offermatch.formats.columns import Columns, checked_choices, resolve, unit_of
 from offermatch.formats.exports import export_of
 from offermatch.formats.ledger import Ledger
-from offermatch.formats.names import ANSWER, FIELD_KEYS, SELLER, key
+from offermatch.formats.names import ANSWER, CONDITION_KEYS, FIELD_KEYS, SELLER, key
 from offermatch.formats.parsers.nested import flattened
 from offermatch.formats.sources import ATTRIBUTES, Input, Row, Rows, Source, Table
 from offermatch.formats.tables import open_table
@@ -173,13 +174,15 @@ class Reader(Generic[R]):
 
     def _attributes(self, cells: Row, declared: Row, columns: Columns, fields: dict[str, Any]) -> dict[str, str]:
         """A declared attribute such as "EAN" fills its field instead."""
-        attributes = {}
+        attributes: dict[str, str] = {}
         for name, descriptive in {**dict.fromkeys(declared, True), **columns.attributes}.items():
             if name in columns.left_out or not (cell := values.without_html(values.text(cells.get(name)))):
                 continue
             field = _PROMOTED.get(key(name)) if name not in columns.kept else None
             if field and field not in self._choices:
                 fields[field] = fields.get(field) or cell
+            elif key(name) in CONDITION_KEYS:
+                attributes |= {} if conditions.is_new(cell) else {conditions.ATTRIBUTE: cell}
             elif name not in columns.kept and (kind := values.noise(cell, descriptive)):
                 self.dropped[name, kind] += 1
             else:

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import regex
 
 from offermatch._native import Kind, NgramIndex
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.boilerplate import Boilerplate
+from offermatch.facts.conditions import without_condition
+from offermatch.facts.glossary import Glossary
 from offermatch.facts.parsing import parse, squeeze
 from offermatch.facts.tokens import Token
-from offermatch.facts.variants import CONDITION
 from offermatch.ranking.pair import Pair, Side
 from offermatch.records import Offer, Product, Record, text_of
 from offermatch.tokenizer import fold
@@ -34,8 +36,8 @@ _SALES_PHRASE = regex.compile(
 class FactCheck:
     """Each method returns the difference in words, or nothing if there is none."""
 
-    def __init__(self, products: NgramIndex, boilerplate: Mapping[str, Boilerplate]) -> None:
-        self._products, self._boilerplate = products, boilerplate
+    def __init__(self, products: NgramIndex, boilerplate: Mapping[str, Boilerplate], glossary: Glossary) -> None:
+        self._products, self._boilerplate, self._parse = products, boilerplate, partial(parse, glossary=glossary)
 
     def of_same_listing(self, then: Offer, now: Offer, product: Product | None, is_bare: bool) -> str:
         """`is_bare` says that only its title was recorded, so that its details are new to us but not to the person."""
@@ -77,7 +79,7 @@ class FactCheck:
         for conflict in pair.conflicts:
             if squeeze(conflict.offer) not in seen if conflict.kind == "word" else conflict.kind not in accepted:
                 return f'it says "{conflict.offer}" where the product says "{conflict.product}"'
-        in_title = {token.key for token in parse(replace(_titled(offer), brand=offer.brand)).tokens}
+        in_title = {token.key for token in self._parse(replace(_titled(offer), brand=offer.brand)).tokens}
         own = [token for token in pair.offer.missing if token.key not in in_title]
         return (
             f'it says "{_spelled(pair.offer, own)}", and the product does not' if own and pair.product.missing else ""
@@ -85,7 +87,7 @@ class FactCheck:
 
     def _reworded(self, then: Offer, now: Offer, product: Product | None) -> str:
         pair = self._aligned(self._plain(now), self._plain(then))
-        stated = {token.key for token in parse(product).tokens} if product else set()
+        stated = {token.key for token in self._parse(product).tokens} if product else set()
         added, dropped = (_unshared(side) for side in (pair.offer, pair.product))
         if added := [token for token in added if token.key not in stated or dropped]:
             return f'now it says "{_spelled(pair.offer, added)}"'
@@ -109,7 +111,7 @@ class FactCheck:
         return replace(offer, title=_SALES_PHRASE.sub(" ", title), gtin="")
 
     def _aligned(self, first: Record, second: Record) -> Pair:
-        one, other = parse(first), parse(second)
+        one, other = self._parse(first), self._parse(second)
         return Pair.of(one, other, self._products.align(one.packed, other.packed))
 
 
@@ -118,8 +120,7 @@ def _titled(offer: Offer) -> Offer:
 
 
 def _condition(offer: Offer) -> str:
-    found = CONDITION.search(fold(f"{text_of(offer)} {offer.description[:100]}"))
-    return str(found[0]) if found else ""
+    return without_condition(offer, fold(f"{text_of(offer)} {offer.description[:100]}"))[2]
 
 
 def _unshared(side: Side) -> list[Token]:

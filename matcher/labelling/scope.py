@@ -39,7 +39,7 @@ def labels_of(
         near = {n: [one for one in labels if not _is_anothers(one, offers[n])] for n, labels in near.items()}
     for seller, phrases in (boilerplate or {}).items():
         known[seller] = known.get(seller, Boilerplate()) + phrases
-    check = FactCheck(indexes.ngrams.products, known)
+    check = FactCheck(indexes.ngrams.products, known, catalog.glossary)
     found = {place: _resolved(offers[place], labels, catalog, check) for place, labels in near.items()}
     return {place: said for place, said in found.items() if said != OfferLabels()}
 

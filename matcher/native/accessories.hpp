@@ -64,6 +64,18 @@ inline View named_accessory(const Side& side, const Side& other) {
     return has_model && is_brief && other.missing[0] - theirs.tokens.data() >= 2 ? View(noun) : View();
 }
 
+// The other's whole title, and then a name that ends in a word such as "bracket".
+inline View trailing_accessory(const Side& side, const Side& other) {
+    const auto& missing = side.missing;
+    const Token* last = &side.parsed.tokens.back();
+    if (!other.missing.empty() || missing.empty() || missing.size() > 3 || !last->is_accessory ||
+        missing[0] + missing.size() - 1 != last || side.parsed.is_bundle ||
+        contains(other.parsed.description, last->key) ||
+        any(other.parsed.tokens, [](auto& token) { return token.is_accessory; }))
+        return {};
+    return side.parsed.spelled(missing[0], last);
+}
+
 // What this side is, if it is plainly an accessory for the other.
 inline View accessory_name(const Side& side, const Side& other) {
     if ((!side.parsed.has_target() && side.parsed.accessory.empty()) || same_article(side.parsed, other.parsed))

@@ -12,6 +12,8 @@ struct Comparison {
         pack_conflict(pair, conflicts);
         variant_conflicts(pair, conflicts);
         scale_conflicts(*offer, *product, conflicts);
+        condition_conflict(*offer, *product, conflicts);
+        marker_conflicts(pair, conflicts);
         code_conflict(pair, conflicts);
         accessory_conflict(pair, conflicts);
         if (!offer->barcodes.empty() && !product->barcodes.empty() && !offer->shares_barcode(*product))
@@ -28,8 +30,11 @@ struct Comparison {
                                                        : rest(first) >= rest(second);
     }
 
+    bool bars_match() const {
+        return any(conflicts, [](auto& conflict) { return conflict.hard; });
+    }
     int hard_conflicts() const {
-        return how_many(conflicts, [](auto& conflict) { return conflict.hard; });
+        return how_many(conflicts, [](auto& one) { return one.hard && one.kind != ConflictKind::condition; });
     }
 
     // Dedup never joins such records. A hard conflict in a word or a brand is too often a copy's own wording for that.

@@ -5,9 +5,16 @@
 
 #include "accessories.hpp"
 
-enum class ConflictKind { barcode, amount, measure, pack, code, number, colour, size, edition, word, accessory, brand };
-constexpr std::array<const char*, 12> CONFLICT_NAMES = {"barcode", "amount", "measure", "pack", "code",      "number",
-                                                        "colour",  "size",   "edition", "word", "accessory", "brand"};
+// clang-format off
+enum class ConflictKind {
+    barcode, amount, measure, pack, code, number, colour, size, edition, word, accessory, brand, contrast, marker,
+    condition  // bars a match, and is no feature: a used item is still that product, and goes to review
+};
+constexpr std::array<const char*, 15> CONFLICT_NAMES = {
+    "barcode", "amount", "measure", "pack", "code", "number", "colour", "size", "edition", "word", "accessory", "brand",
+    "contrast", "marker", "condition"};
+// clang-format on
+constexpr size_t SCORED_CONFLICTS = size_t(ConflictKind::condition);
 
 struct Conflict {
     ConflictKind kind;
@@ -170,16 +177,41 @@ inline void scale_conflicts(const ParsedRecord& offer, const ParsedRecord& produ
     View last;  // scales of one scale stand together
     for (const ScaleValue& mine : offer.scales) {
         if (std::exchange(last, View(mine.scale)) == mine.scale) continue;
+        if (starts_with(mine.scale, MARKER) || mine.scale == CONDITION) continue;
         auto on_scale = [&](const ScaleValue& value) { return value.scale == mine.scale; };
         auto theirs = std::find_if(product.scales.begin(), product.scales.end(), on_scale);
         bool agree = any(offer.scales, [&](auto& one) {
             return on_scale(one) &&
                    any(product.scales, [&](auto& other) { return on_scale(other) && other.value == one.value; });
         });
-        if (theirs != product.scales.end() && !agree)
-            found.emplace_back(starts_with(mine.scale, GENERATION) ? ConflictKind::number : ConflictKind::size,
-                               mine.words, theirs->words, true);
+        ConflictKind kind = starts_with(mine.scale, NUMBERS)    ? ConflictKind::number
+                            : starts_with(mine.scale, CONTRAST) ? ConflictKind::contrast
+                                                                : ConflictKind::size;
+        if (theirs != product.scales.end() && !agree) found.emplace_back(kind, mine.words, theirs->words, true);
     }
+}
+
+inline void condition_conflict(const ParsedRecord& offer, const ParsedRecord& product, Conflicts& found) {
+    auto words = [](const ScaleValue* condition) { return condition ? View(condition->words) : View(); };
+    if (!offer.ignores_condition && !offer.same_condition(product))
+        found.emplace_back(ConflictKind::condition, words(offer.condition()), words(product.condition()), true);
+}
+
+// A word such as "decaf" or "tester" on one side alone. The user's own always count, and the usual ones where the other
+// side has no word that might be its way to say it.
+inline void marker_conflicts(const Pair& pair, Conflicts& found) {
+    for (auto [side, other] : {std::pair(&pair.offer, &pair.product), std::pair(&pair.product, &pair.offer)})
+        for (const ScaleValue& marker : side->parsed.scales) {
+            if (!starts_with(marker.scale, MARKER) || other->parsed.has(hash_of(marker.value))) continue;
+            bool is_stated = marker.scale == STATED_MARKER;
+            if (!is_stated && !any(side->missing, [&](auto token) { return token->key == marker.value; })) continue;
+            auto is_word = [](auto token) { return token->is_word(); };
+            bool hard = is_stated || (!any(other->missing, is_word) && how_many(side->missing, is_word) <= 4 &&
+                                      !contains(other->parsed.description, marker.value));
+            bool is_offer = side == &pair.offer;
+            found.emplace_back(ConflictKind::marker, is_offer ? View(marker.words) : View(),
+                               is_offer ? View() : View(marker.words), hard);
+        }
 }
 
 // Sellers end a black variant's code in BK or in BL. The B is shared, so it stands just before each suffix.
@@ -209,6 +241,8 @@ inline void code_conflict(const Pair& pair, Conflicts& found) {
 
 inline void accessory_conflict(const Pair& pair, Conflicts& found) {
     View mine = accessory_name(pair.offer, pair.product), theirs = accessory_name(pair.product, pair.offer);
+    if (mine.empty() && !pair.offer.missing.empty()) mine = trailing_accessory(pair.offer, pair.product);
+    if (theirs.empty() && !pair.product.missing.empty()) theirs = trailing_accessory(pair.product, pair.offer);
     bool hard = !mine.empty() || !theirs.empty();
     if (!hard) mine = accessory_word(pair.offer), theirs = accessory_word(pair.product);
     if (!mine.empty() || !theirs.empty()) found.emplace_back(ConflictKind::accessory, mine, theirs, hard);

@@ -21,7 +21,13 @@ struct Unlocked {
 
 void bind_facts(py::module_& module) {
     module.attr("FOUND") = FOUND;
-    module.attr("COUNT") = to_python(COUNT), module.attr("GENERATION") = to_python(GENERATION);
+    for (auto [name, text] : {std::pair("COUNT", COUNT),
+                              {"NUMBERS", NUMBERS},
+                              {"CONTRAST", CONTRAST},
+                              {"CONDITION", CONDITION},
+                              {"MARKER", MARKER},
+                              {"STATED_MARKER", STATED_MARKER}})
+        module.attr(name) = to_python(text);
     py::list amounts;
     for (View dimension : AMOUNTS) amounts.append(to_python(dimension));
     module.attr("AMOUNTS") = py::tuple(amounts);
@@ -152,8 +158,11 @@ void bind_trees(py::module_& module) {
             });
             return to_array(std::move(moved)).reshape({rows, width});
         });
+    py::class_<Network, std::shared_ptr<Network>>(module, "Network")
+        .def(py::init<size_t, std::vector<int>, std::vector<int>, const NetworkWeights&>());
     py::class_<Scorer>(module, "Scorer")
-        .def(py::init<std::shared_ptr<Trees>, const std::unordered_map<Text, double>&, std::shared_ptr<Trees>>())
+        .def(py::init<std::shared_ptr<Trees>, std::shared_ptr<Network>, const std::unordered_map<Text, double>&,
+                      std::shared_ptr<Trees>>())
         .def("scores", [](const Scorer& scorer, const Evidence& evidence) {
             return to_array(unlocked([&] { return scorer.scores(evidence); }));
         });
@@ -171,7 +180,6 @@ void bind_retrieval(py::module_& module) {
             std::vector<Candidate> all;
             for (int n = 0; n < count_of(queries); ++n) {
                 std::vector<Candidate> found = candidates(n, queries[n], by_title, products, confirmed, owners, prune);
-                if (prune) found = pruned(std::move(found), queries[n]);
                 all.insert(all.end(), found.begin(), found.end());
             }
             return all;
@@ -181,6 +189,7 @@ void bind_retrieval(py::module_& module) {
 
 void bind_evidence(py::module_& module) {
     module.attr("PAIR_FEATURES") = to_python(PAIR_FEATURES);
+    module.attr("TOKEN_FEATURES") = to_python(TOKEN_FEATURE_NAMES);
     module.attr("MATCH_FEATURES") = to_python(MATCH_FEATURES.names);
     auto flags = [](auto test) {
         return [=](const Evidence& evidence) {
@@ -196,9 +205,15 @@ void bind_evidence(py::module_& module) {
                                    const Matrix& matrix = self.cast<const Evidence&>().features;
                                    return Array<float>({matrix.rows(), matrix.width}, matrix.values.data(), self);
                                })
-        .def_property_readonly("hard_conflict", flags(&Comparison::hard_conflicts))
+        .def_property_readonly("hard_conflict", flags(&Comparison::bars_match))
         .def_property_readonly("cannot_link", flags(&Comparison::cannot_link))
         .def_property_readonly("alike", flags(&Comparison::alike))
+        .def("tokens",
+             [](const Evidence& all, size_t row) {
+                 Matrix tokens = token_features(all, row);
+                 size_t rows = tokens.rows();
+                 return to_array(std::move(tokens.values)).reshape({rows, tokens.width});
+             })
         .def("swapped", [](const Evidence& all, size_t row) { return bool(all.compared->swapped.at(row)); })
         .def("differences", [](const Evidence& all, size_t row) { return differences(all.comparison(row)); })
         .def("alignment", [](const Evidence& all, size_t row) { return to_python(all.comparison(row)); })

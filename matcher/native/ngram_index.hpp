@@ -7,6 +7,7 @@
 
 #include "shortlist.hpp"
 #include "span.hpp"
+#include "spelling.hpp"
 #include "vocabulary.hpp"
 
 using Term = uint32_t;
@@ -33,14 +34,33 @@ struct Arrays {
 
 inline Term barcode_term(View barcode) { return Term(hash_of(barcode, 3)); }
 
+// How its words sound, which an abbreviation or another script keeps.
+inline std::vector<Term> sound_terms(const ParsedRecord& parsed) {
+    std::vector<Term> terms;
+    for (const Spoken& word : spoken_words(parsed))
+        if (Text sounds = sounds_of(word.latin); sounds.size() > 1 && sounds.size() < 12)
+            terms.push_back(Term(hash_of(sounds, 4)));
+    make_set(terms);
+    return terms;
+}
+
+// What a row is listed under besides its terms. These have no part in a cosine.
+inline std::vector<Term> further_terms(const ParsedRecord& parsed) {
+    std::vector<Term> terms = sound_terms(parsed);
+    for (const Text& barcode : parsed.barcodes) terms.push_back(barcode_term(barcode));
+    return terms;
+}
+
+inline Term word_term(const Token& token) { return Term(hash_of(token.key, 1 << 24)); }
+
 inline std::vector<Term> terms_of(const ParsedRecord& parsed) {
     View text = parsed.squeezed;
     std::vector<Term> terms;
     auto add = [&](View term, Hash seed = 0) { terms.push_back(Term(hash_of(term, seed))); };
     for (int start = 0; start + 2 < count_of(text); ++start) add(text.substr(start, 3));
     for (const Token& token : parsed.tokens) {
-        if (token.kind != MEASURE) add(token.key, 1 << 24);
-        if (token.kind == GLYPH) add(slice(text, token.start, token.end + 1));
+        if (token.kind != MEASURE) terms.push_back(word_term(token));
+        if (token.kind == GLYPH && !token.is_letter_glyph()) add(slice(text, token.start, token.end + 1));
         if (token.kind == CODE)  // longer n-grams, where one character makes another product
             for (int start = token.start; start < token.end; ++start) add(slice(text, start, start + 5));
     }
@@ -108,8 +128,7 @@ class NgramIndex {
                 ++built.filled[0];
                 if (!products) counter.add(parsed);
                 for (Term term : terms_of(parsed)) built.terms.push_back(term);
-                for (const Text& barcode : parsed.barcodes)
-                    entries.push_back(uint64_t(barcode_term(barcode)) << 32 | row);
+                for (Term term : further_terms(parsed)) entries.push_back(uint64_t(term) << 32 | row);
                 built.packed.insert(built.packed.end(), records[row].begin(), records[row].end());
             }
             built.packed_starts.push_back(built.packed.size()), built.term_starts.push_back(built.terms.size());
@@ -136,7 +155,7 @@ class NgramIndex {
             float square = products ? products->square(term) : squared_weight(rows.size(), built.filled[0]);
             for (uint32_t row : rows) {
                 Span<Term> own = Span(built.terms).part(built.term_starts, row);
-                if (!barcoded(own, term)) squares[row] += square;
+                if (!is_further(own, term)) squares[row] += square;
             }
         }
         for (double square : squares) built.inverse_norms.push_back(square ? float(1 / std::sqrt(square)) : 0);
@@ -154,7 +173,7 @@ class NgramIndex {
         ParsedRecord parsed = unpack(packed);
         added_.back().second = terms_of(parsed);
         for (Term term : added_.back().second) added_postings_[term].push_back(row);
-        for (const Text& barcode : parsed.barcodes) added_postings_[barcode_term(barcode)].push_back(row);
+        for (Term term : further_terms(parsed)) added_postings_[term].push_back(row);
         inverse_norms_.push_back(inverse_norm(added_.back().second));
     }
 
@@ -170,7 +189,7 @@ class NgramIndex {
         const Arrays<Span>& known = products_->arrays_;
         for (Token& token : parsed->tokens)
             if (size_t at = known.words.find(token.hash); at < known.words.size())
-                token.stats = word_stats(&known.word_counts[3 * at], known.filled[0]);
+                token.stats = word_stats(&known.word_counts[WordCounter::COUNTS * at], known.filled[0]);
         return parsed;
     }
 
@@ -216,13 +235,26 @@ class NgramIndex {
         return hits;
     }
 
+    // Up to `count` rows, nearest first, by the whole words that the catalog knows and by the sounds of all.
+    std::vector<Hit> search_by_sound(const ParsedRecord& parsed, size_t count) const {
+        std::vector<Term> terms = sound_terms(parsed);
+        for (const Token& token : parsed.tokens) terms.push_back(word_term(token));
+        make_set(terms);
+        std::vector<Hit> hits = shortlist(rarest(weighted(terms), matching_budget() / 2), inverse_norms_, count);
+        std::sort(hits.begin(), hits.end());
+        return hits;
+    }
+    bool knows(const Token& token) const {
+        return postings(word_term(token)).size() || added_postings(word_term(token)).size();
+    }
+
     // The rows that may have one of these barcodes, in order. Another term can have the same hash.
     std::vector<int> holders(const ParsedRecord& parsed) const {
         std::vector<int> rows;
         for (const Text& barcode : parsed.barcodes)
             for (Span<uint32_t> listed : {postings(barcode_term(barcode)), added_postings(barcode_term(barcode))})
                 for (uint32_t row : listed)
-                    if (is_live(int(row)) && barcoded(terms(row), barcode_term(barcode))) rows.push_back(int(row));
+                    if (is_live(int(row)) && is_further(terms(row), barcode_term(barcode))) rows.push_back(int(row));
         make_set(rows);
         return rows;
     }
@@ -256,8 +288,7 @@ class NgramIndex {
         return read;
     }
 
-    // A row is listed under its terms and its barcodes.
-    static bool barcoded(Span<Term> own, Term listed) { return own.find(listed) == own.size(); }
+    static bool is_further(Span<Term> own, Term listed) { return own.find(listed) == own.size(); }
 
     static float squared_weight(size_t having, size_t products) {
         double weight = std::log(double(1 + products) / double(1 + having)) + 1;

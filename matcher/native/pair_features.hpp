@@ -21,10 +21,11 @@ inline double contained(View part, View text) {
 struct SideSummary {
     const Side& side;
     const ParsedRecord &mine, &other;
-    double total = 0, found = 0, word_total = 0, word_found = 0, head_total = 0, head_found = 0;
+    double total = 0, found = 0, word_total = 0, word_found = 0, head_total = 0, head_found = 0, respelled = 0;
     struct {
-        double words = 0, rarest = 0, known = 0, separator = 0, brand = 0, inside = 0, described = 0;
-        int numbers = 0, code_numbers = 0, code_letters = 0, measures = 0, undescribed = 0;
+        double words = 0, rarest = 0, known = 0, separator = 0, brand = 0, inside = 0, described = 0, place = 0,
+               latin = 0, leading = 0;
+        int count = 0, unknown = 0, numbers = 0, code_numbers = 0, code_letters = 0, measures = 0, undescribed = 0;
     } missing;
     struct {
         double first = UNKNOWN, worst = UNKNOWN;  // similarities
@@ -42,11 +43,22 @@ struct SideSummary {
             head_total += weight / (row + 2), head_found += weight * quality / (row + 2);
             if (token.is_word()) word_total += weight, word_found += weight * quality;
             if (quality < FOUND) add_missing(token, weight, row < last_found);
+            if (quality < FOUND && token.is_word()) add_place(row, weight);
+            if (quality >= FOUND && quality < 1 && token.kind == WORD) respelled = std::max(respelled, weight);
         }
         for (size_t n = 0; n < std::min<size_t>(mine.codes.size(), 4); ++n) add_code(mine.codes[n].text, !n);
     }
 
   private:
+    void add_place(int row, double weight) {
+        const Token& token = mine.tokens[row];
+        if (row && side.qualities[row - 1] == 1)
+            missing.place = std::max(missing.place, mine.tokens[row - 1].stats.precedes);
+        if (!mine.latin.empty() && token.key[0] < 128) missing.latin += weight;
+        if (!found) missing.leading += weight;
+        if (is_long_word(token)) ++missing.count, missing.unknown += token.stats.rarity == 1;
+    }
+
     void add_missing(const Token& token, double weight, bool is_inside) {
         missing.undescribed +=
             token.is_number() && !contains(other.description, slice(mine.squeezed, token.start, token.end + 1));
@@ -91,6 +103,12 @@ inline const Feature<SideSummary> SIDE_FEATURES[] = {
     {"missing_separator", "missing", HURTS, VALUE(it.missing.separator)},
     {"missing_brand", "brand", HURTS, VALUE(it.missing.brand)},
     {"missing_inside", "missing", HURTS, VALUE(it.missing.inside)},
+    {"missing_count", "missing", HURTS, VALUE(it.missing.count)},
+    {"missing_unknown", "missing", EITHER, VALUE(it.missing.unknown)},
+    {"missing_leading", "missing", HURTS, VALUE(it.missing.leading)},
+    {"missing_place", "missing", HURTS, VALUE(it.missing.place)},
+    {"missing_latin", "missing", HURTS, VALUE(it.mine.latin.empty() ? UNKNOWN : it.missing.latin)},
+    {"respelled", "words", HURTS, VALUE(it.respelled)},
     {"missing_numbers", "numbers", HURTS, VALUE(it.missing.numbers)},
     {"missing_code_numbers", "code", HURTS, VALUE(it.missing.code_numbers)},
     {"missing_code_letters", "code", HURTS, VALUE(it.missing.code_letters)},
@@ -134,6 +152,35 @@ struct PairSummary {
         if (offer.price && product.price && comparable) price_ratio = std::log(offer.price) - std::log(product.price);
     }
 
+    // The share of the shorter title that both begin and end with. One author's variants share such a frame.
+    double frame() const {
+        const auto &mine = offer.tokens, &theirs = product.tokens;
+        size_t shorter = std::min(mine.size(), theirs.size()), head = 0, tail = 0;
+        while (head < shorter && mine[head].hash == theirs[head].hash) ++head;
+        while (head + tail < shorter && mine.rbegin()[tail].hash == theirs.rbegin()[tail].hash) ++tail;
+        return double(head + tail) / double(std::max<size_t>(shorter, 1));
+    }
+    // Where each has a word that the other lacks: the lesser of the two sides' highest values.
+    double swapped(double WordStats::* stat) const {
+        double highest[2] = {0, 0};
+        for (bool is_offer : {false, true})
+            for (const Token* token : (is_offer ? comparison.pair.offer : comparison.pair.product).missing)
+                if (token->is_word()) highest[is_offer] = std::max(highest[is_offer], token->stats.*stat);
+        return std::min(highest[0], highest[1]);
+    }
+    // Numbers that differ before one word, which may be a unit that no list has.
+    int other_numbers() const {
+        int count = 0;
+        auto label = [](const ParsedRecord& parsed, const Token* number) {
+            bool has_one = number->is_number() && number != &parsed.tokens.back() && number[1].is_word();
+            return has_one ? number[1].hash : 0;
+        };
+        for (const Token* mine : comparison.pair.offer.missing)
+            if (Hash word = label(offer, mine))
+                count +=
+                    any(comparison.pair.product.missing, [&](auto theirs) { return label(product, theirs) == word; });
+        return count;
+    }
     double description_similarity() const {
         if (offer.description.empty() || product.description.empty()) return UNKNOWN;
         return Pattern(slice(offer.description, 0, 200)).similarity(slice(product.description, 0, 200));
@@ -160,6 +207,10 @@ inline const Feature<PairSummary> SHARED_FEATURES[] = {
     {"shared_rarest", "words", HELPS, VALUE(it.rarest)},
     {"shared_numbers", "numbers", HELPS, VALUE(it.digits)},
     {"sorted_similarity", "words", HELPS, VALUE(Pattern(it.product.sorted_text).similarity(it.offer.sorted_text))},
+    {"frame", "words", EITHER, VALUE(it.frame())},
+    {"swapped_rarity", "missing", HURTS, VALUE(it.swapped(&WordStats::rarity))},
+    {"swapped_separator", "missing", HURTS, VALUE(it.swapped(&WordStats::separates))},
+    {"other_numbers", "numbers", HURTS, VALUE(it.other_numbers())},
     {"description_similarity", "words", HELPS, VALUE(it.description_similarity())},
     {"shared_code", "code", HELPS, VALUE(it.code ? it.code->length : 0)},
     {"offer_prefix", "code", EITHER, VALUE(it.code ? it.code->first_prefix.size() : UNKNOWN)},
@@ -182,7 +233,8 @@ inline const FeatureNames PAIR_FEATURES = [] {
     FeatureNames names;
     add_names(names, SIDE_FEATURES, "offer_"), add_names(names, SIDE_FEATURES, "product_");
     add_names(names, SHARED_FEATURES);
-    for (std::string kind : CONFLICT_NAMES) names.push_back({kind + "_conflict", "conflict", HURTS});
+    for (size_t kind = 0; kind < SCORED_CONFLICTS; ++kind)
+        names.push_back({std::string(CONFLICT_NAMES[kind]) + "_conflict", "conflict", HURTS});
     return names;
 }();
 
@@ -191,7 +243,7 @@ inline float* put_pair_features(float* row, const PairSummary& summary) {
     row = put_values(row, SIDE_FEATURES, SideSummary(pair.offer, summary.product));
     row = put_values(row, SIDE_FEATURES, SideSummary(pair.product, summary.offer));
     row = put_values(row, SHARED_FEATURES, summary);
-    for (size_t kind = 0; kind < CONFLICT_NAMES.size(); ++kind)
+    for (size_t kind = 0; kind < SCORED_CONFLICTS; ++kind)
         *row++ = float(summary.comparison.conflict_level(ConflictKind(kind)));
     return row;
 }

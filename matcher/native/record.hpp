@@ -15,7 +15,11 @@ enum Kind {
     CODE,     // part of a model code
 };
 
-constexpr View COUNT = U"count", GENERATION = U"generation";
+constexpr View COUNT = U"count";
+// A scale's name begins with one of these, or else it is a size. A marker is a word that the other record must have
+// too.
+constexpr View NUMBERS = U"numbers", CONTRAST = U"contrast", CONDITION = U"condition", MARKER = U"marker",
+               STATED_MARKER = U"marker, stated";
 // What a pack can hold several of. With a length, "4 x 6" is a size and not a pack.
 constexpr View AMOUNTS[] = {U"volume", U"weight", U"capacity"};
 
@@ -23,6 +27,7 @@ struct WordStats {
     double rarity = 1;     // 1 for a word that no product has, near 0 for one that all have
     double separates = 0;  // the share of its products that have a sibling which differs in little but this word
     double leads = 0;      // the share of its products whose name it begins, as a brand does
+    double precedes = 0;   // the share of its products in which a word that separates comes next
 };
 
 struct Token {
@@ -33,6 +38,10 @@ struct Token {
     WordStats stats;
 
     bool is_number() const { return is_digit(key[0]); }
+    // Thai, Lao, Burmese and Khmer spell their words, so that one glyph means nothing by itself.
+    bool is_letter_glyph() const {
+        return kind == GLYPH && (key[0] >> 8 == 0x0e || key[0] >> 8 == 0x10 || key[0] >> 8 == 0x17);
+    }
     bool is_word() const { return kind == WORD || kind == GLYPH; }
     template <class Visit>
     void fields(Visit& visit) {
@@ -80,8 +89,9 @@ struct ParsedRecord {
     std::vector<Code> codes;
     std::vector<ScaleValue> scales;
     std::vector<Text> barcodes, colours, sizes, category;
+    std::vector<Text> latin;  // for each token of another script, its Latin spelling; empty if there is no such token
     Text accessory, brand, mpn, description, gtin, category_name, currency;
-    int is_bundle, target_start, target_end;
+    int is_bundle, ignores_condition, target_start, target_end;
     double price;
 
     std::vector<Hash> keys, key_pairs;  // sorted
@@ -90,11 +100,27 @@ struct ParsedRecord {
 
     template <class Visit>
     void fields(Visit& visit) {
-        visit(text, squeezed, tokens, quantities, codes, scales, barcodes, colours, sizes, category, accessory, brand,
-              mpn, description, gtin, category_name, currency, is_bundle, target_start, target_end, price);
+        visit(text, squeezed, tokens, quantities, codes, scales, barcodes, colours, sizes, category, latin, accessory,
+              brand, mpn, description, gtin, category_name, currency, is_bundle, ignores_condition, target_start,
+              target_end, price);
     }
 
     bool has(Hash key) const { return key_marks[key % 256] && holds(keys, key); }
+    bool has_written(View piece) const {
+        for (size_t at = squeezed.find(piece); at != Text::npos; at = squeezed.find(piece, at + 1))
+            if (is_edge(int(at)) && is_edge(int(at + piece.size()))) return true;
+        return false;
+    }
+    View piece(const Token& token) const { return slice(squeezed, token.start, token.end); }
+    View in_latin(const Token& token) const { return latin.empty() ? View() : View(latin[&token - tokens.data()]); }
+    const ScaleValue* condition() const {
+        auto found = std::find_if(scales.begin(), scales.end(), [](auto& one) { return one.scale == CONDITION; });
+        return found == scales.end() ? nullptr : &*found;
+    }
+    bool same_condition(const ParsedRecord& other) const {
+        const ScaleValue *mine = condition(), *theirs = other.condition();
+        return mine && theirs ? mine->value == theirs->value : mine == theirs;
+    }
     bool has_target() const { return target_start < target_end; }
     bool in_target(const Token& token) const { return target_start <= token.position && token.position < target_end; }
     bool is_edge(int at) const {
@@ -121,7 +147,24 @@ struct ParsedRecord {
         return slice(squeezed, first->start, last->end);
     }
 
+    // Each such glyph gets the key of the three that begin with it, or of the last three of its run.
+    void key_by_threes() {
+        for (size_t first = 0, end; first < tokens.size(); first = end) {
+            end = first + 1;
+            if (!tokens[first].is_letter_glyph()) continue;
+            auto goes_on = [&](const Token& last, const Token& next) {
+                return next.is_letter_glyph() && next.position == last.position + last.end - last.start;
+            };
+            while (end < tokens.size() && goes_on(tokens[end - 1], tokens[end])) ++end;
+            for (size_t row = first; row < end; ++row) {
+                size_t last = std::min(row + 2, end - 1), from = std::max(last, first + 2) - 2;
+                tokens[row].key = slice(squeezed, tokens[from].start, tokens[last].end);
+            }
+        }
+    }
+
     void derive() {
+        if (!latin.empty()) key_by_threes();
         keys.reserve(tokens.size()), key_pairs.reserve(tokens.size());
         for (size_t row = 0; row < tokens.size(); ++row) {
             Token& token = tokens[row];

@@ -21,10 +21,45 @@ struct Query {
     std::vector<int> hidden;  // confirmed offers to pass over, so that training never finds an offer through itself
 };
 
+// Without the candidates that fall far below the nearest title's cosine. The nearest few stay, and so do each further
+// source's favourites and the holders of the barcode, which need no word in common.
+inline std::vector<Candidate> pruned(std::vector<Candidate> found, const Query& query) {
+    constexpr float LEAST_SHARE = 0.45f;
+    constexpr size_t FEWEST = 5, FAVOURITES = 3;
+    if (found.size() <= FEWEST) return found;
+    std::vector<float> falling;
+    float best_title = 0;
+    for (auto& one : found) falling.push_back(one.nearness()), best_title = std::max(best_title, one.ngram_cosine);
+    std::sort(falling.rbegin(), falling.rend());
+    float least = std::min(LEAST_SHARE * best_title, falling[FEWEST - 1]);
+    std::vector<int> favourites;
+    for (auto& source : query.proposed)
+        favourites.insert(favourites.end(), source.begin(), source.begin() + std::min(source.size(), FAVOURITES));
+    auto is_out = [&](auto& one) {
+        return one.nearness() < least && !one.barcode_holders && !holds(favourites, one.row);
+    };
+    found.erase(std::remove_if(found.begin(), found.end(), is_out), found.end());
+    return found;
+}
+
+// A catalog may list a product once for each condition. Then only the offer's own condition is a candidate.
+inline void keep_own_condition(std::vector<Candidate>& found, const ParsedRecord& offer, const NgramIndex& products) {
+    constexpr float TWINS = 0.95f;
+    float nearest[2] = {0, 0};  // of the other conditions, and of its own
+    for (const Candidate& one : found) {
+        float& cosine = nearest[offer.same_condition(*products.parsed(one.row))];
+        cosine = std::max(cosine, one.ngram_cosine);
+    }
+    auto is_out = [&](auto& one) { return !offer.same_condition(*products.parsed(one.row)); };
+    if (nearest[0] && nearest[1] >= TWINS * nearest[0])
+        found.erase(std::remove_if(found.begin(), found.end(), is_out), found.end());
+}
+
 // `owners` gives each confirmed offer's product, or -1.
-inline std::vector<Candidate> candidates(int number, const Query& query, size_t by_title, const NgramIndex& products,
+inline std::vector<Candidate> candidates(int number, Query query, size_t by_title, const NgramIndex& products,
                                          const NgramIndex& confirmed, Span<int32_t> owners, bool prune) {
-    constexpr size_t BY_CONFIRMED = 6, CONFIRMED_SEARCHED = 32, BY_BARCODE = 10;
+    constexpr size_t BY_CONFIRMED = 6, CONFIRMED_SEARCHED = 32, BY_BARCODE = 10, BY_SOUND = 4;
+    constexpr float PLAINLY_NEAR = 0.6f;
     ParsedRecord offer = unpack(query.packed);
     TermVector terms = products.weighted(terms_of(offer));
     std::vector<int> rows, by_offers, holders = products.holders(offer);
@@ -34,7 +69,13 @@ inline std::vector<Candidate> candidates(int number, const Query& query, size_t 
         near.push_back(hit);
         if (by_offers.size() < BY_CONFIRMED && !holds(by_offers, owners[hit.row])) by_offers.push_back(owners[hit.row]);
     }
-    for (Hit hit : products.search(terms, by_title + query.excluded.size(), prune)) rows.push_back(hit.row);
+    std::vector<Hit> titles = products.search(terms, by_title + query.excluded.size(), prune);
+    for (Hit hit : titles) rows.push_back(hit.row);
+    auto is_unknown = [&](const Token& token) { return token.is_word() && !products.knows(token); };
+    if ((titles.empty() || titles[0].cosine < PLAINLY_NEAR) && any(offer.tokens, is_unknown)) {
+        std::vector<int>& source = query.proposed.emplace_back();
+        for (Hit hit : products.search_by_sound(offer, BY_SOUND)) source.push_back(hit.row);
+    }
     rows.insert(rows.end(), by_offers.begin(), by_offers.end());
     for (size_t n = 0; n < std::min(holders.size(), BY_BARCODE); ++n) rows.push_back(holders[n]);
     for (auto& source : query.proposed) rows.insert(rows.end(), source.begin(), source.end());
@@ -56,26 +97,7 @@ inline std::vector<Candidate> candidates(int number, const Query& query, size_t 
         }
         found.push_back(one);
     }
-    return found;
-}
-
-// Without the candidates that fall far below the nearest title's cosine. The nearest few stay, and so do each further
-// source's favourites and the holders of the barcode, which need no word in common.
-inline std::vector<Candidate> pruned(std::vector<Candidate> found, const Query& query) {
-    constexpr float LEAST_SHARE = 0.45f;
-    constexpr size_t FEWEST = 5, FAVOURITES = 3;
-    if (found.size() <= FEWEST) return found;
-    std::vector<float> falling;
-    float best_title = 0;
-    for (auto& one : found) falling.push_back(one.nearness()), best_title = std::max(best_title, one.ngram_cosine);
-    std::sort(falling.rbegin(), falling.rend());
-    float least = std::min(LEAST_SHARE * best_title, falling[FEWEST - 1]);
-    std::vector<int> favourites;
-    for (auto& source : query.proposed)
-        favourites.insert(favourites.end(), source.begin(), source.begin() + std::min(source.size(), FAVOURITES));
-    auto is_out = [&](auto& one) {
-        return one.nearness() < least && !one.barcode_holders && !holds(favourites, one.row);
-    };
-    found.erase(std::remove_if(found.begin(), found.end(), is_out), found.end());
+    if (prune) found = pruned(std::move(found), query);
+    keep_own_condition(found, offer, products);
     return found;
 }

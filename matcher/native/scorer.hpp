@@ -1,17 +1,19 @@
-// General trees, then corrections learned from one catalog: weights of named differences, and trees on top of both.
+// General trees and a general network, then corrections learned from one catalog: weights of named differences, and
+// trees on top of both.
 #pragma once
 #include <map>
 
-#include "evidence.hpp"
+#include "network.hpp"
 #include "trees.hpp"
 
 constexpr size_t TOP_CANDIDATES = 14;
+constexpr double HOPELESS = -5;  // the network is not asked about a pair that the trees score lower
 
 class Scorer {
   public:
-    Scorer(std::shared_ptr<Trees> general, const std::unordered_map<Text, double>& sparse_weights,
-           std::shared_ptr<Trees> local)
-        : general_(general), local_(local) {
+    Scorer(std::shared_ptr<Trees> general, std::shared_ptr<Network> network,
+           const std::unordered_map<Text, double>& sparse_weights, std::shared_ptr<Trees> local)
+        : general_(general), local_(local), network_(network) {
         std::map<Hash, double> sorted;
         for (auto& [name, weight] : sparse_weights) sorted[hash_of(name)] = weight;
         for (auto [name, weight] : sorted) names_.push_back(name), weights_.push_back(weight);
@@ -19,11 +21,14 @@ class Scorer {
 
     std::vector<double> scores(const Evidence& evidence) const {
         size_t width = evidence.features.width, rows = evidence.pairs.size();
-        if (general_->width != width || (local_ && local_->width != width + 1))
+        if (general_->width != width || (local_ && local_->width != width + 1) ||
+            (network_ && network_->width != width))
             throw std::invalid_argument("the trees read other features");
         std::vector<const float*> starts(rows);
         for (size_t row = 0; row < rows; ++row) starts[row] = evidence.features[row];
         std::vector<double> scores = general_->scores(starts);
+        for (size_t row = 0; network_ && row < rows; ++row)
+            if (scores[row] > HOPELESS) scores[row] = (scores[row] + network_->score(evidence, row)) / 2;
         if (names_.empty() && !local_) return scores;
         if (evidence.starts.empty()) correct(evidence, 0, rows, rows, scores);
         for (size_t n = 1; n < evidence.starts.size(); ++n)
@@ -66,6 +71,7 @@ class Scorer {
     }
 
     std::shared_ptr<Trees> general_, local_;
+    std::shared_ptr<Network> network_;
     std::vector<Hash> names_;  // sorted
     std::vector<double> weights_;
 };

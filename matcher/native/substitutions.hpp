@@ -67,8 +67,10 @@ inline bool of_one_series(const Wording& first, const Wording& second, bool is_c
 inline bool other_brand(const Pair& pair, const Gap& mine, const Gap& theirs) {
     const WordStats& known = mine.first->stats;
     if (!(known.leads >= 0.5 || known.rarity == 1) || theirs.first->stats.leads < 0.5) return false;
-    // One product is sold under its maker's name or its label's, which a shared code gives away.
-    if (pair.has_long_code() || contains(pair.offer.parsed.description, theirs.first->key)) return false;
+    // One product is sold under its maker's name or its label's, which a shared code gives away. But a short code is
+    // any maker's, and so is one that two of the catalog's brands claim.
+    bool is_one_makers = pair.has_long_code() && pair.code->length > 6 && known.rarity == 1;
+    if (is_one_makers || contains(pair.offer.parsed.description, theirs.first->key)) return false;
     if (mine.first->key == theirs.initials() || theirs.first->key == mine.initials()) return false;
     int lacking = how_many(pair.product.missing, [](auto token) { return token->is_word(); });
     return lacking <= theirs.size() && (mine.size() <= theirs.size() || count_of(pair.offer.missing) == mine.size());
@@ -111,10 +113,53 @@ inline void other_maker(const Pair& pair, Conflicts& found) {
     }
 }
 
+// Two makers use one part number: both records name their brand, or they have no word in common at all.
+inline void code_of_another_maker(const Pair& pair, Conflicts& found) {
+    const ParsedRecord &offer = pair.offer.parsed, &product = pair.product.parsed;
+    auto is_foreign = [](const Side& side, const ParsedRecord& other) {
+        auto in_brand = [&](auto& token) {
+            return token.is_word() && contains(side.parsed.brand, side.parsed.piece(token));
+        };
+        return !side.parsed.brand.empty() && !contains(other.description, side.parsed.brand) &&
+               !contains(other.squeezed, side.parsed.brand) &&
+               !any(side.parsed.tokens, [&](auto& one) { return in_brand(one) && side.quality_of(one) >= FOUND; });
+    };
+    auto shares_no_word = [](const Side& side) {
+        int words = how_many(side.parsed.tokens, is_long_word);
+        return words > 1 && side.parsed.tokens[0].kind == WORD &&
+               how_many(side.missing, [](auto token) { return is_long_word(*token); }) == words;
+    };
+    if (!pair.has_long_code()) return;
+    if (is_foreign(pair.offer, product) && is_foreign(pair.product, offer))
+        found.emplace_back(ConflictKind::brand, offer.brand, product.brand, true);
+    else if (shares_no_word(pair.offer) && shares_no_word(pair.product))
+        found.emplace_back(ConflictKind::brand, offer.piece(offer.tokens[0]), product.piece(product.tokens[0]),
+                           pair.code->length <= 6);
+}
+
+// Two titles that are word for word the same, but for one stretch of each. Another seller's wording of one product is
+// seldom so close, and a sibling's nearly always is.
+inline void lone_swap(const Pair& pair, Conflicts& found) {
+    const auto &mine = pair.offer.missing, &theirs = pair.product.missing;
+    auto is_stretch = [](const std::vector<const Token*>& tokens) {
+        return tokens.size() <= 3 && tokens.back() - tokens[0] + 1 == count_of(tokens) &&
+               !any(tokens, [](auto token) { return token->kind != WORD; }) &&
+               any(tokens, [](auto token) { return is_long_word(*token); });
+    };
+    const ParsedRecord &offer = pair.offer.parsed, &product = pair.product.parsed;
+    if (!is_stretch(mine) || !is_stretch(theirs) || same_code(pair) || offer.shares_barcode(product) ||
+        mine[0] - offer.tokens.data() != theirs[0] - product.tokens.data() || mine[0] == offer.tokens.data() ||
+        offer.tokens.size() - mine.size() != product.tokens.size() - theirs.size() ||
+        offer.tokens.size() < 2 * mine.size() + 1)
+        return;
+    found.emplace_back(ConflictKind::word, offer.spelled(mine[0], mine.back()),
+                       product.spelled(theirs[0], theirs.back()), true);
+}
+
 inline void substitution_conflicts(const Pair& pair, Conflicts& found) {
     if (pair.offer.missing.empty() || pair.product.missing.empty()) return;
     std::vector<Gap> others = gaps(pair.product);
     for (const Gap& mine : gaps(pair.offer))
         if (const Gap* theirs = same_place(mine, others)) substitution(pair, mine, *theirs, found);
-    other_maker(pair, found);
+    other_maker(pair, found), code_of_another_maker(pair, found), lone_swap(pair, found);
 }

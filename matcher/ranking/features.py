@@ -40,6 +40,7 @@ class FeatureSet:
 
 MATCH_FEATURES = FeatureSet(_native.MATCH_FEATURES, format_1.MATCH_FEATURES.split())
 PAIR_FEATURES = FeatureSet(_native.PAIR_FEATURES, format_1.PAIR_FEATURES.split())
+TOKEN_FEATURES = FeatureSet(_native.TOKEN_FEATURES, ())
 CONTEXT_FEATURES = FeatureSet(  # computed in dedup/context.py
     [
         ("score", "pair", EITHER),  # the trees add to it, so they may take some of it back

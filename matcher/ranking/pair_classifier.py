@@ -24,7 +24,7 @@ class PairClassifier:
 
     @classmethod
     def untrained(cls, general: str | None = None) -> Self:
-        return cls(Scorer(general_trees("pairs", general)), general_trees("context", general))
+        return cls(Scorer.untrained("pairs", general), general_trees("context", general))
 
     @property
     def uses_encoder(self) -> bool:

@@ -1,20 +1,22 @@
 """Evidence to sentences that a person can check."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 
-from offermatch._native import AMOUNTS, COUNT, FOUND, GENERATION, Kind, restates, same_value
+from offermatch._native import AMOUNTS, CONDITION, CONTRAST, COUNT, FOUND, MARKER, NUMBERS, Kind, restates, same_value
 from offermatch.facts.parsing import ParsedRecord, squeeze
 from offermatch.facts.tokens import Token
 from offermatch.facts.variants import COLOURS
 from offermatch.ranking.pair import Conflict, Pair, Side
 
+_NUMBER = re.compile(r"(?:(?<![^ (])[-+−–])?[0-9]+(?:[./][0-9]+)*")
 _MOST_REASONS = 4
 _MOST_WORDS = 6
 _NOTABLE = 0.15  # in log-odds
 _AMOUNT_SHARE = 0.5  # an amount also counts among the words that agree, and moves the score mostly there
-_NAMES = {"code": "model code", "word": "variant", "pack": "pack size"}
+_NAMES = {"code": "model code", "word": "variant", "pack": "pack size", "contrast": "variant", "marker": "variant"}
 _VAGUE_KINDS = ("word", "number", "code")  # found by place alone, so another kind may name the difference better
 
 Wording = str | Callable[[], str]  # a costly statement is put into words only if it is chosen
@@ -23,18 +25,37 @@ Wording = str | Callable[[], str]  # a costly statement is put into words only i
 def reasons(
     pair: Pair, contributions: Mapping[str, float], sides: tuple[str, str] = ("the offer", "the product")
 ) -> list[str]:
-    """The statements whose topics moved the score most, in that order. A hard conflict is always given."""
+    """What differs, and then the statements whose topics moved the score most.
+
+    Hard conflicts and unexplained words are always given, since they are what a reviewer has to judge.
+    """
     moves = {**contributions, "amount": contributions["amount"] + _AMOUNT_SHARE * max(contributions["words"], 0)}
     conflicts = _distinct(pair.conflicts)
-    statements = [(moves[topic] * sign, text) for topic, sign, text in _statements(pair, conflicts, sides)]
-    doubts = [partial(_conflict, one, pair, sides) for one in conflicts if not one.hard]
-    statements += [(-moves["conflict"], doubt) for doubt in doubts[:1]]
+    hard = [one for one in conflicts if one.hard]
+    named = [*reversed({one.kind: one for one in reversed(hard)}.values())]
+    named += [one for one in conflicts if not one.hard and moves["conflict"] < -_NOTABLE][: not hard]
+    differences = [_conflict(one, pair, sides) for one in named]
+    for side, name, stated in zip((pair.offer, pair.product), sides, ("offer", "product"), strict=True):
+        if unexplained := _unexplained(side, [getattr(one, stated) for one in named]):
+            differences.append(_quoted(f"only {name} says", side, unexplained))
+    differences += _respelled(pair)
+    statements = [(moves[topic] * sign, text) for topic, sign, text in _statements(pair, conflicts)]
     statements.sort(key=lambda statement: -statement[0])
-    barring = list({one.kind: _conflict(one, pair, sides) for one in reversed(conflicts) if one.hard}.values())
     notable = (_worded(text) for moved, text in statements if moved > _NOTABLE)
-    wanted = (text for text in notable if not (barring and text.startswith("only")))
-    chosen = list(dict.fromkeys([*islice(wanted, max(_MOST_REASONS - len(barring), 1)), *barring]))
+    chosen = list(dict.fromkeys([*differences, *islice(notable, max(_MOST_REASONS - len(differences), 2))]))
     return chosen or [_worded(statements[0][1]) if statements else "the titles have nothing in common"]
+
+
+def _unexplained(side: Side, named: list[str]) -> list[Token]:
+    """The missing tokens, but for those that a conflict has named."""
+    if not any(named):
+        return side.missing
+    said, squeezed = list(map(squeeze, named)), side.parsed.squeezed
+    return [
+        token
+        for token in side.missing
+        if token.key not in named and not any(squeezed[token.start : token.end] in words for words in said)
+    ]
 
 
 def _worded(text: Wording) -> str:
@@ -46,7 +67,8 @@ def _distinct(conflicts: list[Conflict]) -> list[Conflict]:
     kept: list[Conflict] = []
     for one in sorted(conflicts, key=lambda one: (not one.hard, one.kind in _VAGUE_KINDS)):
         mine, theirs = squeeze(one.offer), squeeze(one.product)
-        if not any(_repeats(mine, other.offer) and _repeats(theirs, other.product) for other in kept):
+        is_repeat = any(_repeats(mine, other.offer) and _repeats(theirs, other.product) for other in kept)
+        if not is_repeat or one.kind == "condition":
             kept.append(one)
     return kept
 
@@ -55,7 +77,7 @@ def _repeats(squeezed: str, said: str) -> bool:
     return squeezed in squeeze(said) or COLOURS.get(squeezed) == said
 
 
-def _statements(pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]) -> Iterator[tuple[str, int, Wording]]:
+def _statements(pair: Pair, conflicts: list[Conflict]) -> Iterator[tuple[str, int, Wording]]:
     """What is true of the pair: a topic, whether it speaks for (1) or against (-1), and the words for it."""
     offer, product = pair.offer.parsed, pair.product.parsed
     if not offer.barcodes.isdisjoint(product.barcodes):
@@ -64,7 +86,7 @@ def _statements(pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]) -
         words
         for scale, values in product.scales.items()
         for value, words in values.items()
-        if value in offer.scales.get(scale, ()) and not scale.startswith(GENERATION)
+        if value in offer.scales.get(scale, ()) and not scale.startswith((NUMBERS, CONTRAST, MARKER, CONDITION))
     ]
     if sizes:
         size = _as_written(product, squeeze(sizes[0]), sizes[0])
@@ -92,18 +114,15 @@ def _statements(pair: Pair, conflicts: list[Conflict], sides: tuple[str, str]) -
     shared = [
         token
         for token, quality in zip(product.tokens, pair.product.qualities, strict=True)
-        if quality >= FOUND and token.kind != Kind.MEASURE and token.compound not in left_out
+        if quality == 1 and token.kind != Kind.MEASURE and token.compound not in left_out
     ]
-    is_whole = not (pair.offer.missing or pair.product.missing or conflicts)
+    is_whole = not (pair.offer.missing or pair.product.missing or conflicts) and offer.condition == product.condition
     if offer.squeezed and offer.squeezed == product.squeezed and is_whole and _numbers(offer) == _numbers(product):
         yield "words", 1, "the titles are the same"
     elif shared:
         yield "words", 1, partial(_quoted, "both say", pair.product, shared)
     if 2 * len(pair.product.missing) > len(product.tokens):
         yield "words", -1, "the titles have little in common"
-    for side, name in zip((pair.offer, pair.product), sides, strict=True):
-        if side.missing:
-            yield _topic(side), -1, partial(_quoted, f"only {name} says", side, side.missing)
     if offer.record.price and product.record.price:
         prices = f"{offer.record.price:.2f} against {product.record.price:.2f}"
         is_close = 0.7 < offer.record.price / product.record.price < 1 / 0.7
@@ -118,11 +137,22 @@ def _is_scale_value(code: str, parsed: ParsedRecord) -> bool:
 
 
 def _numbers(parsed: ParsedRecord) -> list[str]:
-    return [token.key for token in parsed.tokens if token.key[0].isdigit() and token.kind != Kind.CODE]
+    """With their signs and separators: +1.50 is not 1.50, nor 1/2 12."""
+    return _NUMBER.findall(parsed.text.replace(",", "."))
 
 
-def _topic(side: Side) -> str:
-    return "code" if all(token.kind == Kind.CODE for token in side.missing) else "missing"
+def _respelled(pair: Pair) -> Iterator[str]:
+    """Words that count as the same though they are spelled otherwise, where each side has some."""
+    mine, theirs = (
+        [
+            token
+            for token, quality in zip(side.parsed.tokens, side.qualities, strict=True)
+            if FOUND <= quality < 1 and token.kind == Kind.WORD
+        ]
+        for side in (pair.offer, pair.product)
+    )
+    if mine and theirs:
+        yield f"{_quoted('', pair.offer, mine)} {_quoted('is read as', pair.product, theirs)}".strip()
 
 
 def _conflict(conflict: Conflict, pair: Pair, sides: tuple[str, str]) -> str:
@@ -131,6 +161,8 @@ def _conflict(conflict: Conflict, pair: Pair, sides: tuple[str, str]) -> str:
     if conflict.kind == "accessory":
         name, what = (sides[0], mine) if mine else (sides[1], theirs)
         return f'{name} {"is" if conflict.hard else "may be"} an accessory: "{what}"'
+    if conflict.kind == "condition":
+        mine, theirs = mine or "new", theirs or "new"
     if conflict.kind == "pack":
         mine, theirs = mine or "a single item", theirs or "a single item"
     kind = _NAMES.get(conflict.kind, conflict.kind)
@@ -143,6 +175,8 @@ def _stated(parsed: ParsedRecord, value: str, kind: str) -> str:
     """One side of a conflict, in that side's words."""
     if kind == "pack":
         return next((f"{one.value:.0f}" for one in parsed.quantities if one.text == value), value)
+    if kind == "number" and not value[:1].isalnum():  # its sign is the difference
+        return value
     if kind in ("colour", "edition"):
         value = next((parsed.spelled([token]) for token in parsed.tokens if token.key == value), value)
     return _as_written(parsed, squeeze(value), value)
@@ -151,10 +185,12 @@ def _stated(parsed: ParsedRecord, value: str, kind: str) -> str:
 def _quoted(opening: str, side: Side, tokens: list[Token]) -> str:
     """These tokens' words, or the rarest stretch of them, in the order of the title."""
     spans: list[list[int]] = []
-    parsed, rarity = side.parsed, []
+    parsed, rarity, previous = side.parsed, [], ""
     for token in tokens:
         whole = parsed.compounds[token.compound]
-        if spans and (spans[-1][1] > whole[0].start or (token.kind == Kind.GLYPH and spans[-1][1] == token.start)):
+        goes_on = token.kind == Kind.GLYPH or token.key == previous  # a glossary's phrase has one key
+        previous = token.key
+        if spans and (spans[-1][1] > whole[0].start or (goes_on and spans[-1][1] == token.start)):
             spans[-1][1] = whole[-1].end
         else:
             spans.append([whole[0].start, whole[-1].end])

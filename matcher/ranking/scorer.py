@@ -1,4 +1,4 @@
-"""Features to log-odds: general trees, then corrections learned from one catalog's confirmed matches."""
+"""Features to log-odds: general trees and a network, then corrections learned from one catalog's confirmed matches."""
 
 import json
 from dataclasses import dataclass, field
@@ -10,27 +10,44 @@ import numpy as np
 
 from offermatch import _native
 from offermatch.ranking.features import Features, FeatureSet
-from offermatch.ranking.trees import Trees
+from offermatch.ranking.network import Network
+from offermatch.ranking.trees import Trees, general_folder, general_trees
 
 
 @dataclass(frozen=True)
 class Scorer:
     general: Trees
-    sparse_weights: dict[str, float] = field(
-        default_factory=dict
-    )  # the weights of differences such as "swap lemon lime"
+    sparse_weights: dict[str, float] = field(default_factory=dict)  # of differences such as "swap lemon lime"
     local: Trees | None = None
+    network: Network | None = None  # its score is averaged with that of the general trees
+
+    @classmethod
+    def untrained(cls, name: str, folder: str | None = None) -> Self:
+        trees = general_trees(name, folder)
+        return cls(trees, network=Network.read(general_folder(folder) / f"{name}-network.json", trees.features))
+
+    def write_general(self, folder: Path, name: str) -> None:
+        """As `untrained` reads it."""
+        if self.network:
+            self.network.write(folder / f"{name}-network.json")
+        self.general.write(folder / f"{name}.txt")
 
     @cached_property
     def _compiled(self) -> _native.Scorer:
-        return _native.Scorer(self.general, self.sparse_weights, self.local)
+        return _native.Scorer(self.general, self.network, self.sparse_weights, self.local)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Scorer, (self.general, self.sparse_weights, self.local)
+        return Scorer, (self.general, self.sparse_weights, self.local, self.network)
 
     @property
     def is_adapted(self) -> bool:
         return bool(self.sparse_weights or self.local)
+
+    @property
+    def texts(self) -> list[str]:
+        """All that its scores depend on."""
+        parts = (self.general, self.local, self.network)
+        return [*(part.text for part in parts if part), json.dumps(self.sparse_weights)]
 
     def scores(self, features: Features) -> np.ndarray:
         return self._compiled.scores(features.evidence)
@@ -47,10 +64,17 @@ class Scorer:
         self.general.write(folder / "general.txt")
         if self.local:
             self.local.write(folder / "local.txt")
+        if self.network:
+            self.network.write(folder / "network.json")
         (folder / "lexicon.json").write_text(json.dumps(self.sparse_weights))
 
     @classmethod
     def load(cls, folder: Path, features: FeatureSet) -> Self:
         local = Trees.read(folder / "local.txt", features.with_score()) if (folder / "local.txt").exists() else None
         sparse_weights = json.loads((folder / "lexicon.json").read_text())
-        return cls(Trees.read(folder / "general.txt", features), sparse_weights, local)
+        return cls(
+            Trees.read(folder / "general.txt", features),
+            sparse_weights,
+            local,
+            Network.read(folder / "network.json", features),
+        )

@@ -1,7 +1,6 @@
 """Trees in LightGBM's text format, run without LightGBM. They read features by the names in their text."""
 
 import re
-from importlib import resources
 from pathlib import Path
 from typing import Self
 
@@ -43,7 +42,10 @@ class Trees(_native.Trees):
         file.write_bytes(self.text.encode())
 
 
+def general_folder(folder: str | None = None) -> Path:
+    """With what was trained on other catalogs: the one that ships with the package, unless another is named."""
+    return Path(folder) if folder else Path(__file__).with_name("general")
+
+
 def general_trees(name: str, folder: str | None = None) -> Trees:
-    """Trees that were trained on other catalogs: those that ship with the package, or those in `folder`."""
-    source = Path(folder) if folder else resources.files("offermatch.ranking") / "general"
-    return Trees((source / f"{name}.txt").read_text(encoding="utf-8"), GENERAL_TREES[name])
+    return Trees.read(general_folder(folder) / f"{name}.txt", GENERAL_TREES[name])

@@ -8,6 +8,7 @@ import numpy as np
 
 from offermatch import _native
 from offermatch.encoding.encoder import Encoder
+from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import ParsedRecord, parse
 from offermatch.parallel import turn
 from offermatch.records import Offer
@@ -33,11 +34,16 @@ class Queries:
 
     @classmethod
     def of(
-        cls, offers: Sequence[Offer], encoder: Encoder | None = None, excluded: Rows = (), hidden: Rows = ()
+        cls,
+        offers: Sequence[Offer],
+        encoder: Encoder | None = None,
+        excluded: Rows = (),
+        hidden: Rows = (),
+        glossary: Glossary = USUAL,
     ) -> Self:
         vectors, nothing = encoder.encode(offers) if encoder else None, [()] * len(offers)
         with turn():
-            parsed = list(map(parse, offers))
+            parsed = [parse(offer, glossary) for offer in offers]
             return cls(offers, parsed, [one.packed for one in parsed], vectors, excluded or nothing, hidden or nothing)
 
 

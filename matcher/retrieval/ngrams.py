@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from offermatch._native import NgramIndex, index_arrays
+from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import parse
 from offermatch.records import ConfirmedOffer, Product, Record
 
@@ -14,9 +15,13 @@ NO_OWNER = -1
 _PARTS = ("products", "confirmed")
 
 
-def packed(records: Iterable[Record | None]) -> list[bytes]:
+def packed(records: Iterable[Record | None], glossary: Glossary) -> list[bytes]:
     """None keeps a row's place."""
-    return [parse(record).packed if record else b"" for record in records]
+    return [parse(record, glossary).packed if record else b"" for record in records]
+
+
+def _offers(confirmed: Sequence[ConfirmedOffer], glossary: Glossary) -> list[bytes]:
+    return packed((offer if product_id else None for offer, product_id in confirmed), glossary)
 
 
 class NgramIndexes:
@@ -35,10 +40,15 @@ class NgramIndexes:
         )
 
     @classmethod
-    def of(cls, products: Sequence[Product], confirmed: Sequence[ConfirmedOffer]) -> Self:
+    def of(cls, products: Sequence[Product], confirmed: Sequence[ConfirmedOffer], glossary: Glossary = USUAL) -> Self:
         rows = {product.id: row for row, product in enumerate(products)}
         owners = [rows.get(match.product_id, NO_OWNER) for match in confirmed]
-        return cls.build(packed(products), packed(offer if id_ else None for offer, id_ in confirmed), owners)
+        return cls.build(packed(products, glossary), _offers(confirmed, glossary), owners)
+
+    def with_confirmed(self, confirmed: Sequence[ConfirmedOffer], glossary: Glossary) -> Self:
+        """The same offers, read by a glossary that changes no product."""
+        offers = index_arrays(_offers(confirmed, glossary), self.products)
+        return type(self)({**self._arrays, "confirmed": offers}, self.owners)
 
     def rebuilt(self) -> Self:
         """With what was added and removed folded in."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from offermatch.encoding.encoder import Encoder
+from offermatch.facts.glossary import Glossary
 from offermatch.facts.parsing import parse
 from offermatch.locks import SharedLock
 from offermatch.records import Offer, Product
@@ -27,15 +28,15 @@ _FEWEST_FOLDED, _MOST_REPLAYED = 100, 2_000
 
 
 class Catalog:
-    def __init__(self, store: Store, encoder: Encoder, indexes: Indexes | None = None) -> None:
+    def __init__(self, store: Store, encoder: Encoder, glossary: Glossary, indexes: Indexes | None = None) -> None:
         database = store.database
-        self.store, self._database, self._encoder = store, database, encoder
+        self.store, self._database, self._encoder, self.glossary = store, database, encoder, glossary
         self._lock, self._updating = SharedLock(), threading.RLock()
         self._remembered: dict[int, Product] = {}
         saved = indexes or Indexes.load(self._folder, database, encoder)
         if saved is None:
             _LOG.warning("%s: the indexes are missing, stale or damaged, and are built again.", self._folder.parent)
-        self._indexes = saved or Indexes.build(database, encoder)
+        self._indexes = saved or Indexes.build(database, encoder, glossary)
         self._built = self._indexes.version
         if saved is None:
             self._keep()
@@ -65,7 +66,7 @@ class Catalog:
                 self._keep()
 
     def _start_again(self) -> None:
-        indexes = Indexes.build(self._database, self._encoder)
+        indexes = Indexes.build(self._database, self._encoder, self.glossary)
         with self._lock.exclusive():
             self._indexes, self._built, self._remembered = indexes, indexes.version, {}
         self._keep()
@@ -78,8 +79,8 @@ class Catalog:
             added = [product for product, _ in products.from_row(sql, len(vectors))]
             removed, decided = products.removed_among(sql, changed), labels.after(sql, len(ngrams.confirmed))
             owners = labels.owners(sql, changes_since(sql, indexes.version, "decision"), changed)
-        encoded, records = self._encoder.encode_products(added, ()), packed(added)
-        offers = packed(verdict.offer if verdict.kind == "confirm" else None for verdict in decided)
+        encoded, records = self._encoder.encode_products(added, ()), packed(added, self.glossary)
+        offers = packed((one.offer if one.kind == "confirm" else None for one in decided), self.glossary)
         first = len(vectors)
         with self._lock.exclusive():
             for row, (vector, record) in enumerate(zip(encoded, records, strict=True), first):
@@ -141,7 +142,7 @@ class Catalog:
     def search(self, words: str, count: int) -> list[Product]:
         """For a person who looks a product up: by its id, and by its title's n-grams."""
         with self.indexes() as indexes:
-            rows = indexes.ngrams.products.search(parse(Offer(title=words)).packed, count)
+            rows = indexes.ngrams.products.search(parse(Offer(title=words), self.glossary).packed, count)
         return list(dict.fromkeys(filter(None, [self.product(words.strip()), *self.at_rows(rows).values()])))[:count]
 
     def confirmed_at(self, rows: Collection[int]) -> dict[int, Offer]:

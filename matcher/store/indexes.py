@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 
 from offermatch.encoding.encoder import Encoder
+from offermatch.facts.glossary import Glossary
 from offermatch.parallel import batched
 from offermatch.records import ConfirmedOffer
 from offermatch.retrieval.ngrams import NO_OWNER, NgramIndexes, packed
@@ -20,7 +21,7 @@ from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store import labels, products
 from offermatch.store.database import Database, Version
 
-INDEX_VERSION = 1  # raise it when the files, or the packed records in them, change
+INDEX_VERSION = 2  # raise it when the files, or the packed records in them, change
 _STAMP = "stamp.json"
 _BATCH = 50_000
 
@@ -34,7 +35,7 @@ class Indexes:
     version: Version
 
     @classmethod
-    def build(cls, database: Database, encoder: Encoder) -> Self:
+    def build(cls, database: Database, encoder: Encoder, glossary: Glossary) -> Self:
         """A product's row never changes, so no transaction keeps writers waiting while the products are encoded."""
         with database.reading() as sql:
             version, decided, live = database.version(), labels.after(sql, 0), products.liveness(sql)
@@ -45,9 +46,9 @@ class Indexes:
             with database.reading() as sql:
                 found = products.at_rows(sql, batch)
             vectors[list(found)] = encoder.encode_products(list(found.values()), confirmed)
-            for row, record in zip(found, packed(found.values()), strict=True):
+            for row, record in zip(found, packed(found.values(), glossary), strict=True):
                 records[row] = record
-        offers = packed(one.offer if one.kind == "confirm" else None for one in decided)
+        offers = packed((one.offer if one.kind == "confirm" else None for one in decided), glossary)
         rows = [NO_OWNER if (owner := owners[one.number]) is None else owner for one in decided]
         return cls(NgramIndexes.build(records, offers, rows), VectorIndex.build(vectors, np.array(live)), version)
 

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import shutil
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,8 +12,11 @@ from typing import Any, Self
 
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import ModelError
+from offermatch.facts.glossary import Glossary
 from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.ranking.ranker import Ranker
+from offermatch.records import Offer
+from offermatch.retrieval.candidates import Queries, Rows
 from offermatch.store import directory
 from offermatch.store.catalog import Catalog
 from offermatch.store.database import DATABASE
@@ -45,10 +49,12 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         """Tells whether stored probabilities came from these weights."""
-        ranker, scorer = self.ranker, self.ranker.scorer
-        trees = [one.text for one in (scorer.general, scorer.local) if one]
-        weights = [trees, scorer.sparse_weights, ranker.blend, ranker.calibration, self.encoder.checksum]
+        ranker, glossary = self.ranker, asdict(self.catalog.glossary)
+        weights = [ranker.scorer.texts, ranker.blend, ranker.calibration, self.encoder.checksum, glossary]
         return hashlib.sha256(json.dumps(weights).encode()).hexdigest()[:16]
+
+    def queries(self, offers: Sequence[Offer], excluded: Rows = (), hidden: Rows = ()) -> Queries:
+        return Queries.of(offers, self.encoder, excluded, hidden, self.catalog.glossary)
 
     def save(self, path: Path) -> None:
         """A new model's catalog lives at the first path that it is saved to. Any other path gets a copy."""
@@ -63,6 +69,7 @@ class Model:
                 shutil.copy(self.folder / "training-log.jsonl", folder)
                 self.ranker.save(folder / "ranker")
                 self.classifier.save(folder / "judge")
+                self.catalog.glossary.save(folder / "glossary.json")
                 thresholds = {"probability": self.thresholds.steps, "cosine": self.cosine_thresholds.steps}
                 (folder / "thresholds.json").write_text(json.dumps(thresholds))
                 (folder / "training.json").write_text(json.dumps(self.training, indent=1))
@@ -82,7 +89,7 @@ class Model:
         encoder, thresholds = Encoder(path / "encoder"), json.loads((path / "thresholds.json").read_text())
         return cls(
             folder=path.resolve(),
-            catalog=Catalog(store, encoder),
+            catalog=Catalog(store, encoder, Glossary.load(path / "glossary.json")),
             encoder=encoder,
             ranker=ranker,
             classifier=classifier,

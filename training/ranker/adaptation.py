@@ -26,15 +26,15 @@ _ROUNDS_A_CHECK = 15
 _MOST_ROUNDS = 195
 
 
-def top_candidates(group: QueryGroup, scorer: Scorer) -> QueryGroup:
+def top_candidates(group: QueryGroup) -> QueryGroup:
     """The best few. A right product behind them goes too: kept, it would teach that poor candidates are right."""
-    order = np.argsort(-scorer.general.scores(group.features), kind="stable")
+    order = np.argsort(-np.array(group.general), kind="stable")
     return group.among(order[:TOP_CANDIDATES].tolist())
 
 
 def adapt(general: Scorer, data: RankingData) -> tuple[Scorer, np.ndarray]:
     """The adapted scorer, and each candidate's score from one that never saw its offer's product."""
-    scores = general.general.scores(data.features)
+    scores = data.general
     offers = len({group.offer for group in data.groups})
     keys = (group.offer if group.product == NONE else group.product for group in data.groups)
     folds = np.array([zlib.crc32(str(key).encode()) % _FOLDS for key in keys])
@@ -44,7 +44,7 @@ def adapt(general: Scorer, data: RankingData) -> tuple[Scorer, np.ndarray]:
         sparse_weights, scores = _sparse_weights(data, scores, folds)
     if offers >= _FEWEST_FOR_TREES and len(set(folds)) == _FOLDS:
         local, scores = _trees(data, scores, folds, general.general.features.with_score())
-    return Scorer(general.general, sparse_weights, local), scores
+    return replace(general, sparse_weights=sparse_weights, local=local), scores
 
 
 def _sparse_weights(data: RankingData, scores: np.ndarray, folds: np.ndarray) -> tuple[dict[str, float], np.ndarray]:

@@ -10,7 +10,6 @@ from offermatch.encoding.encoder import Encoder
 from offermatch.progress import progress_bar, step
 from offermatch.ranking.ranker import USUAL_COSINE, Ranker
 from offermatch.ranking.scorer import Scorer
-from offermatch.ranking.trees import general_trees
 from offermatch.records import ConfirmedOffer
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
@@ -38,7 +37,7 @@ def fit_ranker(
     reviewed: Container[ConfirmedOffer] = (),
 ) -> FittedRanker:
     """The encoder was not trained on the `unseen` offers. Those in `reviewed` were answered by people."""
-    general = Scorer(general_trees("ranker", config.general_ranker))
+    general = Scorer.untrained("ranker", config.general_ranker)
     prior = expected_blend(sum(bool(match.product_id) for match in seen))
     ranker = Ranker(general, prior)
     room = max(config.max_ranker_offers - len(unseen), 0)
@@ -49,12 +48,12 @@ def fit_ranker(
 
         def groups_of(numbers: Sequence[int]) -> list[QueryGroup]:
             kept, done = [], bar.n
-            for group in query_groups(catalog, [offers[number] for number in numbers], config.seed):
-                kept.append(top_candidates(group, general)._replace(offer=numbers[group.offer]))
+            for group in query_groups(catalog, [offers[number] for number in numbers], config.seed, general=general):
+                kept.append(top_candidates(group)._replace(offer=numbers[group.offer]))
                 bar.update(done + group.offer + 1 - bar.n)
             return kept
 
-        data = RankingData.of(as_sampled(groups_of(given)) + as_reviewed(groups_of(by_people), general))
+        data = RankingData.of(as_sampled(groups_of(given)) + as_reviewed(groups_of(by_people)))
     if not data.groups:
         return FittedRanker(ranker, Thresholds([]), {})
     ranker.scorer, scores = step("ranker", show, lambda: adapt(general, data))

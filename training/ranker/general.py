@@ -22,12 +22,13 @@ from biip.checksums import gs1_standard_check_digit
 
 from offermatch.formats.reading import read_catalog, read_matches
 from offermatch.ranking.features import MATCH_FEATURES
-from offermatch.ranking.trees import GENERAL_TREES
+from offermatch.ranking.scorer import Scorer
 from offermatch.records import ConfirmedOffer, Product
 from offermatch.store.directory import checksum
 from offermatch.thresholds import USUAL_ABSENT
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
 from offermatch.training.ranker.duplicates import KnownPairs, fit_general_classifier, known_pairs, with_duplicates
+from offermatch.training.ranker.network import fit_network
 from offermatch.training.ranker.prevalence import as_sampled
 from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
 from offermatch.training.ranker.synthetic_shop import SyntheticShop
@@ -35,10 +36,10 @@ from offermatch.training.ranker.synthetic_shop import SyntheticShop
 OFFERS_PER_TASK = 1_500
 _BARCODED_PER_TASK = 100
 _ABSENT_SHARE = 0.5  # made up by hiding products, where a task has no absent offers of its own
-_CANDIDATES = 10
+_CANDIDATES = 8
 _SYNTHETIC_WEIGHT = 0.5
 _SHAPES = ((0.6, 1_000), (0.03, 800), (1.0, 200))  # the share of products with duplicates, and how many products
-_LIBRARIES = ("lightgbm", "numpy", "scipy", "regex", "tokenizers")
+_LIBRARIES = ("lightgbm", "numpy", "scipy", "regex", "tokenizers", "torch")
 _ROUNDS = 300
 _SETTINGS = {"learning_rate": 0.12, "num_leaves": 16, "lambda_l2": 20, "feature_fraction": 0.2, **REPRODUCIBLE}
 
@@ -90,19 +91,21 @@ def synthetic_training_set() -> TrainingSet:
     return sources
 
 
+def fit_general_ranker(groups: Sequence[QueryGroup], seed: int = 0) -> Scorer:
+    data, settings = RankingData.of(groups), {**_SETTINGS, "seed": seed}
+    trees = grow(booster(data, data.features, MATCH_FEATURES, np.zeros(len(data.right)), **settings), data, _ROUNDS)
+    return Scorer(frozen(trees, MATCH_FEATURES), network=fit_network(groups, seed).frozen(MATCH_FEATURES))
+
+
 def write_general(sources: Sequence[TrainingSet], folder: Path) -> None:
     """Fit and write the folder that `TrainingConfig.general_ranker` can name."""
-    data = RankingData.of(group for source in sources for group in source.groups)
-    ranker = grow(booster(data, data.features, MATCH_FEATURES, np.zeros(len(data.right)), **_SETTINGS), data, _ROUNDS)
+    ranker = fit_general_ranker([group for source in sources for group in source.groups])
     usual = [known for source in sources for known in source.usual]
     classifier = fit_general_classifier(usual, usual + [known for source in sources for known in source.unusual])
     folder.mkdir(parents=True, exist_ok=True)
-    for name, trees in (
-        ("pairs", classifier.scorer.general),
-        ("context", classifier.context),
-        ("ranker", frozen(ranker, MATCH_FEATURES)),
-    ):
-        trees.write(folder / f"{name}.txt")
+    classifier.context.write(folder / "context.txt")
+    classifier.scorer.write_general(folder, "pairs")
+    ranker.write_general(folder, "ranker")
 
 
 def _with_barcodes(
@@ -144,7 +147,7 @@ def provenance(tasks: Sequence[Path], folder: Path) -> dict[str, object]:
         "inputs": {"/".join(file.resolve().parts[-3:]): checksum(file) for file in inputs},
         "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
         "machine": platform.machine(),
-        "trees": {f"{name}.txt": checksum(folder / f"{name}.txt") for name in GENERAL_TREES},
+        "trees": {file.name: checksum(file) for file in sorted(folder.iterdir()) if file.stem != "provenance"},
     }
 
 

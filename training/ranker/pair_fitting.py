@@ -8,6 +8,7 @@ from scipy import optimize
 
 from offermatch.dedup.listings import Listings
 from offermatch.encoding.encoder import Encoder
+from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.progress import progress_bar, step
 from offermatch.ranking.blend import Blend
 from offermatch.ranking.pair_classifier import PairClassifier, pair_terms
@@ -30,6 +31,7 @@ class _Known(NamedTuple):
     records: tuple[Record, Record]
     features: np.ndarray
     differences: list[str]
+    score: float  # the general one
     same: bool
     group: int  # pairs of one group stay in one fold
     fresh: bool  # the encoder was not trained on it
@@ -43,17 +45,23 @@ def fit_classifier(
     encoder: Encoder,
     config: TrainingConfig,
     show: bool,
+    glossary: Glossary = USUAL,
 ) -> PairClassifier:
     """The encoder was trained on `seen` only."""
     classifier = PairClassifier.untrained(config.general_ranker)
     groups: list[QueryGroup] = []
     fresh: dict[int, tuple[Record, Record]] = {}
-    for source in (_from_matches(products, seen, unseen, classifier, config.seed, show), _from_marks(products, marked)):
-        for records, features, differences, same, group, is_fresh in source:
+    from_matches = _from_matches(products, seen, unseen, classifier, config.seed, show, glossary)
+    for source in (from_matches, _from_marks(products, marked, classifier, glossary)):
+        for records, features, differences, score, same, group, is_fresh in source:
             if is_fresh:
                 fresh[len(groups)] = records
             candidate = group if same else group + 1
-            groups.append(QueryGroup(len(groups), group, 1.0, [candidate], features[None], [differences], [False]))
+            groups.append(
+                QueryGroup(
+                    len(groups), group, 1.0, [candidate], features[None], [differences], [False], general=[score]
+                )
+            )
     data = RankingData.of(groups)
     if data.right.sum() < _FEWEST_SAME:
         return classifier
@@ -72,12 +80,13 @@ def _from_matches(
     general: PairClassifier,
     seed: int,
     show: bool,
+    glossary: Glossary,
 ) -> Iterator[_Known]:
     """The near pairs of a catalog into which the offers are mixed."""
     if len(seen) + len(unseen) < _FEWEST_MATCHES:
         return
     catalog = with_duplicates(products, [*unseen, *seen], 0.6, _MOST_PRODUCTS, seed)
-    listings = Listings(catalog.records)
+    listings = Listings(catalog.records, glossary=glossary)
     numbers = np.unique([catalog.products[rows[0]] for rows in listings.rows], return_inverse=True)[1]
     memorised = {text_of(match.offer) for match in seen}
     fresh = np.array([text_of(record) not in memorised for record in listings.records])
@@ -86,27 +95,39 @@ def _from_matches(
         for start in range(0, len(pairs), _BATCH):
             batch = pairs[start : start + _BATCH]
             features = listings.features(batch)
-            for row in np.flatnonzero(general.scorer.scores(features) > _PLAINLY_DIFFERENT).tolist():
+            scores = general.scorer.scores(features)
+            for row in np.flatnonzero(scores > _PLAINLY_DIFFERENT).tolist():
                 (first, second), (one, other) = numbers[batch[row]].tolist(), batch[row]
                 records, named = (listings.records[one], listings.records[other]), features.evidence.differences(row)
                 yield _Known(
-                    records, features.values[row].copy(), named, first == second, first, fresh[batch[row]].all()
+                    records,
+                    features.values[row].copy(),
+                    named,
+                    scores[row],
+                    first == second,
+                    first,
+                    fresh[batch[row]].all(),
                 )
             bar.update(len(batch))
 
 
-def _from_marks(products: Sequence[Product], marked: Sequence[MarkedPair]) -> Iterator[_Known]:
+def _from_marks(
+    products: Sequence[Product], marked: Sequence[MarkedPair], general: PairClassifier, glossary: Glossary
+) -> Iterator[_Known]:
     if not marked:
         return
-    listings = Listings(products)
+    listings = Listings(products, glossary=glossary)
     listing_of = {row: listing for listing, rows in enumerate(listings.rows) for row in rows}
     for start in range(0, len(marked), _BATCH):
         batch = marked[start : start + _BATCH]
         pairs = np.array([(listing_of[pair.first], listing_of[pair.second]) for pair in batch])
         features = listings.features(pairs)
+        scores = general.scorer.scores(features)
         for row, (pair, values) in enumerate(zip(batch, features.values.copy(), strict=True)):
             records = products[pair.first], products[pair.second]
-            yield _Known(records, values, features.evidence.differences(row), pair.same, pair.first, pair.held_out)
+            yield _Known(
+                records, values, features.evidence.differences(row), scores[row], pair.same, pair.first, pair.held_out
+            )
 
 
 def _blend(data: RankingData, scores: np.ndarray, cosines: np.ndarray) -> Blend:

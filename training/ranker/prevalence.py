@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize
 
-from offermatch.ranking.scorer import Scorer
 from offermatch.thresholds import absent_odds
 from offermatch.training.ranker.ranking_data import QueryGroup, RankingData
 
@@ -24,7 +23,7 @@ def as_sampled(groups: Sequence[QueryGroup]) -> list[QueryGroup]:
     return [group._replace(offset=offset) for group in groups]
 
 
-def as_reviewed(groups: Sequence[QueryGroup], general: Scorer) -> list[QueryGroup]:
+def as_reviewed(groups: Sequence[QueryGroup]) -> list[QueryGroup]:
     """For people's answers, which are mostly about the doubtful offers of a feed.
 
     Their share of absent ones says little, so they teach what tells offers apart and not how many are absent: their
@@ -33,7 +32,7 @@ def as_reviewed(groups: Sequence[QueryGroup], general: Scorer) -> list[QueryGrou
     data = RankingData.of(groups)
     if not data.groups:
         return []
-    scores = general.general.scores(data.features)
+    scores = data.general
 
     def objective(offset: float) -> float:
         return float(data.losses(scores + offset).sum() + (offset / _OFFSET_SPREAD) ** 2 / 2)

@@ -1,6 +1,7 @@
 """Confirmed offers as query groups: lists of candidates with a right answer, or with none."""
 
 import random
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,10 +10,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from offermatch.facts.glossary import USUAL, Glossary
+from offermatch.facts.parsing import parse
 from offermatch.ranking.features import Features, candidate_features
 from offermatch.ranking.groups import Groups
+from offermatch.ranking.scorer import Scorer
 from offermatch.records import ConfirmedOffer, Product
-from offermatch.retrieval.candidates import BY_TITLE, Candidates, Queries, retrieve
+from offermatch.retrieval.candidates import BY_TITLE, Candidates, Queries, Rows, retrieve
 from offermatch.retrieval.ngrams import NgramIndexes
 from offermatch.thresholds import USUAL_ABSENT
 
@@ -25,12 +29,22 @@ class LabelledCatalog(NamedTuple):
     ngrams: NgramIndexes
     rows: dict[str, int]  # of each product id
     labelled: Sequence[ConfirmedOffer]
+    glossaries: Sequence[Glossary] = (USUAL,)  # for each fold of the products, one that learned nothing from it
 
     @classmethod
-    def of(cls, products: Sequence[Product], labelled: Sequence[ConfirmedOffer]) -> Self:
-        return cls(
-            NgramIndexes.of(products, labelled), {product.id: row for row, product in enumerate(products)}, labelled
+    def of(cls, products: Sequence[Product], labelled: Sequence[ConfirmedOffer], glossary: Glossary = USUAL) -> Self:
+        rows = {product.id: row for row, product in enumerate(products)}
+        return cls(NgramIndexes.of(products, labelled, glossary), rows, labelled, (glossary,))
+
+    def queries(self, offers: Sequence[ConfirmedOffer], hidden: Rows) -> Queries:
+        parsed = [parse(one.offer, self.glossaries[fold_of(one, len(self.glossaries))]) for one in offers]
+        return Queries(
+            [one.offer for one in offers], parsed, [one.packed for one in parsed], None, [()] * len(offers), hidden
         )
+
+
+def fold_of(match: ConfirmedOffer, folds: int) -> int:
+    return zlib.crc32((match.product_id or match.offer.title).encode()) % folds
 
 
 class QueryGroup(NamedTuple):
@@ -43,6 +57,8 @@ class QueryGroup(NamedTuple):
     hard_conflict: list[bool]
     is_absent: bool = False  # really, or with its product hidden
     offset: float = 0.0  # what its source's share of absent offers adds to every score
+    general: Sequence[float] = ()  # the general scorer's scores
+    tokens: Sequence[np.ndarray] = ()  # or, for training one, the features of each candidate's tokens
 
     def among(self, kept: Sequence[int]) -> "QueryGroup":
         return self._replace(
@@ -50,6 +66,8 @@ class QueryGroup(NamedTuple):
             features=self.features[list(kept)],
             differences=[self.differences[n] for n in kept],
             hard_conflict=[self.hard_conflict[n] for n in kept],
+            general=[self.general[n] for n in kept] if self.general else (),
+            tokens=[self.tokens[n] for n in kept] if self.tokens else (),
         )
 
 
@@ -89,6 +107,11 @@ class RankingData:
         """For each candidate, its group."""
         return self.spans.owner
 
+    @property
+    def general(self) -> np.ndarray:
+        """For each candidate, the general scorer's score."""
+        return np.array([score for group in self.groups for score in group.general])
+
     def part(self, used: np.ndarray) -> "RankingData":
         return RankingData.of(compress(self.groups, used))
 
@@ -111,11 +134,16 @@ class RankingData:
 
 
 def query_groups(
-    catalog: LabelledCatalog, offers: Sequence[ConfirmedOffer], seed: int, absent: float = USUAL_ABSENT
+    catalog: LabelledCatalog,
+    offers: Sequence[ConfirmedOffer],
+    seed: int,
+    absent: float = USUAL_ABSENT,
+    general: Scorer | None = None,
 ) -> Iterator[QueryGroup]:
     """Two groups an offer: one as it is, and one with its product taken out of the catalog.
 
     An offer never sees itself among the confirmed offers, and half of the offers see none of their product's.
+    The groups hold the scores of `general`, or without it what a general scorer is trained on.
     """
     rng, hidden_share = random.Random(seed), hidden_weight(offers, absent)
     by_product = defaultdict(list)
@@ -127,11 +155,11 @@ def query_groups(
         for match in batch:
             zero_shot, own = rng.random() < 0.5, by_product[match.product_id] if match.product_id else ()
             hidden.append([row for row in own if zero_shot or catalog.labelled[row] == match])
-        queries = Queries.of([match.offer for match in batch], hidden=hidden)
+        queries = catalog.queries(batch, hidden)
         candidates = retrieve(queries, catalog.ngrams, by_title=BY_TITLE + 1, prune=False)
         products = np.array([catalog.rows.get(match.product_id, NONE) for match in batch])
         features = candidate_features(candidates, catalog.ngrams)
-        for group in _with_and_without(candidates, features, products, hidden_share):
+        for group in _with_and_without(candidates, features, products, hidden_share, general):
             yield group._replace(offer=start + group.offer)
 
 
@@ -142,20 +170,33 @@ def hidden_weight(offers: Sequence[ConfirmedOffer], wanted: float) -> float:
 
 
 def _with_and_without(
-    candidates: Candidates, features: Features, products: np.ndarray, hidden_share: float
+    candidates: Candidates, features: Features, products: np.ndarray, hidden_share: float, general: Scorer | None
 ) -> Iterator[QueryGroup]:
     """`products` gives each offer's right row."""
     is_wrong = candidates["row"] != products[candidates["offer"]]
-    without = np.zeros_like(features.values)
-    without[is_wrong] = features.among(is_wrong).values
-    groups, conflicts = Groups.of(candidates["offer"]), features.evidence.hard_conflict
-    for offer, start, end in zip(groups.keys.tolist(), groups.starts, groups.ends, strict=True):
-        span, differences = slice(start, end), list(map(features.evidence.differences, range(start, end)))
-        rows, values = candidates["row"][span].tolist(), features.values[span].copy()
-        whole = QueryGroup(offer, int(products[offer]), 1.0, rows, values, differences, conflicts[span].tolist())
-        if is_wrong[span].all():
+    is_found = np.isin(candidates["offer"], candidates["offer"][~is_wrong])
+    without = _groups(candidates.among(is_wrong & is_found), features.among(is_wrong & is_found), products, general)
+    hidden = {group.offer: group for group in without}
+    for whole in _groups(candidates, features, products, general):
+        if whole.product not in whole.rows:
             yield whole._replace(is_absent=whole.product == NONE)
-        else:
-            yield whole._replace(weight=1 - hidden_share)
-            hidden = whole._replace(weight=hidden_share, features=without[span], is_absent=True)
-            yield hidden.among(np.flatnonzero(is_wrong[span]).tolist())
+            continue
+        yield whole._replace(weight=1 - hidden_share)
+        if whole.offer in hidden:
+            yield hidden[whole.offer]._replace(weight=hidden_share, is_absent=True)
+
+
+def _groups(
+    candidates: Candidates, features: Features, products: np.ndarray, general: Scorer | None
+) -> Iterator[QueryGroup]:
+    groups, evidence = Groups.of(candidates["offer"]), features.evidence
+    conflicts, scores = evidence.hard_conflict.tolist(), general.scores(features).tolist() if general else []
+    for offer, start, end in zip(groups.keys.tolist(), groups.starts, groups.ends, strict=True):
+        span, places = slice(start, end), range(start, end)
+        rows, values = candidates["row"][span].tolist(), features.values[span].copy()
+        differences = [evidence.differences(place) if general else [] for place in places]
+        tokens = [] if general else [evidence.tokens(place).astype(np.float16) for place in places]
+        product = int(products[offer])
+        yield QueryGroup(
+            offer, product, 1.0, rows, values, differences, conflicts[span], False, 0, scores[span], tokens
+        )

@@ -1,10 +1,12 @@
 """A synthetic shop, whose labels are certain: it teaches the general ranker what public data shows too rarely.
 
 Its products come in families that differ in one fact. Its offers restate a product, name a sibling that the catalog
-lacks, leave the deciding fact out, or are an accessory or another brand's lookalike.
+lacks, leave the deciding fact out, or are an accessory or another brand's lookalike. Some are written as a till would, or in
+another language.
 """
 
 import random
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product as combinations
@@ -18,6 +20,7 @@ _SYLLABLES = {
     "cyrillic": [consonant + vowel for consonant in "бвгдзклмнпрст" for vowel in "аеиоу"],
     "han": [chr(point) for point in range(0x5200, 0x5600)],
 }
+_VOWELS = "aeiouаеиоу"
 _COLOURS = ("black", "white", "red", "blue", "green", "grey", "silver", "pink", "navy")
 _FOR = {"latin": ("for", "compatible with", "für", "pour"), "cyrillic": ("для",), "han": ("适用",)}
 
@@ -40,6 +43,7 @@ class SyntheticShop:
         self._kinds = [tuple(self._word(2) for _ in range(rng.randint(1, 3))) for _ in range(2 + families // 3)]
         self._flavours = [self._word(2) for _ in range(12)]
         self._noise = [self._word(2) for _ in range(60)]
+        self._translations: dict[str, str] = defaultdict(lambda: self._word(3))
         self.products: list[Product] = []
         self.offers: list[ConfirmedOffer] = []
         for _ in range(families):
@@ -72,8 +76,12 @@ class SyntheticShop:
             self.products.append(product)
             for _ in range(2):
                 self._offer(self._restated(item), product.id)
+            if rng.random() < 0.3:
+                self._offer(self._reworded(item), product.id)
         for text, chance in (
             (self._restated(family[-1]), 0.5),
+            (self._reworded(family[-1]), 0.2),
+            (self._twin(listed[0]), 0.4),
             (self._restated(replace(listed[0], brand=self._word(3)), complete=True), 0.15 * (not base.has_code)),
             (f"{self._word(2)} {self._word(2)} {rng.choice(_FOR[self._script])} {self._title(listed[0])}", 0.15),
         ):
@@ -108,6 +116,31 @@ class SyntheticShop:
                 rng.choice(self._noise),
             )
         return self._joined(parts)
+
+    def _reworded(self, item: _Item) -> str:
+        """Its words cut short or translated. Its brand, numbers and sizes stay."""
+        rng = self._rng
+        is_translated = self._script == "han" or rng.random() < 0.5
+
+        def changed(word: str) -> str:
+            if not word.isalpha() or word.isupper() or word in _COLOURS or rng.random() < 0.15:
+                return word
+            if is_translated:
+                return self._translations[word]
+            return rng.choice((word[: rng.randint(3, 4)], word[0] + "".join(c for c in word[1:] if c not in _VOWELS)))
+
+        words = [changed(word) for word in (item.line, item.modifier, *item.kind)]
+        rng.shuffle(words)
+        return self._joined([item.brand, *words, *(changed(rng.choice(fact)) for fact in item.facts)])
+
+    def _twin(self, item: _Item) -> str:
+        """The product's own title with one word put in, replaced or respelled: another product of the same maker."""
+        rng, word = self._rng, self._rng.choice((self._word(2), self._rng.choice(self._flavours)))
+        changes = [replace(item, modifier=word), replace(item, kind=(*item.kind[:-1], word))]
+        if len(item.brand) > 5:
+            changes.append(replace(item, brand=item.brand[:3] + self._word(1) + item.brand[-2:]))
+        title = self._title(rng.choice(changes))
+        return title if all(title != product.title for product in self.products[-5:]) else f"{title} {self._word(2)}"
 
     def _joined(self, parts: list[str]) -> str:
         text = " ".join(filter(None, parts))
