@@ -13,10 +13,6 @@ _NOTATION = Pattern(
     r"|(?P<width>[1-3][0-9]5) (?P<profile>[2-8][05]) (?P<rim>1[2-9]|2[0-3])"
     r"|['’](?P<year>[0-9]{2}))(?![\w'’])"
 )
-_SIZE_LABEL = Pattern(
-    r"\b(?:size|(?<![0-9] )gr|grosse|taille|talla|taglia|maat|rozmiar|размер)[.: ]{1,2}"
-    r"(?=(?:[2-5]?x*[sl]|m|small|medium|large|[2-5][0-9]/[2-4][0-9]|[2-4][0-9][a-g])\b)"
-)
 _PRICE = Pattern(r"[$£€][0-9]+[.,][0-9]{2}(?![0-9])")  # a gift card's "$50" is a fact
 _LATEST_YEAR = 40  # '41 is of the last century
 
@@ -26,7 +22,7 @@ def in_usual_notation(text: str) -> str:
     if not text.isascii():
         text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
         text = _MIXED_WORD.sub(_in_one_alphabet, text)
-    return str(_NOTATION.sub(_usual, _SIZE_LABEL.sub("", _PRICE.sub("", text))))
+    return str(_NOTATION.sub(_usual, _PRICE.sub("", text)))
 
 
 def _in_one_alphabet(word: regex.Match[str]) -> str:

@@ -15,7 +15,7 @@ from offermatch.facts.glossary import USUAL, Glossary, Scales
 from offermatch.facts.notations import in_usual_notation
 from offermatch.facts.patterns import Pattern
 from offermatch.facts.quantities import Quantity, parse_quantities
-from offermatch.facts.scales import extra_sizes, parse_scales
+from offermatch.facts.scales import extra_sizes, parse_scales, without_size_labels
 from offermatch.facts.tokens import Token, compounds_of
 from offermatch.facts.variants import (
     ACCESSORY_NOUN,
@@ -220,10 +220,10 @@ def _in_latin(word: str) -> str:
 def parse(record: Record, glossary: Glossary = USUAL) -> ParsedRecord:
     text = in_usual_notation(fold(text_of(record)[:MAX_CHARACTERS])[:MAX_CHARACTERS])
     text, condition, condition_words = without_condition(record, text)
+    scales, text = parse_scales(text), without_size_labels(text)
     quantities = parse_quantities(text)
     compounds, squeezed = compounds_of(text, quantities)
     tokens, stated = glossary.applied(list(chain.from_iterable(compounds)))
-    scales = parse_scales(text)
     for scale, first, last in stated:
         scales.setdefault(scale, {})[first.key] = text[first.position : last.position + last.end - last.start]
     if condition:

@@ -7,10 +7,9 @@ from offermatch.facts.variants import NUMERALS, ORDINALS
 TYRE = "tyre"
 
 _VALUE = r"(?P<value>[0-9]{1,2}(?:[.,]5)?)(?![\p{L}0-9\"]|[.,/-][0-9]| ?[x×] ?[0-9]| (?:[cm]m|in|inch|oz|g|kg|ml|l)\b)"
-_SIZE = Pattern(
-    r"\b(?:(?P<system>eu|uk|us)r?(?: size)?|size|(?<![0-9] )gr|grosse|taille|pointure|talla|taglia|maat|rozmiar|размер)"
-    rf"[.: ]{{1,2}}{_VALUE}"
-)
+_LABEL = r"size|(?<![0-9] )gr|grosse|taille|pointure|talla|taglia|maat|rozmiar|размер"
+_SIZE = Pattern(rf"\b(?:(?P<system>eu|uk|us)r?(?: size)?|{_LABEL})[.: ]{{1,2}}{_VALUE}")
+_BEFORE_SIZE = Pattern(rf"\b(?:{_LABEL})[.: ]{{1,2}}(?=(?:[2-5]?x*-?(?:s|m|l|small|medium|large)|[2-5][0-9][a-g]?)\b)")
 _TYRE = Pattern(r"\b([1-3][0-9]5)[/ ]([2-8][05]) ?z?r ?([12][0-9])(?![0-9])")
 _GENERATION = Pattern(
     r"\b(?:(?:([0-9]{1,2})(?:st|nd|rd|th|\.)|(\L<ordinals>))[ -]gen(?:eration)?"
@@ -64,6 +63,11 @@ def parse_scales(text: str) -> dict[str, dict[str, str]]:
     for found in _NUMERAL.finditer(text) if _NUMERAL_START.search(text) else ():
         scales.setdefault(f"{NUMBERS} after {found[1]}", {})[NUMERALS[found[2]]] = found[2]
     return scales
+
+
+def without_size_labels(text: str) -> str:
+    """The word "size" before a size adds nothing to it."""
+    return str(_BEFORE_SIZE.sub("", text))
 
 
 def _rounded(number: str) -> float:

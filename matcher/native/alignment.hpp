@@ -144,12 +144,14 @@ inline std::optional<SharedCode> shared_code(const ParsedRecord& first, const Pa
 
 // A till's abbreviation, initials, or a title that is cut off, for words that nothing else explains.
 inline void read_abbreviations(Side& side, Side& other) {
-    constexpr double ABBREVIATED = 0.75;
+    constexpr double ABBREVIATED = 0.85;
     const auto& theirs = other.parsed.tokens;
     for (const Token& token : side.parsed.tokens) {
         if (token.kind != WORD || side.quality_of(token) == 1 || token.key.size() < 2) continue;
         View letters = token.key;
-        int vowels = how_many(letters.substr(1, letters.size() - 1 - ends_with(letters, U"y")), is_vowel);
+        bool has_open_end =
+            letters.back() == 'y' || (letters.back() == 'e' && letters.size() > 2 && token.stats.rarity == 1);
+        int vowels = how_many(letters.substr(1, letters.size() - 1 - has_open_end), is_vowel);
         size_t end = token.position + letters.size();
         // A word of the catalog stands for itself, unless it shows that it was cut.
         bool is_last = &token == &side.parsed.tokens.back();

@@ -11,7 +11,7 @@ import argparse
 import json
 import platform
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 from biip.checksums import gs1_standard_check_digit
 
-from offermatch.formats.reading import read_catalog, read_matches
+from offermatch.formats.reading import as_offer, read_catalog, read_matches
 from offermatch.ranking.features import MATCH_FEATURES
 from offermatch.ranking.scorer import Scorer
 from offermatch.records import ConfirmedOffer, Product
@@ -34,7 +34,7 @@ from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup,
 from offermatch.training.ranker.synthetic_shop import SyntheticShop
 
 OFFERS_PER_TASK = 1_500
-_BARCODED_PER_TASK = 100
+_BARCODED_PER_TASK, _SIBLINGS_PER_TASK = 100, 200
 _ABSENT_SHARE = 0.5  # made up by hiding products, where a task has no absent offers of its own
 _CANDIDATES = 8
 _SYNTHETIC_WEIGHT = 0.5
@@ -63,13 +63,25 @@ def task_training_set(task: Path, for_dedup: bool = True) -> TrainingSet:
     share = USUAL_ABSENT if absent else _ABSENT_SHARE
     groups = list(query_groups(LabelledCatalog.of(products, matches), offers[::2] + absent[::2], 0, share))
     unlabelled = offers[1::2] + absent[1::2] + barcoded[:_BARCODED_PER_TASK]
-    groups += query_groups(LabelledCatalog.of(products, []), unlabelled, 0, share)
-    groups = list(map(_nearest, as_sampled(groups)))
+    bare = LabelledCatalog.of(products, [])
+    groups += query_groups(bare, unlabelled, 0, share)
+    groups = list(map(_nearest, [*as_sampled(groups), *_siblings(bare, plain, rng)]))
     if not for_dedup:
         return TrainingSet(groups, [], [])
     shapes = [known_pairs(with_duplicates(plain, matches, *shape, seed=0)) for shape in _SHAPES]
     shapes.insert(0, known_pairs(with_duplicates(products, barcoded, 0.6, 2 * _BARCODED_PER_TASK, seed=1)))
     return TrainingSet(groups, shapes[:2], shapes[2:])
+
+
+def _siblings(catalog: LabelledCatalog, products: Sequence[Product], rng: random.Random) -> Iterator[QueryGroup]:
+    """A product's own title, as an offer, with the product and without it. Its siblings are then absent near twins."""
+    sample = rng.sample(products, min(len(products), _SIBLINGS_PER_TASK))
+    offers = [ConfirmedOffer(replace(as_offer(one), description="", price=None), one.id) for one in sample]
+    covers = [MATCH_FEATURES.columns[name] for name in ("offer_cover", "product_cover")]
+    for group in query_groups(catalog, offers, 0, _ABSENT_SHARE):
+        # Public catalogs hold duplicates. Where no word differs, the label is not believed.
+        if not (group.is_absent and (group.features[:, covers] == 1).all(1).any()):
+            yield group
 
 
 def _nearest(group: QueryGroup) -> QueryGroup:

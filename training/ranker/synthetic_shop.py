@@ -1,8 +1,8 @@
 """A synthetic shop, whose labels are certain: it teaches the general ranker what public data shows too rarely.
 
 Its products come in families that differ in one fact. Its offers restate a product, name a sibling that the catalog
-lacks, leave the deciding fact out, or are an accessory or another brand's lookalike. Some are written as a till would, or in
-another language.
+lacks, leave the deciding fact out, or are an accessory or another brand's lookalike. Some are written as a till would
+write them, or in another language.
 """
 
 import random
@@ -60,9 +60,11 @@ class SyntheticShop:
         ]
         makers += [self._colours, self._sizes, self._flavour_words]
         chosen = sorted(rng.sample(range(len(makers)), rng.choice((1, 1, 2, 2))))
-        axes = [
-            rng.sample(values, min(len(values), 3)) for values in (makers[n]() for n in chosen if n or 1 not in chosen)
-        ]
+        # A few families are a full grid, as the colours and sizes of clothes are.
+        is_grid = rng.random() < 0.15
+        chosen = [rng.choice((5, 7)), rng.choice((3, 6))] if is_grid else chosen
+        made = (makers[n]() for n in chosen if n or 1 not in chosen)
+        axes = [rng.sample(values, min(len(values), 3 + is_grid)) for values in made]
         base = _Item(
             rng.choice(self._brands), self._word(2) * (rng.random() < 0.7), rng.choice(self._kinds), (), 2 in chosen
         )
@@ -70,13 +72,13 @@ class SyntheticShop:
         if rng.random() < 0.3:
             family = family[:2] + [replace(item, modifier=rng.choice(self._flavours)) for item in family[:2]]
         rng.shuffle(family)
-        listed = family[: rng.randint(1, min(len(family) - 1, 5))]
+        listed = family[: -1 if is_grid else rng.randint(1, min(len(family) - 1, 5))]
         for item in listed:
             product = Product(id=str(len(self.products)), title=self._title(item))
             self.products.append(product)
-            for _ in range(2):
+            for _ in range(1 if is_grid else 2):
                 self._offer(self._restated(item), product.id)
-            if rng.random() < 0.3:
+            if rng.random() < 0.4:
                 self._offer(self._reworded(item), product.id)
         for text, chance in (
             (self._restated(family[-1]), 0.5),
@@ -120,7 +122,7 @@ class SyntheticShop:
     def _reworded(self, item: _Item) -> str:
         """Its words cut short or translated. Its brand, numbers and sizes stay."""
         rng = self._rng
-        is_translated = self._script == "han" or rng.random() < 0.5
+        is_translated = self._script == "han" or rng.random() < 0.35
 
         def changed(word: str) -> str:
             if not word.isalpha() or word.isupper() or word in _COLOURS or rng.random() < 0.15:
