@@ -65,10 +65,10 @@ def test_does_not_say(offer, product, words):
     assert words not in "; ".join(said(offer, product))
 
 
-def test_what_moved_the_score_most_comes_first():
+def test_after_the_differences_comes_what_moved_the_score_most():
     titles = "Darvik KRT5520B oven", "Darvik KRT-5520B Steam Oven"
-    assert said(*titles, code=3)[0].startswith("model code")
-    assert said(*titles, words=3)[0].startswith("both say")
+    assert said(*titles, code=3)[1].startswith("model code")
+    assert said(*titles, words=3)[1].startswith("both say")
 
 
 @seed(1)

@@ -18,6 +18,7 @@ from offermatch.training.evaluation.metrics import mean
 _AUDITS = 3
 _MOSTLY_ABSENT = 40  # percent; such a task is a feed
 _COLUMNS = {"precision": "Precision", "automated": "Automated", "review": "Review", "missed": "Missed"}
+_RANKING = {"top1": "Top-1", "coverage_95": "Coverage at 95%"}
 _CASES = {
     "match": "`match`, no labels",
     "feed": "`feed`, no labels",
@@ -53,7 +54,9 @@ def measure(setup: Setup, task: Task, case: str) -> Row:
         return {**about, "size": size, **means(draws, _COLUMNS)}
     with model_copy(setup, task, "labels" in case) as matcher:
         if case.startswith("match"):
-            return {**about, **_scores(task, matcher.match_many(task.offers))}
+            matches = matcher.match_many(task.offers)
+            ranked = task.score_matches(matches)
+            return {**about, **{name: ranked[name] for name in _RANKING}, **_scores(task, matches)}
         feed = matcher.feed(task.offers)
         estimated = sum(seller.absent_share * seller.offers for seller in feed.sellers) / len(feed)
         return {**about, "estimated": percent(estimated), **_scores(task, list(feed))}
@@ -99,5 +102,9 @@ def report(results: ResultFile) -> Tables:
         }
         if rows:
             tables[title] = table("Means", rows, {**_COLUMNS, "lowest": "Lowest precision"})
+    ranked = [row for row in results.rows() if row["absent"] >= _MOSTLY_ABSENT and "top1" in row]
+    if by_case := grouped(ranked, "case"):
+        rows = {_CASES[case]: means(found, _RANKING) for case, found in by_case.items()}
+        tables["Ranking on the feeds"] = table("Means", rows, _RANKING)
     each = {row["task"]: row for row in results.rows(case="feed")}
     return tables | {"Each feed": table("Task", each, {"absent": "Absent", "estimated": "Estimated", **_COLUMNS})}

@@ -44,7 +44,7 @@ def _readings(written: str) -> Iterator[str]:
 
 def _is_placeholder(body: str) -> bool:
     """Such as 9999999999994, 1000000000009 or 1234567890128."""
-    return len(set(body)) == 1 or not body[1:].strip("0") or (len(body) > 6 and any(body in row for row in _COUNTING))
+    return len(set(body)) == 1 or body[1:] == "0" * 11 or (len(body) > 6 and any(body in row for row in _COUNTING))
 
 
 def _is_isbn_10(written: str) -> bool:

@@ -17,7 +17,7 @@ _WORDS = {
     "refurbished": r"refurb\w*|renewed|recondition\w+|recondicionad[oa]|reacondicionad[oa]|ricondizionat[oa]"
     r"|generaluberholt\w*|odnowion[aey]|восстановленн\w+|翻新|整備済み?|리퍼",
     "used": r"(?<!(?:be|when|widely|commonly) )used(?! (?:for|with|in|to|as|by|on)\b)|pre[ -]?owned|second[ -]?hand"
-    r"|like new|gebraucht(?:e[rs]?)?|d'occasion|usad[oa]|usat[oa]|segunda mano|tweedehands|uzywan[aey]|б/у"
+    r"|like new|grade [bc]|gebraucht(?:e[rs]?)?|d'occasion|usad[oa]|usat[oa]|segunda mano|tweedehands|uzywan[aey]|б/у"
     r"|中古|二手|중고|มือสอง|مستعمل",
     "opened": r"open[ -]box|ex[ -](?:display|demo)|b[ -](?:ware|stock)|powystawow[aey]|resigilat[ae]?|уценк[аи]",
 }

@@ -204,7 +204,7 @@ class Reader(Generic[R]):
         if _SCIENTIFIC.fullmatch(record.gtin):
             self._note("barcodes that a spreadsheet rounded (export that column as text)", number, record.gtin)
         elif record.gtin and not parse_barcodes(record.gtin):
-            self._note("barcodes that are not valid, and are ignored", number, record.gtin)
+            self._note("barcodes that are not valid or are a shop's own, and are ignored", number, record.gtin)
         if _SCIENTIFIC.fullmatch(record.id):
             self._note("ids that a spreadsheet rounded (export that column as text)", number, record.id)
         if not has_title(record):

@@ -28,7 +28,7 @@ inline double likeness(const Token& mine, const Token& theirs, double similarity
     // A word that the catalog has is no misspelling of another, and more than a slip or two make another name.
     bool are_known = mine.stats.rarity < 1 && theirs.stats.rarity < 1;
     int apart = letters_apart(key, word, similarity), grown = std::abs(count_of(key) - count_of(word));
-    bool is_slip = apart <= (shorter >= 10 && !are_known ? 4 : 2) && grown <= 1;
+    bool is_slip = apart <= (shorter >= 12 && !are_known ? 4 : 2) && grown <= 1;
     if (similarity >= 0.8 && is_slip && !(are_known && mine.stats.separates > 0 && theirs.stats.separates > 0))
         return 0.9 * similarity;
     return (similarity >= 0.8 || start >= 5 ? 0.55 : 0.4) * similarity;

@@ -147,7 +147,8 @@ inline void lone_swap(const Pair& pair, Conflicts& found) {
                any(tokens, [](auto token) { return is_long_word(*token); });
     };
     const ParsedRecord &offer = pair.offer.parsed, &product = pair.product.parsed;
-    if (!is_stretch(mine) || !is_stretch(theirs) || same_code(pair) || offer.shares_barcode(product) ||
+    bool is_code_enough = same_code(pair) || (pair.has_long_code() && mine.size() + theirs.size() > 2);
+    if (!is_stretch(mine) || !is_stretch(theirs) || is_code_enough || offer.shares_barcode(product) ||
         mine[0] - offer.tokens.data() != theirs[0] - product.tokens.data() || mine[0] == offer.tokens.data() ||
         offer.tokens.size() - mine.size() != product.tokens.size() - theirs.size() ||
         offer.tokens.size() < 2 * mine.size() + 1)
