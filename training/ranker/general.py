@@ -11,7 +11,7 @@ import argparse
 import json
 import platform
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -65,7 +65,7 @@ def task_training_set(task: Path, for_dedup: bool = True) -> TrainingSet:
     unlabelled = offers[1::2] + absent[1::2] + barcoded[:_BARCODED_PER_TASK]
     bare = LabelledCatalog.of(products, [])
     groups += query_groups(bare, unlabelled, 0, share)
-    groups = list(map(_nearest, [*as_sampled(groups), *_siblings(bare, plain, rng)]))
+    groups = list(map(_nearest, [*as_sampled(groups), *as_sampled(_siblings(bare, plain, rng))]))
     if not for_dedup:
         return TrainingSet(groups, [], [])
     shapes = [known_pairs(with_duplicates(plain, matches, *shape, seed=0)) for shape in _SHAPES]
@@ -73,15 +73,17 @@ def task_training_set(task: Path, for_dedup: bool = True) -> TrainingSet:
     return TrainingSet(groups, shapes[:2], shapes[2:])
 
 
-def _siblings(catalog: LabelledCatalog, products: Sequence[Product], rng: random.Random) -> Iterator[QueryGroup]:
+def _siblings(catalog: LabelledCatalog, products: Sequence[Product], rng: random.Random) -> list[QueryGroup]:
     """A product's own title, as an offer, with the product and without it. Its siblings are then absent near twins."""
     sample = rng.sample(products, min(len(products), _SIBLINGS_PER_TASK))
     offers = [ConfirmedOffer(replace(as_offer(one), description="", price=None), one.id) for one in sample]
     covers = [MATCH_FEATURES.columns[name] for name in ("offer_cover", "product_cover")]
-    for group in query_groups(catalog, offers, 0, _ABSENT_SHARE):
+    return [
+        group._replace(weight=group.weight * _SYNTHETIC_WEIGHT)
+        for group in query_groups(catalog, offers, 0, _ABSENT_SHARE)
         # Public catalogs hold duplicates. Where no word differs, the label is not believed.
-        if not (group.is_absent and (group.features[:, covers] == 1).all(1).any()):
-            yield group
+        if not (group.is_absent and (group.features[:, covers] == 1).all(1).any())
+    ]
 
 
 def _nearest(group: QueryGroup) -> QueryGroup:

@@ -13,24 +13,27 @@ from offermatch.ranking.network import Network
 from offermatch.training.ranker.ranking_data import QueryGroup
 
 _POOLED = 16
-_EPOCHS, _BATCH, _LEARNING_RATE, _WEIGHT_DECAY, _DROPOUT = 6, 128, 4e-3, 0.1, 0.1
+_LEAST_KNOWN = 0.2
+_EPOCHS, _BATCH, _LEARNING_RATE, _WEIGHT_DECAY, _DROPOUT = 6, 128, 4e-3, 0.1, 0.15
 
 
 class PairNetwork(nn.Module):
     def __init__(self, sample: np.ndarray) -> None:
         """Features are scaled by this sample of their rows."""
         super().__init__()
-        values = _damped(torch.from_numpy(sample))
+        # A feature that few catalogs have is left to the trees: the network would answer wildly where it comes up.
+        self.columns = np.flatnonzero(np.mean(~np.isnan(sample), 0) >= _LEAST_KNOWN)
+        values = _damped(torch.from_numpy(sample[:, self.columns]))
         self.mean = values.nanmean(0).nan_to_num()
         self.spread = (values - self.mean).square().nanmean(0).sqrt().nan_to_num() + 0.05
-        self.unknown = nn.Parameter(torch.zeros(sample.shape[1]))  # what a feature without a value counts as
+        self.unknown = nn.Parameter(torch.zeros(len(self.columns)))  # what a feature without a value counts as
         self.token_1, self.token_2 = nn.Linear(len(TOKEN_FEATURES.columns), 32), nn.Linear(32, _POOLED)
-        self.pair_1 = nn.Linear(sample.shape[1] + 2 * _POOLED, 48)
+        self.pair_1 = nn.Linear(len(self.columns) + 2 * _POOLED, 48)
         self.pair_2, self.pair_3, self.dropout = nn.Linear(48, 32), nn.Linear(32, 1), nn.Dropout(_DROPOUT)
 
     def forward(self, groups: Sequence[QueryGroup]) -> Tensor:
         """A score for each candidate."""
-        values = torch.from_numpy(np.concatenate([group.features for group in groups]))
+        values = torch.from_numpy(np.concatenate([group.features for group in groups])[:, self.columns])
         scaled = ((_damped(values.nan_to_num()) - self.mean) / self.spread).clamp(-5, 5)
         by_pair = [tokens for group in groups for tokens in group.tokens]
         tokens = torch.from_numpy(np.concatenate(by_pair)).float()
@@ -45,7 +48,8 @@ class PairNetwork(nn.Module):
     def frozen(self, features: FeatureSet) -> Network:
         tensors = {"mean": self.mean, "spread": self.spread, **self.state_dict()}
         weights = {name: one.t().flatten().double().round(decimals=4).tolist() for name, one in tensors.items()}
-        saved = {"features": [*features.columns], "token_features": [*TOKEN_FEATURES.columns], "weights": weights}
+        names = [features.features[column].name for column in self.columns]
+        saved = {"features": names, "token_features": [*TOKEN_FEATURES.columns], "weights": weights}
         return Network(json.dumps(saved, separators=(",", ":")).replace("],", "],\n") + "\n", features)
 
 

@@ -83,7 +83,7 @@ class SyntheticShop:
         for text, chance in (
             (self._restated(family[-1]), 0.5),
             (self._reworded(family[-1]), 0.2),
-            (self._twin(listed[0]), 0.4),
+            (self._twin(listed[0]), 0.4 * (not base.has_code and 4 not in chosen)),
             (self._restated(replace(listed[0], brand=self._word(3)), complete=True), 0.15 * (not base.has_code)),
             (f"{self._word(2)} {self._word(2)} {rng.choice(_FOR[self._script])} {self._title(listed[0])}", 0.15),
         ):
