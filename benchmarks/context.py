@@ -67,13 +67,12 @@ class Setup:
         task that is alone is measured as a user would meet it, with the shipped trees.
         """
         data = self.known[0].folder.parent
-        first, *more = [data.with_name(folder) for folder in _PUBLIC] if data.name in _PUBLIC else [data]
-        tasks = [task for task in catalogs_in([first]) if task.name != name]
-        if not tasks or (len(self.known) == 1 and data.name not in _PUBLIC):
+        folders = [data.with_name(folder) for folder in _PUBLIC] if data.name in _PUBLIC else [data]
+        others = [task for task in catalogs_in(folders) if task.name != name]
+        if not others or (len(self.known) == 1 and data.name not in _PUBLIC):
             return None
-        others = [(task, True) for task in tasks] + [(task, False) for task in catalogs_in(more) if task.name != name]
         folder = self.work / "general" / name
         if not (folder / "ranker.txt").exists():
             print(f"{name}: fitting a general ranker on the other tasks", file=sys.stderr)
-            write_general([*(_task_training_set(*other) for other in others), _synthetic_training_set()], folder)
+            write_general([*map(_task_training_set, others), _synthetic_training_set()], folder)
         return str(folder)

@@ -60,8 +60,11 @@ class Task:
 
     def score_clusters(self, clusters: Iterable[Hashable]) -> Row:
         """`clusters` names each record's."""
-        truth = self._truth("records", [record.id for record in self.records])
-        return pairwise_scores(clusters, (row["cluster"] for row in truth))
+        return pairwise_scores(clusters, (row["cluster"] for row in self.records_truth()))
+
+    def records_truth(self) -> list[Row]:
+        """`cluster`, and perhaps `family`, in the order of the records."""
+        return self._truth("records", [record.id for record in self.records])
 
     def _truth(self, name: str, ids: list[str]) -> list[Row]:
         with (self.folder / f"{name}-truth.csv").open(encoding="utf-8-sig", newline="") as stream:
@@ -74,7 +77,9 @@ class Task:
 def pairwise_scores(found: Iterable[Hashable], true: Iterable[Hashable]) -> Row:
     """In percent, over all pairs of records."""
     both = list(zip(found, true, strict=True))
-    return f1_scores(*(_pairs(clusters) for clusters in (both, *zip(*both, strict=True))))
+    products = Counter(cluster for cluster, _ in set(both))
+    mixed = percent(metrics.mean(products[cluster] > 1 for cluster, _ in both))
+    return {**f1_scores(*(_pairs(clusters) for clusters in (both, *zip(*both, strict=True)))), "wrongly_merged": mixed}
 
 
 def f1_scores(right: int, found: int, true: int) -> Row:

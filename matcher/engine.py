@@ -93,6 +93,12 @@ class Matcher:
             for row in rows
         ]
 
+    def propose(self) -> list[dict[str, str]]:
+        """A new product for each group of the stored offers that have none. Give `add` the rows that you want."""
+        from offermatch.feeds.proposals import propose  # late: it imports SciPy, which matching does without
+
+        return propose(self._model)
+
     def add(self, products: Source | Mapping[str, Any] | Product) -> None:
         """Add new products, and replace those whose id is there already."""
         self._store.add([products] if isinstance(products, Mapping | Record) else products)

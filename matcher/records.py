@@ -39,6 +39,8 @@ class Offer(Record):
 class Product(Record):
     """An entry of the catalog."""
 
+    family_id: str = ""  # the shop's own id for the model that this is a variant of
+
 
 class ConfirmedOffer(NamedTuple):
     """An offer whose product is known."""

@@ -1,16 +1,17 @@
 """Pairwise F1 of the dedup job at its default threshold: on each task's records, and on catalogs of other shapes."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from benchmarks.context import Runs, Setup
-from benchmarks.results import ResultFile, Row
+from benchmarks.results import ResultFile, Row, percent
 from benchmarks.suites.accuracy import trained
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task, pairwise_scores
 from offermatch.dedup.files import CLUSTER_COLUMNS, cluster_rows
 from offermatch.dedup.job import DedupJob
-from offermatch.dedup.marks import Constraints
+from offermatch.dedup.marks import Constraints, Mark
 from offermatch.dedup.results import DEFAULT_THRESHOLD
 from offermatch.engine import Matcher
 from offermatch.formats.reading import read_products
@@ -18,19 +19,17 @@ from offermatch.formats.writing import write_table
 from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.training.ranker.duplicates import KnownCatalog, with_duplicates
 
-_CASES = {
-    "no-labels": "No labels",
-    "model": "With a model",
-    "many": "Many listings each",
-    "few": "One in fifty duplicated",
-}
+_SHAPES = {"many": "Many listings each", "few": "One in fifty duplicated"}
+_CLEAN = 10  # percent of the records that are duplicates, at most
 
 
 def runs(setup: Setup) -> Runs:
     for task in setup.tasks:
-        cases = ["no-labels", "model"][: 1 + bool(task.matches)] * task.has_records
+        cases = ["no-labels", "marks", "model"][: 2 + bool(task.matches)] * task.has_records
         for case in cases + ["many", "few"] * bool(task.matches):
             yield f"{task.name}-{case}", partial(measure, setup, task, case)
+    for file in sorted(setup.known[0].folder.parent.with_name("variants").glob("*/records-truth.csv")):
+        yield f"{file.parent.name}-families", partial(measure, setup, Task(file.parent), "families")
 
 
 def shaped_catalog(task: Task, shape: str) -> KnownCatalog:
@@ -44,26 +43,68 @@ def shaped_catalog(task: Task, shape: str) -> KnownCatalog:
 
 
 def measure(setup: Setup, task: Task, case: str) -> Row:
-    known = shaped_catalog(task, case) if case in ("many", "few") else None
+    known = shaped_catalog(task, case) if case in _SHAPES else None
     records = read_products(known.records) if known else task.records
     if case == "model":
         if not setup.model_path(task).is_dir():
             trained(setup, task, labels=True)
         duplicates = Matcher.load(setup.model_path(task)).dedup(records)
     else:
-        classifier = PairClassifier.untrained(setup.general_ranker(task.name))
+        classifier = PairClassifier.untrained(None if case == "families" else setup.general_ranker(task.name))
         duplicates = DedupJob(records, classifier, None, Constraints([]), {}).result(DEFAULT_THRESHOLD)
+        if case == "marks":
+            marks = Constraints(_marked(task, duplicates.sample()))
+            duplicates = DedupJob(records, classifier, None, marks, {}).result(DEFAULT_THRESHOLD)
     write_table(str(setup.work / f"{task.name}-dedup-{case}.csv"), CLUSTER_COLUMNS, cluster_rows(duplicates))
     clusters = [member.cluster_id for member in duplicates]
-    scores = pairwise_scores(clusters, known.products) if known else task.score_clusters(clusters)
-    return {"task": task.name, "case": case, "records": len(records), **scores}
+    true = known.products if known else [row["cluster"] for row in task.records_truth()]
+    scores = pairwise_scores(clusters, true)
+    if case == "families":
+        families = [member.family_id for member in duplicates], [row["family"] for row in task.records_truth()]
+        scores["family_f1"] = pairwise_scores(*families)["f1"]
+    sizes = Counter(true)
+    shares = {
+        "duplicated": percent(sum(size for size in sizes.values() if size > 1) / len(true)),
+        "estimated": percent(duplicates.duplicated_share),
+        "expected_precision": percent(duplicates.precision),
+    }
+    return {"task": task.name, "case": case, "records": len(records), **scores, **shares}
+
+
+def _marked(task: Task, sample: Sequence[Mapping[str, str]]) -> list[Mark]:
+    """The truth stands in for a person, on the pairs that the sample asks about."""
+    cluster = {row["id"]: row["cluster"] for row in task.records_truth()}
+    return [Mark(row["id_a"], row["id_b"], cluster[row["id_a"]] == cluster[row["id_b"]], "sample") for row in sample]
 
 
 def report(results: ResultFile) -> Tables:
-    rows: dict[str, Row] = {}
+    tasks: dict[str, Row] = {}
     for row in results.rows():
-        rows.setdefault(row["task"], {}).update({f"{row['case']} {key}": row[key] for key in ("f1", "precision")})
-    columns: dict[str, str] = {}
-    for case, name in _CASES.items():
-        columns |= {f"{case} f1": f"{name}: F1", f"{case} precision": "Precision"}
-    return {"Dedup": table("Task", rows, columns, mean=True)}
+        tasks.setdefault(row["task"], {}).update({f"{row['case']} {key}": value for key, value in row.items()})
+    listed = {name: row for name, row in tasks.items() if "no-labels f1" in row}
+    clean = {name: row for name, row in listed.items() if row["no-labels duplicated"] <= _CLEAN}
+    columns = {"no-labels duplicated": "Duplicated", "no-labels estimated": "Estimated", "no-labels f1": "F1"}
+    columns |= {"no-labels precision": "Precision", "no-labels expected_precision": "Expected"}
+    columns |= {
+        "no-labels wrongly_merged": "Wrongly merged",
+        "marks f1": "F1 with 100 marks",
+        "model f1": "F1 with a model",
+    }
+    shapes = {
+        f"{case} {key}": name
+        for case in _SHAPES
+        for key, name in (("f1", f"{_SHAPES[case]}: F1"), ("precision", "Precision"))
+    }
+    parts = {
+        "Dedup of nearly clean catalogs": (clean, columns),
+        "Dedup of heavily duplicated catalogs": (
+            {name: row for name, row in listed.items() if name not in clean},
+            columns,
+        ),
+        "Dedup of other shapes": ({name: row for name, row in tasks.items() if "many f1" in row}, shapes),
+        "Families": (
+            {name: row for name, row in tasks.items() if "families family_f1" in row},
+            {"families wrongly_merged": "Wrongly merged", "families family_f1": "F1 of families"},
+        ),
+    }
+    return {title: table("Task", rows, shown, mean=len(rows) > 1) for title, (rows, shown) in parts.items() if rows}

@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from offermatch.auditing.intervals import Interval, around
 from offermatch.ranking.ranker import log_odds, sigmoid
 
 _CENTRE = 2.0  # the log-odds about which the slope turns; thresholds lie near it
@@ -25,7 +26,7 @@ class Correction:
     answers: int
 
     @classmethod
-    def fit(cls, stated: Sequence[float], right: Sequence[bool], groups: Sequence[str]) -> Self:
+    def fit(cls, stated: Sequence[float], right: Sequence[float], groups: Sequence[str]) -> Self:
         names, odds, outcomes = sorted(set(groups)), log_odds(np.array(stated)), np.array(right, dtype=float)
         terms = np.column_stack([_common(odds), np.equal.outer(np.array(groups, object), np.array(names, object))])
         terms = terms.astype(float)
@@ -46,13 +47,21 @@ class Correction:
 
     def assured(self, falling: np.ndarray, group: str) -> np.ndarray:
         """The precision to count on among the answers down to each of these, whose stated probabilities fall."""
-        corrected, count, used = self.applied(falling, group), np.arange(1, len(falling) + 1), self._used(group)
-        terms = np.column_stack([_common(log_odds(falling)), np.ones(len(falling))])[:, : len(used)]
+        precision, error = self._precision(falling, group)
+        return precision - _CAUTION * self.answers / (self.answers + _ANSWERS_TO_HALF_CAUTION) * error
+
+    def interval(self, stated: np.ndarray, group: str) -> Interval:
+        """Of the precision of these answers: for the doubt about the correction, and for chance."""
+        precision, error = (float(values[-1]) for values in self._precision(stated, group))
+        return around(precision, float(np.sqrt(error**2 + precision * (1 - precision) / len(stated))))
+
+    def _precision(self, stated: np.ndarray, group: str) -> tuple[np.ndarray, np.ndarray]:
+        """Of the answers down to each of these, with its standard error."""
+        corrected, count, used = self.applied(stated, group), np.arange(1, len(stated) + 1), self._used(group)
+        terms = np.column_stack([_common(log_odds(stated)), np.ones(len(stated))])[:, : len(used)]
         sensitivity = np.cumsum(terms * (corrected * (1 - corrected))[:, None], axis=0) / count[:, None]
         error = np.sqrt(((sensitivity @ self.covariance[np.ix_(used, used)]) * sensitivity).sum(1))
-        return (
-            np.cumsum(corrected) / count - _CAUTION * self.answers / (self.answers + _ANSWERS_TO_HALF_CAUTION) * error
-        )
+        return np.cumsum(corrected) / count, error
 
     def _used(self, group: str) -> list[int]:
         return [0, 1, 2 + self.groups.index(group)] if group in self.groups else [0, 1]

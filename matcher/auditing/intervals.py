@@ -11,6 +11,11 @@ class Interval(NamedTuple):
     high: float
 
 
+def around(share: float, error: float) -> Interval:
+    """The 90% interval for this standard error."""
+    return Interval(max(share - _Z * error, 0), min(share + _Z * error, 1))
+
+
 def wilson(right: int, count: int, population: float = math.inf) -> Interval:
     """The 90% interval. It closes as the sample nears the whole `population`."""
     if count >= population:

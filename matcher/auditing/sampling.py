@@ -1,7 +1,8 @@
-"""Which answers to ask about: some of the accepted ones, and some of those that just missed the threshold."""
+"""Which answers to ask about. They are chosen by probability alone, so what they show holds for the others."""
 
 import numpy as np
 
+BANDS = (0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9)  # of probability, each from here to the next
 _ACCEPTED_SHARE = 0.5
 _LEAST_PROBABILITY = 0.2  # what lies below can never be accepted, whatever the sample shows
 
@@ -18,6 +19,13 @@ def draw(probability: np.ndarray, accepted: np.ndarray, size: int, rng: np.rando
     below = below[: max(len(above) // 2, size)]
     count = min(len(above), max(round(_ACCEPTED_SHARE * size), size - len(below)))
     return rng.permutation(np.concatenate([_spread(above, count, rng), _spread(below, size - count, rng)]))
+
+
+def queues(probability: np.ndarray, lots: np.ndarray) -> list[np.ndarray]:
+    """For each band, its positions in the order of their random `lots`. It needs no record of what was drawn."""
+    order = np.argsort(lots, kind="stable")
+    bands = np.digitize(probability[order], BANDS)
+    return [order[bands == band] for band in range(1, len(BANDS) + 1)]
 
 
 def _spread(items: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

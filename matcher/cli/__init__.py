@@ -10,7 +10,7 @@ from offermatch.errors import OfferMatchError
 
 _JOBS = {
     "start here": ("train", "match", "inspect"),
-    "track sellers' prices, week by week": ("feed", "audit", "prices"),
+    "track sellers' prices, week by week": ("feed", "audit", "prices", "propose"),
     "keep the catalog and your answers": ("add", "remove", "confirm", "reject", "decisions", "dedup"),
     "measure and serve": ("evaluate", "serve"),
 }

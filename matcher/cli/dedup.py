@@ -39,6 +39,8 @@ def register(commands: Any) -> None:
         "--review", metavar="FILE", help="doubtful pairs; marks in it are obeyed and kept (default: OUT-review.csv)"
     )
     parser.add_argument("--marks", metavar="FILE", help="further pairs: id_a, id_b and mark (same or different)")
+    about = "also write 100 pairs to mark; given back as --marks, they measure and correct the probabilities"
+    parser.add_argument("--sample", metavar="FILE", help=about)
     parser.add_argument("--merged", metavar="FILE", help="also write the catalog with one row a cluster")
     parser.add_argument("--report", metavar="FILE.html", help="also write a page with the largest and weakest clusters")
     parser.add_argument(
@@ -76,9 +78,14 @@ def run(options: argparse.Namespace) -> None:
     _write(duplicates, options, paths, columns, rows)
     review = paths.review and Path(paths.review).name
     print(*summary(duplicates), *review_summary(duplicates, constraints, review), sep="\n", file=sys.stderr)
+    if options.sample:
+        advice = f"Mark each pair in {options.sample} same or different, and run again with --marks {options.sample}"
+        print(advice, file=sys.stderr)
 
 
 def _checked_paths(options: argparse.Namespace) -> _Paths:
+    from offermatch.dedup.marks import read_marks
+    from offermatch.errors import InputError
     from offermatch.formats.output import STANDARD_OUTPUT, check_outputs
 
     review, work = options.review, options.work
@@ -86,9 +93,14 @@ def _checked_paths(options: argparse.Namespace) -> _Paths:
         review = review or _review_beside(options.out)
         work = work or Path(options.out).resolve().parent / f".{Path(options.catalog).resolve().name}.dedup"
     outputs = {"--out": options.out, "--review": review, "--merged": options.merged, "--report": options.report}
+    outputs["--sample"] = options.sample
     check_outputs(outputs, [options.catalog, options.model])
     check_outputs({**outputs, "--review": None}, [options.marks])
     check_outputs({**outputs, "--out": None}, [options.previous])
+    if _existing(options.sample) and read_marks(options.sample):
+        raise InputError(
+            f"{options.sample} holds marks, so it is not replaced. Give it as --marks, or name another file."
+        )
     earlier = review
     if options.previous and not options.review and not _existing(review):  # a new --out must not lose the marks
         earlier = _existing(_review_beside(options.previous)) or review
@@ -133,6 +145,9 @@ def _write(
     from offermatch.formats.values import as_written
     from offermatch.formats.writing import write_table
 
+    if options.sample:
+        sample = (list(row.values()) for row in duplicates.sample())
+        write_table(options.sample, files.SAMPLE_COLUMNS, sample, ["price_a", "price_b"])
     if paths.review:  # read again, so that marks made while the job ran are kept
         file = _existing(paths.earlier_review)
         earlier = [row for _, row in open_table(file, "review", MARK_COLUMNS).rows()] if file else []

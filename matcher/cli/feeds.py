@@ -1,4 +1,4 @@
-"""offermatch feed, audit and prices: the weekly job."""
+"""offermatch feed, audit, prices and propose: the weekly job."""
 
 import argparse
 import sys
@@ -35,6 +35,9 @@ def register(commands: Any) -> None:
     add_reading_options(parser)
 
     parser = command("prices", "write each product with its sellers' prices", _prices)
+    parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
+
+    parser = command("propose", "write new products for the offers that have none", _propose)
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
 
 
@@ -90,3 +93,22 @@ def _prices(options: argparse.Namespace) -> None:
     table = PriceTable(Model.load(Path(options.model)))
     write_table(options.out, table.columns, table.rows(), table.numbers)
     print(f"Products that a seller offers: {table.offered:,}.", file=sys.stderr)
+
+
+def _propose(options: argparse.Namespace) -> None:
+    from offermatch.feeds.proposals import PROPOSAL_COLUMNS, propose
+    from offermatch.formats.output import check_output
+    from offermatch.formats.writing import write_table
+    from offermatch.store.model import Model
+
+    check_output(options.out, [options.model])
+    rows = propose(Model.load(Path(options.model)), show=True)
+    write_table(options.out, PROPOSAL_COLUMNS, (list(row.values()) for row in rows), ["offers", "sellers", "price"])
+    offers, shared = sum(int(row["offers"]) for row in rows), sum(row["sellers"] != "1" for row in rows)
+    print(f"Offers with no product: {offers:,}. Products proposed: {len(rows):,}.", file=sys.stderr)
+    if rows:
+        print(
+            f"Offered by several sellers: {shared:,}. Keep the rows that you want, then run: "
+            f"offermatch add {options.model} {options.out}",
+            file=sys.stderr,
+        )

@@ -1,4 +1,4 @@
-"""A pair's neighbourhood as evidence: duplicates share their duplicates, and some catalogs have many more of them."""
+"""A pair's neighbourhood as evidence: duplicates share their duplicates, and siblings share their wording."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,7 @@ from offermatch.records import Record
 
 IN_PLAY = -2.99  # pairs with lower log-odds, and so those that are never joined, stay as they are
 _NO_RUNNER_UP = -6.0
+_OF_TWO_AUTHORS = ("reordered", "written_otherwise", "other_fields")
 _BATCH = 20_000
 
 
@@ -37,7 +38,6 @@ def context_features(records: Sequence[Record], pairs: np.ndarray, scores: np.nd
             "shared": shared,
             "shared_share": shared / (larger + 0.5),
             "disputed": disputed,
-            "duplication": np.full(len(own), (expit(best - 1).sum() + 1) / (listings + 5)),
             **wording_features(records, ends.T),
         }
     )
@@ -65,9 +65,13 @@ def _thirds(links: sparse.csr_array, ends: np.ndarray) -> tuple[np.ndarray, np.n
     return np.concatenate(shared), np.concatenate(disputed)
 
 
-def in_context(trees: Trees, records: Sequence[Record], pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Each pair's probability."""
-    corrected, playing = scores.copy(), scores > IN_PLAY
+def in_context(
+    trees: Trees, records: Sequence[Record], pairs: np.ndarray, scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's corrected log-odds, and whether it looks written by two authors."""
+    corrected, playing, is_reworded = scores.copy(), scores > IN_PLAY, np.zeros(len(scores), bool)
     if playing.any():
-        corrected[playing] += trees.scores(context_features(records, pairs, scores))
-    return expit(corrected)
+        features = context_features(records, pairs, scores)
+        corrected[playing] += trees.scores(features)
+        is_reworded[playing] = features[:, [CONTEXT_FEATURES.columns[name] for name in _OF_TWO_AUTHORS]].any(1)
+    return corrected, is_reworded

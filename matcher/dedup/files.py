@@ -4,8 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from offermatch.dedup.marks import MARK_COLUMNS
 from offermatch.dedup.results import Duplicates
+from offermatch.formats.writing import price_cell
+from offermatch.records import Product, variant_title
 
-CLUSTER_COLUMNS = ("id", "cluster_id", "canonical", "probability", "title", "reasons")
+CLUSTER_COLUMNS = ("id", "cluster_id", "canonical", "probability", "title", "reasons", "family_id")
+SAMPLE_COLUMNS = (*MARK_COLUMNS, "title_a", "title_b", "price_a", "price_b")
 _REVIEW_COLUMNS = (*MARK_COLUMNS, "probability", "title_a", "title_b", "reasons")
 
 Row = Mapping[str, str]
@@ -20,9 +23,16 @@ def cluster_rows(duplicates: Duplicates) -> Iterator[tuple[str, ...]]:
             member.cluster_id,
             canonical,
             f"{member.probability:.4f}",
-            record.title,
+            variant_title(record),
             "; ".join(member.reasons),
+            member.family_id,
         )
+
+
+def sample_row(first: Product, second: Product) -> dict[str, str]:
+    """It shows no probability, which would sway the mark."""
+    shown = *map(variant_title, (first, second)), price_cell(first.price), price_cell(second.price)
+    return dict(zip(SAMPLE_COLUMNS, (first.id, second.id, "", *shown), strict=True))
 
 
 def review_table(duplicates: Duplicates, earlier: Sequence[Row]) -> Table:
@@ -34,7 +44,7 @@ def review_table(duplicates: Duplicates, earlier: Sequence[Row]) -> Table:
     kept = [row for row in kept if row[2].strip() or any(row[len(_REVIEW_COLUMNS) :])]
     listed = {frozenset(row[:2]) for row in kept}
     new = [
-        [pair.first.id, pair.second.id, "", f"{pair.probability:.4f}", pair.first.title, pair.second.title]
+        [pair.first.id, pair.second.id, "", f"{pair.probability:.4f}", *map(variant_title, (pair.first, pair.second))]
         + ["; ".join(pair.reasons), *[""] * len(own_columns)]
         for pair in duplicates.doubtful
         if frozenset((pair.first.id, pair.second.id)) not in listed

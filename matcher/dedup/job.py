@@ -10,11 +10,14 @@ import numpy as np
 
 from offermatch.dedup.clustering import Linkage
 from offermatch.dedup.compatibility import NO_LISTING
+from offermatch.dedup.families import family_ids, variant_links
+from offermatch.dedup.files import sample_row
 from offermatch.dedup.grouping import Graph, Link
 from offermatch.dedup.identity import changes, cluster_ids
 from offermatch.dedup.listings import Listings
 from offermatch.dedup.marks import Constraints
 from offermatch.dedup.results import DEFAULT_THRESHOLD, Cluster, DoubtfulPair, Duplicates, Member
+from offermatch.dedup.sample import Sampler
 from offermatch.dedup.scoring import score_pairs
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
@@ -26,7 +29,7 @@ from offermatch.ranking.reasons import reasons
 from offermatch.records import Product, completeness
 from offermatch.workers import LOCAL, Workers
 
-_DOUBTFUL = 0.5  # of the threshold
+_DOUBTFUL = 0.3  # of the threshold
 _BATCH = 1_000
 _MARKED = 1.0, ("marked as the same product",)
 
@@ -52,6 +55,11 @@ class DedupJob:
         self._records, self._classifier, self._previous, self._show = records, classifier, previous, show
         listings = step("reading", show, lambda: Listings(records, workers, glossary))
         self._graph = Graph.of(records, listings, *score_pairs(listings, classifier, encoder, work, show), constraints)
+        graph, self._stated = self._graph, self._graph.probabilities
+        ids = [records[node.rows[0]].id for node in graph.nodes]
+        self._sampler = Sampler(ids, graph.ends, self._stated, constraints.marks)
+        graph.probabilities = self._sampler.correction.applied(self._stated, "") * (self._stated > 0)
+        self._variants = step("families", show, lambda: variant_links(records, listings))
         sizes = Counter(constraints.group.get(record.id) for record in records)
         self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}
         self._reasons: dict[tuple[int, int], tuple[str, ...]] = {}
@@ -69,22 +77,51 @@ class DedupJob:
             tuple(sorted(clusters, key=lambda cluster: (-len(cluster.members), cluster.id))),
             tuple(map(self._doubtful_pair, doubtful)),
             *changes({id_: member.cluster_id for id_, member in members.items()}, self._previous),
+            self._duplicated_share(),
+            *self._precision(linkage),
             self.result,
+            self._sample,
         )
+
+    def _duplicated_share(self) -> float:
+        graph = self._graph
+        likeliest, sizes = np.zeros(len(graph.nodes)), np.array([len(node.rows) for node in graph.nodes], int)
+        np.maximum.at(likeliest, graph.ends.ravel(), graph.probabilities.repeat(2))
+        return round(float(np.where(sizes > 1, sizes, likeliest).sum()) / max(len(self._records), 1), 4)
+
+    def _precision(self, linkage: Linkage) -> tuple[float | None, tuple[float, float] | None]:
+        """Of the scored pairs inside clusters."""
+        first, second = self._groups_of_ends(linkage)
+        stated, correction = self._stated[first == second], self._sampler.correction
+        if not len(stated := stated[stated > 0]):
+            return None, None
+        interval = correction.interval(stated, "") if correction.answers else None
+        return round(float(correction.applied(stated, "").mean()), 4), interval
+
+    def _groups_of_ends(self, linkage: Linkage) -> np.ndarray:
+        return np.array(list(map(linkage.group, range(len(self._graph.nodes)))), np.int64)[self._graph.ends.T]
+
+    def _sample(self) -> list[dict[str, str]]:
+        return [sample_row(*map(self._record_of, self._graph.ends[link])) for link in self._sampler.draw()]
+
+    def _record_of(self, node: int) -> Product:
+        return self._records[self._graph.nodes[node].rows[0]]
 
     def _clusters(self, groups: Sequence[Sequence[int]], inside: Mapping[int, list[Link]]) -> list[Cluster]:
         """`groups` are of nodes."""
         nodes = self._graph.nodes
-        held = [[(self._records[row], node) for node in group for row in nodes[node].rows] for group in groups]
-        ids = cluster_ids([[record.id for record, _ in group] for group in held], self._previous)
+        held = [[(row, node) for node in group for row in nodes[node].rows] for group in groups]
+        records, rows = self._records, [[row for row, _ in group] for group in held]
+        ids = cluster_ids([[records[row].id for row in group] for group in rows], self._previous)
+        families = family_ids(records, self._variants, rows)
         grounds = [self._grounds(node, inside.get(node, [])) for node in range(len(nodes))]
         clusters = []
         for cluster_id, group in zip(ids, held, strict=True):
-            group.sort(key=lambda member: (-completeness(member[0]), member[0].id))
-            members = (
-                Member(record, cluster_id, place == 0, *(_MARKED if record.id in self._marked_same else grounds[node]))
-                for place, (record, node) in enumerate(group)
-            )
+            group.sort(key=lambda member: (-completeness(records[member[0]]), records[member[0]].id))
+            members = []
+            for place, (row, node) in enumerate(group):
+                probability, why = _MARKED if records[row].id in self._marked_same else grounds[node]
+                members.append(Member(records[row], cluster_id, place == 0, probability, why, families[row]))
             clusters.append(Cluster(cluster_id, tuple(members)))
         return clusters
 
@@ -93,7 +130,7 @@ class DedupJob:
         nodes = self._graph.nodes
         if links:
             best = _strongest(links)
-            other = self._records[nodes[best[0] if best[1] == node else best[1]].rows[0]]
+            other = self._record_of(best[0] if best[1] == node else best[1])
             probability = round(fmean(link[2] for link in links), 4)
             return probability, (f"like {other.id}", *self._reasons[self._listings_of(best)])
         if nodes[node].listing == NO_LISTING:
@@ -105,7 +142,7 @@ class DedupJob:
         different = {frozenset(map(linkage.group, ends)) for ends in self._graph.apart}
         inside: dict[int, list[Link]] = defaultdict(list)
         between: dict[frozenset[int], Link] = {}
-        ends = np.array(list(map(linkage.group, range(len(self._graph.nodes)))), np.int64)[self._graph.ends.T]
+        ends = self._groups_of_ends(linkage)
         for link in self._graph.links((ends[0] == ends[1]) | (self._graph.probabilities >= _DOUBTFUL * threshold)):
             first, second, _ = link
             groups = frozenset((linkage.group(first), linkage.group(second)))
@@ -135,7 +172,7 @@ class DedupJob:
                 bar.update(len(batch))
 
     def _doubtful_pair(self, link: Link) -> DoubtfulPair:
-        first, second = (self._records[self._graph.nodes[node].rows[0]] for node in link[:2])
+        first, second = map(self._record_of, link[:2])
         return DoubtfulPair(first, second, round(link[2], 4), self._reasons[self._listings_of(link)])
 
 

@@ -42,6 +42,7 @@ class Listings:
         for listing, key in enumerate(keys):
             for barcode in key.split("\0")[2:]:
                 self._holders[barcode].append(listing)
+        self.has_barcode = np.array([key.count("\0") > 1 for key in keys], bool)
         self.index = ListingIndex(index_arrays([packed.pop(key) for key in keys], None))
 
     def __len__(self) -> int:

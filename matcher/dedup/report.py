@@ -3,12 +3,15 @@
 import heapq
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from offermatch.dedup.family_tables import families_section
 from offermatch.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
+from offermatch.dedup.summary import shape_summary
 from offermatch.pages.charts import Axis, bar_chart
 from offermatch.pages.differences import highlight
 from offermatch.pages.layout import Html, card, join, note, page, section, side_by_side, table, tag, tiles
-from offermatch.records import Product
+from offermatch.records import Product, variant_title
 
 _LARGEST_SHOWN = 10
 _WEAKEST_SHOWN = 20
@@ -24,10 +27,11 @@ def as_html(duplicates: Duplicates, name: str) -> Html:
     found = [_sizes(duplicates), _largest(groups), _weakest(groups)] if groups else [note("No duplicates were found.")]
     return page(
         "Duplicates",
-        f"{name}, at the threshold {duplicates.threshold:g}.",
+        f"{name}, at the threshold {duplicates.threshold:g}. {shape_summary(duplicates)}",
         _headline(duplicates, len(groups)),
         *found,
         _doubtful(duplicates.doubtful),
+        families_section(duplicates),
         _changes(duplicates),
     )
 
@@ -140,4 +144,5 @@ def _record(record: Product, others: Sequence[Product], remark: str = "") -> Htm
 
 
 def _title(record: Product) -> str:
-    return record.title if len(record.title) <= _LONGEST_TITLE else record.title[:_LONGEST_TITLE] + "…"
+    title = record.title if len(record.title) <= _LONGEST_TITLE else record.title[:_LONGEST_TITLE] + "…"
+    return variant_title(replace(record, title=title))

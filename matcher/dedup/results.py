@@ -15,6 +15,7 @@ class Member:
     canonical: bool
     probability: float  # that it is one product with the rest of its cluster; 1 for a record that stands alone
     reasons: tuple[str, ...]
+    family_id: str = ""  # shared by the variants of one model
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +53,15 @@ class Duplicates:
     doubtful: tuple[DoubtfulPair, ...] = field(repr=False)  # likeliest first
     merges: Mapping[str, tuple[str, ...]] = field(repr=False)  # a cluster, and the previous clusters in it
     splits: Mapping[str, tuple[str, ...]] = field(repr=False)  # a previous cluster, and the clusters it went to
+    duplicated_share: float  # of the records, the share that probably has a duplicate
+    precision: float | None  # the share of the joined pairs that is probably right; None if no pair was in doubt
+    precision_interval: tuple[float, float] | None  # for 90%, once a sample has been marked
     _recluster: Callable[[float], "Duplicates"] = field(repr=False, compare=False)
+    _draw: Callable[[], list[dict[str, str]]] = field(repr=False, compare=False)
+
+    def sample(self) -> list[dict[str, str]]:
+        """Up to 100 pairs. Set each one's "mark" to "same" or "different", and give them to `dedup` as marks."""
+        return self._draw()
 
     def at(self, threshold: float) -> "Duplicates":
         """The result under another threshold. No pair is scored again."""

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 
-from offermatch.dedup.context import in_context
+from offermatch.dedup.context import IN_PLAY, in_context
 from offermatch.dedup.listings import NEIGHBOURS, ListingIndex, Listings, as_pairs, union, without
+from offermatch.dedup.shape import checked_by_barcodes, estimated_shift
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
 from offermatch.parallel import batched, in_order
@@ -19,6 +21,8 @@ from offermatch.retrieval.vectors import QUICK, VectorIndex
 
 _BY_ENCODER = 4
 _BATCH = 2_000
+# `is_alike`: nothing differs. `is_apart`: their barcodes differ, and the score is as if they had none.
+_SCORED = np.dtype([("score", np.float32), ("is_alike", bool), ("is_apart", bool)])
 
 
 def score_pairs(
@@ -52,7 +56,10 @@ def score_pairs(
         return union(listings.near_pairs(), *in_order(nearest, batched(range(len(listings)), _BATCH)))
 
     def scored(name: str, pairs: np.ndarray) -> np.ndarray:
-        scores, batches = [np.empty(0)], (pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH))
+        scores, batches = (
+            [np.empty(0, _SCORED)],
+            (pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)),
+        )
         with progress_bar(name, len(pairs), "pair", show and len(pairs) > 0) as bar:
             for batch in listings.workers.map(_scores, (listings.index, classifier, vectors), batches):
                 scores.append(batch)
@@ -61,11 +68,23 @@ def score_pairs(
 
     near = stage("pairs", lambda: step("candidates", show, candidates))
     near_scores = stage("scores", lambda: scored("scoring", near))
-    crowded = np.flatnonzero(np.bincount(near[near_scores > 0].ravel()) >= NEIGHBOURS * 0.6)
+    crowded = np.flatnonzero(np.bincount(near[near_scores["score"] > 0].ravel()) >= NEIGHBOURS * 0.6)
     further = stage("further-pairs", lambda: without(listings.further_pairs(crowded), near))
     scores = np.concatenate([near_scores, stage("further-scores", lambda: scored("large groups", further))])
     pairs = np.vstack([near, further])
-    return pairs, stage("probabilities", lambda: in_context(classifier.context, listings.records, pairs, scores))
+    return pairs, stage("probabilities", lambda: _probabilities(listings, classifier, pairs, scores, len(near)))
+
+
+def _probabilities(
+    listings: Listings, classifier: PairClassifier, pairs: np.ndarray, scored: np.ndarray, near: int
+) -> np.ndarray:
+    """The first `near` pairs are of each listing with its nearest. Pairs that are out of play get 0."""
+    is_apart, is_playing = scored["is_apart"], scored["score"] > IN_PLAY
+    scores, is_reworded = in_context(classifier.context, listings.records, pairs, scored["score"].astype(float))
+    is_counted = (is_reworded | scored["is_alike"]) & ~is_apart
+    probabilities = expit(scores + estimated_shift(scores[:near], is_counted[:near])) * is_playing
+    has_barcodes = listings.has_barcode[pairs].all(1)
+    return checked_by_barcodes(probabilities, is_apart, ~has_barcodes) * ~is_apart
 
 
 def _encoded(encoder: Encoder, records: list[Record]) -> np.ndarray:
@@ -75,7 +94,12 @@ def _encoded(encoder: Encoder, records: list[Record]) -> np.ndarray:
 def _scores(shared: tuple[ListingIndex, PairClassifier, np.ndarray | None], pairs: np.ndarray) -> np.ndarray:
     index, classifier, vectors = shared
     cosines = 0.0 if vectors is None else np.einsum("ij,ij->i", *vectors[pairs.T].astype(np.float32))
-    return classifier.score(pair_features(pairs, index.ngrams), cosines)
+    features, scored = pair_features(pairs, index.ngrams), np.empty(len(pairs), _SCORED)
+    scored["is_alike"], scored["is_apart"] = features.evidence.alike, features["barcode_conflict"] > 0
+    features["hard_conflicts"][scored["is_apart"]] -= 1
+    features["barcode_conflict"][:] = 0
+    scored["score"] = classifier.score(features, cosines, scored["is_apart"] & (features["hard_conflicts"] == 0))
+    return scored
 
 
 class _Stages:
@@ -106,7 +130,7 @@ class _Stages:
 
 def _fingerprint(listings: Listings, classifier: PairClassifier, encoder: Encoder | None) -> str:
     weights = classifier.scorer.texts, classifier.context.text, classifier.blend, encoder and encoder.checksum
-    digest = hashlib.sha256(repr((weights, listings.glossary)).encode())
+    digest = hashlib.sha256(repr((weights, listings.glossary, _SCORED)).encode())
     for record in listings.records:
         digest.update(repr(record).encode())
     return digest.hexdigest()[:16]

@@ -1,12 +1,15 @@
 """A dedup result in a few lines."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from offermatch.dedup.marks import Constraints
 from offermatch.dedup.results import Duplicates
+from offermatch.records import variant_title
 
 _CHANGES_LISTED = 10
 _IDS_LISTED = 5
+_SHAPES = ((0.1, "nearly clean"), (0.3, "partly duplicated"), (1, "heavily duplicated"))
 
 
 def summary(duplicates: Duplicates) -> list[str]:
@@ -16,10 +19,14 @@ def summary(duplicates: Duplicates) -> list[str]:
         spare = len(duplicates) - len(duplicates.clusters)
         lines.append(
             f"Duplicates: {spare:,}, in {len(groups):,} cluster{'s' * (len(groups) > 1)}. "
-            f'The largest has {len(groups[0].members):,} records: "{groups[0].canonical.title}".'
+            f'The largest has {len(groups[0].members):,} records: "{variant_title(groups[0].canonical)}".'
         )
     else:
         lines.append("No duplicates were found.")
+    lines.append(shape_summary(duplicates))
+    sizes = Counter(cluster.members[0].family_id for cluster in duplicates.clusters)
+    if families := [size for size in sizes.values() if size > 1]:
+        lines.append(f"Families of variants: {len(families):,}, with {sum(families):,} products.")
     changed = [f"  merged: {_some(old)} into {new}" for new, old in duplicates.merges.items()]
     changed += [f"  split: {old} into {_some(new)}" for old, new in duplicates.splits.items()]
     if changed:
@@ -28,6 +35,18 @@ def summary(duplicates: Duplicates) -> list[str]:
     if len(changed) > _CHANGES_LISTED:
         lines.append(f"  and {len(changed) - _CHANGES_LISTED:,} more, which --report lists")
     return lines
+
+
+def shape_summary(duplicates: Duplicates) -> str:
+    share, precision = duplicates.duplicated_share, duplicates.precision
+    shape = next(words for limit, words in _SHAPES if share <= limit)
+    line = f"The catalog looks {shape}: about {share:.0%} of its records have a duplicate."
+    if precision is None:
+        return line
+    if not duplicates.precision_interval:
+        return f"{line} Expect about {precision:.0%} of the joined pairs to be right; a marked sample measures it."
+    low, high = duplicates.precision_interval
+    return f"{line} By the marked sample, {precision:.0%} of the joined pairs are right ({low:.0%} to {high:.0%})."
 
 
 def review_summary(duplicates: Duplicates, constraints: Constraints, review: str | None) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from offermatch.auditing.correction import Correction
 from offermatch.auditing.intervals import wilson
 from offermatch.auditing.sampling import draw
 from offermatch.errors import InputError
@@ -66,7 +67,8 @@ def draw_sample(model: Model, size: int, seller: str | None) -> list[dict[str, s
 def import_answers(model: Model, source: Source) -> Audit:
     replies, audits = _replies(source), model.catalog.store.audits
     outcomes = audits.outcomes(sample=audits.answer(replies))
-    counts = [_decide_again(model, feed) for feed in stored_feeds(model) if feed.model == model.fingerprint]
+    correction = audit_correction(model)
+    counts = [_decide_again(model, feed, correction) for feed in stored_feeds(model) if feed.model == model.fingerprint]
     before, after = (sum(pair[side] for pair in counts) for side in (0, 1))
     checked = [outcome for outcome in outcomes if outcome.matches]
     if not checked:
@@ -88,7 +90,7 @@ def _replies(source: Source) -> list[Reply]:
     return replies
 
 
-def _decide_again(model: Model, feed: StoredFeed) -> tuple[int, int]:
+def _decide_again(model: Model, feed: StoredFeed, correction: Correction) -> tuple[int, int]:
     """Returns the automatic matches before and after."""
     fields = [
         ("place", int),
@@ -115,7 +117,7 @@ def _decide_again(model: Model, feed: StoredFeed) -> tuple[int, int]:
     )
     free = offers[offers["is_free"]]
     decider = Decider.of(
-        free["estimate"], free["runner_up"], feed.precision, feed.absent_share, audit_correction(model), feed.seller
+        free["estimate"], free["runner_up"], feed.precision, feed.absent_share, correction, feed.seller
     )
     probabilities = decider.probabilities(offers["estimate"]).tolist()
     decisions = [

@@ -12,6 +12,8 @@ from offermatch.formats.names import (
     ANSWER,
     ANSWER_KEYS,
     CONDITION_KEYS,
+    FAMILY,
+    FAMILY_KEYS,
     FIELD_KEYS,
     SELLER,
     SELLER_KEYS,
@@ -24,7 +26,7 @@ from offermatch.formats.names import (
 from offermatch.formats.sources import ATTRIBUTES
 
 IGNORE, ATTRIBUTE = "ignore", "attribute"
-TARGETS = (*FIELD_KEYS, ANSWER, SELLER, IGNORE, ATTRIBUTE)
+TARGETS = (*FIELD_KEYS, ANSWER, SELLER, FAMILY, IGNORE, ATTRIBUTE)
 
 Choices = Mapping[str, Sequence[str]]  # for each target, the columns that the user named
 
@@ -62,7 +64,7 @@ def resolve(names: Sequence[str], place: str, choices: Choices, labelled: bool, 
         else:
             columns.fields[target] = found
 
-    usual = {**({ANSWER: ANSWER_KEYS} if labelled else {}), **FIELD_KEYS, SELLER: SELLER_KEYS}
+    usual = {**({ANSWER: ANSWER_KEYS} if labelled else {}), **FIELD_KEYS, SELLER: SELLER_KEYS, FAMILY: FAMILY_KEYS}
     for target, spellings in usual.items():
         own = export.keys(target) if export else ()
         found = _named(free, own or spellings, target) or _named(free, WEAK_KEYS.get(target, ()), target)

@@ -65,6 +65,7 @@ _TABLES = (
             "gtin": "Variant-Barcode Variant-Barcodes Barcodes Barcode",
             "mpn": "Google-Shopping-MPN Google-Shopping-Manufacturer-part-number-MPN",
             "price": "Variant-Price Price",
+            "family_id": "Handle URL-handle",
         },
         marks=("Handle URL-handle", "Title", "Option1-Value"),
         products=shops.shopify,
@@ -72,7 +73,7 @@ _TABLES = (
     ),
     Export(
         "WooCommerce",
-        {"id": f"{shops.WOO_SKU} ID"},
+        {"id": f"{shops.WOO_SKU} ID", "family_id": shops.WOO_PARENT},
         marks=("ID Parent", shops.WOO_TYPE, shops.WOO_PRICE, f"{shops.WOO_PARENT} Published"),
         products=shops.woocommerce,
         several_categories=True,

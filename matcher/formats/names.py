@@ -6,7 +6,8 @@ import regex
 
 from offermatch.tokenizer import fold
 
-ANSWER, SELLER = "product_id", "seller"
+ANSWER, SELLER, FAMILY = "product_id", "seller", "family_id"
+OFFERS_KEYS = "offers_keys"  # in a file of proposed products, the stored offers that each stands for
 
 _NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _WORD_BREAK = regex.compile(r"[^\p{L}\p{M}]+|(?<=\p{Ll})(?=\p{Lu})")
@@ -68,6 +69,7 @@ _FIELDS = {
 FIELD_KEYS = {field: keys(names) for field, names in _FIELDS.items()}
 ANSWER_KEYS = keys("product-id catalog-id matched-product-id")
 SELLER_KEYS = keys("seller seller-name merchant merchant-name competitor retailer verkäufer händler vendeur vendedor")
+FAMILY_KEYS = keys("family-id item-group-id parent-id parent-sku parent-asin group-id")
 LINK_KEYS = keys("url link offer-url offer-link product-url product-link deeplink permalink href lien enlace ссылка")
 CONDITION_KEYS = keys(
     "condition item-condition product-condition zustand artikelzustand état condición condizione condizioni conditie "
@@ -94,7 +96,7 @@ _BOOKKEEPING = keys(
     "stock qty quantity inventory available availability status visibility active enabled warehouse bin shelf "
     "location seller merchant shop store supplier vendor source shipping delivery tax vat cost price msrp rrp "
     "discount margin rating reviews views sold sales rank internal erp batch lot note notes comment comments tags seo "
-    "promo promotion badge meta keywords bild bilder menge preis mwst händler intern "
+    "promo promotion offers sellers badge meta keywords bild bilder menge preis mwst händler intern "
     "lien quantité prix tva vendeur fournisseur "
     "enlace imagen fecha cantidad existencias precio iva proveedor immagine data quantità giacenza prezzo fornitore "
     "estoque aantal prijs stan ilość cena zdjęcie dostawca sklad skladem ссылка фото дата остаток количество цена "

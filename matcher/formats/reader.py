@@ -17,11 +17,11 @@ from offermatch.formats import limits, values
 from offermatch.formats.columns import Columns, checked_choices, resolve, unit_of
 from offermatch.formats.exports import export_of
 from offermatch.formats.ledger import Ledger
-from offermatch.formats.names import ANSWER, CONDITION_KEYS, FIELD_KEYS, SELLER, key
+from offermatch.formats.names import ANSWER, CONDITION_KEYS, FAMILY, FIELD_KEYS, SELLER, key
 from offermatch.formats.parsers.nested import flattened
 from offermatch.formats.sources import ATTRIBUTES, Input, Row, Rows, Source, Table
 from offermatch.formats.tables import open_table
-from offermatch.records import Offer, Record, RowNumber, has_title
+from offermatch.records import Offer, Product, Record, RowNumber, has_title
 
 R = TypeVar("R", bound=Record)
 Role = Literal["catalog", "offers", "matches"]
@@ -30,7 +30,7 @@ _LOG = logging.getLogger("offermatch")
 _PROMOTED = {name: field for field in ("brand", "gtin", "mpn") for name in FIELD_KEYS[field]}
 _SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+")
 _SHAPES = 1_000  # sets of keys remembered, for records from memory
-_RECORD_COLUMNS = Columns({name: [name] for name in (*FIELD_KEYS, SELLER)})
+_RECORD_COLUMNS = Columns({name: [name] for name in (*FIELD_KEYS, SELLER, FAMILY)})
 
 
 class Entry(NamedTuple, Generic[R]):
@@ -167,6 +167,7 @@ class Reader(Generic[R]):
             )
         if self._kind is Offer:
             fields[SELLER] = self._seller or seller
+            fields.pop(FAMILY, None)
         record = self._kind(**fields, attributes=attributes)
         if self.columns:
             self._look_over(record, number)
@@ -221,6 +222,8 @@ _unit = lru_cache(10_000)(unit_of)
 def record_cells(record: Record) -> Row:
     """A row that reads back as this record."""
     cells = {**{name: getattr(record, name) for name in FIELD_KEYS}, ATTRIBUTES: dict(record.attributes)}
+    if isinstance(record, Product) and record.family_id:
+        cells[FAMILY] = record.family_id
     return {**cells, SELLER: record.seller} if isinstance(record, Offer) and record.seller else cells
 
 

@@ -1,11 +1,12 @@
 """Products, offers and confirmed matches from any source."""
 
+import json
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from offermatch.errors import InputError
-from offermatch.formats.names import key
+from offermatch.formats.names import OFFERS_KEYS, key
 from offermatch.formats.reader import Reader
 from offermatch.formats.sources import Source, source_name
 from offermatch.formats.tables import open_table
@@ -28,14 +29,32 @@ def read_catalog(source: Source) -> list[Product]:
     return products
 
 
-def read_additions(source: Source) -> list[Product]:
-    products = read_products(source)
-    if any(isinstance(product.id, RowNumber) for product in products):
+class Addition(NamedTuple):
+    product: Product
+    offers: list[tuple[str, str, int]]  # of a proposed product: each offer's seller, identity and text key
+
+
+def read_additions(source: Source) -> list[Addition]:
+    reader = Reader(source, "catalog", Product)
+    additions = [
+        Addition(entry.record, _offers_keys(text(entry.row.get(OFFERS_KEYS)), reader.table.place(entry.number)))
+        for entry in reader.entries()
+    ]
+    if any(isinstance(product.id, RowNumber) for product, _ in additions):
         raise InputError(
             f"{source_name(source, 'products')} has no ids, and an id tells a new product from a changed one. "
             "Add a column 'id', or name it with --column id=NAME."
         )
-    return products
+    return additions
+
+
+def _offers_keys(cell: str, place: str) -> list[tuple[str, str, int]]:
+    try:
+        return [(str(seller), str(identity), int(words)) for seller, identity, words in json.loads(cell or "[]")]
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise InputError(
+            f"{place}: '{OFFERS_KEYS}' is not as `propose` wrote it. Restore the cell, or empty it."
+        ) from error
 
 
 def read_offers(source: Source, seller: str = "") -> Iterator[Offer]:

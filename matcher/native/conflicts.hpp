@@ -75,8 +75,10 @@ inline void quantity_conflicts(const Pair& pair, Conflicts& found) {
             found.emplace_back(ConflictKind::pack, one->text, other.text,
                                is_pack(*one, offer) && is_pack(other, product));
         else {
-            bool hard = one->is_amount() ? comparable || (mine.size() == 1 && theirs.size() == 1)
-                                         : comparable && !same_code(pair);
+            bool is_only = mine.size() == 1 && theirs.size() == 1;
+            bool is_fraction = contains(one->text, U"/") || contains(other.text, U"/");  // a bore, never a height
+            bool hard =
+                one->is_amount() ? comparable || is_only : (comparable || (is_only && is_fraction)) && !same_code(pair);
             found.emplace_back(one->is_amount() ? ConflictKind::amount : ConflictKind::measure, one->text, other.text,
                                hard && !is_rounding(*one, other));
         }

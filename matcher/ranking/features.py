@@ -53,15 +53,18 @@ CONTEXT_FEATURES = FeatureSet(  # computed in dedup/context.py
         ("shared", "neighbours", HELPS),
         ("shared_share", "neighbours", HELPS),
         ("disputed", "neighbours", HURTS),
-        ("duplication", "catalog", HELPS),
         ("frame_of_longer", "wording", EITHER),
         ("frame_of_shorter", "wording", EITHER),
         ("frame_of_shared", "wording", EITHER),
         ("shared_in_order", "wording", EITHER),
         ("fewer_own_words", "wording", EITHER),
         ("more_own_words", "wording", EITHER),
+        ("written_otherwise", "wording", HELPS),
+        ("other_fields", "wording", HELPS),
+        ("reordered", "wording", HELPS),
+        ("stretches", "wording", EITHER),
     ],
-    format_1.CONTEXT_FEATURES.split(),
+    (),
 )
 
 

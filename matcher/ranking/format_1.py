@@ -31,10 +31,5 @@ MATCH_FEATURES = (
     others_have_most others_gain distinct_missing distinct_found sibling_overlap offer_overlap_lead
 """
 )
-CONTEXT_FEATURES = """
-    score smaller_lead larger_lead weaker_runner_up stronger_runner_up smaller_degree larger_degree shared
-    shared_share disputed duplication frame_of_longer frame_of_shorter frame_of_shared shared_in_order
-    fewer_own_words more_own_words
-"""
 RANKER_BLEND = "score constant encoder_gap encoder_best"
 PAIR_BLEND = "score constant encoder_cosine"

@@ -30,10 +30,10 @@ class PairClassifier:
     def uses_encoder(self) -> bool:
         return bool(self.blend.get("encoder_cosine"))
 
-    def score(self, features: Features, cosines: np.ndarray | float) -> np.ndarray:
-        """Log-odds. `cosines` are the encoder's."""
+    def score(self, features: Features, cosines: np.ndarray | float, compared: np.ndarray | bool = False) -> np.ndarray:
+        """Log-odds. `cosines` are the encoder's. The `compared` pairs keep their scores, whatever conflicts."""
         scores = blended(self.blend, pair_terms(self.scorer.scores(features), cosines))
-        return np.where(features.evidence.cannot_link, np.minimum(scores, _CANNOT_LINK), scores)
+        return np.where(features.evidence.cannot_link & ~np.asarray(compared), np.minimum(scores, _CANNOT_LINK), scores)
 
     def save(self, folder: Path) -> None:
         self.scorer.save(folder)
@@ -42,8 +42,14 @@ class PairClassifier:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        blend = named(json.loads((folder / "weights.json").read_text())["blend"], format_1.PAIR_BLEND)
-        return cls(Scorer.load(folder, PAIR_FEATURES), Trees.read(folder / "context.txt", CONTEXT_FEATURES), blend)
+        blend = json.loads((folder / "weights.json").read_text())["blend"]
+        # The context trees never depend on the catalog, and those of format 1 took siblings for duplicates.
+        context = (
+            Trees.read(folder / "context.txt", CONTEXT_FEATURES)
+            if isinstance(blend, dict)
+            else general_trees("context")
+        )
+        return cls(Scorer.load(folder, PAIR_FEATURES), context, named(blend, format_1.PAIR_BLEND))
 
 
 def pair_terms(scores: np.ndarray, cosines: np.ndarray | float) -> dict[str, np.ndarray | float]:

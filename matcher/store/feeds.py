@@ -70,6 +70,12 @@ def any_feed(sql: Connection) -> bool:
     return bool(sql.execute("SELECT 1 FROM feeds").fetchone())
 
 
+def stored_offer(sql: Connection, seller: str, identity: str) -> Offer | None:
+    query = f"SELECT {LISTING} FROM feed_offers INDEXED BY feed_offers_by_identity WHERE {_OF_SELLER} AND identity = ?"
+    found = sql.execute(query, (seller, identity)).fetchone()
+    return Listing.of(found, seller).offer if found else None
+
+
 class FeedTables:
     def __init__(self, database: Database) -> None:
         self._database = database

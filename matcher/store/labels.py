@@ -110,6 +110,14 @@ def already_stands(sql: Connection, kind: LabelKind, offer: Offer, product_id: s
     return _verdict(found) if found else None
 
 
+def is_judged(sql: Connection, offer: Offer, product_id: str) -> bool:
+    """Whether a person has confirmed the offer as any product, or rejected this one."""
+    query = f"""SELECT 1 FROM decisions WHERE {_IS_ABOUT} AND id = :id AND seller IN ('', :seller) AND standing
+        AND by_person AND (kind = 'confirm' OR (kind = 'reject' AND product_id = :product))"""
+    asked = {"id": own_id(offer), "seller": offer.seller, "key": text_key(offer), "product": product_id}
+    return bool(sql.execute(query, asked).fetchone())
+
+
 def by_people(sql: Connection) -> list[Verdict]:
     query = f"SELECT {_VERDICT} FROM decisions WHERE by_person = 1 AND standing ORDER BY number"
     return list(map(_verdict, sql.execute(query)))

@@ -25,9 +25,10 @@ FIRST_SCHEMA = f"""
 """
 
 
-def _sellers_feeds_and_audits(sql: Connection) -> None:
+def _sellers_families_feeds_and_audits(sql: Connection) -> None:
     for statement in f"""
         ALTER TABLE decisions ADD COLUMN seller TEXT NOT NULL DEFAULT '';
+        ALTER TABLE products ADD COLUMN family_id TEXT NOT NULL DEFAULT '';
         CREATE TABLE feeds (
             number INTEGER PRIMARY KEY, seller TEXT NOT NULL UNIQUE, file TEXT NOT NULL, columns TEXT NOT NULL,
             judged_at TEXT NOT NULL, model TEXT NOT NULL, precision REAL NOT NULL, absent_share REAL NOT NULL,
@@ -47,7 +48,7 @@ def _sellers_feeds_and_audits(sql: Connection) -> None:
         sql.execute(statement)
 
 
-MIGRATIONS: list[Callable[[Connection], None]] = [_sellers_feeds_and_audits]
+MIGRATIONS: list[Callable[[Connection], None]] = [_sellers_families_feeds_and_audits]
 
 
 def steps_behind(sql: Connection) -> int:

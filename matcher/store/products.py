@@ -3,36 +3,40 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from offermatch.errors import InputError
 from offermatch.records import Product
 from offermatch.store.database import RECORD, RECORD_SLOTS, Version, log_changes, record_fields, record_values
 
-_INSERT = f"INSERT INTO products (row, {RECORD}) VALUES (?, {RECORD_SLOTS})"
+_PRODUCT = f"family_id, {RECORD}"
+_INSERT = f"INSERT INTO products (row, {_PRODUCT}) VALUES (?, ?, {RECORD_SLOTS})"
 
 
 class Added(NamedTuple):
     new: int
     changed: int
     unchanged: int
+    linked: int = 0  # offers
 
 
 def insert_first(sql: Connection, products: Iterable[Product]) -> None:
-    sql.executemany(_INSERT, ((row, *record_values(product)) for row, product in enumerate(products)))
+    sql.executemany(_INSERT, ((row, *_values(product)) for row, product in enumerate(products)))
 
 
 def put(sql: Connection, products: Sequence[Product]) -> Added:
     first = next_row = row_count(sql)
     replaced = []
     for product in products:
-        old = sql.execute(f"SELECT row, {RECORD} FROM products WHERE id = ? AND removed = 0", (product.id,)).fetchone()
-        if old and old[1:] == record_values(product):
+        old = sql.execute(
+            f"SELECT row, {_PRODUCT} FROM products WHERE id = ? AND removed = 0", (product.id,)
+        ).fetchone()
+        if old and old[1:] == _values(product):
             continue
         if old:
             sql.execute("UPDATE products SET removed = 1 WHERE row = ?", old[:1])
             replaced.append(old[0])
-        sql.execute(_INSERT, (next_row, *record_values(product)))
+        sql.execute(_INSERT, (next_row, *_values(product)))
         next_row += 1
     log_changes(sql, "product", [*replaced, *range(first, next_row)])
     return Added(next_row - first - len(replaced), len(replaced), len(products) - (next_row - first))
@@ -92,18 +96,26 @@ def required_row(sql: Connection, product_id: str) -> int:
 
 
 def at_rows(sql: Connection, rows: Iterable[int]) -> dict[int, Product]:
-    query = f"SELECT row, {RECORD} FROM products WHERE row IN (SELECT value FROM json_each(?))"
-    return {row: Product(**record_fields(values)) for row, *values in sql.execute(query, (json.dumps(list(rows)),))}
+    query = f"SELECT row, {_PRODUCT} FROM products WHERE row IN (SELECT value FROM json_each(?))"
+    return {row: _product(values) for row, *values in sql.execute(query, (json.dumps(list(rows)),))}
 
 
 def from_row(sql: Connection, first: int = 0) -> Iterator[tuple[Product, bool]]:
     """Each row's product, and whether it is still in the catalog."""
     for removed, *values in sql.execute(
-        f"SELECT removed, {RECORD} FROM products WHERE row >= ? ORDER BY row", (first,)
+        f"SELECT removed, {_PRODUCT} FROM products WHERE row >= ? ORDER BY row", (first,)
     ):
-        yield Product(**record_fields(values)), not removed
+        yield _product(values), not removed
 
 
 def removed_among(sql: Connection, rows: Sequence[int]) -> list[int]:
     query = "SELECT row FROM products WHERE row IN (SELECT value FROM json_each(?)) AND removed = 1"
     return [row for (row,) in sql.execute(query, (json.dumps(rows),))]
+
+
+def _values(product: Product) -> tuple[Any, ...]:
+    return product.family_id, *record_values(product)
+
+
+def _product(values: Sequence[Any]) -> Product:
+    return Product(family_id=values[0], **record_fields(values[1:]))

@@ -15,7 +15,7 @@ from offermatch.store import labels, products
 from offermatch.store.audits import AuditTable
 from offermatch.store.database import Database, Version, log_changes
 from offermatch.store.directory import open_database
-from offermatch.store.feeds import FeedTables
+from offermatch.store.feeds import FeedTables, stored_offer
 
 _LOG = logging.getLogger("offermatch")
 
@@ -49,9 +49,17 @@ class Store:
         return type(self)(Database(file))
 
     def add(self, source: Source) -> products.Added:
-        added = read_additions(source)
+        """The stored offers that a proposed product stands for are confirmed as it, unless they have changed."""
+        additions, linked = read_additions(source), 0
         with self.database.writing() as sql:
-            return products.put(sql, added)
+            added = products.put(sql, [product for product, _ in additions])
+            for product, keys in additions:
+                for seller, identity, words in keys:
+                    offer = stored_offer(sql, seller, identity)
+                    if offer and labels.text_key(offer) == words and not labels.is_judged(sql, offer, product.id):
+                        labels.record(sql, "confirm", offer, product.id)
+                        linked += 1
+        return added._replace(linked=linked)
 
     def remove(self, ids: Iterable[str]) -> int:
         listed = list(map(text, ids))

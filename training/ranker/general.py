@@ -1,9 +1,8 @@
 """Rebuild the general ranker and pair classifier that ship with the package.
 
-    python -m offermatch.training.ranker.general TASKS [MORE ...] --out matcher/ranking/general
+    python -m offermatch.training.ranker.general FOLDER [FOLDER ...] --out matcher/ranking/general
 
-Each holds a folder for each catalog, with a catalog.csv and a matches.csv. Nothing else in them is read. The ranker
-learns from all of them, and dedup's pair classifier from TASKS alone: more cost it recall where duplicates abound.
+Each holds a folder for each catalog, with a catalog.csv and a matches.csv. Nothing else in them is read.
 The same files and library versions give the same trees, byte for byte; provenance.json records both.
 """
 
@@ -27,7 +26,8 @@ from offermatch.records import ConfirmedOffer, Product
 from offermatch.store.directory import checksum
 from offermatch.thresholds import USUAL_ABSENT
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
-from offermatch.training.ranker.duplicates import KnownPairs, fit_general_classifier, known_pairs, with_duplicates
+from offermatch.training.ranker.duplicates import with_duplicates
+from offermatch.training.ranker.general_pairs import KnownPairs, fit_general_classifier, known_pairs
 from offermatch.training.ranker.network import fit_network
 from offermatch.training.ranker.prevalence import as_sampled
 from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
@@ -38,7 +38,8 @@ _BARCODED_PER_TASK, _SIBLINGS_PER_TASK = 100, 200
 _ABSENT_SHARE = 0.5  # made up by hiding products, where a task has no absent offers of its own
 _CANDIDATES = 8
 _SYNTHETIC_WEIGHT = 0.5
-_SHAPES = ((0.6, 1_000), (0.03, 800), (1.0, 200))  # the share of products with duplicates, and how many products
+# The share of products with duplicates, and how many products.
+_SHAPES = ((0.02, 2_500), (0.15, 1_500), (0.25, 2_500), (0.5, 900), (1.0, 200))
 _LIBRARIES = ("lightgbm", "numpy", "scipy", "regex", "tokenizers", "torch")
 _ROUNDS = 300
 _SETTINGS = {"learning_rate": 0.12, "num_leaves": 16, "lambda_l2": 20, "feature_fraction": 0.2, **REPRODUCIBLE}
@@ -48,11 +49,10 @@ class TrainingSet(NamedTuple):
     """What one source teaches."""
 
     groups: list[QueryGroup]
-    usual: list[KnownPairs]  # catalogs with duplicates, of the shape that a pair's own score assumes
-    unusual: list[KnownPairs]  # with very few, or very many
+    catalogs: list[KnownPairs]  # with duplicates, from very few to very many
 
 
-def task_training_set(task: Path, for_dedup: bool = True) -> TrainingSet:
+def task_training_set(task: Path) -> TrainingSet:
     """Half of the offers as a user without labels would meet them; a few with barcodes, which public data lacks."""
     plain = read_catalog(task / "catalog.csv")
     labelled = read_matches(task / "matches.csv", {product.id for product in plain})
@@ -66,11 +66,9 @@ def task_training_set(task: Path, for_dedup: bool = True) -> TrainingSet:
     bare = LabelledCatalog.of(products, [])
     groups += query_groups(bare, unlabelled, 0, share)
     groups = list(map(_nearest, [*as_sampled(groups), *as_sampled(_siblings(bare, plain, rng))]))
-    if not for_dedup:
-        return TrainingSet(groups, [], [])
-    shapes = [known_pairs(with_duplicates(plain, matches, *shape, seed=0)) for shape in _SHAPES]
-    shapes.insert(0, known_pairs(with_duplicates(products, barcoded, 0.6, 2 * _BARCODED_PER_TASK, seed=1)))
-    return TrainingSet(groups, shapes[:2], shapes[2:])
+    shapes = [with_duplicates(plain, matches, *shape, seed) for seed, shape in enumerate(_SHAPES)]
+    shapes.append(with_duplicates(products, barcoded, 0.4, _BARCODED_PER_TASK, seed=0))
+    return TrainingSet(groups, list(map(known_pairs, shapes)))
 
 
 def _siblings(catalog: LabelledCatalog, products: Sequence[Product], rng: random.Random) -> list[QueryGroup]:
@@ -93,15 +91,18 @@ def _nearest(group: QueryGroup) -> QueryGroup:
 
 
 def synthetic_training_set() -> TrainingSet:
-    sources = TrainingSet([], [], [])
+    sources = TrainingSet([], [])
     shops = [("latin", 15)] * 10 + [("latin", 120), ("cyrillic", 30), ("han", 20), ("han", 50)]
+    shops += [("thai", 30), ("thai", 80)]
     for seed, (script, families) in enumerate(shops):
         shop = SyntheticShop(script, families, seed)
         products, barcoded = _with_barcodes(shop.products, shop.offers[::8], random.Random(seed))
         found = query_groups(LabelledCatalog.of(products, []), shop.offers + barcoded, seed)
         sources.groups.extend(_nearest(one)._replace(weight=one.weight * _SYNTHETIC_WEIGHT) for one in found)
-        for shapes, share in ((sources.usual, 0.6), (sources.unusual, 0.06)):
-            shapes.append(known_pairs(with_duplicates(products, shop.offers + barcoded, share, len(products), seed)))
+        for share in (0.1, 0.5):
+            listed, offers = (products, shop.offers + barcoded) if share > 0.1 else (shop.products, shop.offers)
+            known = with_duplicates(listed, offers, share, len(products), seed)
+            sources.catalogs.append(known_pairs(known))
     return sources
 
 
@@ -114,8 +115,7 @@ def fit_general_ranker(groups: Sequence[QueryGroup], seed: int = 0) -> Scorer:
 def write_general(sources: Sequence[TrainingSet], folder: Path) -> None:
     """Fit and write the folder that `TrainingConfig.general_ranker` can name."""
     ranker = fit_general_ranker([group for source in sources for group in source.groups])
-    usual = [known for source in sources for known in source.usual]
-    classifier = fit_general_classifier(usual, usual + [known for source in sources for known in source.unusual])
+    classifier = fit_general_classifier([known for source in sources for known in source.catalogs])
     folder.mkdir(parents=True, exist_ok=True)
     classifier.context.write(folder / "context.txt")
     classifier.scorer.write_general(folder, "pairs")
@@ -167,14 +167,12 @@ def provenance(tasks: Sequence[Path], folder: Path) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("tasks", type=Path)
-    parser.add_argument("more", type=Path, nargs="*")
+    parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
-    tasks, more = catalogs_in([options.tasks]), catalogs_in(options.more)
-    further = (task_training_set(task, for_dedup=False) for task in more)
-    write_general([*map(task_training_set, tasks), *further, synthetic_training_set()], options.out)
-    (options.out / "provenance.json").write_text(json.dumps(provenance(tasks + more, options.out), indent=1) + "\n")
+    tasks = catalogs_in(options.folders)
+    write_general([*map(task_training_set, tasks), synthetic_training_set()], options.out)
+    (options.out / "provenance.json").write_text(json.dumps(provenance(tasks, options.out), indent=1) + "\n")
 
 
 if __name__ == "__main__":

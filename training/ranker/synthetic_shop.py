@@ -19,10 +19,11 @@ _SYLLABLES = {
     "latin": [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in ("a", "e", "i", "o", "u", "an", "er")],
     "cyrillic": [consonant + vowel for consonant in "бвгдзклмнпрст" for vowel in "аеиоу"],
     "han": [chr(point) for point in range(0x5200, 0x5600)],
+    "thai": [first + vowel + last for first in "กคงชดตนบปพมยรลวสห" for vowel in "าิีุูอ" for last in ("", "น", "ง", "ก")],
 }
 _VOWELS = "aeiouаеиоу"
 _COLOURS = ("black", "white", "red", "blue", "green", "grey", "silver", "pink", "navy")
-_FOR = {"latin": ("for", "compatible with", "für", "pour"), "cyrillic": ("для",), "han": ("适用",)}
+_FOR = {"latin": ("for", "compatible with", "für", "pour"), "cyrillic": ("для",), "han": ("适用",), "thai": ("สำหรับ",)}
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,12 @@ class SyntheticShop:
     def __init__(self, script: str, families: int, seed: int) -> None:
         self._rng = rng = random.Random(seed)
         self._script = script
-        self._brands = [self._word(3) for _ in range(2 + families // rng.choice((1, 2, 6)))]
-        self._kinds = [tuple(self._word(2) for _ in range(rng.randint(1, 3))) for _ in range(2 + families // 3)]
+        self._has_latin_brands = script == "thai" or (script != "latin" and rng.random() < 0.5)
+        self._brands = [self._brand() for _ in range(2 + families // rng.choice((1, 2, 6)))]
+        longer = 3 * (script == "thai")
+        self._kinds = [
+            tuple(self._word(2) for _ in range(rng.randint(1, 3) + longer)) for _ in range(2 + families // 3)
+        ]
         self._flavours = [self._word(2) for _ in range(12)]
         self._noise = [self._word(2) for _ in range(60)]
         self._translations: dict[str, str] = defaultdict(lambda: self._word(3))
@@ -84,7 +89,7 @@ class SyntheticShop:
             (self._restated(family[-1]), 0.5),
             (self._reworded(family[-1]), 0.2),
             (self._twin(listed[0]), 0.4 * (not base.has_code and 4 not in chosen)),
-            (self._restated(replace(listed[0], brand=self._word(3)), complete=True), 0.15 * (not base.has_code)),
+            (self._restated(replace(listed[0], brand=self._brand()), complete=True), 0.15 * (not base.has_code)),
             (f"{self._word(2)} {self._word(2)} {rng.choice(_FOR[self._script])} {self._title(listed[0])}", 0.15),
         ):
             if rng.random() < chance:
@@ -122,7 +127,7 @@ class SyntheticShop:
     def _reworded(self, item: _Item) -> str:
         """Its words cut short or translated. Its brand, numbers and sizes stay."""
         rng = self._rng
-        is_translated = self._script == "han" or rng.random() < 0.35
+        is_translated = self._script in ("han", "thai") or rng.random() < 0.35
 
         def changed(word: str) -> str:
             if not word.isalpha() or word.isupper() or word in _COLOURS or rng.random() < 0.15:
@@ -139,16 +144,19 @@ class SyntheticShop:
         """The product's own title with one word put in, replaced or respelled: another product of the same maker."""
         rng, word = self._rng, self._rng.choice((self._word(2), self._rng.choice(self._flavours)))
         changes = [replace(item, modifier=word), replace(item, kind=(*item.kind[:-1], word))]
-        if len(item.brand) > 5:
+        if len(item.brand) > 5 and not self._has_latin_brands:
             changes.append(replace(item, brand=item.brand[:3] + self._word(1) + item.brand[-2:]))
         title = self._title(rng.choice(changes))
         return title if all(title != product.title for product in self.products[-5:]) else f"{title} {self._word(2)}"
 
     def _joined(self, parts: list[str]) -> str:
         text = " ".join(filter(None, parts))
-        if self._script != "han" or self._rng.random() < 0.5:
+        if self._script in ("latin", "cyrillic") or self._rng.random() < 0.5:
             return text
         return "".join(c for n, c in enumerate(text) if c != " " or (text[n - 1].isascii() and text[n + 1].isascii()))
+
+    def _brand(self) -> str:
+        return "".join(self._rng.choices(_SYLLABLES["latin"], k=3)).upper() if self._has_latin_brands else self._word(3)
 
     def _word(self, syllables: int) -> str:
         return "".join(self._rng.choices(_SYLLABLES[self._script], k=syllables + (self._rng.random() < 0.4)))
