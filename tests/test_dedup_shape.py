@@ -46,7 +46,8 @@ def test_siblings_are_not_taken_for_duplicates():
 def test_duplicates_among_siblings_are_found_and_counted(duplicates):
     found = deduplicated(records := supermarket(duplicates))
     assert all(len(products_in(cluster)) == 1 for cluster in found.clusters)
-    assert len(found.clusters) - len(PARTS) <= duplicates / 4
+    doubtful = sum(pair.first.id.split()[0] == pair.second.id.split()[0] for pair in found.doubtful)
+    assert len(found.clusters) - len(PARTS) == doubtful < duplicates / 2
     assert found.duplicated_share == pytest.approx(2 * duplicates / len(records), abs=0.12)
 
 

@@ -51,9 +51,15 @@ def test_any_text_is_parsed(text):
     assert all(token.key for token in parsed_title(text).tokens)
 
 
+def is_global(body):
+    """Neither a placeholder nor in the ranges of shops and coupons."""
+    digits = str(body)
+    return len(set(digits)) > 1 and digits not in "01234567890 98765432109" and digits.zfill(11)[0] not in "245"
+
+
 @seed(2)
 @SETTINGS
-@given(st.integers(10**9, 10**11).filter(lambda body: len(set(str(body))) > 1), st.sampled_from([12, 13, 14]))
+@given(st.integers(10**9, 10**11 - 1).filter(is_global), st.sampled_from([12, 13, 14]))
 def test_padding_does_not_change_a_barcode(body, width):
     check = -sum(int(digit) * (1 if row % 2 else 3) for row, digit in enumerate(reversed(str(body)))) % 10
     digits = f"{body}{check}"

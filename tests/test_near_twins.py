@@ -49,6 +49,7 @@ NORLA HDY MNS | Norla Men's Hoodie
 Lactera Yog Frut 190 g | Lactera Yogur Frutilla 190 g
 Lactera Yogur Frutilla Descre | Lactera Yogur Frutilla Descremado
 Yogur LS Firme | Yogur La Salinera Firme
+Lakova maslo extra | Łąkova Masło ekstra
 Norla rainjacket | Norla Rain Jacket
 Ладoмир зeфир | Ладомир Зефир
 Ladomir zefir | Ладомир Зефир

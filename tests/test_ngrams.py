@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 import pytest
+import regex
 
 from offermatch._native import Kind
 from offermatch.facts.parsing import parse
@@ -19,7 +20,9 @@ ASKED = [parse(Offer(title=title)) for title in ("ชาเขียว", *(row[
 def terms_of(parsed):
     text = parsed.squeezed
     terms = {text[start : start + 3] for start in range(len(text) - 2)}
-    for token in parsed.tokens:
+    letters = [token for token in parsed.tokens if regex.match(r"\p{Thai}", token.key)]  # these count in threes
+    terms |= {f" {text[first.start : last.end]}" for first, last in zip(letters, letters[2:], strict=False)}
+    for token in set(parsed.tokens).difference(letters):
         if token.kind != Kind.MEASURE:
             terms.add(f" {token.key}")
         if token.kind == Kind.GLYPH:

@@ -22,9 +22,11 @@ from offermatch.training.ranker.ranking_data import (
     query_groups,
 )
 
+GENERAL = Scorer.untrained("ranker")
+
 
 def groups_of(products, offers):
-    return list(query_groups(LabelledCatalog.of(products, offers), offers, seed=0))
+    return list(query_groups(LabelledCatalog.of(products, offers), offers, seed=0, general=GENERAL))
 
 
 @pytest.fixture
@@ -96,10 +98,10 @@ def test_adapt_learns_which_word_makes_another_product_here():
         for product in products
         for word, answer in (("quandle", product.id), ("zorbic", ""))
     ]
-    general, data = Scorer(general_trees("ranker")), RankingData.of(groups_of(products, offers))
+    general, data = GENERAL, RankingData.of(groups_of(products, offers))
     adapted, unseen = adapt(general, data)
     assert adapted.sparse_weights["offer zorbic"] < min(-1, adapted.sparse_weights.get("offer quandle", 0) - 1)
-    assert data.losses(unseen).sum() < 0.8 * data.losses(general.general.scores(data.features)).sum()
+    assert data.losses(unseen).sum() < 0.8 * data.losses(data.general).sum()
     assert general.sparse_weights == {}
 
     few = data.part(np.array([group.offer < 10 for group in data.groups]))
@@ -151,7 +153,6 @@ def test_the_encoder_is_trusted_more_with_each_offer_that_it_learned_from():
 
 
 def test_which_candidates_are_kept_does_not_depend_on_the_answer(products, confirmed):
-    scorer = Scorer(general_trees("ranker"))
     group = max(groups_of(products, confirmed[:5]), key=lambda one: len(one.rows))
-    [kept] = {tuple(top_candidates(group._replace(product=row), scorer).rows) for row in group.rows}
+    [kept] = {tuple(top_candidates(group._replace(product=row)).rows) for row in group.rows}
     assert len(kept) < len(group.rows)

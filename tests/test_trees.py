@@ -84,4 +84,6 @@ def test_the_shipped_trees_are_those_whose_provenance_is_recorded(name):
     assert json.loads((folder / "provenance.json").read_text())["trees"][f"{name}.txt"] == checksum(
         folder / f"{name}.txt"
     )
+    for network in folder.glob(f"{name}-network.json"):
+        assert json.loads((folder / "provenance.json").read_text())["trees"][network.name] == checksum(network)
     assert set(general_trees(name).names) == GENERAL_TREES[name].columns.keys()

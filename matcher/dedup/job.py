@@ -60,6 +60,7 @@ class DedupJob:
         self._sampler = Sampler(ids, graph.ends, self._stated, constraints.marks)
         graph.probabilities = self._sampler.correction.applied(self._stated, "") * (self._stated > 0)
         self._variants = step("families", show, lambda: variant_links(records, listings))
+        self._marked_groups = constraints.group
         sizes = Counter(constraints.group.get(record.id) for record in records)
         self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}
         self._reasons: dict[tuple[int, int], tuple[str, ...]] = {}
@@ -90,13 +91,20 @@ class DedupJob:
         return round(float(np.where(sizes > 1, sizes, likeliest).sum()) / max(len(self._records), 1), 4)
 
     def _precision(self, linkage: Linkage) -> tuple[float | None, tuple[float, float] | None]:
-        """Of the scored pairs inside clusters."""
+        """Of the scored pairs inside clusters. Those that marks join are right."""
         first, second = self._groups_of_ends(linkage)
-        stated, correction = self._stated[first == second], self._sampler.correction
+        joined, correction = first == second, self._sampler.correction
+        marked = [self._marked_groups.get(self._record_of(node).id, node) for node in range(len(self._graph.nodes))]
+        is_marked = np.equal(*np.array(marked, object)[self._graph.ends[joined].T])
+        stated = self._stated[joined][~is_marked]
         if not len(stated := stated[stated > 0]):
-            return None, None
-        interval = correction.interval(stated, "") if correction.answers else None
-        return round(float(correction.applied(stated, "").mean()), 4), interval
+            return (1.0, (1.0, 1.0)) if correction.answers and is_marked.any() else (None, None)
+
+        def overall(share: float) -> float:
+            return round(float((share * len(stated) + is_marked.sum()) / (len(stated) + is_marked.sum())), 4)
+
+        low, high = map(overall, correction.interval(stated, ""))
+        return overall(correction.applied(stated, "").mean()), (low, high) if correction.answers else None
 
     def _groups_of_ends(self, linkage: Linkage) -> np.ndarray:
         return np.array(list(map(linkage.group, range(len(self._graph.nodes)))), np.int64)[self._graph.ends.T]

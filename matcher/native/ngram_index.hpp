@@ -39,7 +39,7 @@ inline std::vector<Term> sound_terms(const ParsedRecord& parsed) {
     std::vector<Term> terms;
     for (const Spoken& word : spoken_words(parsed))
         if (Text sounds = sounds_of(word.latin); sounds.size() > 1 && sounds.size() < 12)
-            terms.push_back(Term(hash_of(sounds, 4)));
+            terms.push_back(Term(hash_of(sounds, 1 << 26)));
     make_set(terms);
     return terms;
 }

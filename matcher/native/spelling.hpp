@@ -13,6 +13,22 @@ inline bool is_prefix_apart(View longer, View word) {
     return (extra == 2 || extra == 3) && ends_with(longer, word);
 }
 
+// A word's consonants, with one letter for all that scripts confuse. It takes Latin letters.
+inline Text sounds_of(View word) {
+    constexpr View CLASSES = U"-pkt-pk--sklmn-pklst-ppk-s";  // for a to z
+    Text sounds;
+    for (size_t at = 0; at < word.size(); ++at) {
+        char32_t letter = word[at], next = at + 1 < word.size() ? word[at + 1] : 0;
+        if (letter < 'a' || letter > 'z') continue;
+        char32_t sound = CLASSES[letter - 'a'];
+        if (letter == 'c' && contains(U"ehiyz", View(&next, 1))) sound = 's';
+        if ((letter == 't' && (next == 's' || next == 'z')) || (letter == 'd' && next == 'z')) continue;
+        if (sound != '-' && (sounds.empty() || sounds.back() != sound)) sounds += sound;
+        if (letter == 'x') sounds += 's';
+    }
+    return sounds;
+}
+
 // The letters of both words that lie outside their longest common subsequence. `similarity` is from 0 to 1.
 inline int letters_apart(View one, View other, double similarity) {
     return int(std::lround((1 - similarity) * double(one.size() + other.size())));
@@ -31,6 +47,9 @@ inline double likeness(const Token& mine, const Token& theirs, double similarity
     bool is_slip = apart <= (shorter >= 12 && !are_known ? 4 : 2) && grown <= 1;
     if (similarity >= 0.8 && is_slip && !(are_known && mine.stats.separates > 0 && theirs.stats.separates > 0))
         return 0.9 * similarity;
+    bool is_latin = key[0] < 128 && shorter > 4;
+    if (similarity >= 0.7 && grown == 1 && is_latin && !are_known && sounds_of(key) == sounds_of(word))
+        return 0.65;  // "extra" for "ekstra"
     return (similarity >= 0.8 || start >= 5 ? 0.55 : 0.4) * similarity;
 }
 
@@ -42,22 +61,6 @@ inline bool abbreviates(View letters, const Token* word, const Token* last) {
         if (used == letters.size()) return word == last;
         if ((at = word->key.find(letters[used], at + 1)) == Text::npos) return false;
     }
-}
-
-// A word's consonants, with one letter for all that scripts confuse. It takes Latin letters.
-inline Text sounds_of(View word) {
-    constexpr View CLASSES = U"-pkt-pk--sklmn-pklst-ppk-s";  // for a to z
-    Text sounds;
-    for (size_t at = 0; at < word.size(); ++at) {
-        char32_t letter = word[at], next = at + 1 < word.size() ? word[at + 1] : 0;
-        if (letter < 'a' || letter > 'z') continue;
-        char32_t sound = CLASSES[letter - 'a'];
-        if (letter == 'c' && contains(U"ehiyz", View(&next, 1))) sound = 's';
-        if ((letter == 't' && (next == 's' || next == 'z')) || (letter == 'd' && next == 'z')) continue;
-        if (sound != '-' && (sounds.empty() || sounds.back() != sound)) sounds += sound;
-        if (letter == 'x') sounds += 's';
-    }
-    return sounds;
 }
 
 // A word, or a run of glyphs, as it is spelled in Latin letters.

@@ -15,7 +15,7 @@ NO_OWNER = -1
 _PARTS = ("products", "confirmed")
 
 
-def packed(records: Iterable[Record | None], glossary: Glossary) -> list[bytes]:
+def packed(records: Iterable[Record | None], glossary: Glossary = USUAL) -> list[bytes]:
     """None keeps a row's place."""
     return [parse(record, glossary).packed if record else b"" for record in records]
 
