@@ -21,6 +21,7 @@ _SYLLABLES = {
     "han": [chr(point) for point in range(0x5200, 0x5600)],
     "thai": [first + vowel + last for first in "กคงชดตนบปพมยรลวสห" for vowel in "าิีุูอ" for last in ("", "น", "ง", "ก")],
 }
+_SHORT_KIND = 3  # words
 _VOWELS = "aeiouаеиоу"
 _COLOURS = ("black", "white", "red", "blue", "green", "grey", "silver", "pink", "navy")
 _FOR = {"latin": ("for", "compatible with", "für", "pour"), "cyrillic": ("для",), "han": ("适用",), "thai": ("สำหรับ",)}
@@ -112,7 +113,10 @@ class SyntheticShop:
         if item.has_code and not complete and len(facts) == 1 and rng.random() < 0.15:
             return facts[0]
         keep = 1.0 if complete else rng.choice((1.0, 1.0, 0.6, 0.0 if item.has_code or item.line else 1.0))
-        kind = " ".join(word for word in item.kind if rng.random() < keep)
+        words = [word for word in item.kind if rng.random() < keep]
+        if len(item.kind) > _SHORT_KIND:  # each seller words a long description in their own way
+            words = [self._translations[word] if rng.random() < 0.3 else word for word in words if rng.random() < 0.8]
+        kind = " ".join(words)
         parts = [item.brand, item.line, kind, *facts]
         parts.insert(rng.choice((2, 2, 3, len(parts))), item.modifier)
         if rng.random() < 0.3 and not complete:
