@@ -39,9 +39,11 @@ def test_a_glossary_holds_for_later_products_after_saving_and_retraining(tmp_pat
 
 def test_the_user_overrules_the_usual_words(products, borrowed_encoder):
     rows = [{"word": "left", "relation": "same", "other": "right"}]
+    rows += [{"word": "tee", "relation": "different", "other": "t-shirt"}]
     glove = {"id": "G", "title": "Gripwell Oven Glove Left"}
     matcher = train([*products, glove], glossary=rows, config=small_config(), progress=False)
     assert matched_id(matcher.match("Gripwell Oven Glove Right")) == "G"
+    assert matcher.compare("Gripwell Golf Tee White", "Gripwell Golf T-Shirt White") < 0.1
 
 
 @pytest.mark.parametrize(

@@ -47,13 +47,14 @@ def dedup(task: Task, name: str) -> Row:
 
 def report(results: ResultFile) -> Tables:
     accuracy, own_dedup = results.beside("accuracy"), results.beside("dedup")
+    compared = {row["task"] for row in results.rows()}
     matching = {
         **{name: results.rows(peer=name) for name in matchers.PEERS},
         "**offermatch**": [row for row in accuracy.rows() if row["labels"]],
     }
     deduplicating = {
         **{name: results.rows(peer=name) for name in deduplicators.PEERS},
-        "**offermatch**, no labels": own_dedup.rows(case="no-labels"),
+        "**offermatch**, no labels": [row for row in own_dedup.rows(case="no-labels") if row["task"] in compared],
     }
     matching, deduplicating = ({name: rows for name, rows in one.items() if rows} for one in (matching, deduplicating))
     return {

@@ -10,6 +10,7 @@ import numpy as np
 
 from offermatch.dedup.clustering import Linkage
 from offermatch.dedup.compatibility import NO_LISTING
+from offermatch.dedup.estimates import duplicated_share, joined_precision
 from offermatch.dedup.families import family_ids, variant_links
 from offermatch.dedup.files import sample_row
 from offermatch.dedup.grouping import Graph, Link
@@ -78,33 +79,18 @@ class DedupJob:
             tuple(sorted(clusters, key=lambda cluster: (-len(cluster.members), cluster.id))),
             tuple(map(self._doubtful_pair, doubtful)),
             *changes({id_: member.cluster_id for id_, member in members.items()}, self._previous),
-            self._duplicated_share(),
+            duplicated_share(self._graph),
             *self._precision(linkage),
             self.result,
             self._sample,
         )
 
-    def _duplicated_share(self) -> float:
-        graph = self._graph
-        likeliest, sizes = np.zeros(len(graph.nodes)), np.array([len(node.rows) for node in graph.nodes], int)
-        np.maximum.at(likeliest, graph.ends.ravel(), graph.probabilities.repeat(2))
-        return round(float(np.where(sizes > 1, sizes, likeliest).sum()) / max(len(self._records), 1), 4)
-
     def _precision(self, linkage: Linkage) -> tuple[float | None, tuple[float, float] | None]:
-        """Of the scored pairs inside clusters. Those that marks join are right."""
-        first, second = self._groups_of_ends(linkage)
-        joined, correction = first == second, self._sampler.correction
-        marked = [self._marked_groups.get(self._record_of(node).id, node) for node in range(len(self._graph.nodes))]
-        is_marked = np.equal(*np.array(marked, object)[self._graph.ends[joined].T])
-        stated = self._stated[joined][~is_marked]
-        if not len(stated := stated[stated > 0]):
-            return (1.0, (1.0, 1.0)) if correction.answers and is_marked.any() else (None, None)
-
-        def overall(share: float) -> float:
-            return round(float((share * len(stated) + is_marked.sum()) / (len(stated) + is_marked.sum())), 4)
-
-        low, high = map(overall, correction.interval(stated, ""))
-        return overall(correction.applied(stated, "").mean()), (low, high) if correction.answers else None
+        """Of the scored pairs inside clusters."""
+        joined = np.equal(*self._groups_of_ends(linkage))
+        groups = [self._marked_groups.get(self._record_of(node).id, node) for node in range(len(self._graph.nodes))]
+        is_marked = np.equal(*np.array(groups, object)[self._graph.ends[joined].T])
+        return joined_precision(self._stated[joined][~is_marked], int(is_marked.sum()), self._sampler.correction)
 
     def _groups_of_ends(self, linkage: Linkage) -> np.ndarray:
         return np.array(list(map(linkage.group, range(len(self._graph.nodes)))), np.int64)[self._graph.ends.T]

@@ -30,7 +30,8 @@ _SIGN = re.compile(
 )
 _NEW = re.compile(
     r"(?!.*\b(?:like|as|wie|comme|como|come|jak|как)\b)(?:.*/)?(?:brand )?"
-    r"(?:new|neu|neuf|neuve|nuev[oa]|nuov[oa]|nov[oa]|nieuw|now[aey]|nov[yae]|ny|uusi|yeni|нов|新品|全新|새|sealed)"
+    r"(?:new|neu|neuf|neuve|nuev[oa]|nuov[oa]|nov[oa]|nieuw|now[aey]|nov[yae]|ny|uusi|yeni|нов|新品|全新|새)"
+    r"|sealed|unused|unopened"
     r"|(?:11|1000|n/?a|-+|unknown)$"  # Amazon's and eBay's numbers for it
 )
 

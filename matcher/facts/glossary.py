@@ -70,13 +70,10 @@ class Glossary:
     def _meanings(self) -> dict[str, list[_Meaning]]:
         """By their first key, and the longest first."""
         own = [(phrase_of(one.word), one.relation, phrase_of(one.other)) for one in self.entries]
-        overruled = {phrase for word, _, other in own for phrase in (word, other)}
-        parted = {phrase for word, relation, other in own if relation == "different" for phrase in (word, other)}
-        usual = [
-            (word, relation, other)
-            for word, relation, other in _usual_entries()
-            if not {word, other} <= (parted if relation == "same" else overruled)
-        ]
+        usual = list(_usual_entries())
+        same = leaders((word, other) for word, relation, other in usual if relation == "same")
+        parted = [row for row in own if row[1] == "different" and same.get(row[0], row[0]) == same.get(row[2])]
+        usual = [row for row in usual if row[1] != "same" or not any(row[2] in ruled for ruled in parted)]
         entries = usual + own
         same = leaders((word, other) for word, relation, other in entries if relation == "same")
         different = [

@@ -72,8 +72,8 @@ SELLER_KEYS = keys("seller seller-name merchant merchant-name competitor retaile
 FAMILY_KEYS = keys("family-id item-group-id parent-id parent-sku parent-asin group-id")
 LINK_KEYS = keys("url link offer-url offer-link product-url product-link deeplink permalink href lien enlace ссылка")
 CONDITION_KEYS = keys(
-    "condition item-condition product-condition zustand artikelzustand état condición condizione condizioni conditie "
-    "состояние 状態 成色"
+    "condition item-condition product-condition zustand artikelzustand condición condizione condizioni conditie "
+    "google-shopping-condition 成色"
 )
 # These have the field only where no column has a usual name for it.
 WEAK_KEYS = {

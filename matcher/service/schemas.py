@@ -29,6 +29,7 @@ class RecordInput(_Request):
     price: float | None = Field(None, ge=0, lt=1e15, allow_inf_nan=False)
     currency: Text | None = None
     description: str | None = Field(None, max_length=limits.DESCRIPTION_CHARACTERS)
+    family_id: Id | None = Field(None, description="Of a product: your id for the model that it is a variant of")
     attributes: dict[Text, Text] | None = Field(
         None, max_length=limits.ATTRIBUTES, description="Anything else, such as a colour or a size"
     )
