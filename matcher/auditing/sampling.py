@@ -2,7 +2,7 @@
 
 import numpy as np
 
-BANDS = (0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9)  # of probability, each from here to the next
+BANDS = (0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9)  # the borders between bands of probability
 _ACCEPTED_SHARE = 0.5
 _LEAST_PROBABILITY = 0.2  # what lies below can never be accepted, whatever the sample shows
 
@@ -25,7 +25,7 @@ def queues(probability: np.ndarray, lots: np.ndarray) -> list[np.ndarray]:
     """For each band, its positions in the order of their random `lots`. It needs no record of what was drawn."""
     order = np.argsort(lots, kind="stable")
     bands = np.digitize(probability[order], BANDS)
-    return [order[bands == band] for band in range(1, len(BANDS) + 1)]
+    return [order[bands == band] for band in range(len(BANDS) + 1)]
 
 
 def _spread(items: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,13 +1,13 @@
 """A sample of pairs for a person to mark, and what its marks show about the probabilities of all pairs."""
 
 import zlib
-from collections.abc import Sequence
-from itertools import chain, zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress, islice, zip_longest
 
 import numpy as np
 
 from offermatch.auditing.correction import Correction
-from offermatch.auditing.sampling import BANDS, queues
+from offermatch.auditing.sampling import queues
 from offermatch.dedup.marks import Mark
 
 SAMPLE_SIZE = 100
@@ -23,29 +23,37 @@ class Sampler:
 
     def __init__(self, ids: Sequence[str], ends: np.ndarray, stated: np.ndarray, marks: Sequence[Mark]) -> None:
         """`ends` gives each pair as two positions among `ids`."""
-        links = np.flatnonzero(stated >= BANDS[0])
-        names = [_name(ids[first], ids[second]) for first, second in ends[links].tolist()]
-        said = {_name(mark.first, mark.second): mark.same for mark in marks}
-        is_marked = np.array([name in said for name in names], bool)
-        waiting = queues(stated[links], np.array([zlib.crc32(name) for name in names]))
-        self._unmarked = [links[queue[~is_marked[queue]]] for queue in waiting]
-        drawn = np.concatenate([_from_the_front(queue, is_marked) for queue in waiting])
-        drawn = drawn if len(drawn) >= min(_FEWEST_MARKS, len(links)) else drawn[:0]
-        answers = [said[names[place]] for place in drawn]
-        self.correction = Correction.fit(stated[links[drawn]].tolist(), answers, [""] * len(drawn))
+        self._ids, self._ends, self._stated = ids, ends, stated
+        self._said = {_name(mark.first, mark.second): mark.same for mark in marks}
+        drawn = [link for queue in self._queues() for link in self._from_the_front(queue)] if marks else []
+        drawn = drawn if len(drawn) >= min(_FEWEST_MARKS, (stated > 0).sum()) else []
+        answers = [self._said[self._name_of(link)] for link in drawn]
+        self.correction = Correction.fit(stated[drawn].tolist(), answers, [""] * len(drawn))
 
     def draw(self) -> list[int]:
-        """Pairs that have no mark yet, from each band in turn."""
-        turns = zip_longest(*(queue[:SAMPLE_SIZE].tolist() for queue in self._unmarked))
-        return [link for link in chain.from_iterable(turns) if link is not None][:SAMPLE_SIZE]
+        """Pairs that have no mark yet, from each band in turn. The least likely only fill what room is left."""
+        lowest, *others = (self._unmarked(queue) for queue in self._queues())
+        turns = (link for link in chain.from_iterable(zip_longest(*others)) if link is not None)
+        return list(islice(chain(turns, lowest), SAMPLE_SIZE))
+
+    def _queues(self) -> list[list[int]]:
+        links = np.flatnonzero(self._stated > 0)
+        lots = np.array([zlib.crc32(self._name_of(link)) for link in links.tolist()])
+        return [links[queue].tolist() for queue in queues(self._stated[links], lots)]
+
+    def _name_of(self, link: int) -> bytes:
+        first, second = self._ends[link].tolist()
+        return _name(self._ids[first], self._ids[second])
+
+    def _unmarked(self, queue: list[int]) -> Iterator[int]:
+        return (link for link in queue if self._name_of(link) not in self._said)
+
+    def _from_the_front(self, queue: list[int]) -> list[int]:
+        """The marked pairs, as far into the queue as most are marked."""
+        is_marked = [self._name_of(link) in self._said for link in queue[: 2 * len(self._said)]]
+        lead = np.cumsum([0, *(1 if flag else -1 for flag in is_marked)])
+        return list(compress(queue[: lead.argmax()], is_marked))
 
 
 def _name(first: str, second: str) -> bytes:
     return "\0".join(sorted((first, second))).encode()
-
-
-def _from_the_front(queue: np.ndarray, is_marked: np.ndarray) -> np.ndarray:
-    """The marked pairs, as far into the queue as most are marked."""
-    lead = np.cumsum(np.where(is_marked[queue], 1, -1))
-    front = queue[: lead.argmax() + 1] if len(queue) and lead.max() > 0 else queue[:0]
-    return front[is_marked[front]]

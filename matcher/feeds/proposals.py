@@ -8,6 +8,7 @@ from dataclasses import fields
 from statistics import median_low
 from typing import NamedTuple
 
+from offermatch._native import Kind
 from offermatch.dedup.job import DedupJob
 from offermatch.dedup.marks import Constraints
 from offermatch.dedup.results import Cluster
@@ -119,14 +120,18 @@ def _family(model: Model, product: Product) -> tuple[Product | None, str]:
         for row, sibling in catalog.at_rows(index.search(packed, _SIBLINGS_TRIED)).items():
             theirs = index.packed(row)
             pair = Pair.of(parsed, ParsedRecord.unpacked(sibling, theirs), index.align(packed, theirs))
-            kinds = {conflict.kind for conflict in pair.conflicts} - {"barcode"}
-            named = " ".join(conflict.product for conflict in pair.conflicts).casefold()
-            lacking = [one for one in pair.product.missing if pair.product.parsed.spelled([one]) not in named]
-            if (
-                kinds
-                and kinds <= _VARIES.keys()
-                and not any(len(one.key) > 2 and one.key not in named for one in lacking)
-            ):
-                varies = next(name for kind, name in _VARIES.items() if kind in kinds)
+            if varies := _what_varies(pair):
                 return sibling, f'a new {varies} of "{variant_title(sibling)}" ({sibling.id})'
     return None, ""
+
+
+def _what_varies(pair: Pair) -> str:
+    """Empty unless the two are one model. Another word counts only at the name's end: elsewhere it may be a brand."""
+    kinds = {conflict.kind for conflict in pair.conflicts} - {"barcode"}
+    named = " ".join(conflict.product for conflict in pair.conflicts if conflict.kind != "word")
+    words = [token for token in pair.product.parsed.tokens if token.kind == Kind.WORD and len(token.key) > 2]
+    lacking = [token for token in words if token in pair.product.missing and token.key not in named]
+    is_flavour = kinds == {"word"} and lacking == words[-len(lacking) :] and len(words) - len(lacking) > 2
+    if not kinds or not kinds <= _VARIES.keys() or (lacking and not is_flavour):
+        return ""
+    return next(name for kind, name in _VARIES.items() if kind in kinds)
