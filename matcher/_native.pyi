@@ -101,6 +101,9 @@ class Evidence:
     def tokens(self, row: int) -> np.ndarray:
         """A row of TOKEN_FEATURES for each token of the pair."""
 
+    def lone_insertion(self, row: int) -> str:
+        """The few words that one title adds to the other, if that is all that differs."""
+
     def swapped(self, row: int) -> bool: ...
     def differences(self, row: int) -> list[str]: ...
     def alignment(self, row: int) -> Alignment: ...

@@ -13,5 +13,5 @@ def match_batch(model: Model, indexes: Indexes, queries: Queries, policy: Policy
     candidates = retrieve(queries, indexes.ngrams, indexes.vectors)
     features = candidate_features(candidates, indexes.ngrams)
     ranking = model.ranker.score(candidates, features, policy.absent)
-    decisions = decide(ranking, features, policy)
+    decisions = decide(ranking, model.ranker.bars(features), policy)
     return explained(model, indexes, candidates, features, ranking, decisions)

@@ -160,3 +160,14 @@ def test_conditions_can_count_as_one_product(products, borrowed_encoder):
 def test_an_abbreviated_offer_finds_its_product(live):
     live.add({"id": "J", "title": "Wintermoor Quilted Jacket Burgundy"})
     assert live.match("WNTRMR QLTD JCKT").candidates[0].product.id == "J"
+
+
+def test_without_labels_an_inserted_word_goes_to_review(products, borrowed_encoder):
+    sauce = {"id": "S", "title": "Mayonesa Salsera Casera 850"}
+    matcher = train([*products, sauce, KETTLE], config=small_config(), progress=False)
+    for title in ("Mayonesa Trufa Salsera Casera 850", "Mayonesa Salsera Casera 850 Ahumada", "Mayonesa Salsera 850"):
+        result = matcher.match(title, precision=0.5)
+        assert (result.decision, result.reasons[0][:8]) == ("review", "only the")
+    assert matcher.match(f"{KETTLE['title']} + Teapot Warmer", precision=0.5).decision == "review"
+    for title in ("Mayonesa Salsera Casera 850 promo", "Mayonesa Salsera Casera 850, ships today"):
+        assert matched_id(matcher.match(title, precision=0.5)) == "S"

@@ -66,7 +66,7 @@ def test_scores_become_decisions(ngrams, candidates, ids):
     features = candidate_features(candidates, ngrams)
     ranking = Ranker(Scorer(general_trees("ranker"))).score(candidates, features)
     assert list(ranking.groups.keys) == [0, 2, 3] and ids[ranking.best[0]] == "P17"
-    assert decide(ranking, features, Policy(0.9, 0.9))[:2] == ["match", "none"]
+    assert decide(ranking, features.evidence.hard_conflict, Policy(0.9, 0.9))[:2] == ["match", "none"]
 
 
 @pytest.mark.parametrize(

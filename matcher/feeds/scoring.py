@@ -50,7 +50,7 @@ def score_batch(
     kept = ranking.order[ranks < KEPT]
     at = candidates["offer"][kept], ranks[ranks < KEPT]
     scores.rows[at], scores.log_odds[at] = candidates["row"][kept], ranking.log_odds[kept]
-    scores.hard_conflict[at] = features.evidence.hard_conflict[kept]
+    scores.hard_conflict[at] = model.ranker.bars(features)[kept]
     if with_decoys:
         others, again = np.ones(len(ranks), bool), np.full(len(ranks), NEVER)
         others[ranking.best] = False

@@ -12,25 +12,11 @@ from offermatch.facts.boilerplate import Boilerplate
 from offermatch.facts.conditions import without_condition
 from offermatch.facts.glossary import Glossary
 from offermatch.facts.parsing import parse, squeeze
+from offermatch.facts.sales_words import SALES_PHRASE, SALES_WORDS
 from offermatch.facts.tokens import Token
 from offermatch.ranking.pair import Pair, Side
 from offermatch.records import Offer, Product, Record, text_of
 from offermatch.tokenizer import fold
-
-# Words about the sale and not about the product. A seller's own are learned, as boilerplate.
-_SALES_WORDS = frozenset(
-    fold(
-        "promo promotion promocion promocja promozione promocao promotie sale deal offer oferta offerta offre angebot "
-        "aktion aanbieding soldes akce акция скидка распродажа new neu nuevo novedad nouveau nowosc novita новинка "
-        "bestseller discount rabatt rebaja clearance"
-    ).split()
-)
-_SALES_PHRASE = regex.compile(
-    r"(?:^|(?<=[\s(\[]))[-−–]\d{1,2} ?%|\d{1,2} ?% off\b|\b(?:free|fast) (?:delivery|shipping|postage)\b"
-    r"|\b(?:hot|top|special|limited(?: time)?) (?:deal|offer|price|seller)\b|\b(?:in stock|on sale|today only)\b"
-    r"|\benv[ií]o gratis\b|\bversandkostenfrei\b|\blivraison gratuite\b|送料無料|セール|促销|特价|包邮|โปรโมชั่น",
-    regex.I,
-)
 
 
 class FactCheck:
@@ -108,7 +94,7 @@ class FactCheck:
 
     def _plain(self, offer: Offer) -> Offer:
         title = self._boilerplate.get(offer.seller, Boilerplate()).stripped(offer.title)
-        return replace(offer, title=_SALES_PHRASE.sub(" ", title), gtin="")
+        return replace(offer, title=SALES_PHRASE.sub(" ", title), gtin="")
 
     def _aligned(self, first: Record, second: Record) -> Pair:
         one, other = self._parse(first), self._parse(second)
@@ -126,7 +112,7 @@ def _condition(offer: Offer) -> str:
 def _unshared(side: Side) -> list[Token]:
     """A near spelling counts too: it may be another name."""
     tokens = zip(side.parsed.tokens, side.qualities, strict=True)
-    return [token for token, quality in tokens if quality < 1 and token.key not in _SALES_WORDS]
+    return [token for token, quality in tokens if quality < 1 and token.key not in SALES_WORDS]
 
 
 def _numbers(side: Side) -> list[str]:

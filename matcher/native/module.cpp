@@ -214,6 +214,8 @@ void bind_evidence(py::module_& module) {
                  size_t rows = tokens.rows();
                  return to_array(std::move(tokens.values)).reshape({rows, tokens.width});
              })
+        .def("lone_insertion",
+             [](const Evidence& all, size_t row) { return to_python(lone_insertion(all.comparison(row).pair)); })
         .def("swapped", [](const Evidence& all, size_t row) { return bool(all.compared->swapped.at(row)); })
         .def("differences", [](const Evidence& all, size_t row) { return differences(all.comparison(row)); })
         .def("alignment", [](const Evidence& all, size_t row) { return to_python(all.comparison(row)); })

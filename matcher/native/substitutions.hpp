@@ -157,6 +157,28 @@ inline void lone_swap(const Pair& pair, Conflicts& found) {
                        product.spelled(theirs[0], theirs.back()), true);
 }
 
+// The few words that one title adds to the other, which it otherwise repeats word for word. They do not count at its
+// start, after punctuation at its end, or beside a shared code, unless a plus sign joins them on.
+inline View lone_insertion(const Pair& pair) {
+    if (pair.offer.missing.empty() == pair.product.missing.empty()) return {};
+    const Side& side = pair.offer.missing.empty() ? pair.product : pair.offer;
+    const ParsedRecord &longer = side.parsed, &shorter = (&side == &pair.offer ? pair.product : pair.offer).parsed;
+    const auto& added = side.missing;
+    size_t first = added[0] - longer.tokens.data(), rest = first + added.size();
+    auto is_same = [](const Token& one, const Token& other) { return one.hash == other.hash; };
+    if (!first || added.size() > 3 || longer.tokens.size() != shorter.tokens.size() + added.size() ||
+        first > shorter.tokens.size() || longer.shares_barcode(shorter) ||
+        any(added, [](auto token) { return token->kind != WORD; }) ||
+        !any(added, [](auto token) { return token->key.size() > 3; }) ||
+        !std::equal(shorter.tokens.begin(), shorter.tokens.begin() + first, longer.tokens.begin(), is_same) ||
+        !std::equal(shorter.tokens.begin() + first, shorter.tokens.end(), longer.tokens.begin() + rest, is_same))
+        return {};
+    char32_t before = longer.text[std::max(added[0]->position, 2) - 2];
+    bool is_set_off = rest == longer.tokens.size() && !is_alphanumeric(before);
+    bool has_code = pair.has_long_code() && any(pair.code->first->text, is_letter);
+    return before == U'+' || !(is_set_off || has_code) ? longer.spelled(added[0], added.back()) : View();
+}
+
 inline void substitution_conflicts(const Pair& pair, Conflicts& found) {
     if (pair.offer.missing.empty() || pair.product.missing.empty()) return;
     std::vector<Gap> others = gaps(pair.product);

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-from offermatch.ranking.features import Features
+import numpy as np
+
 from offermatch.ranking.ranker import Ranking
 from offermatch.records import Decision
 from offermatch.thresholds import USUAL_ABSENT, Thresholds, check_absent
@@ -39,9 +40,9 @@ class Policy(NamedTuple):
         return "review" if sum(falling) >= self.plausible else "none"
 
 
-def decide(ranking: Ranking, features: Features, policy: Policy) -> list[Decision]:
-    """One for each offer that has candidates."""
+def decide(ranking: Ranking, barred: np.ndarray, policy: Policy) -> list[Decision]:
+    """One for each offer that has candidates. `barred` is from `Ranker.bars`."""
     falling = ranking.falling
     spans = zip(ranking.groups.starts.tolist(), ranking.groups.ends.tolist(), strict=True)
-    conflicts = features.evidence.hard_conflict[ranking.best].tolist()
+    conflicts = barred[ranking.best].tolist()
     return [policy.decision(falling[start:end], hard) for (start, end), hard in zip(spans, conflicts, strict=True)]

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from offermatch.facts.sales_words import is_about_the_sale
 from offermatch.ranking import format_1
 from offermatch.ranking.blend import Blend, blended, named
 from offermatch.ranking.features import MATCH_FEATURES, Features
@@ -64,6 +65,17 @@ class Ranker:
         probability[order[groups.starts]] = calibrated
         none = 1 - groups.sum(probability)
         return Ranking(groups, probability / (1 + (absent_odds(absent) - 1) * none)[groups.owner], order)
+
+    def bars(self, features: Features) -> np.ndarray:
+        """Which candidates may not be matched automatically.
+
+        Titles that differ only by an inserted word are one product about five times in six, whatever their score.
+        Only confirmed matches can tell which such words are harmless.
+        """
+        barred = features.evidence.hard_conflict
+        for row in () if self.scorer.is_adapted else np.flatnonzero(features["frame"] == 1).tolist():
+            barred[row] |= not is_about_the_sale(features.evidence.lone_insertion(row))
+        return barred
 
     def calibrated(self, probabilities: np.ndarray) -> np.ndarray:
         return sigmoid(np.interp(log_odds(probabilities), CALIBRATION_KNOTS, self.calibration))
