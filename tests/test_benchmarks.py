@@ -111,7 +111,7 @@ def test_a_suite_with_nothing_to_run_says_so(arguments, tmp_path, capsys):
 
 
 def test_dedup_is_scored_over_pairs():
-    assert pairwise_scores("aaabc", "xxyyz") == {"precision": 33.3, "recall": 50.0, "f1": 40.0}
+    assert pairwise_scores("aaabc", "xxyyz") == {"precision": 33.3, "recall": 50.0, "f1": 40.0, "wrongly_merged": 60.0}
 
 
 def write_files(folder, **files):

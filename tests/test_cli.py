@@ -32,7 +32,7 @@ def test_from_csv_files_to_a_file_of_matches(tmp_path, capsys):
     printed = capsys.readouterr()
     assert printed.out == ""
     assert "10/10" in printed.err
-    assert "12 offers" in printed.err
+    assert "13 offers" in printed.err
     assert set(tmp_path.iterdir()) == {model, result}
 
     rows = read_rows(result)

@@ -86,7 +86,7 @@ def test_a_file_shows_its_progress_then_its_counts_and_downloads_whole(page, liv
     expect(page.locator("#start")).to_be_visible()
     with model_of(live).catalog.store.database.reading():  # matching has to wait for this
         page.set_input_files("#file", OFFERS)
-        expect(page.locator("#progress-words")).to_have_text("0 of 12 offers")
+        expect(page.locator("#progress-words")).to_have_text("0 of 13 offers")
     matches = live.match_many(OFFERS)
     for decision in ("match", "review", "none"):
         expect(page.locator(f"#count-{decision}")).to_have_text(str(sum(one.decision == decision for one in matches)))

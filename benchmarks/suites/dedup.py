@@ -107,4 +107,8 @@ def report(results: ResultFile) -> Tables:
             {"families wrongly_merged": "Wrongly merged", "families family_f1": "F1 of families"},
         ),
     }
-    return {title: table("Task", rows, shown, mean=len(rows) > 1 and rows is not clean) for title, (rows, shown) in parts.items() if rows}
+    return {
+        title: table("Task", rows, shown, mean=len(rows) > 1 and rows is not clean)
+        for title, (rows, shown) in parts.items()
+        if rows
+    }

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from pyarrow import parquet
 
 from offermatch.records import Offer, Product, Record, RowNumber
@@ -17,10 +18,11 @@ _RECORDS = {"Offer": Offer, "Product": Product}
 
 def write_shard(file: Path, batch: Any) -> None:
     """Whole or not at all, so that a batch which runs twice leaves one result."""
-    shape: tuple[int, ...] = ()
+    layout = None
     columns: list[Any]
     if isinstance(batch, np.ndarray):
-        kind, shape, columns = "array", batch.shape, [batch.ravel()]
+        layout = dtype_to_descr(batch.dtype), batch.shape
+        kind, columns = "array", [batch.ravel().view(np.uint8)]  # Arrow has no type for an array with named fields
     elif batch and isinstance(batch[0], Record):
         rows = (
             (isinstance(record.id, RowNumber), getattr(record, "seller", ""), *record_values(record))
@@ -31,7 +33,7 @@ def write_shard(file: Path, batch: Any) -> None:
         kind, columns = "tuples", list(zip(*batch, strict=True))
     else:
         kind, columns = "values", [batch]
-    names, metadata = list(map(str, range(len(columns)))), {"batch": json.dumps([kind, shape])}
+    names, metadata = list(map(str, range(len(columns)))), {"batch": json.dumps([kind, layout])}
     partial = file.with_suffix(f".{secrets.token_hex(4)}")
     parquet.write_table(pyarrow.table(columns, names=names, metadata=metadata), partial)
     partial.replace(file)
@@ -39,9 +41,9 @@ def write_shard(file: Path, batch: Any) -> None:
 
 def read_shard(file: Path) -> Any:
     table = parquet.read_table(file)
-    kind, shape = json.loads(table.schema.metadata[b"batch"])
+    kind, layout = json.loads(table.schema.metadata[b"batch"])
     if kind == "array":
-        return table.column(0).to_numpy().reshape(shape)
+        return table.column(0).to_numpy().view(descr_to_dtype(layout[0])).reshape(layout[1])
     if kind == "values":
         return table.column(0).to_pylist()
     rows = list(zip(*table.to_pydict().values(), strict=True))
