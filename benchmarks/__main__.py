@@ -13,7 +13,7 @@ from benchmarks.tables import publish
 from offermatch.errors import InputError, OfferMatchError
 
 SUITES = (
-    *("accuracy", "labels", "additions", "feeds", "absent", "dedup", "peers", "pairs"),
+    *("accuracy", "labels", "additions", "feeds", "absent", "languages", "dedup", "peers", "pairs"),
     *("tuning", "encoders", "paper"),
     *("speed", "scale", "large_feed", "service", "review"),
 )

@@ -16,9 +16,19 @@ from offermatch.training.ranker.general import catalogs_in, synthetic_training_s
 
 Runs = Iterator[tuple[str, Callable[[], Row]]]  # each with its name
 
-_PUBLIC = ("tasks", "feeds", "extra")  # what the shipped trees were built from, in that order
+_PUBLIC = ("tasks", "feeds", "extra", "languages")  # what the shipped trees were built from, in that order
+_FEW_TITLES = 0.02
 _QUICK = {"hidden_size": 32, "feed_forward_size": 32, "batch_size": 16}
 _task_training_set, _synthetic_training_set = cache(task_training_set), cache(synthetic_training_set)
+
+
+@cache
+def _titles(folder: Path) -> set[str]:
+    return {product.title for product in Task(folder).products}
+
+
+def _overlap(folder: Path, own: Path) -> bool:
+    return len(_titles(folder) & _titles(own)) > _FEW_TITLES * min(len(_titles(folder)), len(_titles(own)))
 
 
 @dataclass(frozen=True)
@@ -63,12 +73,15 @@ class Setup:
     def general_ranker(self, name: str) -> str | None:
         """The shipped trees have learned from the public catalogs, so each gets trees that learned from the others.
 
-        Those are the catalogs in the folders of `_PUBLIC` beside the data, or else the data folder's other tasks. A
-        task that is alone is measured as a user would meet it, with the shipped trees.
+        Those are the catalogs in the folders of `_PUBLIC` beside the data, or else the data folder's other tasks. One
+        that has the task's titles is left out too. A task that is alone is measured with the shipped trees.
         """
         data = self.known[0].folder.parent
         folders = [data.with_name(folder) for folder in _PUBLIC] if data.name in _PUBLIC else [data]
-        others = [task for task in catalogs_in(folders) if task.name != name]
+        own = [task.folder for task in self.known if task.name == name]
+        others = [
+            task for task in catalogs_in(folders) if task.name != name and not any(_overlap(task, one) for one in own)
+        ]
         if not others or (len(self.known) == 1 and data.name not in _PUBLIC):
             return None
         folder = self.work / "general" / name

@@ -12,7 +12,7 @@ from offermatch.engine import Matcher
 from offermatch.records import Offer
 
 _STAGES = {
-    "Parsing the offer": ("offermatch.retrieval.candidates.parse",),
+    "Parsing the offer": ("offermatch.retrieval.candidates.parse_translated",),
     "Tokenizer and encoder": ("offermatch.encoding.encoder.Encoder.encode",),
     "HNSW": ("offermatch.retrieval.vectors.VectorIndex.search",),
     "N-gram search and pair evidence": ("offermatch._native.retrieve", "offermatch.pipeline.candidate_features"),

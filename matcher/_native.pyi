@@ -8,12 +8,13 @@ import numpy as np
 
 from offermatch.facts.quantities import Quantity
 
-# The arguments of Side, Side, SharedCode and Conflict in ranking/pair.py.
+# The arguments of Side, Side, SharedCode and Conflict in ranking/pair.py, and the bridges.
 Alignment = tuple[
     tuple[list[float], list[float]],
     tuple[list[float], list[float]],
     tuple[int, int, int, int, bool] | None,
     list[tuple[str, str, str, bool]],
+    list[tuple[int, int, int, int]],
 ]
 
 FOUND: float  # a token of at least this quality counts as present
@@ -60,6 +61,10 @@ class NgramIndex:
     def holders(self, packed: bytes) -> list[int]:
         """The rows that have one of this record's barcodes."""
 
+    def has_word(self, key: str) -> bool: ...
+    def is_foreign(self, packed: bytes) -> bool:
+        """Whether no product has about half of this offer's words, or more."""
+
     def neighbours(self, rows: Sequence[int], count: int) -> tuple[np.ndarray, np.ndarray]:
         """Rows, padded with -1, and their cosines."""
 
@@ -72,7 +77,12 @@ class NgramIndex:
 
 class Query:
     def __init__(
-        self, packed: bytes, proposed: Sequence[Sequence[int]], excluded: Sequence[int], hidden: Sequence[int]
+        self,
+        packed: bytes,
+        proposed: Sequence[Sequence[int]],
+        meant: Sequence[tuple[int, float]],
+        excluded: Sequence[int],
+        hidden: Sequence[int],
     ) -> None: ...
 
 def retrieve(
@@ -125,6 +135,11 @@ class Network:
 
 class Scorer:
     def __init__(
-        self, general: Trees, network: Network | None, sparse_weights: Mapping[str, float], local: Trees | None
+        self,
+        general: Trees,
+        network: Network | None,
+        linear: Sequence[tuple[int, float]],
+        sparse_weights: Mapping[str, float],
+        local: Trees | None,
     ) -> None: ...
     def scores(self, evidence: Evidence) -> np.ndarray: ...

@@ -1,17 +1,17 @@
 """The pipeline for one batch of offers: retrieve, features, score, decide."""
 
 from offermatch.explaining import explained
-from offermatch.ranking.decisions import Policy, decide
+from offermatch.ranking.decisions import Policy, decide, unread
 from offermatch.ranking.features import candidate_features
 from offermatch.records import Match
-from offermatch.retrieval.candidates import Queries, retrieve
+from offermatch.retrieval.candidates import Queries
 from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
 
 
 def match_batch(model: Model, indexes: Indexes, queries: Queries, policy: Policy) -> list[Match]:
-    candidates = retrieve(queries, indexes.ngrams, indexes.vectors)
+    candidates = indexes.retrieve(queries)
     features = candidate_features(candidates, indexes.ngrams)
     ranking = model.ranker.score(candidates, features, policy.absent)
-    decisions = decide(ranking, model.ranker.bars(features), policy)
+    decisions = decide(ranking, model.ranker.bars(features), unread(features), policy)
     return explained(model, indexes, candidates, features, ranking, decisions)

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from offermatch import Matcher
-from offermatch.encoding.encoder import Encoder
 from offermatch.formats.reading import read_catalog, read_matches
 from offermatch.training import pipeline, train
 from tests.support import CATALOG, MATCHES, RELEASED, small_config
@@ -70,6 +69,7 @@ def borrowed_encoder(model_dir, monkeypatch):
 
     def copied(products, training, validation, marked, run, folder):
         shutil.copy(model_dir / "training-log.jsonl", folder)
-        return Encoder(shutil.copytree(model_dir / "encoder", folder / "encoder")), {}
+        shutil.copytree(model_dir / "encoder", folder / "encoder", dirs_exist_ok=True)
+        return {}
 
     monkeypatch.setattr(pipeline, "_encoder", copied)

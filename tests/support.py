@@ -63,7 +63,7 @@ def lamps(numbers):
 
 def aligned(offer, product, index):
     """Two parsed records side by side, with the word statistics of `index`."""
-    return Pair.of(offer, product, index.align(offer.packed, product.packed))
+    return Pair.aligned(index, offer, product)
 
 
 def save_tiny_bert(folder):

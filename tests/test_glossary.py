@@ -4,7 +4,7 @@ from offermatch import InputError, Matcher
 from offermatch.engine import model_of
 from offermatch.records import ConfirmedOffer, Offer, Product
 from offermatch.training import train
-from offermatch.training.equivalents import with_equivalents
+from offermatch.training.dictionary import with_dictionary
 from offermatch.training.glossary_file import read_glossary
 from offermatch.training.ranker.ranking_data import LabelledCatalog
 from tests.support import CATALOG, matched_id, run_command, small_config
@@ -69,10 +69,10 @@ def shop(jumpers):
 
 
 def test_matches_teach_a_word_but_not_to_their_own_fold():
-    products, matches = shop(jumpers=5)
-    glossary, catalog = with_equivalents(LabelledCatalog.of(products, matches), products)
-    assert glossary.learned == {"jumper": "sweater"}
-    assert not any("sweater" in [token.key for token in one.tokens] for one in catalog.queries(matches[:5], ()).parsed)
+    products, matches = shop(jumpers=1)
+    glossary, catalog = with_dictionary(LabelledCatalog.of(products, matches), products)
+    assert list(glossary.dictionary["jumper"]) == ["sweater"] and "promo" not in glossary.dictionary
+    assert not any(one.glosses for one in catalog.queries(matches[:1], ()).parsed)
 
 
 def test_a_learned_word_is_saved_and_helps_a_new_product(tmp_path, borrowed_encoder):
@@ -81,5 +81,5 @@ def test_a_learned_word_is_saved_and_helps_a_new_product(tmp_path, borrowed_enco
     train(products, rows, config=small_config(), progress=False).save(tmp_path / "model")
     matcher = Matcher.load(tmp_path / "model")
     matcher.add([{"id": "S", "title": "Veska Alpaca sweater"}, {"id": "F", "title": "Veska Alpaca scarf"}])
-    assert model_of(matcher).catalog.glossary.learned == {"jumper": "sweater"}
+    assert list(model_of(matcher).catalog.glossary.dictionary["jumper"]) == ["sweater"]
     assert matched_id(matcher.match("Veska Alpaca jumper")) == "S"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from offermatch import Offer
-from offermatch.ranking.decisions import Policy, decide
+from offermatch.ranking.decisions import Policy, decide, unread
 from offermatch.ranking.features import MATCH_FEATURES, candidate_features
 from offermatch.ranking.ranker import Ranker
 from offermatch.ranking.scorer import Scorer
@@ -16,7 +16,7 @@ from tests.support import EXAMPLES
 
 OFFERS = [
     Offer(title="Kaldora washing machine WM9140 9kg 1400rpm"),
-    Offer(title="ชาเขียว"),
+    Offer(title="麒麟"),
     Offer(title="Pawlund Adult Dry Dog Food Chicken 7 kg"),
     Offer(title="headphones", gtin="9521328242558"),
 ]
@@ -66,7 +66,7 @@ def test_scores_become_decisions(ngrams, candidates, ids):
     features = candidate_features(candidates, ngrams)
     ranking = Ranker(Scorer(general_trees("ranker"))).score(candidates, features)
     assert list(ranking.groups.keys) == [0, 2, 3] and ids[ranking.best[0]] == "P17"
-    assert decide(ranking, features.evidence.hard_conflict, Policy(0.9, 0.9))[:2] == ["match", "none"]
+    assert decide(ranking, features.evidence.hard_conflict, unread(features), Policy(0.9, 0.9))[:2] == ["match", "none"]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ Mining = Literal["category-random", "batch-hard", "category-hard"]
 EncoderName = Literal["ecombert", "dssm", "dae", "naml", "nrms", "starspace"]
 Schedule = Literal["linear", "constant"]
 
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"  # for `multilingual=True`
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingConfig:
@@ -58,6 +60,7 @@ class TrainingConfig:
     # Left out of the repr, which names the encoder's checkpoints: changing these does not train it again.
     general_ranker: str | None = field(default=None, repr=False)
     ignore_condition: bool = field(default=False, repr=False)
+    multilingual: bool | str = field(default=False, repr=False)
     max_ranker_offers: int = field(default=12_000, repr=False)
 
     @classmethod

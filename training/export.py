@@ -17,12 +17,12 @@ def export_encoder(network: Network, folder: Path) -> None:
     (folder / RUNTIME_FOLDER).mkdir()
     network.inputs.save(folder / RUNTIME_FOLDER)
     [tokens] = network.tokenize([Offer(title="a", description="a")])
-    _export(network.compact(), torch.zeros(2, len(tokens) + 2, dtype=torch.int64), folder / GRAPH_FILE)
+    export_module(network.compact(), torch.zeros(2, len(tokens) + 2, dtype=torch.int64), folder / GRAPH_FILE)
     if network.pooling:
-        _export(network.pooling, torch.ones(2, 3, network.config.hidden_size), folder / POOLING_FILE)
+        export_module(network.pooling, torch.ones(2, 3, network.config.hidden_size), folder / POOLING_FILE)
 
 
-def _export(module: nn.Module, example: Tensor, file: Path) -> None:
+def export_module(module: nn.Module, example: Tensor, file: Path, external_data: bool = False) -> None:
     """The first two dimensions of the input stay open."""
     exporter_log = logging.getLogger("torch.onnx")
     level = exporter_log.level
@@ -41,4 +41,4 @@ def _export(module: nn.Module, example: Tensor, file: Path) -> None:
     assert program is not None
     for node in program.model.graph:
         node.metadata_props.clear()  # stack traces, with this machine's paths
-    program.save(file, external_data=False)
+    program.save(file, external_data=external_data)

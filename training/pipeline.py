@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from offermatch.encoding.encoder import Encoder
+from offermatch.encoding.multilingual import MULTILINGUAL
 from offermatch.errors import InputError
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.formats.reading import as_offer
@@ -21,6 +22,7 @@ from offermatch.progress import step
 from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import GENERAL_TREES
 from offermatch.records import ConfirmedOffer, Product
+from offermatch.retrieval.meanings import Meanings
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store.catalog import Catalog
 from offermatch.store.database import DATABASE, check_sqlite
@@ -29,8 +31,8 @@ from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
 from offermatch.store.store import Store
 from offermatch.thresholds import USUAL_ABSENT, Thresholds
-from offermatch.training.config import TrainingConfig
-from offermatch.training.equivalents import with_equivalents
+from offermatch.training.config import MULTILINGUAL_MODEL, TrainingConfig
+from offermatch.training.dictionary import with_dictionary
 from offermatch.training.marked import MarkedPair
 from offermatch.training.ranker.fitting import fit_ranker
 from offermatch.training.ranker.pair_fitting import fit_classifier
@@ -66,14 +68,19 @@ def fit(
     training, validation = validation_split(confirmed, config)
     scratch = tempfile.TemporaryDirectory(prefix="offermatch-")
     folder = Path(scratch.name).resolve()
+    (folder / "encoder").mkdir()
 
-    encoder, settings = _encoder(products, training, validation, marked, run, folder)
+    # This comes first, so that a wrong name costs no training.
+    meant = step("multilingual", show, lambda: _multilingual(products, config, folder)) if config.multilingual else None
+    settings = _encoder(products, training, validation, marked, run, folder)
+    encoder = Encoder(folder / "encoder")
+    meanings = Meanings(encoder.multilingual, meant) if encoder.multilingual and meant else None
     vectors = step("indexing", show, lambda: VectorIndex.build(encoder.encode_products(products, training)))
     cosine_thresholds = _cosine_thresholds(
         products, validation_offers(products, validation, config.seed), encoder, vectors
     )
     catalog = step("n-grams", show, lambda: LabelledCatalog.of(products, labelled, run.glossary))
-    glossary, catalog = with_equivalents(catalog, products)
+    glossary, catalog = with_dictionary(catalog._replace(meanings=meanings), products)
     # The held-out part gets its share of the absent offers and no more, or it would teach that most are absent.
     absent = [match for match in labelled if not match.product_id]
     random.Random(config.seed).shuffle(absent)
@@ -89,8 +96,7 @@ def fit(
         print(summary(len(products), len(confirmed), learned_marks, expected, absent_share), file=sys.stderr)
     about = {"asked": asdict(config), "settings": settings, "expected": expected, "last_decision": len(labelled)}
     about["absent_share"] = absent_share
-    ngrams = catalog.ngrams.with_confirmed(labelled, glossary) if glossary.learned else catalog.ngrams
-    live = Catalog(store, encoder, glossary, Indexes(ngrams, vectors, store.database.version()))
+    live = Catalog(store, encoder, glossary, Indexes(catalog.ngrams, vectors, store.database.version(), meanings))
     return Model(folder, live, encoder, ranker, classifier, thresholds, cosine_thresholds, about, scratch)
 
 
@@ -118,6 +124,14 @@ def _check_general_ranker(folder: str) -> None:
             raise InputError(f"{problem} holds no trees that can be run: {error}. {remedy}") from error
 
 
+def _multilingual(products: Sequence[Product], config: TrainingConfig, folder: Path) -> VectorIndex:
+    from offermatch.training.multilingual import export_pretrained, fit_whitening
+
+    own = folder / "encoder" / MULTILINGUAL
+    export_pretrained(config.multilingual if isinstance(config.multilingual, str) else MULTILINGUAL_MODEL, own)
+    return VectorIndex.build(fit_whitening(own, products))
+
+
 def _encoder(
     products: Sequence[Product],
     training: Sequence[ConfirmedOffer],
@@ -125,8 +139,8 @@ def _encoder(
     marked: Sequence[MarkedPair],
     run: Run,
     folder: Path,
-) -> tuple[Encoder, dict[str, Any]]:
-    """Writes the encoder and its log into `folder`, and also returns the settings used."""
+) -> dict[str, Any]:
+    """Writes the encoder and its log into `folder`, and returns the settings used."""
     # Torch takes seconds to import, so bad input is reported first.
     from offermatch.training.encoder_training import sized, train_encoder
     from offermatch.training.export import export_encoder
@@ -149,10 +163,9 @@ def _encoder(
                 f"{run.checkpoints} cannot be written: {error.strerror}. Choose another folder."
             ) from error
     network, log = train_encoder(sample, training, validation, config, saved, run.show, duplicates)
-    (folder / "encoder").mkdir()
     export_encoder(network, folder / "encoder")
     (folder / "training-log.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in log))
-    return Encoder(folder / "encoder"), asdict(config)
+    return asdict(config)
 
 
 def _cosine_thresholds(

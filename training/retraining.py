@@ -11,6 +11,7 @@ from typing import Any
 from offermatch.labelling.scope import labels_of
 from offermatch.progress import step
 from offermatch.records import ConfirmedOffer, Product
+from offermatch.retrieval.meanings import Meanings
 from offermatch.retrieval.ngrams import NgramIndexes
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store.catalog import Catalog
@@ -56,9 +57,12 @@ def retrain(
     with new.catalog.indexes() as indexes:
         vectors = VectorIndex.build(old.encoder.encode_products(products, labelled))
         glossary = old.catalog.glossary
-        is_read_alike = glossary == new.catalog.glossary
+        is_read_alike = replace(glossary, dictionary={}) == run.glossary
         ngrams = indexes.ngrams if is_read_alike else NgramIndexes.of(products, labelled, glossary)
-        same_catalog = Catalog(new.catalog.store, old.encoder, glossary, Indexes(ngrams, vectors, indexes.version))
+        multilingual = old.encoder.multilingual
+        meanings = multilingual and Meanings(multilingual, VectorIndex.build(multilingual.encode(products)))
+        old_indexes = Indexes(ngrams, vectors, indexes.version, meanings)
+        same_catalog = Catalog(new.catalog.store, old.encoder, glossary, old_indexes)
     compared: dict[str, Any] = {"offers": len(asked), "made": not held_out}
     for name, model in (("old", replace(old, catalog=same_catalog)), ("new", new)):
         compared[name] = held_out_figures(model, asked, _absent_share(old) if held_out else USUAL_ABSENT)

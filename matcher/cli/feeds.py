@@ -44,6 +44,7 @@ def register(commands: Any) -> None:
 def _feed(options: argparse.Namespace) -> None:
     from offermatch.feeds.files import feed_columns, feed_rows
     from offermatch.feeds.job import FeedJob
+    from offermatch.feeds.language import what_would_help
     from offermatch.feeds.summary import feed_summary
     from offermatch.formats.output import check_output
     from offermatch.formats.writing import write_table
@@ -60,6 +61,8 @@ def _feed(options: argparse.Namespace) -> None:
 
     write_table(options.out, feed_columns(feed), rows())
     print(*feed_summary(feed, options.model), sep="\n", file=sys.stderr)
+    if any(seller.is_foreign for seller in feed.sellers):
+        print(what_would_help(model, options.model), file=sys.stderr)
 
 
 def _audit(options: argparse.Namespace) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from offermatch.cli.inputs import add_reading_options, open_inputs
 
-_SETTINGS = ("encoder", "base", "teacher", "mining", "steps", "seed", "device", "ignore_condition")
+_SETTINGS = ("encoder", "base", "teacher", "mining", "steps", "seed", "device", "ignore_condition", "multilingual")
 
 
 def register(commands: Any) -> None:
@@ -27,6 +27,8 @@ def register(commands: Any) -> None:
     parser.add_argument("--glossary", metavar="FILE", help=about)
     about = "match used and refurbished offers to the new product, where by default they go to review"
     parser.add_argument("--ignore-condition", action=argparse.BooleanOptionalAction, help=about)
+    about = "for offers in other languages: add a pretrained multilingual encoder, which is downloaded once"
+    parser.add_argument("--multilingual", metavar="MODEL_NAME", nargs="?", const=True, help=about)
     parser.add_argument("--out", metavar="MODEL", required=True, help="the model directory to write")
     parser.add_argument("--recipe", choices=["paper"], help="the eComBERT paper's settings (needs a GPU)")
     parser.add_argument("--encoder", metavar="NAME", help="ecombert (the default), dssm, dae, naml, nrms or starspace")

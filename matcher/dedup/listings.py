@@ -7,7 +7,7 @@ import numpy as np
 
 from offermatch._native import NgramIndex, index_arrays
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.facts.parsing import ParsedRecord, listing_key, parse
+from offermatch.facts.parsing import ParsedRecord, listing_key, parse_translated
 from offermatch.parallel import batched
 from offermatch.ranking.features import Features, pair_features
 from offermatch.records import Record, completeness, has_title
@@ -76,7 +76,9 @@ class ListingIndex:
 
 
 def _parsed(glossary: Glossary, records: list[Record]) -> list[tuple[str, bytes]]:
-    return [(listing_key(parsed), parsed.packed) for parsed in (parse(record, glossary) for record in records)]
+    return [
+        (listing_key(parsed), parsed.packed) for parsed in (parse_translated(record, glossary) for record in records)
+    ]
 
 
 def _near(index: ListingIndex, listings: list[int]) -> np.ndarray:

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from offermatch.encoding.inputs import Inputs
+from offermatch.encoding.multilingual import MULTILINGUAL, MultilingualEncoder
+from offermatch.encoding.sessions import Session, session_of
 from offermatch.parallel import in_order
 from offermatch.records import ConfirmedOffer, Product, Record
 
@@ -19,8 +20,6 @@ POOLED_OFFERS = 3
 _BATCH = 32
 _TOKENIZED = 2_048
 
-onnxruntime.disable_telemetry_events()  # in case the program imported it before offermatch
-
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
@@ -28,9 +27,12 @@ class Encoder:
         self._inputs = Inputs.load(folder / RUNTIME_FOLDER)
         graph, pooling = (folder / GRAPH_FILE).read_bytes(), folder / POOLING_FILE
         self.checksum = zlib.crc32(graph)
-        self._network = _session(graph)
-        self._pooling = _session(pooling.read_bytes()) if pooling.exists() else None
+        self._network = session_of(graph)
+        self._pooling = session_of(pooling.read_bytes()) if pooling.exists() else None
         self.size: int = self._network.get_outputs()[0].shape[1]
+        self.multilingual = MultilingualEncoder(folder / MULTILINGUAL) if (folder / MULTILINGUAL).is_dir() else None
+        if self.multilingual:
+            self.checksum ^= self.multilingual.checksum
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return Encoder, (self._folder,)
@@ -57,13 +59,7 @@ class Encoder:
         return vectors
 
 
-def _session(graph: bytes) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # whole batches run side by side, which wastes less
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
-def _run(session: onnxruntime.InferenceSession, inputs: Sequence[Sequence[object]], vectors: np.ndarray) -> None:
+def _run(session: Session, inputs: Sequence[Sequence[object]], vectors: np.ndarray) -> None:
     """Only inputs of one length run together: no padding to pay for, and none to change a vector."""
     by_length = defaultdict(list)
     for row, items in enumerate(inputs):

@@ -1,7 +1,7 @@
 """Words that mean the same, and words that tell products apart: the usual ones, the user's own, and learned ones."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, Self
 
 from offermatch._native import CONTRAST, MARKER, STATED_MARKER, Kind
 from offermatch.facts import usual_words
+from offermatch.facts.dictionary import Dictionary
 from offermatch.facts.notations import in_usual_notation
 from offermatch.facts.quantities import parse_quantities
 from offermatch.facts.tokens import Token, compounds_of
@@ -36,7 +37,7 @@ class _Meaning(NamedTuple):
 @dataclass(frozen=True)
 class Glossary:
     entries: tuple[Entry, ...] = ()  # the user's
-    learned: Mapping[str, str] = field(default_factory=dict)  # for a word that only offers use, the catalog's
+    dictionary: Dictionary = field(default_factory=dict)
     ignore_condition: bool = False
 
     def save(self, file: Path) -> None:
@@ -59,11 +60,6 @@ class Glossary:
                     stated += [(scale, tokens[start], tokens[end - 1]) for scale in scales]
                     done = end
                     break
-        if not self.learned.keys().isdisjoint(keys):
-            tokens = [
-                _rekeyed(one, self.learned[one.key]) if one.kind == Kind.WORD and one.key in self.learned else one
-                for one in tokens
-            ]
         return tokens, stated
 
     @cached_property

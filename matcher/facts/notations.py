@@ -5,6 +5,8 @@ import regex
 from offermatch.facts.patterns import Pattern
 
 _OTHER_DIGIT = Pattern(r"[\p{Arabic}\p{Devanagari}\p{Bengali}\p{Thai}](?<=\d)")
+_HAN_DIGITS = {**{digit: value for value, digit in enumerate("一二三四五六七八九十", 1)}, "兩": 2, "两": 2}
+_HAN_COUNT = Pattern(r"(?<!\L<digits>)\L<digits>(?=[包罐瓶盒件片卷支袋個个本][裝装入])", digits=list(_HAN_DIGITS))
 _LATIN, _CYRILLIC = "abcehkmoptxyi", "авсенкмортхуі"  # these look alike as small letters or as capitals
 _MIXED_WORD = Pattern(r"\b(?=\w*\p{Cyrillic})(?=\w*\p{Latin})\w+")
 _NOTATION = Pattern(
@@ -21,6 +23,7 @@ def in_usual_notation(text: str) -> str:
     """`text` is folded."""
     if not text.isascii():
         text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
+        text = _HAN_COUNT.sub(lambda digit: str(_HAN_DIGITS[digit[0]]), text)
         text = _MIXED_WORD.sub(_in_one_alphabet, text)
     return str(_NOTATION.sub(_usual, _PRICE.sub("", text)))
 

@@ -1,5 +1,6 @@
 """A record, parsed once into everything that can be compared."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, groupby, repeat
@@ -11,6 +12,7 @@ from anyascii import anyascii
 from offermatch._native import CONDITION, Kind, pack, unpack
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.conditions import without_condition
+from offermatch.facts.dictionary import Gloss, glosses
 from offermatch.facts.glossary import USUAL, Glossary, Scales
 from offermatch.facts.notations import in_usual_notation
 from offermatch.facts.patterns import Pattern
@@ -67,8 +69,9 @@ class ParsedRecord:
     scales: Scales  # for each scale, its values and the words for them
     barcodes: frozenset[str]
     ignores_condition: bool = False
+    glosses: Sequence[Gloss] = ()
 
-    @property
+    @lazy
     def packed(self) -> bytes:
         """For the compiled code. The order is that of `fields` in native/record.hpp."""
         record, noun, target, texts = self.record, self.accessory, self.target, (self.text, self.squeezed)
@@ -84,7 +87,7 @@ class ParsedRecord:
         is_bundle = bool(at and BUNDLED.search(self.text[:at]))
         numbers = is_bundle, self.ignores_condition, target.start, target.stop, record.price or 0.0
         latin = [] if self.text.isascii() else [_in_latin(self.squeezed[one.start : one.end]) for one in self.tokens]
-        lists = self.tokens, self.quantities, self.codes, scales, *sets, latin if any(latin) else []
+        lists = self.tokens, self.quantities, self.codes, scales, *sets, latin if any(latin) else [], self.glosses
         return pack((*texts, *lists, *words, *numbers))
 
     @classmethod
@@ -96,7 +99,7 @@ class ParsedRecord:
         for scale, value, words in values:
             scales.setdefault(scale, {})[value] = words
         parsed = cls(record, text, squeezed, tokens, list(map(Quantity._make, quantities)), scales, frozenset(barcodes))
-        vars(parsed).update(codes=list(map(Code._make, codes)))
+        vars(parsed).update(codes=list(map(Code._make, codes)), packed=packed)
         return parsed
 
     @lazy
@@ -230,3 +233,10 @@ def parse(record: Record, glossary: Glossary = USUAL) -> ParsedRecord:
         scales[CONDITION] = {condition: condition_words}
     barcodes = parse_barcodes(record.gtin)
     return ParsedRecord(record, text, squeezed, tokens, quantities, scales, barcodes, glossary.ignore_condition)
+
+
+def parse_translated(record: Record, glossary: Glossary) -> ParsedRecord:
+    """With what the dictionary gives for its words. A catalog's indexes hold none of that."""
+    parsed = parse(record, glossary)
+    parsed.glosses = glosses(parsed.tokens, glossary.dictionary)
+    return parsed

@@ -5,11 +5,12 @@ from offermatch.tokenizer import fold
 
 _UNITS: dict[str, dict[float, str]] = {
     "volume": {
-        1: "ml cc cm3 мл 毫升 millilitre milliliter millilitres milliliters mililitros มล ซีซี มิลลิลิตร مل מל",
+        1: "ml cc cm3 мл 毫升 millilitre milliliter millilitres milliliters mililitros มล ซีซี "
+        "मिली ミリリットル มิลลิลิตร مل מל",
         10: "cl",
         100: "dl",
         1000: "l lt ltr litre litres liter liters litro litros litri litr litra litry litrów л литр литра литров "
-        "lts litru liitrit litraa 升 公升 リットル 리터 ลิตร لتر ליטר λιτρα",
+        "lts litru liitrit litraa लीटर 升 公升 リットル 리터 ลิตร لتر ליטר λιτρα",
         29.5735: "floz",
         946.353: "qt quart quarts",
         3785.41: "gal gallon gallons galon แกลลอน 加仑",
@@ -17,10 +18,10 @@ _UNITS: dict[str, dict[float, str]] = {
     "weight": {
         1e-6: "mcg µg ug microgram micrograms мкг 微克",
         0.001: "mg milligram milligrams мг 毫克",
-        1: "g gr gram grams gramm gramos grammi gramów г гр grs grm gm gms grame грамм 克 グラム 그램 กรัม غرام "
-        "جرام גרם γρ",
-        1000: "kg kgs kilo kilos kilogram kilograms кг 千克 公斤 キロ กก กิโลกรัม كغ كجم",
-        28.3495: "oz ounce ounces 盎司",
+        1: "g gr gram grams gramm gramos grammi gramów г гр grs grm gm gms grame грамм грамма граммов ग्राम 克 公克 "
+        "グラム 그램 กรัม غرام جرام גרם γρ",
+        1000: "kg kgs kilo kilos kilogram kilograms кг 千克 公斤 킬로그램 κιλο κιλα किलो קילו קג キロ กก กิโลกรัม كغ كجم",
+        28.3495: "oz ounce ounces 盎司 安士",
         453.592: "lb lbs pound pounds 磅",
     },
     "capacity": {0.001: "mb mo мб", 1: "gb go gib гб", 1000: "tb to тб"},
@@ -40,11 +41,12 @@ _UNITS: dict[str, dict[float, str]] = {
     "speed": {1: "rpm"},
     "percentage": {1: "%"},
     COUNT: {
-        1: "pack packs pk pcs piece pieces ct count units bottles cans szt sztuk sztuki sztuka pak stück stk erpack "
+        1: "pack packs pk pc pcs piece pieces ct count units bottles cans szt sztuk sztuki sztuka pak stück stk erpack "
         "erset stuks ks buc pièces pezzi pz piezas un ud uds unid unidades bucati tk kpl pakk adet ชิ้น шт штук "
         "個 个 袋 枚 本 件 包 瓶 片 缶 개 tablets capsules softgels pods sachets rolls bags tabletten kapseln dosen "
         "flaschen rollen beutel bouteilles canettes "
-        "gélules botellas latas bottiglie tabletek kapsułek butelek rolek таблеток капсул бутылок 罐 盒 粒 錠",
+        "gélules botellas latas bottiglie tabletek kapsułek butelek rolek таблеток капсул бутылок 罐 盒 粒 錠 "
+        "隻 支 枝 卷 條 条 張 张 杯 顆 颗 매 병 캔 τεμ τμχ قطعة قطع حبة יח יחידות rulli rll pss рул пак таб капс",
     },
 }
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,22 @@ from offermatch.store.model import Model
 
 _BATCH = 2_000
 _NOTHING_SAID = OfferLabels()
+_JUDGED = 0.25  # from this probability on, an offer in another script has enough in common to be judged as any other
+
+
+class _Judged(NamedTuple):
+    """One offer. The first three are catalog rows: the ranker's favourite, and the best two after competition."""
+
+    first: int
+    best: int
+    second: int
+    has_conflict: bool
+    is_unread: bool
+    is_contested: bool
+    probability: float
+    estimate: float
+    runner_up: float
+    others: float
 
 
 class Answers:
@@ -40,10 +56,9 @@ class Answers:
         self._model, self._estimates, self._labelled, self._sellers = model, estimates, labelled, sellers
         self.correction, everyone = correction, np.arange(len(scores.rows))
         self._first, self._best = scores.rows[:, 0].copy(), scores.rows[everyone, estimates.best]
-        self._second, self._has_conflict = (
-            scores.rows[everyone, estimates.second],
-            scores.hard_conflict[everyone, estimates.best],
-        )
+        self._second = scores.rows[everyone, estimates.second]
+        self._has_conflict = scores.hard_conflict[everyone, estimates.best]
+        self._is_unread = scores.is_unread[everyone, estimates.best] & (estimates.probability < _JUDGED)
         is_free = ~self._has_conflict
         is_free[[place for place, said in labelled.items() if said.confirmed or said.outdated]] = False
         self._deciders, self._probability = {}, np.zeros(len(everyone))
@@ -77,37 +92,35 @@ class Answers:
             spool.add_answers(zip(self._changes(names, identities, digests, answers), answers, strict=True))
 
     def _answers(self, span: slice, sellers: Sequence[str], reasons: Sequence[str]) -> list[Answer]:
-        catalog, estimates, answers = self._model.catalog, self._estimates, []
-        rows = np.unique(np.concatenate([self._first[span], self._best[span], self._second[span]]))
-        products = catalog.at_rows(rows[rows != NO_ROW].tolist())
-        columns = [self._first, self._best, self._second, self._has_conflict, self._probability, estimates.is_contested]
-        columns += [estimates.probability, estimates.runner_up, estimates.others]
-        for place, seller, why, first, best, second, conflict, probability, is_contested, *shares in zip(
-            range(span.start, span.stop), sellers, reasons, *(column[span].tolist() for column in columns), strict=True
-        ):
-            said, candidate = self._labelled.get(place, _NOTHING_SAID), products[best].id if best != NO_ROW else ""
-            if candidate in said.rejected:
-                candidate, why = "", "a person rejected every product that it resembles"
-            if answer := persons_answer(self._model, said, candidate):
-                answers.append(answer)
-                continue
-            estimate, runner_up, others = shares
-            hold: Hold = "outdated" if said.outdated else "conflict" if conflict else ""
-            decision, remarks = (
-                self._deciders[seller].decision(probability, runner_up, others, hold),
-                [said.outdated, why],
-            )
-            if is_contested and decision != "match" and first != NO_ROW and (first == best or decision == "review"):
-                remarks.append(f'another offer of this seller fits "{variant_title(products[first])}"')
-            if (
-                decision == "review"
-                and has_close_runner_up([probability, runner_up * (1 - probability)])
-                and second != NO_ROW
-            ):
-                remarks.append(could_also_be(variant_title(products[second])))
-            why = "\n".join(filter(None, remarks))
-            answers.append(Answer(decision, candidate, probability, why, estimate, runner_up, others, hold))
-        return answers
+        estimates, rows = self._estimates, np.unique([self._first[span], self._best[span], self._second[span]])
+        products = self._model.catalog.at_rows(rows[rows != NO_ROW].tolist())
+        columns = self._first, self._best, self._second, self._has_conflict, self._is_unread, estimates.is_contested
+        shares = self._probability, estimates.probability, estimates.runner_up, estimates.others
+        judged = map(_Judged, *(column[span].tolist() for column in (*columns, *shares)))
+        return [
+            self._answer(one, self._labelled.get(place, _NOTHING_SAID), self._deciders[seller], why, products)
+            for place, (one, seller, why) in enumerate(zip(judged, sellers, reasons, strict=True), span.start)
+        ]
+
+    def _answer(
+        self, one: _Judged, said: OfferLabels, decider: Decider, why: str, products: Mapping[int, Product]
+    ) -> Answer:
+        candidate = products[one.best].id if one.best != NO_ROW else ""
+        if candidate in said.rejected:
+            candidate, why = "", "a person rejected every product that it resembles"
+        if answer := persons_answer(self._model, said, candidate):
+            return answer
+        hold: Hold = "unread" if one.is_unread else "conflict" if one.has_conflict else ""
+        hold = "outdated" if said.outdated else hold
+        decision, remarks = decider.decision(one.probability, one.runner_up, one.others, hold), [said.outdated, why]
+        is_shown = decision == "review" or (decision == "none" and one.first == one.best)
+        if one.is_contested and is_shown and one.first != NO_ROW:
+            remarks.append(f'another offer of this seller fits "{variant_title(products[one.first])}"')
+        is_close = has_close_runner_up([one.probability, one.runner_up * (1 - one.probability)])
+        if decision == "review" and is_close and one.second != NO_ROW:
+            remarks.append(could_also_be(variant_title(products[one.second])))
+        why = "\n".join(filter(None, remarks))
+        return Answer(decision, candidate, one.probability, why, one.estimate, one.runner_up, one.others, hold)
 
     def _changes(
         self, sellers: Sequence[str], identities: Sequence[str], digests: Sequence[int], answers: Sequence[Answer]
@@ -126,7 +139,7 @@ class Answers:
             counts["found"] += (old_decision, answer.decision, answer.hold) == ("none", "match", "")
         return changes
 
-    def summary(self, seller: str, boilerplate: Boilerplate) -> SellerSummary:
+    def summary(self, seller: str, boilerplate: Boilerplate, is_foreign: bool) -> SellerSummary:
         places, counts = self._sellers[seller], self._counts[seller]
         return SellerSummary(
             seller=seller,
@@ -142,6 +155,7 @@ class Answers:
             found_since=counts["found"],
             outdated=counts["outdated"],
             boilerplate=boilerplate.openings + boilerplate.endings,
+            is_foreign=is_foreign,
         )
 
 

@@ -52,7 +52,7 @@ class Decider(NamedTuple):
     def decision(self, probability: float, runner_up: float, others: float, hold: Hold) -> Decision:
         left = 1 - probability
         falling = [probability, runner_up * left, (others - runner_up) * left]
-        return "review" if hold == "outdated" else self.policy.decision(falling, hard_conflict=bool(hold))
+        return "review" if hold in ("outdated", "unread") else self.policy.decision(falling, hard_conflict=bool(hold))
 
 
 def audit_correction(model: Model) -> Correction:

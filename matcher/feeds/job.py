@@ -18,6 +18,7 @@ from offermatch.feeds.answers import Answers, feed_match
 from offermatch.feeds.calibration import ADAPTED, GENERAL
 from offermatch.feeds.deciding import audit_correction
 from offermatch.feeds.estimates import Known, estimate
+from offermatch.feeds.language import is_foreign
 from offermatch.feeds.listings import Listings
 from offermatch.feeds.results import Feed, FeedMatch, SellerSummary
 from offermatch.feeds.scoring import Scores, score_batch
@@ -53,6 +54,7 @@ class FeedJob:
         self._boilerplate = {
             seller: Boilerplate.learn(sample, seller, model.catalog.has_phrase) for seller, sample in titles.items()
         }
+        self._is_foreign = {seller: is_foreign(model, sample) for seller, sample in titles.items()}
         if len(numbers):
             scores, texts, labelled = self._score(len(numbers), show and len(numbers) > _LARGE)
             known = {place: self._known(said, scores.rows[place]) for place, said in labelled.items()}
@@ -125,7 +127,10 @@ class FeedJob:
         )
 
     def summaries(self) -> tuple[SellerSummary, ...]:
-        return tuple(self._answers.summary(seller, self._boilerplate[seller]) for seller in self._places)
+        return tuple(
+            self._answers.summary(seller, self._boilerplate[seller], self._is_foreign[seller])
+            for seller in self._places
+        )
 
     def open_decisions(self) -> Counter[str]:
         """How many got each decision, of the offers that nobody has answered."""

@@ -114,12 +114,10 @@ def _family(model: Model, product: Product) -> tuple[Product | None, str]:
     """A product of the catalog that differs in a variant's value and little else, and the words for that."""
     catalog = model.catalog
     parsed = parse(product, catalog.glossary)
-    packed = parsed.packed
     with catalog.indexes() as indexes:
         index = indexes.ngrams.products
-        for row, sibling in catalog.at_rows(index.search(packed, _SIBLINGS_TRIED)).items():
-            theirs = index.packed(row)
-            pair = Pair.of(parsed, ParsedRecord.unpacked(sibling, theirs), index.align(packed, theirs))
+        for row, sibling in catalog.at_rows(index.search(parsed.packed, _SIBLINGS_TRIED)).items():
+            pair = Pair.aligned(index, parsed, ParsedRecord.unpacked(sibling, index.packed(row)))
             if varies := _what_varies(pair):
                 return sibling, f'a new {varies} of "{variant_title(sibling)}" ({sibling.id})'
     return None, ""

@@ -34,6 +34,7 @@ class SellerSummary:
     found_since: int  # that had no product in the previous feed, and are matched now
     outdated: int  # that a person had answered, and that now state another fact
     boilerplate: tuple[str, ...]
+    is_foreign: bool  # its titles seem to be in another language than the catalog
 
 
 @dataclass(frozen=True)

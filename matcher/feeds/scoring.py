@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from offermatch.explaining import explained, untitled
+from offermatch.ranking.decisions import unread
 from offermatch.ranking.features import candidate_features
 from offermatch.records import Match, Offer, has_title
-from offermatch.retrieval.candidates import Rows, retrieve
+from offermatch.retrieval.candidates import Rows
 from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
 
@@ -27,12 +28,13 @@ class Scores(NamedTuple):
     log_odds: np.ndarray
     decoys: np.ndarray  # the log-odds with the first candidate hidden; NaN for an offer that was not scored twice
     hard_conflict: np.ndarray
+    is_unread: np.ndarray
 
     @classmethod
     def empty(cls, offers: int) -> "Scores":
         shape = offers, KEPT
         odds = np.full(shape, NEVER, np.float32)
-        return cls(np.full(shape, NO_ROW, np.int32), odds, odds.copy(), np.zeros(shape, bool))
+        return cls(np.full(shape, NO_ROW, np.int32), odds, odds.copy(), *np.zeros((2, *shape), bool))
 
     def of(self, offers: np.ndarray | slice) -> "Scores":
         return Scores(*(column[offers] for column in self))
@@ -42,7 +44,7 @@ def score_batch(
     model: Model, indexes: Indexes, offers: Sequence[Offer], hidden: Rows = (), with_decoys: bool = True
 ) -> tuple[Scores, list[Match]]:
     """The matches give the reasons for each first candidate; their decisions mean nothing yet."""
-    candidates = retrieve(model.queries(offers, hidden=hidden), indexes.ngrams, indexes.vectors)
+    candidates = indexes.retrieve(model.queries(offers, hidden=hidden))
     candidates = candidates.among(np.array([has_title(offer) for offer in offers])[candidates["offer"]])
     features = candidate_features(candidates, indexes.ngrams)
     ranking, scores = model.ranker.score(candidates, features), Scores.empty(len(offers))
@@ -50,7 +52,7 @@ def score_batch(
     kept = ranking.order[ranks < KEPT]
     at = candidates["offer"][kept], ranks[ranks < KEPT]
     scores.rows[at], scores.log_odds[at] = candidates["row"][kept], ranking.log_odds[kept]
-    scores.hard_conflict[at] = model.ranker.bars(features)[kept]
+    scores.hard_conflict[at], scores.is_unread[at] = model.ranker.bars(features)[kept], unread(features)[kept]
     if with_decoys:
         others, again = np.ones(len(ranks), bool), np.full(len(ranks), NEVER)
         others[ranking.best] = False
@@ -64,7 +66,7 @@ def score_batch(
 
 def reasons_for(model: Model, indexes: Indexes, offers: Sequence[Offer], rows: np.ndarray) -> list[tuple[str, ...]]:
     """For a candidate that has come to the front since its offer was scored."""
-    candidates = retrieve(model.queries(offers), indexes.ngrams, indexes.vectors, prune=False)
+    candidates = indexes.retrieve(model.queries(offers), prune=False)
     candidates = candidates.among(candidates["row"] == rows[candidates["offer"]])
     features = candidate_features(candidates, indexes.ngrams)
     ranking = model.ranker.score(candidates, features)

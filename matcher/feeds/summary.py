@@ -44,6 +44,8 @@ def _seller_lines(seller: SellerSummary, is_alone: bool) -> list[str]:
         f"{name}{_decisions(seller.offers, seller.matched, seller.review, seller.none)}",
         f"  About {seller.absent_share:.0%} are absent from the catalog, and {needs}.",
     ]
+    if seller.is_foreign:
+        lines.append("  Its titles seem to be in another language than the catalog, so that share may be too high.")
     if seller.boilerplate:
         lines.append(f"  Ignored in titles: {', '.join(map(repr, seller.boilerplate))}.")
     lines.append(f"  Since the last feed: {seller.new:,} new, {seller.changed:,} changed, {seller.gone:,} gone.")

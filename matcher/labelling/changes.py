@@ -97,8 +97,7 @@ class FactCheck:
         return replace(offer, title=SALES_PHRASE.sub(" ", title), gtin="")
 
     def _aligned(self, first: Record, second: Record) -> Pair:
-        one, other = self._parse(first), self._parse(second)
-        return Pair.of(one, other, self._products.align(one.packed, other.packed))
+        return Pair.aligned(self._products, self._parse(first), self._parse(second))
 
 
 def _titled(offer: Offer) -> Offer:

@@ -44,6 +44,11 @@ inline View made_for(const Side& side, const ParsedRecord& other) {
     bool is_named = !shared_own && any(shared, [](auto token) { return token->kind == CODE; }) &&
                     count_of(shared) >= lead && shared[lead - 1] == &other.tokens[lead - 1];
     double least = is_named ? 0 : std::max<double>(shared_own, 0.25 * count_of(other.squeezed));
+    // In another script, "for washing dishes" before a brand cannot be told from "for" that brand, but by a known noun.
+    auto is_unread = [&](auto& token) { return mine.in_target(token) && side.lacks_word(token); };
+    if (!is_named && other_script(mine, other) >= 0.5 && how_many(mine.tokens, is_unread) > 1 &&
+        !any(lacking, [](auto token) { return token->is_accessory; }))
+        return {};
     return shared_size > least ? mine.spelled(lacking.front(), lacking.back()) : View();
 }
 

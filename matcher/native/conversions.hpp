@@ -119,8 +119,15 @@ inline py::tuple to_python(const Comparison& comparison) {
     for (const Conflict& one : comparison.conflicts)
         conflicts.append(
             py::make_tuple(CONFLICT_NAMES[size_t(one.kind)], to_python(one.offer), to_python(one.product), one.hard));
+    py::list bridges;
+    const Token *offer = comparison.offer->tokens.data(), *product = comparison.product->tokens.data();
+    for (auto [first, last, other_first, other_last] : pair.from_offer)
+        bridges.append(py::make_tuple(first - offer, last - offer, other_first - product, other_last - product));
+    for (auto [first, last, other_first, other_last] : pair.from_product)
+        bridges.append(py::make_tuple(other_first - offer, other_last - offer, first - product, last - product));
     return py::make_tuple(py::make_tuple(pair.offer.qualities, rarities(*comparison.offer)),
-                          py::make_tuple(pair.product.qualities, rarities(*comparison.product)), code, conflicts);
+                          py::make_tuple(pair.product.qualities, rarities(*comparison.product)), code, conflicts,
+                          bridges);
 }
 
 // Interned, because training keeps millions of them.

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "list_features.hpp"
-#include "retrieval.hpp"
 
 // The costly part, which every selection from a batch shares.
 struct Compared {
@@ -54,14 +53,13 @@ inline Evidence candidate_evidence(const std::vector<std::string_view>& offers, 
     RecordPointer offer;
     for (size_t row = 0; row < candidates.size(); ++row) {
         const Candidate& one = candidates[row];
-        if (!row || one.offer != all->offers.back()) offer = products.open(offers.at(one.offer));
+        if (!row || one.offer != all->offers.back()) offer = products.open_offer(offers.at(one.offer));
         all->offers.push_back(one.offer);
         const Comparison& comparison = all->comparisons.emplace_back(offer, products.parsed(one.row));
         bool is_nearer = one.nearness() > one.ngram_cosine + 1e-6;
         if (is_nearer) put_pair_features(of_confirmed.data(), {{offer, confirmed.parsed(one.confirmed[0])}, 0, 0});
         PairSummary summary(comparison, one.ngram_cosine, one.barcode_holders ? 1.0 / one.barcode_holders : 0);
-        MATCH_FEATURES.put_own(all->own_features[row], summary, one.nearness(),
-                               is_nearer ? of_confirmed.data() : nullptr);
+        MATCH_FEATURES.put_own(all->own_features[row], summary, one, is_nearer ? of_confirmed.data() : nullptr);
 
         auto& explained = all->explained.emplace_back(comparison.pair.offer.qualities);
         for (int confirmed_row : one.confirmed) {

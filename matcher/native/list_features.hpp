@@ -1,6 +1,7 @@
 // The features of a candidate beyond its pair: with its product's confirmed offers, and against the other candidates.
 #pragma once
 #include "pair_features.hpp"
+#include "retrieval.hpp"
 
 struct Column {
     size_t at;
@@ -85,15 +86,30 @@ inline const Feature<ListSummary> LIST_FEATURES[] = {
     {"offer_overlap_lead", "words", HELPS, VALUE(it.overlap_lead)},
 };
 
+// What retrieval found out about a candidate.
+struct Retrieved {
+    const Candidate& candidate;
+    double unknown_share;
+};
+
+inline const Feature<Retrieved> RETRIEVAL_FEATURES[] = {
+    {"known_ngrams", "confirmed", HELPS, VALUE(it.candidate.nearness())},
+    {"unknown_share", "words", EITHER, VALUE(it.unknown_share)},
+    {"bridge", "words", HELPS, VALUE(it.candidate.bridge)},
+    // The multilingual encoder counts as far as the offer's words are unknown.
+    {"meaning", "words", HELPS, VALUE(it.unknown_share * it.candidate.meaning)},
+    {"meaning_weight", "words", EITHER, VALUE(std::isnan(it.candidate.meaning) ? UNKNOWN : it.unknown_share)},
+};
+
 class MatchFeatures {
   public:
     FeatureNames names = PAIR_FEATURES;
     size_t own_width;  // the first columns, which need no other candidate
 
     MatchFeatures() {
+        add_names(names, RETRIEVAL_FEATURES);
         // known_NAME is the better of the product's value and its nearest confirmed offer's. These may only ever help,
         // and no feature says whether a product has confirmed offers: a ranker would learn to prefer those that do.
-        names.push_back({"known_ngrams", "confirmed", HELPS});
         known_ =
             derive(names, "known_", true,
                    {"offer_cover", "product_cover", "offer_pair_cover", "offer_missing_words", "product_missing_words",
@@ -105,16 +121,17 @@ class MatchFeatures {
                         {"known_ngrams", "known_offer_cover", "known_product_cover", "known_offer_pair_cover",
                          "known_shared_code", "known_offer_code_similarity", "known_price_distance",
                          "known_hard_conflicts", "known_product_missing_words", "product_code_similarity",
-                         "product_head_cover", "shared_weight", "shared_numbers", "barcode_agrees"});
+                         "product_head_cover", "shared_weight", "shared_numbers", "barcode_agrees", "bridge", "meaning",
+                         "offer_traced_cover", "product_traced_cover", "product_translated"});
         add_names(names, LIST_FEATURES);
         nearness_ = column_of(names, "known_ngrams"), product_weight_ = column_of(names, "product_weight");
         product_cover_ = column_of(names, "known_product_cover");
     }
 
     // `confirmed` holds the pair features of the offer and a confirmed one that is nearer than the product, or is null.
-    void put_own(float* row, const PairSummary& pair, float nearness, const float* confirmed) const {
+    void put_own(float* row, const PairSummary& pair, const Candidate& candidate, const float* confirmed) const {
         float* next = put_pair_features(row, pair);
-        *next++ = nearness;
+        next = put_values(next, RETRIEVAL_FEATURES, Retrieved{candidate, pair.offer.unknown_share});
         for (auto [at, sign] : known_)
             *next++ = confirmed ? std::fmax(row[at] * sign, confirmed[at] * sign) * sign : row[at];
     }

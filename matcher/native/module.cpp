@@ -91,6 +91,9 @@ void bind_index(py::module_& module) {
                  return rows;
              })
         .def("holders", [](const NgramIndex& index, std::string_view packed) { return index.holders(unpack(packed)); })
+        .def("has_word", [](const NgramIndex& index, const Text& key) { return index.lists(word_term(key)); })
+        .def("is_foreign",
+             [](const NgramIndex& index, std::string_view packed) { return index.open_offer(packed)->is_foreign(); })
         .def("neighbours",
              [](const NgramIndex& index, const std::vector<int>& rows, size_t count) {
                  std::vector<int32_t> found(rows.size() * count, -1);
@@ -161,17 +164,19 @@ void bind_trees(py::module_& module) {
     py::class_<Network, std::shared_ptr<Network>>(module, "Network")
         .def(py::init<size_t, std::vector<int>, std::vector<int>, const NetworkWeights&>());
     py::class_<Scorer>(module, "Scorer")
-        .def(py::init<std::shared_ptr<Trees>, std::shared_ptr<Network>, const std::unordered_map<Text, double>&,
-                      std::shared_ptr<Trees>>())
+        .def(py::init<std::shared_ptr<Trees>, std::shared_ptr<Network>, std::vector<std::pair<size_t, double>>,
+                      const std::unordered_map<Text, double>&, std::shared_ptr<Trees>>())
         .def("scores", [](const Scorer& scorer, const Evidence& evidence) {
             return to_array(unlocked([&] { return scorer.scores(evidence); }));
         });
 }
 
 void bind_retrieval(py::module_& module) {
-    PYBIND11_NUMPY_DTYPE(Candidate, offer, row, ngram_cosine, barcode_holders, confirmed, confirmed_cosine);
+    PYBIND11_NUMPY_DTYPE(Candidate, offer, row, ngram_cosine, barcode_holders, confirmed, confirmed_cosine, bridge,
+                         meaning);
     py::class_<Query>(module, "Query")
-        .def(py::init<std::string, std::vector<std::vector<int>>, std::vector<int>, std::vector<int>>());
+        .def(py::init<std::string, std::vector<std::vector<int>>, std::vector<std::pair<int, float>>, std::vector<int>,
+                      std::vector<int>>());
     module.def("retrieve", [](const std::vector<Query>& queries, size_t by_title, bool prune,
                               const NgramIndex& products, const NgramIndex& confirmed, py::object owner_array) {
         Span<int32_t> owners = to_span<int32_t>(owner_array);

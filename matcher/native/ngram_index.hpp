@@ -7,10 +7,8 @@
 
 #include "shortlist.hpp"
 #include "span.hpp"
-#include "spelling.hpp"
+#include "terms.hpp"
 #include "vocabulary.hpp"
-
-using Term = uint32_t;
 
 template <class Item>
 using Owned = std::vector<Item>;
@@ -31,45 +29,6 @@ struct Arrays {
         visit("words", words), visit("word_counts", word_counts);
     }
 };
-
-inline Term barcode_term(View barcode) { return Term(hash_of(barcode, 3)); }
-
-// How its words sound, which an abbreviation or another script keeps.
-inline std::vector<Term> sound_terms(const ParsedRecord& parsed) {
-    std::vector<Term> terms;
-    for (const Spoken& word : spoken_words(parsed))
-        if (Text sounds = sounds_of(word.latin); sounds.size() > 1 && sounds.size() < 12)
-            terms.push_back(Term(hash_of(sounds, 1 << 26)));
-    make_set(terms);
-    return terms;
-}
-
-// What a row is listed under besides its terms. These have no part in a cosine.
-inline std::vector<Term> further_terms(const ParsedRecord& parsed) {
-    std::vector<Term> terms = sound_terms(parsed);
-    for (const Text& barcode : parsed.barcodes) terms.push_back(barcode_term(barcode));
-    return terms;
-}
-
-inline Term word_term(const Token& token) { return Term(hash_of(token.key, 1 << 24)); }
-
-inline std::vector<Term> terms_of(const ParsedRecord& parsed) {
-    View text = parsed.squeezed;
-    std::vector<Term> terms;
-    auto add = [&](View term, Hash seed = 0) { terms.push_back(Term(hash_of(term, seed))); };
-    for (int start = 0; start + 2 < count_of(text); ++start) add(text.substr(start, 3));
-    for (const Token& token : parsed.tokens) {
-        if (token.kind != MEASURE) terms.push_back(word_term(token));
-        if (token.kind == GLYPH && !token.is_letter_glyph()) add(slice(text, token.start, token.end + 1));
-        if (token.kind == CODE)  // longer n-grams, where one character makes another product
-            for (int start = token.start; start < token.end; ++start) add(slice(text, start, start + 5));
-    }
-    for (const Quantity& quantity : parsed.quantities)
-        add(quantity.dimension + ascii(std::to_string(std::llround(quantity.value * 1000))), 1 << 25);
-    if (terms.empty()) add(U"");
-    make_set(terms);
-    return terms;
-}
 
 // A text's terms, each with its squared weight over the text's length.
 class TermVector {
@@ -184,13 +143,23 @@ class NgramIndex {
     }
 
     // With this catalog's statistics for its words.
-    std::shared_ptr<const ParsedRecord> open(std::string_view packed) const {
+    std::shared_ptr<ParsedRecord> open(std::string_view packed) const {
         auto parsed = std::make_shared<ParsedRecord>(unpack(packed));
+        add_sounds(*parsed);
         const Arrays<Span>& known = products_->arrays_;
         for (Token& token : parsed->tokens)
             if (size_t at = known.words.find(token.hash); at < known.words.size())
                 token.stats = word_stats(&known.word_counts[WordCounter::COUNTS * at], known.filled[0]);
         return parsed;
+    }
+
+    // Also with the share of its words that no product has, of those added since too.
+    RecordPointer open_offer(std::string_view packed) const {
+        auto offer = open(packed);
+        offer->unknown_share = offer->share_of_words([&](const Token& token) {
+            return token.stats.rarity == 1 && !added_postings(word_term(token.key)).size();
+        });
+        return offer;
     }
 
     std::shared_ptr<const ParsedRecord> parsed(int row) const {
@@ -235,18 +204,18 @@ class NgramIndex {
         return hits;
     }
 
-    // Up to `count` rows, nearest first, by the whole words that the catalog knows and by the sounds of all.
-    std::vector<Hit> search_by_sound(const ParsedRecord& parsed, size_t count) const {
-        std::vector<Term> terms = sound_terms(parsed);
-        for (const Token& token : parsed.tokens) terms.push_back(word_term(token));
-        make_set(terms);
-        std::vector<Hit> hits = shortlist(rarest(weighted(terms), matching_budget() / 2), inverse_norms_, count);
+    // Up to `count` rows, nearest first, by `bridging_terms`. A term that no row has takes nothing from the others.
+    std::vector<Hit> search_across(const ParsedRecord& offer, size_t count) const {
+        std::vector<std::pair<Term, float>> squares;
+        for (auto [term, factor] : bridging_terms(offer, offer.is_foreign()))
+            if (lists(term)) squares.emplace_back(term, factor * square(term));
+        size_t budget = offer.is_foreign() ? 2 * matching_budget() : matching_budget() / 2;
+        std::vector<Hit> hits = shortlist(rarest(TermVector(std::move(squares)), budget), inverse_norms_, count);
         std::sort(hits.begin(), hits.end());
         return hits;
     }
-    bool knows(const Token& token) const {
-        return postings(word_term(token)).size() || added_postings(word_term(token)).size();
-    }
+
+    bool lists(Term term) const { return postings(term).size() || added_postings(term).size(); }
 
     // The rows that may have one of these barcodes, in order. Another term can have the same hash.
     std::vector<int> holders(const ParsedRecord& parsed) const {

@@ -21,6 +21,7 @@ inline double contained(View part, View text) {
 struct SideSummary {
     const Side& side;
     const ParsedRecord &mine, &other;
+    double foreignness, traced = 0, translated = 0;
     double total = 0, found = 0, word_total = 0, word_found = 0, head_total = 0, head_found = 0, respelled = 0;
     struct {
         double words = 0, rarest = 0, known = 0, separator = 0, brand = 0, inside = 0, described = 0, place = 0,
@@ -32,7 +33,8 @@ struct SideSummary {
         size_t inside = 0, described = 0;         // lengths
     } code;
 
-    SideSummary(const Side& side, const ParsedRecord& other) : side(side), mine(side.parsed), other(other) {
+    SideSummary(const Side& side, const ParsedRecord& other, double foreignness)
+        : side(side), mine(side.parsed), other(other), foreignness(foreignness) {
         int last_found = count_of(mine.tokens) - 1;
         while (last_found >= 0 && side.qualities[last_found] < FOUND) --last_found;
         for (int row = 0; row < count_of(mine.tokens); ++row) {
@@ -42,11 +44,23 @@ struct SideSummary {
             total += weight, found += weight * quality;
             head_total += weight / (row + 2), head_found += weight * quality / (row + 2);
             if (token.is_word()) word_total += weight, word_found += weight * quality;
+            if (quality < FOUND) traced += weight * std::max(trace(token, mine, other) - quality, 0.0);
+            translated += weight * side.translation_of(row);
             if (quality < FOUND) add_missing(token, weight, row < last_found);
             if (quality < FOUND && token.is_word()) add_place(row, weight);
             if (quality >= FOUND && quality < 1 && token.kind == WORD) respelled = std::max(respelled, weight);
         }
         for (size_t n = 0; n < std::min<size_t>(mine.codes.size(), 4); ++n) add_code(mine.codes[n].text, !n);
+    }
+
+    // How sure the dictionary is of the words that it gives for this side and that the other lacks.
+    double untranslated() const {
+        if (mine.glosses.empty()) return UNKNOWN;
+        double sum = 0;
+        for (const Gloss& gloss : mine.glosses)
+            if (side.qualities[gloss.first] < FOUND && !other.has(gloss.hash) && needs_gloss(gloss, mine, other))
+                sum += gloss.probability * gloss.probability;
+        return sum;
     }
 
   private:
@@ -108,6 +122,13 @@ inline const Feature<SideSummary> SIDE_FEATURES[] = {
     {"missing_leading", "missing", HURTS, VALUE(it.missing.leading)},
     {"missing_place", "missing", HURTS, VALUE(it.missing.place)},
     {"missing_latin", "missing", HURTS, VALUE(it.mine.latin.empty() ? UNKNOWN : it.missing.latin)},
+    {"missing_comparable", "missing", HURTS, VALUE(it.missing.words * (1 - it.foreignness))},
+    {"missing_figures", "numbers", HURTS, VALUE((it.missing.measures + it.missing.numbers) * it.foreignness)},
+    {"missing_translations", "missing", HURTS, VALUE(it.untranslated())},
+    {"other_script", "words", EITHER, VALUE(other_script(it.mine, it.other))},
+    {"traced", "words", HELPS, VALUE(it.traced)},
+    {"traced_cover", "words", HELPS, VALUE(it.total ? (it.found + it.traced) / it.total : 0)},
+    {"translated", "words", HELPS, VALUE(it.translated)},
     {"respelled", "words", HURTS, VALUE(it.respelled)},
     {"missing_numbers", "numbers", HURTS, VALUE(it.missing.numbers)},
     {"missing_code_numbers", "code", HURTS, VALUE(it.missing.code_numbers)},
@@ -207,6 +228,7 @@ inline const Feature<PairSummary> SHARED_FEATURES[] = {
     {"shared_rarest", "words", HELPS, VALUE(it.rarest)},
     {"shared_numbers", "numbers", HELPS, VALUE(it.digits)},
     {"sorted_similarity", "words", HELPS, VALUE(Pattern(it.product.sorted_text).similarity(it.offer.sorted_text))},
+    {"foreignness", "words", EITHER, VALUE(it.comparison.pair.foreignness)},
     {"frame", "words", EITHER, VALUE(it.frame())},
     {"swapped_rarity", "missing", HURTS, VALUE(it.swapped(&WordStats::rarity))},
     {"swapped_separator", "missing", HURTS, VALUE(it.swapped(&WordStats::separates))},
@@ -240,8 +262,8 @@ inline const FeatureNames PAIR_FEATURES = [] {
 
 inline float* put_pair_features(float* row, const PairSummary& summary) {
     const Pair& pair = summary.comparison.pair;
-    row = put_values(row, SIDE_FEATURES, SideSummary(pair.offer, summary.product));
-    row = put_values(row, SIDE_FEATURES, SideSummary(pair.product, summary.offer));
+    row = put_values(row, SIDE_FEATURES, SideSummary(pair.offer, summary.product, pair.foreignness));
+    row = put_values(row, SIDE_FEATURES, SideSummary(pair.product, summary.offer, pair.foreignness));
     row = put_values(row, SHARED_FEATURES, summary);
     for (size_t kind = 0; kind < SCORED_CONFLICTS; ++kind)
         *row++ = float(summary.comparison.conflict_level(ConflictKind(kind)));

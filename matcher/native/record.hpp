@@ -36,6 +36,8 @@ struct Token {
     Hash hash = 0;
     bool is_repeat = false;
     WordStats stats;
+    uint32_t script = 0;               // of a word, as a bit
+    int first_gram = 0, end_gram = 0;  // its place in the record's `grams`
 
     bool is_number() const { return is_digit(key[0]); }
     // Thai, Lao, Burmese and Khmer spell their words, so that one glyph means nothing by itself.
@@ -82,6 +84,26 @@ struct ScaleValue {
     }
 };
 
+// A catalog's word that the dictionary gives for some of an offer's tokens.
+struct Gloss {
+    int first, last;
+    Text key;
+    double probability;
+    Hash hash = 0;
+
+    template <class Visit>
+    void fields(Visit& visit) {
+        visit(first, last, key, probability);
+    }
+};
+
+// Scripts that one language mixes count as one.
+inline uint32_t script_of(char32_t letter) {
+    if (letter < 0x370 || letter >> 8 == 0x1e) return 1;                              // Latin
+    if (letter >= 0x3000) return letter >> 12 >= 0xa && letter >> 12 <= 0xd ? 2 : 4;  // Hangul; kana and Han
+    return 8u << (letter >> 7) % 29;
+}
+
 struct ParsedRecord {
     Text text, squeezed;
     std::vector<Token> tokens;
@@ -90,6 +112,7 @@ struct ParsedRecord {
     std::vector<ScaleValue> scales;
     std::vector<Text> barcodes, colours, sizes, category;
     std::vector<Text> latin;  // for each token of another script, its Latin spelling; empty if there is no such token
+    std::vector<Gloss> glosses;
     Text accessory, brand, mpn, description, gtin, category_name, currency;
     int is_bundle, ignores_condition, target_start, target_end;
     double price;
@@ -97,12 +120,17 @@ struct ParsedRecord {
     std::vector<Hash> keys, key_pairs;  // sorted
     std::bitset<256> key_marks;         // of the keys' last bytes, which tell of most other keys that they are absent
     Text sorted_text;
+    uint32_t scripts = 0;
+    // Set by `add_sounds` and by the index.
+    std::vector<uint16_t> grams;
+    std::bitset<4096> gram_marks;
+    double unknown_share = 0;  // of an offer's words, those that no product has
 
     template <class Visit>
     void fields(Visit& visit) {
-        visit(text, squeezed, tokens, quantities, codes, scales, barcodes, colours, sizes, category, latin, accessory,
-              brand, mpn, description, gtin, category_name, currency, is_bundle, ignores_condition, target_start,
-              target_end, price);
+        visit(text, squeezed, tokens, quantities, codes, scales, barcodes, colours, sizes, category, latin, glosses,
+              accessory, brand, mpn, description, gtin, category_name, currency, is_bundle, ignores_condition,
+              target_start, target_end, price);
     }
 
     bool has(Hash key) const { return key_marks[key % 256] && holds(keys, key); }
@@ -121,6 +149,7 @@ struct ParsedRecord {
         const ScaleValue *mine = condition(), *theirs = other.condition();
         return mine && theirs ? mine->value == theirs->value : mine == theirs;
     }
+    bool is_foreign() const { return unknown_share >= 0.45; }  // perhaps in another language than the catalog
     bool has_target() const { return target_start < target_end; }
     bool in_target(const Token& token) const { return target_start <= token.position && token.position < target_end; }
     bool is_edge(int at) const {
@@ -128,6 +157,18 @@ struct ParsedRecord {
     }
     bool shares_barcode(const ParsedRecord& other) const {
         return any(barcodes, [&](auto& barcode) { return holds(other.barcodes, barcode); });
+    }
+
+    // By their lengths. A Chinese character says as much as three letters, and a lone letter is in no language.
+    template <class Test>
+    double share_of_words(Test test) const {
+        double total = 0, found = 0;
+        for (const Token& token : tokens) {
+            if (!token.script) continue;
+            double weight = token.kind == WORD ? token.end - token.start : token.is_letter_glyph() ? 1 : 3;
+            total += weight, found += weight * test(token);
+        }
+        return total ? found / total : 0;
     }
 
     // From one token to another; of a code, all of it.
@@ -171,9 +212,12 @@ struct ParsedRecord {
             token.hash = hash_of(token.key);
             token.is_repeat = has(token.hash);
             if (!token.is_repeat) keys.push_back(token.hash), key_marks.set(token.hash % 256);
+            if (token.kind == GLYPH || (token.kind == WORD && token.end - token.start > 1))
+                scripts |= token.script = script_of(squeezed[token.start]);
             if (row) key_pairs.push_back(tokens[row - 1].hash * 3 + token.hash);
         }
         make_set(keys), make_set(key_pairs);
+        for (Gloss& gloss : glosses) gloss.hash = hash_of(gloss.key);
         std::vector<View> words;
         words.reserve(tokens.size());
         for (size_t start = 0, end; start < text.size(); start = end + 1) {

@@ -12,8 +12,9 @@ constexpr double HOPELESS = -5;  // the network is not asked about a pair that t
 class Scorer {
   public:
     Scorer(std::shared_ptr<Trees> general, std::shared_ptr<Network> network,
-           const std::unordered_map<Text, double>& sparse_weights, std::shared_ptr<Trees> local)
-        : general_(general), local_(local), network_(network) {
+           std::vector<std::pair<size_t, double>> linear, const std::unordered_map<Text, double>& sparse_weights,
+           std::shared_ptr<Trees> local)
+        : general_(general), local_(local), network_(network), linear_(linear) {
         std::map<Hash, double> sorted;
         for (auto& [name, weight] : sparse_weights) sorted[hash_of(name)] = weight;
         for (auto [name, weight] : sorted) names_.push_back(name), weights_.push_back(weight);
@@ -29,6 +30,9 @@ class Scorer {
         std::vector<double> scores = general_->scores(starts);
         for (size_t row = 0; network_ && row < rows; ++row)
             if (scores[row] > HOPELESS) scores[row] = (scores[row] + network_->score(evidence, row)) / 2;
+        for (auto [column, weight] : linear_)
+            for (size_t row = 0; row < rows; ++row)
+                if (!std::isnan(starts[row][column])) scores[row] += weight * starts[row][column];
         if (names_.empty() && !local_) return scores;
         if (evidence.starts.empty()) correct(evidence, 0, rows, rows, scores);
         for (size_t n = 1; n < evidence.starts.size(); ++n)
@@ -72,6 +76,7 @@ class Scorer {
 
     std::shared_ptr<Trees> general_, local_;
     std::shared_ptr<Network> network_;
-    std::vector<Hash> names_;  // sorted
+    std::vector<std::pair<size_t, double>> linear_;  // columns and their weights
+    std::vector<Hash> names_;                        // sorted
     std::vector<double> weights_;
 };

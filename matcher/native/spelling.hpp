@@ -1,5 +1,7 @@
 // When two spellings are one word: a typo, an ending, an abbreviation, or the same sounds in another script.
 #pragma once
+#include <utility>
+
 #include "record.hpp"
 
 inline bool is_vowel(char32_t c) { return contains(U"aeiouyаеиоуыэюя", View(&c, 1)); }
@@ -83,4 +85,43 @@ inline std::vector<Spoken> spoken_words(const ParsedRecord& parsed) {
             words.push_back({&token, &token, Text(latin.empty() ? parsed.piece(token) : latin), !latin.empty()});
     }
     return words;
+}
+
+// Calls `take` with each letter of a Latin word, spelled so that what languages spell in several ways comes out alike.
+template <class Take>
+void each_sound(View word, Take take) {
+    constexpr View SOUNDS = U"apktefkhiiklmnopkrstuvvkis";  // for a to z
+    char32_t last = 0;
+    auto say = [&](char32_t sound) {
+        if (std::exchange(last, sound) != sound) take(sound);
+    };
+    for (size_t at = 0; at < word.size(); ++at) {
+        char32_t letter = word[at], next = at + 1 < word.size() ? word[at + 1] : 0;
+        if (letter < 'a' || letter > 'z' || (letter == 'h' && last == 's')) continue;
+        if ((letter == 'k' && next == 'h') || (letter == 't' && (next == 's' || next == 'z'))) continue;
+        if (letter == 'p' && next == 'h')
+            say('f'), ++at;
+        else if (letter == 'c' && (next == 'e' || next == 'h' || next == 'i' || next == 'y'))
+            say('s');
+        else
+            say(SOUNDS[letter - 'a']);
+        if (letter == 'x') say('s');
+    }
+}
+
+// Notes each word's runs of four sounds. Its start and its end count as sounds.
+inline void add_sounds(ParsedRecord& parsed) {
+    parsed.grams.reserve(parsed.squeezed.size());
+    for (const Spoken& word : spoken_words(parsed)) {
+        int first = count_of(parsed.grams), heard = 0;
+        uint32_t window = '#';
+        auto hear = [&](char32_t sound) {
+            window = window << 8 | sound;
+            if (++heard < 3) return;
+            parsed.gram_marks.set(parsed.grams.emplace_back(uint16_t(window * 0x9e3779b1u >> 20)));
+        };
+        each_sound(word.latin, hear), hear('#');
+        for (auto row = word.first - parsed.tokens.data(); row <= word.last - parsed.tokens.data(); ++row)
+            parsed.tokens[row].first_gram = first, parsed.tokens[row].end_gram = count_of(parsed.grams);
+    }
 }

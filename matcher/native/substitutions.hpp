@@ -93,6 +93,8 @@ inline void substitution(const Pair& pair, const Gap& mine, const Gap& theirs, C
         bool is_version = contains(offer, U".") || contains(product, U".");  // v11.5 is r11.5
         if (one_letter_off(my_words.squeezed, their_words.squeezed) && !(pair.has_long_code() && pair.code->leftover()))
             found.emplace_back(ConflictKind::code, offer, product, !is_version && !same_code(pair));
+    } else if (one.script != other.script && pair.is_across_scripts()) {
+        return;  // a word in another language is unknown, not different
     } else if (mine.before.empty() && other.start == 0) {
         found.emplace_back(ConflictKind::brand, offer, product, other_brand(pair, mine, theirs));
     } else if (one.is_word() && other.is_word()) {
@@ -129,12 +131,23 @@ inline void code_of_another_maker(const Pair& pair, Conflicts& found) {
         return words > 1 && side.parsed.tokens[0].kind == WORD &&
                how_many(side.missing, [](auto token) { return is_long_word(*token); }) == words;
     };
-    if (!pair.has_long_code()) return;
+    if (!pair.has_long_code() || pair.is_across_scripts()) return;
     if (is_foreign(pair.offer, product) && is_foreign(pair.product, offer))
         found.emplace_back(ConflictKind::brand, offer.brand, product.brand, true);
     else if (shares_no_word(pair.offer) && shares_no_word(pair.product))
         found.emplace_back(ConflictKind::brand, offer.piece(offer.tokens[0]), product.piece(product.tokens[0]),
                            pair.code->length <= 6);
+}
+
+// Whether the two are word for word the same once each leaves out its missing tokens, from the same place on.
+inline bool is_same_otherwise(const Side& one, const Side& other, size_t place) {
+    const auto &mine = one.parsed.tokens, &theirs = other.parsed.tokens;
+    auto is_same = [](const Token& a, const Token& b) { return a.hash == b.hash; };
+    return mine.size() - one.missing.size() == theirs.size() - other.missing.size() &&
+           place + one.missing.size() <= mine.size() &&
+           std::equal(mine.begin(), mine.begin() + place, theirs.begin(), is_same) &&
+           std::equal(mine.begin() + place + one.missing.size(), mine.end(),
+                      theirs.begin() + place + other.missing.size(), is_same);
 }
 
 // Two titles that are word for word the same, but for one stretch of each. Another seller's wording of one product is
@@ -147,12 +160,15 @@ inline void lone_swap(const Pair& pair, Conflicts& found) {
                any(tokens, [](auto token) { return is_long_word(*token); });
     };
     const ParsedRecord &offer = pair.offer.parsed, &product = pair.product.parsed;
+    size_t place = mine[0] - offer.tokens.data();
     bool is_code_enough = same_code(pair) || (pair.has_long_code() && mine.size() + theirs.size() > 2);
-    if (!is_stretch(mine) || !is_stretch(theirs) || is_code_enough || offer.shares_barcode(product) ||
-        mine[0] - offer.tokens.data() != theirs[0] - product.tokens.data() || mine[0] == offer.tokens.data() ||
-        offer.tokens.size() - mine.size() != product.tokens.size() - theirs.size() ||
-        offer.tokens.size() < 2 * mine.size() + 1)
+    if (!is_stretch(mine) || !is_stretch(theirs) || is_code_enough || offer.shares_barcode(product) || !place ||
+        !is_same_otherwise(pair.offer, pair.product, place) || offer.tokens.size() < 2 * mine.size() + 1 ||
+        (mine[0]->script != theirs[0]->script && pair.is_across_scripts()))
         return;
+    // A related language keeps the order of the words too.
+    auto is_related = [&](auto token) { return trace(*token, offer, product) >= 0.25; };
+    if (offer.is_foreign() && (any(mine, is_related) || (mine.size() > 1 && offer.unknown_share >= 0.6))) return;
     found.emplace_back(ConflictKind::word, offer.spelled(mine[0], mine.back()),
                        product.spelled(theirs[0], theirs.back()), true);
 }
@@ -165,13 +181,10 @@ inline View lone_insertion(const Pair& pair) {
     const ParsedRecord &longer = side.parsed, &shorter = (&side == &pair.offer ? pair.product : pair.offer).parsed;
     const auto& added = side.missing;
     size_t first = added[0] - longer.tokens.data(), rest = first + added.size();
-    auto is_same = [](const Token& one, const Token& other) { return one.hash == other.hash; };
-    if (!first || added.size() > 3 || longer.tokens.size() != shorter.tokens.size() + added.size() ||
-        first > shorter.tokens.size() || longer.shares_barcode(shorter) ||
+    if (!first || added.size() > 3 || longer.shares_barcode(shorter) ||
         any(added, [](auto token) { return token->kind != WORD; }) ||
         !any(added, [](auto token) { return token->key.size() > 3; }) ||
-        !std::equal(shorter.tokens.begin(), shorter.tokens.begin() + first, longer.tokens.begin(), is_same) ||
-        !std::equal(shorter.tokens.begin() + first, shorter.tokens.end(), longer.tokens.begin() + rest, is_same))
+        !is_same_otherwise(pair.offer, pair.product, first))
         return {};
     char32_t before = longer.text[std::max(added[0]->position, 2) - 2];
     bool is_set_off = rest == longer.tokens.size() && !is_alphanumeric(before);

@@ -9,6 +9,7 @@ struct PlacedToken {
     size_t row;
     bool is_products;
     double nearest_has, others_have;  // of the offer's other candidates
+    double foreignness;
 
     double quality(int step = 0) const { return row + step < mine.tokens.size() ? side.qualities[row + step] : 1; }
     const Token* before() const { return row ? &token - 1 : nullptr; }
@@ -40,6 +41,9 @@ inline const Feature<PlacedToken> TOKEN_FEATURES[] = {
     {"is_number", "", EITHER, VALUE(it.token.is_number())},
     {"is_colour", "", EITHER, VALUE(holds(it.mine.colours, it.token.key))},
     {"is_latin_amid_other", "", EITHER, VALUE(!it.mine.latin.empty() && it.token.key[0] < 128)},
+    {"is_other_script", "", EITHER, VALUE(it.token.script && !(it.token.script & it.other.scripts))},
+    {"trace", "", EITHER, VALUE(it.quality() < FOUND ? trace(it.token, it.mine, it.other) : 0)},
+    {"foreignness", "", EITHER, VALUE(it.foreignness)},
     {"is_repeat", "", EITHER, VALUE(it.token.is_repeat)},
     {"in_target", "", EITHER, VALUE(it.mine.in_target(it.token))},
     {"length", "", EITHER, VALUE(std::sqrt(float(it.token.key.size())) - 1)},
@@ -92,7 +96,8 @@ inline Matrix token_features(const Evidence& evidence, size_t row) {
                                at,
                                side == &pair.product,
                                double(!others.empty() && has(others[0])),
-                               how_many(others, has) / 4.0};
+                               how_many(others, has) / 4.0,
+                               pair.foreignness};
             next = put_values(next, TOKEN_FEATURES, placed), ++count;
         }
     tokens.values.resize(next - tokens[0]);

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from offermatch.ranking.features import Features
 from offermatch.ranking.ranker import Ranking
 from offermatch.records import Decision
 from offermatch.thresholds import USUAL_ABSENT, Thresholds, check_absent
@@ -31,18 +32,25 @@ class Policy(NamedTuple):
         check_absent(absent)
         return cls(precision, thresholds.probability_at(precision, absent), absent)
 
-    def decision(self, falling: Sequence[float], hard_conflict: bool) -> Decision:
+    def decision(self, falling: Sequence[float], hard_conflict: bool, is_unread: bool = False) -> Decision:
         """`falling` are the probabilities of one offer's candidates, best first."""
         # Sure matches leave room for less sure ones, but that room is not spent on guessing between two products.
         needed = max(self.precision, self.threshold) if has_close_runner_up(falling) else self.threshold
         if falling and falling[0] >= needed and not hard_conflict:
             return "match"
-        return "review" if sum(falling) >= self.plausible else "none"
+        return "review" if sum(falling) >= self.plausible or is_unread else "none"
 
 
-def decide(ranking: Ranking, barred: np.ndarray, policy: Policy) -> list[Decision]:
+def unread(features: Features) -> np.ndarray:
+    """Which candidates cannot be judged: the offer is in another script, and nothing translates most of its words."""
+    is_foreign = (features["offer_other_script"] >= 0.5) & (features["unknown_share"] >= 0.5)
+    is_translated = (features["offer_word_cover"] >= 0.5) | (features["offer_missing_translations"] >= 1)
+    return np.asarray(is_foreign & ~is_translated)
+
+
+def decide(ranking: Ranking, barred: np.ndarray, is_unread: np.ndarray, policy: Policy) -> list[Decision]:
     """One for each offer that has candidates. `barred` is from `Ranker.bars`."""
     falling = ranking.falling
     spans = zip(ranking.groups.starts.tolist(), ranking.groups.ends.tolist(), strict=True)
-    conflicts = barred[ranking.best].tolist()
-    return [policy.decision(falling[start:end], hard) for (start, end), hard in zip(spans, conflicts, strict=True)]
+    flags = zip(barred[ranking.best].tolist(), is_unread[ranking.best].tolist(), strict=True)
+    return [policy.decision(falling[start:end], *flag) for (start, end), flag in zip(spans, flags, strict=True)]

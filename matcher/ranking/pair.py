@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from offermatch._native import FOUND
+from offermatch._native import FOUND, NgramIndex
 from offermatch.facts.parsing import Code, ParsedRecord
 from offermatch.facts.tokens import Token
 
@@ -46,13 +46,20 @@ class Pair(NamedTuple):
     product: Side
     code: SharedCode | None
     conflicts: list[Conflict]
+    # Words in two scripts or languages that are the same: the offer's first and last token, and then the product's.
+    bridges: list[tuple[int, int, int, int]]
+
+    @classmethod
+    def aligned(cls, index: NgramIndex, offer: ParsedRecord, product: ParsedRecord) -> Self:
+        """With the word statistics of `index`."""
+        return cls.of(offer, product, index.align(offer.packed, product.packed))
 
     @classmethod
     def of(cls, offer: ParsedRecord, product: ParsedRecord, alignment: "Alignment") -> Self:
-        offer_side, product_side, code, conflicts = alignment
+        offer_side, product_side, code, conflicts, bridges = alignment
         shared = None
         if code:
             first, second, length, leftover, both_have_suffixes = code
             shared = SharedCode(offer.codes[first], product.codes[second], length, leftover, both_have_suffixes)
         sides = Side.of(offer, *offer_side), Side.of(product, *product_side)
-        return cls(*sides, shared, list(map(Conflict._make, conflicts)))
+        return cls(*sides, shared, list(map(Conflict._make, conflicts)), bridges)

@@ -14,11 +14,13 @@ from offermatch.ranking.pair import Conflict, Pair, Side
 _NUMBER = re.compile(r"(?:(?<![^ (])[-+−–])?[0-9]+(?:[./][0-9]+)*")
 _MOST_REASONS = 4
 _MOST_WORDS = 6
+_MOST_BRIDGES = 4
 _NOTABLE = 0.15  # in log-odds
 _AMOUNT_SHARE = 0.5  # an amount also counts among the words that agree, and moves the score mostly there
 _NAMES = {"code": "model code", "word": "variant", "pack": "pack size", "contrast": "variant", "marker": "variant"}
 _VAGUE_KINDS = ("word", "number", "code")  # found by place alone, so another kind may name the difference better
 
+Bridge = tuple[list[Token], list[Token]]  # the offer's words, and the product's that they stand for
 Wording = str | Callable[[], str]  # a costly statement is put into words only if it is chosen
 
 
@@ -32,14 +34,16 @@ def reasons(
     moves = {**contributions, "amount": contributions["amount"] + _AMOUNT_SHARE * max(contributions["words"], 0)}
     conflicts = _distinct(pair.conflicts)
     hard = [one for one in conflicts if one.hard]
-    named = [*reversed({one.kind: one for one in reversed(hard)}.values())]
-    named += [one for one in conflicts if not one.hard and moves["conflict"] < -_NOTABLE][: not hard]
+    named = [one for number, one in enumerate(hard) if all(one.kind != earlier.kind for earlier in hard[:number])]
+    if not hard and moves["conflict"] < -_NOTABLE:
+        named = conflicts[:1]
     differences = [_conflict(one, pair, sides) for one in named]
     for side, name, stated in zip((pair.offer, pair.product), sides, ("offer", "product"), strict=True):
         if unexplained := _unexplained(side, [getattr(one, stated) for one in named]):
             differences.append(_quoted(f"only {name} says", side, unexplained))
-    differences += _respelled(pair)
-    statements = [(moves[topic] * sign, text) for topic, sign, text in _statements(pair, conflicts)]
+    bridges = _bridges(pair)
+    differences += [*_bridged(pair, bridges), *_respelled(pair, bridges)]
+    statements = [(moves[topic] * sign, text) for topic, sign, text in _statements(pair, conflicts, bridges)]
     statements.sort(key=lambda statement: -statement[0])
     notable = (_worded(text) for moved, text in statements if moved > _NOTABLE)
     chosen = list(dict.fromkeys([*differences, *islice(notable, max(_MOST_REASONS - len(differences), 2))]))
@@ -77,7 +81,7 @@ def _repeats(squeezed: str, said: str) -> bool:
     return squeezed in squeeze(said) or COLOURS.get(squeezed) == said
 
 
-def _statements(pair: Pair, conflicts: list[Conflict]) -> Iterator[tuple[str, int, Wording]]:
+def _statements(pair: Pair, conflicts: list[Conflict], bridges: list[Bridge]) -> Iterator[tuple[str, int, Wording]]:
     """What is true of the pair: a topic, whether it speaks for (1) or against (-1), and the words for it."""
     offer, product = pair.offer.parsed, pair.product.parsed
     if not offer.barcodes.isdisjoint(product.barcodes):
@@ -111,6 +115,7 @@ def _statements(pair: Pair, conflicts: list[Conflict]) -> Iterator[tuple[str, in
     left_out = {token.compound for token in pair.product.missing if token.kind == Kind.CODE}
     if code and code.length > 3:
         left_out |= {token.compound for token in product.tokens if code.second.start <= token.start < code.second.end}
+    left_out |= {token.compound for _, theirs in bridges for token in theirs}
     shared = [
         token
         for token, quality in zip(product.tokens, pair.product.qualities, strict=True)
@@ -141,18 +146,47 @@ def _numbers(parsed: ParsedRecord) -> list[str]:
     return _NUMBER.findall(parsed.text.replace(",", "."))
 
 
-def _respelled(pair: Pair) -> Iterator[str]:
-    """Words that count as the same though they are spelled otherwise, where each side has some."""
-    mine, theirs = (
-        [
-            token
-            for token, quality in zip(side.parsed.tokens, side.qualities, strict=True)
-            if FOUND <= quality < 1 and token.kind == Kind.WORD
-        ]
-        for side in (pair.offer, pair.product)
-    )
+def _bridges(pair: Pair) -> list[Bridge]:
+    """By sound, by the dictionary or by the glossary. Overlapping runs for one word of the product are joined."""
+    offer, product = pair.offer.parsed, pair.product.parsed
+    rows: dict[tuple[int, int], set[int]] = {}
+    for first, last, *theirs in pair.bridges:
+        if pair.offer.qualities[first] >= FOUND and pair.product.qualities[theirs[0]] >= FOUND:
+            rows.setdefault((theirs[0], theirs[1]), set()).update(range(first, last + 1))
+    joined: dict[tuple[int, ...], list[Token]] = {}
+    for (first, last), mine in sorted(rows.items()):
+        joined.setdefault(tuple(sorted(mine)), []).extend(product.tokens[first : last + 1])
+    bridges = [([offer.tokens[row] for row in mine], theirs) for mine, theirs in joined.items()]
+    if not (offer.text.isascii() and product.text.isascii()):
+        bridges += _in_two_scripts(offer, product)
+    return bridges
+
+
+def _in_two_scripts(offer: ParsedRecord, product: ParsedRecord) -> Iterator[Bridge]:
+    """Words that have one key, which only one of the two writes in Latin letters."""
+    for key in dict.fromkeys(token.key for token in offer.tokens if token.kind == Kind.WORD):
+        mine, theirs = ([token for token in parsed.tokens if token.key == key] for parsed in (offer, product))
+        if theirs and offer.squeezed[mine[0].start].isascii() != product.squeezed[theirs[0].start].isascii():
+            yield mine, theirs
+
+
+def _bridged(pair: Pair, bridges: list[Bridge]) -> Iterator[str]:
+    said = (f"{_words(pair.offer, mine)} is {_words(pair.product, theirs)}" for mine, theirs in bridges)
+    if bridges:
+        yield ", ".join(dict.fromkeys(islice(said, _MOST_BRIDGES)))
+
+
+def _respelled(pair: Pair, bridges: list[Bridge]) -> Iterator[str]:
+    """Other words that count as the same though they are spelled otherwise, where each side has some."""
+
+    def near(side: Side, bridged: list[Token]) -> list[Token]:
+        tokens = zip(side.parsed.tokens, side.qualities, strict=True)
+        return [one for one, quality in tokens if FOUND <= quality < 1 and one.kind == Kind.WORD and one not in bridged]
+
+    mine = near(pair.offer, [token for tokens, _ in bridges for token in tokens])
+    theirs = near(pair.product, [token for _, tokens in bridges for token in tokens])
     if mine and theirs:
-        yield f"{_quoted('', pair.offer, mine)} {_quoted('is read as', pair.product, theirs)}".strip()
+        yield f'"{_words(pair.offer, mine)}" is read as "{_words(pair.product, theirs)}"'
 
 
 def _conflict(conflict: Conflict, pair: Pair, sides: tuple[str, str]) -> str:
@@ -183,6 +217,10 @@ def _stated(parsed: ParsedRecord, value: str, kind: str) -> str:
 
 
 def _quoted(opening: str, side: Side, tokens: list[Token]) -> str:
+    return f'{opening} "{_words(side, tokens)}"'
+
+
+def _words(side: Side, tokens: list[Token]) -> str:
     """These tokens' words, or the rarest stretch of them, in the order of the title."""
     spans: list[list[int]] = []
     parsed, rarity, previous = side.parsed, [], ""
@@ -197,7 +235,7 @@ def _quoted(opening: str, side: Side, tokens: list[Token]) -> str:
             rarity.append(side.rarities[parsed.tokens.index(token)])
     first = max(range(max(len(spans) - _MOST_WORDS, 0) + 1), key=lambda row: sum(rarity[row : row + _MOST_WORDS]))
     words = dict.fromkeys(_quote(parsed, *span) for span in spans[first : first + _MOST_WORDS])
-    return f'{opening} "{" ".join(words)}"'
+    return " ".join(words)
 
 
 def _quote(parsed: ParsedRecord, start: int, end: int) -> str:

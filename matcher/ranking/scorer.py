@@ -20,6 +20,7 @@ class Scorer:
     sparse_weights: dict[str, float] = field(default_factory=dict)  # of differences such as "swap lemon lime"
     local: Trees | None = None
     network: Network | None = None  # its score is averaged with that of the general trees
+    linear: dict[str, float] = field(default_factory=dict)  # weights of features, where they have a value
 
     @classmethod
     def untrained(cls, name: str, folder: str | None = None) -> Self:
@@ -34,10 +35,11 @@ class Scorer:
 
     @cached_property
     def _compiled(self) -> _native.Scorer:
-        return _native.Scorer(self.general, self.network, self.sparse_weights, self.local)
+        linear = [(self.general.features.columns[name], weight) for name, weight in self.linear.items()]
+        return _native.Scorer(self.general, self.network, linear, self.sparse_weights, self.local)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Scorer, (self.general, self.sparse_weights, self.local, self.network)
+        return Scorer, (self.general, self.sparse_weights, self.local, self.network, self.linear)
 
     @property
     def is_adapted(self) -> bool:
@@ -47,7 +49,7 @@ class Scorer:
     def texts(self) -> list[str]:
         """All that its scores depend on."""
         parts = (self.general, self.local, self.network)
-        return [*(part.text for part in parts if part), json.dumps(self.sparse_weights)]
+        return [*(part.text for part in parts if part), json.dumps([self.sparse_weights, self.linear])]
 
     def scores(self, features: Features) -> np.ndarray:
         return self._compiled.scores(features.evidence)
@@ -66,6 +68,8 @@ class Scorer:
             self.local.write(folder / "local.txt")
         if self.network:
             self.network.write(folder / "network.json")
+        if self.linear:
+            (folder / "linear.json").write_text(json.dumps(self.linear))
         (folder / "lexicon.json").write_text(json.dumps(self.sparse_weights))
 
     @classmethod
@@ -77,4 +81,5 @@ class Scorer:
             sparse_weights,
             local,
             Network.read(folder / "network.json", features),
+            json.loads((folder / "linear.json").read_text()) if (folder / "linear.json").exists() else {},
         )

@@ -1,7 +1,8 @@
 """The retrieval stage: for a batch of offers, a table of the products that each could be."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from offermatch import _native
 from offermatch.encoding.encoder import Encoder
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.facts.parsing import ParsedRecord, parse
+from offermatch.facts.parsing import ParsedRecord, parse_translated
 from offermatch.parallel import turn
 from offermatch.records import Offer
+from offermatch.retrieval.meanings import Meanings
 from offermatch.retrieval.ngrams import NgramIndexes
 from offermatch.retrieval.vectors import VectorIndex
 
@@ -39,11 +41,12 @@ class Queries:
         encoder: Encoder | None = None,
         excluded: Rows = (),
         hidden: Rows = (),
-        glossary: Glossary = USUAL,
+        glossaries: Iterable[Glossary] = repeat(USUAL),
     ) -> Self:
+        """Each offer is read by its own of the `glossaries`."""
         vectors, nothing = encoder.encode(offers) if encoder else None, [()] * len(offers)
         with turn():
-            parsed = [parse(offer, glossary) for offer in offers]
+            parsed = list(map(parse_translated, offers, glossaries))
             return cls(offers, parsed, [one.packed for one in parsed], vectors, excluded or nothing, hidden or nothing)
 
 
@@ -57,6 +60,8 @@ class Candidates:
     confirmed         the rows of the product's nearest confirmed offers, padded with -1
     confirmed_cosine  between the offer and the first of those
     barcode_holders   how many products have the offer's barcode, if this one has it
+    bridge            for a foreign offer, the cosine by what other languages keep; otherwise NaN
+    meaning           the nearness by the multilingual encoder, where it was asked; otherwise NaN
     """
 
     queries: Queries
@@ -74,23 +79,30 @@ def retrieve(
     queries: Queries,
     ngrams: NgramIndexes,
     vectors: VectorIndex | None = None,
+    meanings: Meanings | None = None,
     by_title: int = BY_TITLE,
     prune: bool = True,
 ) -> Candidates:
-    """The candidates come from the n-grams of products and confirmed offers, from barcodes, and from `sources`.
+    """The candidates come from the n-grams of products and confirmed offers, from barcodes, and from the encoders.
 
     Pruning cuts the distant ones before the costly features. Training keeps them, since it hides the nearest.
     """
     encoded, sources = queries.vectors, list[Rows]()
     if vectors is not None and encoded is not None:
         sources.append(vectors.search(encoded, BY_ENCODER, vectors.matching_beam))
+    meant: list[list[tuple[int, float]]] = [[]] * len(queries.packed)
+    if meanings:
+        multilingual = meanings.of_offers(queries.offers, queries.packed, ngrams.products)
+        meant = list(map(meanings.nearest, multilingual))
     asked = [
-        _native.Query(packed, proposed, excluded, hidden)
-        for packed, excluded, hidden, *proposed in zip(
-            queries.packed, queries.excluded, queries.hidden, *sources, strict=True
+        _native.Query(packed, proposed, nearest, excluded, hidden)
+        for packed, nearest, excluded, hidden, *proposed in zip(
+            queries.packed, meant, queries.excluded, queries.hidden, *sources, strict=True
         )
     ]
     table = _native.retrieve(asked, by_title, prune, ngrams.products, ngrams.confirmed, ngrams.owners)
+    if meanings:
+        table["meaning"] = meanings.nearness(table["row"], multilingual[table["offer"]])
     if vectors is None or encoded is None:
         return Candidates(queries, table, np.zeros(len(table)))
     return Candidates(queries, table, np.einsum("ij,ij->i", vectors.vectors(table["row"]), encoded[table["offer"]]))

@@ -20,10 +20,6 @@ def packed(records: Iterable[Record | None], glossary: Glossary = USUAL) -> list
     return [parse(record, glossary).packed if record else b"" for record in records]
 
 
-def _offers(confirmed: Sequence[ConfirmedOffer], glossary: Glossary) -> list[bytes]:
-    return packed((offer if product_id else None for offer, product_id in confirmed), glossary)
-
-
 class NgramIndexes:
     """`owners` gives each confirmed offer's product. Words keep the weights that they had when this was built."""
 
@@ -43,12 +39,8 @@ class NgramIndexes:
     def of(cls, products: Sequence[Product], confirmed: Sequence[ConfirmedOffer], glossary: Glossary = USUAL) -> Self:
         rows = {product.id: row for row, product in enumerate(products)}
         owners = [rows.get(match.product_id, NO_OWNER) for match in confirmed]
-        return cls.build(packed(products, glossary), _offers(confirmed, glossary), owners)
-
-    def with_confirmed(self, confirmed: Sequence[ConfirmedOffer], glossary: Glossary) -> Self:
-        """The same offers, read by a glossary that changes no product."""
-        offers = index_arrays(_offers(confirmed, glossary), self.products)
-        return type(self)({**self._arrays, "confirmed": offers}, self.owners)
+        offers = packed((offer if product_id else None for offer, product_id in confirmed), glossary)
+        return cls.build(packed(products, glossary), offers, owners)
 
     def rebuilt(self) -> Self:
         """With what was added and removed folded in."""

@@ -73,7 +73,7 @@ class Catalog:
 
     def _replay(self) -> None:
         indexes = self._indexes
-        ngrams, vectors = indexes.ngrams, indexes.vectors
+        ngrams, vectors, meanings = indexes.ngrams, indexes.vectors, indexes.meanings
         with self._database.reading() as sql:
             version, changed = self._database.version(), changes_since(sql, indexes.version, "product")
             added = [product for product, _ in products.from_row(sql, len(vectors))]
@@ -81,15 +81,19 @@ class Catalog:
             owners = labels.owners(sql, changes_since(sql, indexes.version, "decision"), changed)
         encoded, records = self._encoder.encode_products(added, ()), packed(added, self.glossary)
         offers = packed((one.offer if one.kind == "confirm" else None for one in decided), self.glossary)
-        first = len(vectors)
+        first, meant = len(vectors), meanings.encoder.encode(added) if meanings else encoded[:0]
         with self._lock.exclusive():
             for row, (vector, record) in enumerate(zip(encoded, records, strict=True), first):
                 if row == len(ngrams.products):  # an interrupted replay may have come this far
                     ngrams.products.add(record)
+                if meanings and row == len(meanings.index):
+                    meanings.index.add(meant[row - first])
                 vectors.add(vector)
             for row in removed:
                 ngrams.products.remove(row)
                 vectors.remove(row)
+                if meanings:
+                    meanings.index.remove(row)
             for offer in offers:
                 ngrams.add_confirmed(offer)
             for number, owner in owners.items():

@@ -11,8 +11,9 @@ from offermatch.facts.boilerplate import Boilerplate
 from offermatch.records import Decision, Offer, RowNumber
 from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
 
-# Why an offer's probability does not decide alone: a hard conflict, a person's answer, or one that no longer holds.
-Hold = Literal["", "conflict", "answered", "outdated"]
+# Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, or a
+# script that the model cannot read.
+Hold = Literal["", "conflict", "answered", "outdated", "unread"]
 _BATCH = 2_000
 
 

@@ -16,23 +16,29 @@ from offermatch.encoding.encoder import Encoder
 from offermatch.facts.glossary import Glossary
 from offermatch.parallel import batched
 from offermatch.records import ConfirmedOffer
+from offermatch.retrieval.candidates import Candidates, Queries, retrieve
+from offermatch.retrieval.meanings import Meanings
 from offermatch.retrieval.ngrams import NO_OWNER, NgramIndexes, packed
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store import labels, products
 from offermatch.store.database import Database, Version
 
-INDEX_VERSION = 2  # raise it when the files, or the packed records in them, change
-_STAMP = "stamp.json"
+INDEX_VERSION = 3  # raise it when the files, or the packed records in them, change
+_STAMP, _MEANINGS = "stamp.json", "meanings"
 _BATCH = 50_000
 
 
 @dataclass
 class Indexes:
-    """A product's row is the same in the database and in both. A label's row is its number less one."""
+    """A product's row is the same in the database and in each. A label's row is its number less one."""
 
     ngrams: NgramIndexes
     vectors: VectorIndex
     version: Version
+    meanings: Meanings | None = None  # with a multilingual encoder
+
+    def retrieve(self, queries: Queries, prune: bool = True) -> Candidates:
+        return retrieve(queries, self.ngrams, self.vectors, self.meanings, prune=prune)
 
     @classmethod
     def build(cls, database: Database, encoder: Encoder, glossary: Glossary) -> Self:
@@ -42,15 +48,21 @@ class Indexes:
             owners = labels.owners(sql, [one.number for one in decided], [])
         confirmed = [ConfirmedOffer(one.offer, one.product_id) for one in decided if owners[one.number] is not None]
         records, vectors = [b""] * len(live), np.zeros((len(live), encoder.size), np.float16)
+        multilingual = encoder.multilingual
+        meant = np.zeros((len(live), len(multilingual.mean) if multilingual else 0), np.float16)
         for batch in batched(np.flatnonzero(live).tolist(), _BATCH):
             with database.reading() as sql:
                 found = products.at_rows(sql, batch)
             vectors[list(found)] = encoder.encode_products(list(found.values()), confirmed)
+            if multilingual:
+                meant[list(found)] = multilingual.encode(list(found.values()))
             for row, record in zip(found, packed(found.values(), glossary), strict=True):
                 records[row] = record
         offers = packed((one.offer if one.kind == "confirm" else None for one in decided), glossary)
         rows = [NO_OWNER if (owner := owners[one.number]) is None else owner for one in decided]
-        return cls(NgramIndexes.build(records, offers, rows), VectorIndex.build(vectors, np.array(live)), version)
+        meanings = multilingual and Meanings(multilingual, VectorIndex.build(meant, np.array(live)))
+        ngrams = NgramIndexes.build(records, offers, rows)
+        return cls(ngrams, VectorIndex.build(vectors, np.array(live)), version, meanings)
 
     def save(self, folder: Path, encoder: Encoder) -> None:
         """In place of the older ones. The n-grams must have had no change since they were built."""
@@ -59,6 +71,9 @@ class Indexes:
             staging.mkdir(parents=True)
             self.ngrams.save(staging)
             self.vectors.save(staging)
+            if self.meanings:
+                (staging / _MEANINGS).mkdir()
+                self.meanings.index.save(staging / _MEANINGS)
             (staging / _STAMP).write_text(json.dumps(_stamp(staging, encoder)))
             shutil.rmtree(target, ignore_errors=True)
             staging.rename(target)
@@ -75,12 +90,15 @@ class Indexes:
                 number, token = saved.name.split("-")
                 version = Version(int(number), token)
                 if database.has_passed(version) and json.loads((saved / _STAMP).read_bytes()) == _stamp(saved, encoder):
-                    return cls(NgramIndexes.load(saved), VectorIndex.load(saved), version)
+                    multilingual = encoder.multilingual
+                    meanings = multilingual and Meanings(multilingual, VectorIndex.load(saved / _MEANINGS))
+                    return cls(NgramIndexes.load(saved), VectorIndex.load(saved), version, meanings)
         return None
 
 
 def _stamp(folder: Path, encoder: Encoder) -> dict[str, object]:
-    files = {file.name: _checksum(file) for file in sorted(folder.glob("[!.]*")) if file.name != _STAMP}
+    found = (file for file in sorted(folder.rglob("[!.]*")) if file.is_file() and file.name != _STAMP)
+    files = {file.relative_to(folder).as_posix(): _checksum(file) for file in found}
     return {"layout": INDEX_VERSION, "encoder": encoder.checksum, "files": files}
 
 

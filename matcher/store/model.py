@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -54,7 +55,7 @@ class Model:
         return hashlib.sha256(json.dumps(weights).encode()).hexdigest()[:16]
 
     def queries(self, offers: Sequence[Offer], excluded: Rows = (), hidden: Rows = ()) -> Queries:
-        return Queries.of(offers, self.encoder, excluded, hidden, self.catalog.glossary)
+        return Queries.of(offers, self.encoder, excluded, hidden, repeat(self.catalog.glossary))
 
     def save(self, path: Path) -> None:
         """A new model's catalog lives at the first path that it is saved to. Any other path gets a copy."""

@@ -16,6 +16,7 @@ from offermatch.ranking.features import FeatureSet
 from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import Trees
 from offermatch.training.ranker.boosting import booster, frozen, grow
+from offermatch.training.ranker.calibration import fit_terms
 from offermatch.training.ranker.ranking_data import NONE, QueryGroup, RankingData
 
 _FOLDS = 4
@@ -24,6 +25,11 @@ _FEWEST_FOR_TREES = 200
 _SPARSE_WEIGHTS_PENALTY = 1.5
 _ROUNDS_A_CHECK = 15
 _MOST_ROUNDS = 195
+# The general ranker knows no multilingual encoder. Each standard deviation of nearness adds this much to a score, less
+# a constant for the nearness that the wrong candidates have too.
+USUAL_MEANING = {"meaning": 0.6, "meaning_weight": -1.0}
+# What catalogs differ in most across languages, and how far the weight of each may stray.
+_LINEAR_SPREADS = {"meaning": 0.4, "meaning_weight": 1.5, "product_translated": 0.5, "offer_missing_translations": 0.5}
 
 
 def top_candidates(group: QueryGroup) -> QueryGroup:
@@ -40,11 +46,26 @@ def adapt(general: Scorer, data: RankingData) -> tuple[Scorer, np.ndarray]:
     folds = np.array([zlib.crc32(str(key).encode()) % _FOLDS for key in keys])
     sparse_weights: dict[str, float] = {}
     local = None
+    linear = general.linear
     if offers >= _FEWEST_FOR_SPARSE_WEIGHTS:
+        linear, scores = _linear(general, data, scores)
         sparse_weights, scores = _sparse_weights(data, scores, folds)
     if offers >= _FEWEST_FOR_TREES and len(set(folds)) == _FOLDS:
         local, scores = _trees(data, scores, folds, general.general.features.with_score())
-    return replace(general, sparse_weights=sparse_weights, local=local), scores
+    return replace(general, sparse_weights=sparse_weights, local=local, linear=linear), scores
+
+
+def _linear(general: Scorer, data: RankingData, scores: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
+    """So few weights need no folds."""
+    columns = general.general.features.columns
+    values = {name: np.nan_to_num(data.features[:, columns[name]]) for name in _LINEAR_SPREADS if name in columns}
+    if not (names := [name for name, column in values.items() if column.any()]):
+        return general.linear, scores
+    terms = np.column_stack([values[name] for name in names])
+    spreads = np.array([_LINEAR_SPREADS[name] for name in names])
+    changes = fit_terms(data, scores, terms, np.zeros(len(names)), spreads)
+    fitted = {name: general.linear.get(name, 0) + change for name, change in zip(names, changes.tolist(), strict=True)}
+    return general.linear | fitted, scores + terms @ changes
 
 
 def _sparse_weights(data: RankingData, scores: np.ndarray, folds: np.ndarray) -> tuple[dict[str, float], np.ndarray]:

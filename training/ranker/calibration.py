@@ -3,6 +3,8 @@
 Both fits are Bayesian: they start from what holds across catalogs and move as far as the labels justify.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import optimize, special
 
@@ -39,15 +41,26 @@ def fit_blend(
     named = blend_terms(scores, cosines, data.spans)
     terms, expected = np.column_stack([named[name] for name in _TERMS]), np.array([prior[name] for name in _TERMS])
     spread = np.array([spread for _, spread, _ in _TERMS.values()])
+    weights = fit_terms(data, 0, terms, expected, spread, [(least, None) for _, _, least in _TERMS.values()])
+    return dict(zip(_TERMS, weights.tolist(), strict=True)), terms @ weights
+
+
+def fit_terms(
+    data: RankingData,
+    scores: np.ndarray | float,
+    terms: np.ndarray,
+    expected: np.ndarray,
+    spread: np.ndarray,
+    bounds: Sequence[tuple[float | None, None]] | None = None,
+) -> np.ndarray:
+    """The weights with which the columns of `terms` are best added to `scores`, under a normal prior."""
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        surprise = (weights - expected) / spread
-        loss = data.losses(terms @ weights).sum() + surprise @ surprise / 2
-        return loss, terms.T @ data.gradients(terms @ weights)[0] + surprise / spread
+        surprise, moved = (weights - expected) / spread, scores + terms @ weights
+        loss = data.losses(moved).sum() + surprise @ surprise / 2
+        return loss, terms.T @ data.gradients(moved)[0] + surprise / spread
 
-    bounds = [(least, None) for _, _, least in _TERMS.values()]
-    weights = optimize.minimize(objective, expected, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return dict(zip(_TERMS, weights.tolist(), strict=True)), terms @ weights
+    return np.asarray(optimize.minimize(objective, expected, jac=True, method="L-BFGS-B", bounds=bounds).x)
 
 
 def fit_calibration(

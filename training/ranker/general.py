@@ -25,16 +25,18 @@ from offermatch.ranking.scorer import Scorer
 from offermatch.records import ConfirmedOffer, Product
 from offermatch.store.directory import checksum
 from offermatch.thresholds import USUAL_ABSENT
+from offermatch.training.dictionary import with_dictionary
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
 from offermatch.training.ranker.duplicates import with_duplicates
 from offermatch.training.ranker.general_pairs import KnownPairs, fit_general_classifier, known_pairs
+from offermatch.training.ranker.made_up_languages import LANGUAGES, translated
 from offermatch.training.ranker.network import fit_network
 from offermatch.training.ranker.prevalence import as_sampled
 from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
 from offermatch.training.ranker.synthetic_shop import SyntheticShop
 
 OFFERS_PER_TASK = 1_500
-_BARCODED_PER_TASK, _SIBLINGS_PER_TASK = 100, 200
+_BARCODED_PER_TASK, _SIBLINGS_PER_TASK, _FOREIGN_PER_LANGUAGE = 100, 200, 100
 _ABSENT_SHARE = 0.5  # made up by hiding products, where a task has no absent offers of its own
 _CANDIDATES = 8
 _SYNTHETIC_WEIGHT = 0.5
@@ -61,11 +63,13 @@ def task_training_set(task: Path) -> TrainingSet:
     absent = [match for match in labelled if not match.product_id][:OFFERS_PER_TASK]
     products, barcoded = _with_barcodes(plain, offers, rng)
     share = USUAL_ABSENT if absent else _ABSENT_SHARE
-    groups = list(query_groups(LabelledCatalog.of(products, matches), offers[::2] + absent[::2], 0, share))
+    _, taught = with_dictionary(LabelledCatalog.of(products, matches), products)
+    groups = list(query_groups(taught, offers[::2] + absent[::2], 0, share))
     unlabelled = offers[1::2] + absent[1::2] + barcoded[:_BARCODED_PER_TASK]
     bare = LabelledCatalog.of(products, [])
     groups += query_groups(bare, unlabelled, 0, share)
-    groups = list(map(_nearest, [*as_sampled(groups), *as_sampled(_siblings(bare, plain, rng))]))
+    made_up = _siblings(bare, plain, rng), _foreign(bare, plain, offers)
+    groups = [_nearest(group) for source in (groups, *made_up) for group in as_sampled(source)]
     shapes = [with_duplicates(plain, matches, *shape, seed) for seed, shape in enumerate(_SHAPES)]
     shapes.append(with_duplicates(products, barcoded, 0.4, _BARCODED_PER_TASK, seed=0))
     return TrainingSet(groups, list(map(known_pairs, shapes)))
@@ -84,10 +88,19 @@ def _siblings(catalog: LabelledCatalog, products: Sequence[Product], rng: random
     ]
 
 
+def _foreign(catalog: LabelledCatalog, plain: Sequence[Product], offers: Sequence[ConfirmedOffer]) -> list[QueryGroup]:
+    foreign = []
+    for number, language in enumerate(LANGUAGES):
+        foreign += translated(offers[number :: len(LANGUAGES)][:_FOREIGN_PER_LANGUAGE], plain, language)
+    return [group._replace(weight=group.weight * _SYNTHETIC_WEIGHT) for group in query_groups(catalog, foreign, 0)]
+
+
 def _nearest(group: QueryGroup) -> QueryGroup:
     """The distant candidates teach little, and would double the time."""
-    nearness = sum(group.features[:, MATCH_FEATURES.columns[name]] for name in ("known_ngrams", "barcode_agrees"))
-    return group.among(np.argsort(-np.asarray(nearness), kind="stable")[:_CANDIDATES].tolist())
+    columns = [MATCH_FEATURES.columns[name] for name in ("known_ngrams", "barcode_agrees", "bridge")]
+    is_foreign = not np.isnan(group.features[:, columns[-1]]).all()  # then the right one is often far down
+    order = np.argsort(-np.nansum(group.features[:, columns], 1), kind="stable")
+    return group.among(order[: _CANDIDATES * (1 + is_foreign)].tolist())
 
 
 def synthetic_training_set() -> TrainingSet:

@@ -9,7 +9,7 @@ import numpy as np
 from offermatch.dedup.context import IN_PLAY, context_features
 from offermatch.dedup.listings import Listings
 from offermatch.dedup.shape import odds_shift
-from offermatch.ranking.features import CONTEXT_FEATURES, PAIR_FEATURES
+from offermatch.ranking.features import CONTEXT_FEATURES, PAIR_FEATURES, Features
 from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import Trees
@@ -26,24 +26,22 @@ class KnownPairs(NamedTuple):
     listings: Listings
     pairs: np.ndarray
     same: np.ndarray
-
-    @property
-    def offset(self) -> float:
-        """What this catalog's share of duplicates adds to every score, so that catalogs of all shapes teach alike."""
-        return odds_shift(self.same.sum(), (~self.same).sum())
+    offset: float  # what this catalog's share of duplicates adds to every score, so that all shapes teach alike
+    groups: list[QueryGroup]
 
 
 def known_pairs(catalog: KnownCatalog) -> KnownPairs:
     listings = Listings(catalog.records)
     pairs = listings.near_pairs()
-    products = np.array([catalog.products[rows[0]] for rows in listings.rows])
+    products, features = np.array([catalog.products[rows[0]] for rows in listings.rows]), listings.features(pairs)
     # Public catalogs hold duplicates that their labels miss. Where nothing differs, the label is not believed.
-    same = (products[pairs[:, 0]] == products[pairs[:, 1]]) | listings.features(pairs).evidence.alike
-    return KnownPairs(listings, pairs, same)
+    same = (products[pairs[:, 0]] == products[pairs[:, 1]]) | features.evidence.alike
+    offset = odds_shift(same.sum(), (~same).sum())
+    return KnownPairs(listings, pairs, same, offset, list(_pair_groups(features, same, offset)))
 
 
 def fit_general_classifier(catalogs: Sequence[KnownPairs]) -> PairClassifier:
-    groups = [group for known in catalogs for group in _pair_groups(known)]
+    groups = [group for known in catalogs for group in known.groups]
     data = RankingData.of(groups)
     trees = booster(
         data, data.features, PAIR_FEATURES, np.zeros(len(groups)), num_leaves=16, feature_fraction=0.25, **_SETTINGS
@@ -52,14 +50,13 @@ def fit_general_classifier(catalogs: Sequence[KnownPairs]) -> PairClassifier:
     return PairClassifier(scorer, _fit_context(scorer, catalogs))
 
 
-def _pair_groups(known: KnownPairs) -> Iterator[QueryGroup]:
+def _pair_groups(features: Features, same: np.ndarray, offset: float) -> Iterator[QueryGroup]:
     """Most pairs are easy negatives. A few of them, at a higher weight, teach the same."""
-    features, offset = known.listings.features(known.pairs), known.offset
-    is_hard = known.same | (features["ngrams"] > 0.45)
+    is_hard = same | (features["ngrams"] > 0.45)
     for row in np.flatnonzero(is_hard | (np.arange(len(is_hard)) % _EASY_STRIDE == 0)).tolist():
         weight, tokens = 1.0 if is_hard[row] else _EASY_STRIDE, [features.evidence.tokens(row).astype(np.float16)]
         values = features.values[row : row + 1].copy()
-        yield QueryGroup(row, 1, weight, [int(known.same[row])], values, [], [], offset=offset, tokens=tokens)
+        yield QueryGroup(row, 1, weight, [int(same[row])], values, [], [], offset=offset, tokens=tokens)
 
 
 def _fit_context(scorer: Scorer, catalogs: Iterable[KnownPairs]) -> Trees:

@@ -11,12 +11,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.facts.parsing import parse
 from offermatch.ranking.features import Features, candidate_features
 from offermatch.ranking.groups import Groups
 from offermatch.ranking.scorer import Scorer
 from offermatch.records import ConfirmedOffer, Product
 from offermatch.retrieval.candidates import BY_TITLE, Candidates, Queries, Rows, retrieve
+from offermatch.retrieval.meanings import Meanings
 from offermatch.retrieval.ngrams import NgramIndexes
 from offermatch.thresholds import USUAL_ABSENT
 
@@ -30,6 +30,7 @@ class LabelledCatalog(NamedTuple):
     rows: dict[str, int]  # of each product id
     labelled: Sequence[ConfirmedOffer]
     glossaries: Sequence[Glossary] = (USUAL,)  # for each fold of the products, one that learned nothing from it
+    meanings: Meanings | None = None
 
     @classmethod
     def of(cls, products: Sequence[Product], labelled: Sequence[ConfirmedOffer], glossary: Glossary = USUAL) -> Self:
@@ -37,10 +38,8 @@ class LabelledCatalog(NamedTuple):
         return cls(NgramIndexes.of(products, labelled, glossary), rows, labelled, (glossary,))
 
     def queries(self, offers: Sequence[ConfirmedOffer], hidden: Rows) -> Queries:
-        parsed = [parse(one.offer, self.glossaries[fold_of(one, len(self.glossaries))]) for one in offers]
-        return Queries(
-            [one.offer for one in offers], parsed, [one.packed for one in parsed], None, [()] * len(offers), hidden
-        )
+        glossaries = (self.glossaries[fold_of(one, len(self.glossaries))] for one in offers)
+        return Queries.of([one.offer for one in offers], hidden=hidden, glossaries=glossaries)
 
 
 def fold_of(match: ConfirmedOffer, folds: int) -> int:
@@ -156,7 +155,7 @@ def query_groups(
             zero_shot, own = rng.random() < 0.5, by_product[match.product_id] if match.product_id else ()
             hidden.append([row for row in own if zero_shot or catalog.labelled[row] == match])
         queries = catalog.queries(batch, hidden)
-        candidates = retrieve(queries, catalog.ngrams, by_title=BY_TITLE + 1, prune=False)
+        candidates = retrieve(queries, catalog.ngrams, None, catalog.meanings, by_title=BY_TITLE + 1, prune=False)
         products = np.array([catalog.rows.get(match.product_id, NONE) for match in batch])
         features = candidate_features(candidates, catalog.ngrams)
         for group in _with_and_without(candidates, features, products, hidden_share, general):

@@ -1,0 +1,13 @@
+"""ONNX Runtime, set up in one place."""
+
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()  # in case the program imported it before offermatch
+
+Session = onnxruntime.InferenceSession
+
+
+def session_of(graph: bytes) -> Session:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # whole batches run side by side, which wastes less
+    return Session(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,71 @@
+"""Storing a pretrained multilingual encoder with a model: in 8 bits, and whitened by the catalog."""
+
+import logging
+import random
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from offermatch.encoding.multilingual import GRAPH, TOKENIZER, WHITENING, PretrainedEncoder, whitened
+from offermatch.errors import InputError
+from offermatch.records import Product
+from offermatch.training.encoders.pretrained import no_progress_bars, truncating
+from offermatch.training.export import export_module
+
+_MAX_TOKENS = 64
+_SAMPLED = 5_000  # products, for the whitening
+_PRIOR_PRODUCTS = 200  # a small catalog shows too little of its directions, so it is whitened less
+
+
+class _Pooled(nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids: Tensor) -> Tensor:
+        vectors = self.model({"input_ids": ids, "attention_mask": torch.ones_like(ids)})["sentence_embedding"]
+        return nn.functional.normalize(vectors)
+
+
+def export_pretrained(name: str, folder: Path) -> None:
+    from onnxruntime.quantization import quantize_dynamic
+    from sentence_transformers import SentenceTransformer
+
+    try:
+        with no_progress_bars():
+            model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": torch.float32})
+        tokenizer = truncating(model.tokenizer.backend_tokenizer, _MAX_TOKENS)
+    except (OSError, ValueError, AttributeError) as error:
+        raise InputError(
+            f"The multilingual model '{name}' cannot be loaded: {str(error).splitlines()[0]} "
+            "Give a folder or the name of a sentence-transformers model on huggingface.co."
+        ) from error
+    folder.mkdir()
+    tokenizer.save(str(folder / TOKENIZER))
+    with tempfile.TemporaryDirectory() as scratch:
+        export_module(_Pooled(model), torch.ones(2, 8, dtype=torch.int64), Path(scratch, GRAPH), external_data=True)
+        logging.disable(logging.WARNING)  # it advises a step that is only for calibrated models
+        try:
+            quantize_dynamic(Path(scratch, GRAPH), folder / GRAPH, per_channel=True, reduce_range=True)
+        finally:
+            logging.disable(logging.NOTSET)
+
+
+def fit_whitening(folder: Path, products: Sequence[Product]) -> np.ndarray:
+    """Writes it into `folder`, and returns the products' vectors."""
+    vectors = PretrainedEncoder(folder).encode(products)
+    sample = vectors[random.Random(0).sample(range(len(vectors)), min(len(vectors), _SAMPLED))].astype(float)
+    mean, size = sample.sum(0) / (len(sample) + 1), vectors.shape[1]
+    variances, axes = np.linalg.eigh((sample - mean).T @ (sample - mean) / len(sample))
+    variances = variances.clip(min=0)
+    damped = variances + (1 + _PRIOR_PRODUCTS / len(sample)) * variances.mean() + 1e-12
+    left = variances / damped + 1e-12
+    spread = max(min(np.linalg.norm(left) / left.sum(), 0.15), size**-0.5)
+    saved = mean.astype(np.float32), (axes / np.sqrt(damped)).astype(np.float32)
+    np.savez(folder / WHITENING, mean=saved[0], matrix=saved[1], spread=spread)
+    return whitened(vectors, *saved)
