@@ -11,6 +11,7 @@ from offermatch.feeds.audit import draw_sample, import_answers
 from offermatch.feeds.job import FeedJob
 from offermatch.feeds.prices import PriceTable
 from offermatch.feeds.results import Audit, Feed
+from offermatch.feeds.stored import stored_feeds
 from offermatch.formats.reading import as_offer, read_offers, read_products
 from offermatch.formats.sources import Source
 from offermatch.matching import match_stream
@@ -78,7 +79,7 @@ class Matcher:
 
     def audit(self, *, size: int = 200, seller: str | None = None) -> list[dict[str, str]]:
         """Draw a sample from the stored feeds. Set each row's "answer" to "yes" or "no" for `import_audit`."""
-        return draw_sample(self._model, size, seller)
+        return draw_sample(self._model, size, stored_feeds(self._model, seller))
 
     def import_audit(self, sample: Source) -> Audit:
         """Measure the precision by an answered sample, and move the thresholds of the stored and of later feeds."""
@@ -157,7 +158,7 @@ class Matcher:
         """
         from offermatch.dedup.identity import read_previous  # late: these import SciPy, which matching does without
         from offermatch.dedup.job import DedupJob, check_threshold
-        from offermatch.dedup.marks import Constraints, read_marks
+        from offermatch.dedup.marks import Constraints, read_marks, stored_marks
 
         check_threshold(threshold)
         model = self._model
@@ -168,7 +169,7 @@ class Matcher:
             products,
             model.classifier,
             model.encoder,
-            Constraints(read_marks(marks)),
+            Constraints([*read_marks(marks), *(stored_marks(self._store) if records is None else ())]),
             read_previous(previous),
             glossary=model.catalog.glossary,
         )

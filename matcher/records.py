@@ -40,6 +40,7 @@ class Product(Record):
     """An entry of the catalog."""
 
     family_id: str = ""  # the shop's own id for the model that this is a variant of
+    image: str = ""  # the web address of a picture
 
 
 class ConfirmedOffer(NamedTuple):
@@ -84,6 +85,7 @@ class Verdict:
     offer: Offer
     product_id: str  # empty for "absent"
     made_at: str  # ISO 8601, in UTC
+    reviewer: str = ""  # who gave it, if they said
 
 
 def text_of(record: Record) -> str:

@@ -53,9 +53,9 @@ class Client(NamedTuple):
 
 
 @contextmanager
-def serving(matcher, token=None):
-    server = Server(matcher, token)
-    with listen("127.0.0.1", 0) as listener:  # it queues connections until the server takes them
+def serving(matcher, token=None, pictures=False, port=0):
+    server = Server(matcher, token, pictures)
+    with listen("127.0.0.1", port) as listener:  # it queues connections until the server takes them
         client = Client(listener.getsockname()[1])
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

@@ -60,7 +60,7 @@ def retrain(
         is_read_alike = replace(glossary, dictionary={}) == run.glossary
         ngrams = indexes.ngrams if is_read_alike else NgramIndexes.of(products, labelled, glossary)
         multilingual = old.encoder.multilingual
-        meanings = multilingual and Meanings(multilingual, VectorIndex.build(multilingual.encode(products)))
+        meanings = Meanings(multilingual, VectorIndex.build(multilingual.encode(products))) if multilingual else None
         old_indexes = Indexes(ngrams, vectors, indexes.version, meanings)
         same_catalog = Catalog(new.catalog.store, old.encoder, glossary, old_indexes)
     compared: dict[str, Any] = {"offers": len(asked), "made": not held_out}

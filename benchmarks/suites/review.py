@@ -20,8 +20,8 @@ from benchmarks.suites.accuracy import trained
 from benchmarks.tables import Tables, grouped, means, table
 from benchmarks.task import Task
 from offermatch.engine import Matcher, model_of
-from offermatch.records import ConfirmedOffer
-from offermatch.service.order import as_in_file, uncertainty_sampling
+from offermatch.records import ConfirmedOffer, Match
+from offermatch.review.order import uncertainty_sampling
 from offermatch.thresholds import USUAL_ABSENT
 from offermatch.training.evaluation import metrics
 from offermatch.training.ranker.fitting import fit_ranker
@@ -31,7 +31,21 @@ _REVIEWS, _QUICK_REVIEWS = 200, 5
 _TASKS, _SEEDS = 2, 3
 _PART = 4_000  # offers at most, in the file and held out
 _BEFORE = "no reviews"
-_ORDERS = {"random": as_in_file, "uncertainty sampling": uncertainty_sampling}  # the file is shuffled
+
+
+def as_in_file(matches: Sequence[Match]) -> list[int]:
+    return [place for place, match in enumerate(matches) if match.decision == "review"]
+
+
+def most_uncertain(matches: Sequence[Match]) -> list[int]:
+    places = as_in_file(matches)
+    best = [matches[place].candidates[0] for place in places]
+    return [
+        places[n] for n in uncertainty_sampling([one.probability for one in best], [one.product.id for one in best])
+    ]
+
+
+_ORDERS = {"random": as_in_file, "uncertainty sampling": most_uncertain}  # the file is shuffled
 _COLUMNS = {
     "reviews": "Reviews",
     "top1": "Held out: top-1",

@@ -44,7 +44,7 @@ def _store(options: argparse.Namespace) -> "Store":
 
 
 def _add(options: argparse.Namespace) -> None:
-    added = _store(options).add(*open_inputs(options, options.products))
+    added = _store(options).add(open_inputs(options, options.products)[0])
     print(f"Products: {added.new:,} new, {added.changed:,} changed, {added.unchanged:,} as they were.", file=sys.stderr)
     if added.linked:
         print(f"Offers that are now linked to them: {added.linked:,}.", file=sys.stderr)

@@ -54,7 +54,7 @@ def register(commands: Any) -> None:
 def run(options: argparse.Namespace) -> None:
     from offermatch.dedup.identity import read_previous
     from offermatch.dedup.job import DedupJob, check_threshold
-    from offermatch.dedup.marks import Constraints, read_marks
+    from offermatch.dedup.marks import Constraints, read_marks, stored_marks
     from offermatch.dedup.summary import review_summary, summary
     from offermatch.distributed.connection import workers_at
     from offermatch.facts.glossary import USUAL
@@ -64,9 +64,10 @@ def run(options: argparse.Namespace) -> None:
     check_threshold(options.threshold)
     paths, catalog = _checked_paths(options), Path(options.catalog)
     mark_files = {Path(file).resolve(): file for file in (options.marks, _existing(paths.earlier_review)) if file}
-    constraints = Constraints(mark for file in mark_files.values() for mark in read_marks(file))
+    marks = [mark for file in mark_files.values() for mark in read_marks(file)]
     previous = read_previous(options.previous) if options.previous else {}
     model = Model.load(catalog) if catalog.is_dir() else None
+    constraints = Constraints([*marks, *(stored_marks(model.catalog.store) if model else ())])
     records, columns, rows = _read(options, model)
     model = Model.load(Path(options.model)) if options.model else model
     classifier, encoder = (model.classifier, model.encoder) if model else (PairClassifier.untrained(), None)

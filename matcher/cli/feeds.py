@@ -59,7 +59,7 @@ def _feed(options: argparse.Namespace) -> None:
         yield from feed_rows(feed)
         job.store()  # between the last row and the file's renaming, so that a failure of either leaves neither
 
-    write_table(options.out, feed_columns(feed), rows())
+    write_table(options.out, feed_columns(feed.columns), rows())
     print(*feed_summary(feed, options.model), sep="\n", file=sys.stderr)
     if any(seller.is_foreign for seller in feed.sellers):
         print(what_would_help(model, options.model), file=sys.stderr)
@@ -67,6 +67,7 @@ def _feed(options: argparse.Namespace) -> None:
 
 def _audit(options: argparse.Namespace) -> None:
     from offermatch.feeds.audit import SAMPLE_COLUMNS, draw_sample, import_answers
+    from offermatch.feeds.stored import stored_feeds
     from offermatch.feeds.summary import audit_summary
     from offermatch.formats.output import check_output
     from offermatch.formats.writing import write_table
@@ -77,7 +78,7 @@ def _audit(options: argparse.Namespace) -> None:
         print(*audit_summary(import_answers(model, *open_inputs(options, options.table))), sep="\n", file=sys.stderr)
         return
     check_output(options.out, [options.model])
-    sample = draw_sample(model, options.size, options.seller)
+    sample = draw_sample(model, options.size, stored_feeds(model, options.seller))
     write_table(options.out, SAMPLE_COLUMNS, (list(row.values()) for row in sample), ["offer_price", "candidate_price"])
     print(
         f"Drew {len(sample):,} offers. Is each the product beside it? Write yes or no in the column 'answer', then "

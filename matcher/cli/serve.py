@@ -17,6 +17,8 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--token", help="what clients must send (default: OFFERMATCH_TOKEN, which other users cannot see in ps)"
     )
+    about = "show pictures on the review page; the browser then loads them from the shops' own servers"
+    parser.add_argument("--pictures", action="store_true", help=about)
     parser.set_defaults(run=run)
 
 
@@ -24,4 +26,4 @@ def run(options: argparse.Namespace) -> None:
     from offermatch.service.server import serve
 
     token = options.token if options.token is not None else os.environ.get("OFFERMATCH_TOKEN") or None
-    serve(Path(options.model), options.host, options.port, token)
+    serve(Path(options.model), options.host, options.port, token, options.pictures)

@@ -1,10 +1,12 @@
 """ONNX Runtime, set up in one place."""
 
+from typing import TypeAlias
+
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # in case the program imported it before offermatch
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def session_of(graph: bytes) -> Session:

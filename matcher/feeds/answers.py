@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from offermatch.labelling.scope import ABSENT, CONFIRMED, OfferLabels
 from offermatch.parallel import batched
 from offermatch.ranking.decisions import has_close_runner_up
 from offermatch.records import Candidate, Offer, Product, variant_title
-from offermatch.store.feeds import Answer, Hold, Listing
+from offermatch.store.feeds import Answer, Change, Hold, Listing
 from offermatch.store.model import Model
 
 _BATCH = 2_000
@@ -89,7 +89,8 @@ class Answers:
                     ):
                         reasons[place] = "\n".join(said)
             answers = self._answers(span, names, reasons)
-            spool.add_answers(zip(self._changes(names, identities, digests, answers), answers, strict=True))
+            changes = self._changes(names, identities, digests, answers)
+            spool.add_answers(one._replace(change=change) for one, change in zip(answers, changes, strict=True))
 
     def _answers(self, span: slice, sellers: Sequence[str], reasons: Sequence[str]) -> list[Answer]:
         estimates, rows = self._estimates, np.unique([self._first[span], self._best[span], self._second[span]])
@@ -124,11 +125,11 @@ class Answers:
 
     def _changes(
         self, sellers: Sequence[str], identities: Sequence[str], digests: Sequence[int], answers: Sequence[Answer]
-    ) -> list[str]:
+    ) -> list[Change]:
         asked = defaultdict(list)
         for seller, identity in zip(sellers, identities, strict=True):
             asked[seller].append(identity)
-        feeds, changes = self._model.catalog.store.feeds, []
+        feeds, changes = self._model.catalog.store.feeds, list[Change]()
         earlier = {seller: feeds.earlier(seller, own) if self._before[seller] else {} for seller, own in asked.items()}
         for seller, identity, digest, answer in zip(sellers, identities, digests, answers, strict=True):
             old_digest, old_decision = earlier[seller].get(identity, (None, None))
@@ -167,10 +168,12 @@ def persons_answer(model: Model, said: OfferLabels, candidate_id: str) -> Answer
     return None
 
 
-def feed_match(listing: Listing, answer: Answer, product: Product | None, change: Any, width: int) -> FeedMatch:
+def feed_matches(model: Model, answered: Iterable[tuple[Listing, Answer]], width: int) -> Iterator[FeedMatch]:
     """Rows from memory may have fewer cells than later ones, so they are filled up to `width`."""
-    candidates, cells = (Candidate(product, answer.probability),) if product else (), json.loads(listing.cells)
-    reasons = tuple(answer.reasons.split("\n"))
-    return FeedMatch(
-        listing.offer, answer.decision, reasons, candidates, change, (*cells, *[""] * (width - len(cells)))
-    )
+    for batch in batched(answered, _BATCH):
+        products = model.catalog.store.latest({answer.candidate_id for _, answer in batch})
+        for listing, answer in batch:
+            product, cells = products.get(answer.candidate_id), json.loads(listing.cells)
+            candidates, cells = (Candidate(product, answer.probability),) if product else (), (*cells, *[""] * width)
+            reasons = tuple(answer.reasons.split("\n"))
+            yield FeedMatch(listing.offer, answer.decision, reasons, candidates, answer.change, cells[:width])

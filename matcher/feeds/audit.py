@@ -1,6 +1,6 @@
 """Drawing a sample from the stored feeds, and learning from its answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from offermatch.auditing.sampling import draw
 from offermatch.errors import InputError
 from offermatch.feeds.deciding import Decider, audit_correction
 from offermatch.feeds.results import Audit
-from offermatch.feeds.stored import current_answers, stored_feeds
+from offermatch.feeds.stored import current_answers
 from offermatch.formats.reading import read_rows
 from offermatch.formats.sources import Source, source_name
 from offermatch.formats.writing import price_cell
@@ -25,11 +25,11 @@ SAMPLE_COLUMNS = (*AUDIT_COLUMNS, *_SHOWN)
 _ANSWERS = {"yes": True, "y": True, "true": True, "1": True, "no": False, "n": False, "false": False, "0": False}
 
 
-def draw_sample(model: Model, size: int, seller: str | None) -> list[dict[str, str]]:
+def draw_sample(model: Model, size: int, feeds: Sequence[StoredFeed]) -> list[dict[str, str]]:
     """The sample shows no decision, which would sway the answer."""
     if size < 1:
         raise InputError(f"The size is {size}, but must be 1 or more, such as 200.")
-    feeds, audits = stored_feeds(model, seller), model.catalog.store.audits
+    audits = model.catalog.store.audits
     if stale := [feed for feed in feeds if feed.model != model.fingerprint]:
         raise InputError(
             f"{stale[0].file} was judged before the model was retrained. Run `offermatch feed` on it again."
@@ -65,10 +65,14 @@ def draw_sample(model: Model, size: int, seller: str | None) -> list[dict[str, s
 
 
 def import_answers(model: Model, source: Source) -> Audit:
-    replies, audits = _replies(source), model.catalog.store.audits
-    outcomes = audits.outcomes(sample=audits.answer(replies))
-    correction = audit_correction(model)
-    counts = [_decide_again(model, feed, correction) for feed in stored_feeds(model) if feed.model == model.fingerprint]
+    return conclude(model, model.catalog.store.audits.answer(_replies(source)))
+
+
+def conclude(model: Model, sample: int) -> Audit:
+    """Measures the precision by the sample's answers, and moves the stored feeds' thresholds."""
+    store, correction = model.catalog.store, audit_correction(model)
+    outcomes = store.audits.outcomes(sample=sample)
+    counts = [_decide_again(model, feed, correction) for feed in store.feeds.all() if feed.model == model.fingerprint]
     before, after = (sum(pair[side] for pair in counts) for side in (0, 1))
     checked = [outcome for outcome in outcomes if outcome.matches]
     if not checked:

@@ -3,10 +3,9 @@
 import random
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +13,7 @@ import numpy as np
 
 from offermatch.errors import InputError
 from offermatch.facts.boilerplate import Boilerplate
-from offermatch.feeds.answers import Answers, feed_match
+from offermatch.feeds.answers import Answers, feed_matches
 from offermatch.feeds.calibration import ADAPTED, GENERAL
 from offermatch.feeds.deciding import audit_correction
 from offermatch.feeds.estimates import Known, estimate
@@ -43,7 +42,15 @@ _LARGE = 1_000  # offers, from which progress is shown
 class FeedJob:
     """Nothing is stored until `store` is called."""
 
-    def __init__(self, model: Model, listings: Iterable[Listing], precision: float, show: bool = False) -> None:
+    def __init__(
+        self,
+        model: Model,
+        listings: Iterable[Listing],
+        precision: float,
+        show: bool = False,
+        on_scored: Callable[[int], None] | None = None,
+    ) -> None:
+        """`on_scored` is told how many offers each batch had, and may stop the job by raising."""
         check_precision(precision)
         self._model, self._precision, self._spool = model, precision, Spool()
         self._file, self._columns = "", list[str]()
@@ -56,7 +63,7 @@ class FeedJob:
         }
         self._is_foreign = {seller: is_foreign(model, sample) for seller, sample in titles.items()}
         if len(numbers):
-            scores, texts, labelled = self._score(len(numbers), show and len(numbers) > _LARGE)
+            scores, texts, labelled = self._score(len(numbers), show and len(numbers) > _LARGE, on_scored)
             known = {place: self._known(said, scores.rows[place]) for place, said in labelled.items()}
             margins = ADAPTED if model.ranker.scorer.is_adapted else GENERAL
             estimates = estimate(scores, self._places, texts, known, model.catalog.store.product_count(), margins)
@@ -66,10 +73,18 @@ class FeedJob:
             self._answers.write(self._spool, numbers, self._plain)
 
     @classmethod
-    def of_source(cls, model: Model, offers: Source, seller: str, precision: float, show: bool = False) -> Self:
+    def of_source(
+        cls,
+        model: Model,
+        offers: Source,
+        seller: str,
+        precision: float,
+        show: bool = False,
+        on_scored: Callable[[int], None] | None = None,
+    ) -> Self:
         reader = Reader(offers, "offers", Offer, seller)
         listings = Listings(reader)
-        job = cls(model, listings, precision, show)
+        job = cls(model, listings, precision, show, on_scored)
         if not job._places:  # an export that failed must not wipe out last week's
             raise InputError(f"{reader.table.name} holds no offers. Add a row for each offer, with a title.")
         job._file, job._columns = Path(reader.table.name).name, listings.columns
@@ -94,7 +109,9 @@ class FeedJob:
         title = self._boilerplate[offer.seller].stripped(offer.title)
         return offer if title == offer.title else replace(offer, title=title)
 
-    def _score(self, count: int, show: bool) -> tuple[Scores, np.ndarray, dict[int, OfferLabels]]:
+    def _score(
+        self, count: int, show: bool, on_scored: Callable[[int], None] | None
+    ) -> tuple[Scores, np.ndarray, dict[int, OfferLabels]]:
         scores, texts, labelled = Scores.empty(count), np.zeros(count, np.int64), dict[int, OfferLabels]()
         stride = -(-count // _MOST_DECOYS)
 
@@ -115,6 +132,8 @@ class FeedJob:
             for reasons in in_order(work, batched(self._spool.listings(), BATCH)):
                 self._spool.add_reasons(reasons)
                 bar.update(len(reasons))
+                if on_scored:
+                    on_scored(len(reasons))
         return scores, texts, labelled
 
     def _known(self, said: OfferLabels, rows: np.ndarray) -> Known:
@@ -137,7 +156,9 @@ class FeedJob:
         return Counter(answer.decision for *_, answer in self._spool.answered() if answer.hold != "answered")
 
     def result(self) -> Feed:
-        matches = partial(_matches, self._model, self._spool, len(self._columns))
+        def matches() -> Iterator[FeedMatch]:
+            return feed_matches(self._model, self._spool.answered(), len(self._columns))
+
         return Feed(self._precision, self.summaries(), tuple(self._columns), self._answers.correction.answers, matches)
 
     def store(self) -> None:
@@ -149,10 +170,3 @@ class FeedJob:
             for one in self.summaries()
         ]
         self._model.catalog.store.feeds.replace(feeds, self._spool.rows_to_store())
-
-
-def _matches(model: Model, spool: Spool, width: int) -> Iterator[FeedMatch]:
-    for batch in batched(spool.answered(), 1_000):
-        products = model.catalog.store.latest({answer.candidate_id for *_, answer in batch})
-        for listing, change, answer in batch:
-            yield feed_match(listing, answer, products.get(answer.candidate_id), change, width)

@@ -48,6 +48,7 @@ class PriceTable:
         names = unique_names([seller or _UNNAMED for seller in self._sellers], (*_OURS, *_SUMMARY), "seller_")
         links = unique_names([f"{name} link" for name in names], (*_OURS, *names), "seller_")
         self.columns = (*_OURS, *names, *_SUMMARY, *links)
+        self.seller_columns = list(zip(names, links, strict=True))  # each seller's price and link
         foreign = {
             seller
             for product in self._products
@@ -64,9 +65,11 @@ class PriceTable:
                 ", ".join(sorted(seller or _UNNAMED for seller in foreign)),
             )
 
-    def rows(self) -> Iterator[tuple[str, ...]]:
+    def rows(self, only_offered: bool = False) -> Iterator[tuple[str, ...]]:
         for product in self._products:
             best = dict(self._best(product))
+            if only_offered and not best:
+                continue
             offered = [best.get(seller, _Price(None, "", "")) for seller in self._sellers]
             cells = (price_cell(one.amount) + f" {one.currency}" * self._is_foreign(one, product) for one in offered)
             comparable = [

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
 
 from offermatch.records import Match
-
-Change = Literal["new", "changed", "same"]
+from offermatch.store.feeds import Change
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ class Spool:
             PRAGMA journal_mode = OFF;
             CREATE TABLE listings (seller, {LISTING});
             CREATE TABLE reasons (reasons);
-            CREATE TABLE answers (change, {_ANSWER});""")
+            CREATE TABLE answers ({_ANSWER});""")
         self.sellers: list[str] = []
         self._numbers: dict[str, int] = {}
 
@@ -37,10 +37,8 @@ class Spool:
     def add_reasons(self, reasons: Iterable[str]) -> None:
         self._insert("reasons VALUES (?)", zip(reasons))
 
-    def add_answers(self, answers: Iterable[tuple[str, Answer]]) -> None:
-        """Each with its change since the seller's last file."""
-        slots = ", ".join("?" * len(Answer._fields))
-        self._insert(f"answers VALUES (?, {slots})", ((change, *answer) for change, answer in answers))
+    def add_answers(self, answers: Iterable[Answer]) -> None:
+        self._insert(f"answers VALUES ({', '.join('?' * len(Answer._fields))})", answers)
 
     def listings(self, places: Sequence[int] | None = None) -> Iterator[Listing]:
         query = f"SELECT seller, {LISTING} FROM listings"
@@ -54,10 +52,10 @@ class Spool:
             "SELECT identity, digest, reasons FROM listings JOIN reasons ON listings.rowid = reasons.rowid"
         )
 
-    def answered(self) -> Iterator[tuple[Listing, str, Answer]]:
+    def answered(self) -> Iterator[tuple[Listing, Answer]]:
         width = len(Answer._fields)
-        for change, seller, *values in self._joined(f"change, seller, {_ANSWER}, {LISTING}"):
-            yield Listing.of(values[width:], self.sellers[seller]), change, Answer._make(values[:width])
+        for seller, *values in self._joined(f"seller, {_ANSWER}, {LISTING}"):
+            yield Listing.of(values[width:], self.sellers[seller]), Answer._make(values[:width])
 
     def rows_to_store(self) -> Iterator[Sequence[Any]]:
         return self._joined(f"seller, {LISTING}, {_ANSWER}")

@@ -15,6 +15,8 @@ from offermatch.formats.names import (
     FAMILY,
     FAMILY_KEYS,
     FIELD_KEYS,
+    IMAGE,
+    IMAGE_KEYS,
     SELLER,
     SELLER_KEYS,
     WEAK_KEYS,
@@ -26,7 +28,7 @@ from offermatch.formats.names import (
 from offermatch.formats.sources import ATTRIBUTES
 
 IGNORE, ATTRIBUTE = "ignore", "attribute"
-TARGETS = (*FIELD_KEYS, ANSWER, SELLER, FAMILY, IGNORE, ATTRIBUTE)
+TARGETS = (*FIELD_KEYS, ANSWER, SELLER, FAMILY, IMAGE, IGNORE, ATTRIBUTE)
 
 Choices = Mapping[str, Sequence[str]]  # for each target, the columns that the user named
 
@@ -65,7 +67,7 @@ def resolve(names: Sequence[str], place: str, choices: Choices, labelled: bool, 
             columns.fields[target] = found
 
     usual = {**({ANSWER: ANSWER_KEYS} if labelled else {}), **FIELD_KEYS, SELLER: SELLER_KEYS, FAMILY: FAMILY_KEYS}
-    for target, spellings in usual.items():
+    for target, spellings in {**usual, IMAGE: IMAGE_KEYS}.items():
         own = export.keys(target) if export else ()
         found = _named(free, own or spellings, target) or _named(free, WEAK_KEYS.get(target, ()), target)
         free = [name for name in free if name not in found]

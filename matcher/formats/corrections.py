@@ -12,18 +12,37 @@ from offermatch.formats.values import text
 from offermatch.records import LabelKind, Offer, RowNumber, Verdict
 
 _DETAILS = ("brand", "category", "gtin", "mpn", "price", "currency", "description", "attributes")
-DECISION_COLUMNS = ("number", "decision", "product_id", "offer_id", "offer_title", *_DETAILS, "made_at", "seller")
+DECISION_COLUMNS = (
+    "number",
+    "decision",
+    "product_id",
+    "offer_id",
+    "offer_title",
+    *_DETAILS,
+    "made_at",
+    "seller",
+    "reviewer",
+)
 DETAILS_COLUMN = "offer_details"  # of a feed's result, whose other columns are the seller's own and may mean anything
 _LONGEST_DESCRIPTION = 10_000  # a spreadsheet's cell has a limit
 _REQUIRED = ("decision", "product_id", "offer_title")
-_OPTIONAL = ("offer_id", "candidate_id", "original_decision", "made_at", "seller", DETAILS_COLUMN, *_DETAILS)
+_OPTIONAL = (
+    "offer_id",
+    "candidate_id",
+    "original_decision",
+    "made_at",
+    "seller",
+    "reviewer",
+    DETAILS_COLUMN,
+    *_DETAILS,
+)
 
 
 def decision_row(verdict: Verdict) -> list[str]:
     offer = verdict.offer
     details = (f"{offer.price:.6f}" if name == "price" and offer.price else getattr(offer, name) for name in _DETAILS)
     head = str(verdict.number), verdict.kind, verdict.product_id, offer.id, offer.title
-    return [*head, *map(text, details), verdict.made_at, offer.seller]
+    return [*head, *map(text, details), verdict.made_at, offer.seller, verdict.reviewer]
 
 
 class Correction(NamedTuple):
@@ -32,14 +51,18 @@ class Correction(NamedTuple):
     offer: Offer
     product_id: str
     is_exported: bool
+    reviewer: str
 
 
 def read_corrections(source: Source) -> list[Correction]:
-    return [
-        Correction(place, kind, _offer(cells, place), product_id, bool(cells["made_at"]) and not cells[DETAILS_COLUMN])
-        for place, cells in read_rows(source, "decisions", _REQUIRED, _OPTIONAL)
-        for kind, product_id in _meant(cells, place)
-    ]
+    corrections = []
+    for place, cells in read_rows(source, "decisions", _REQUIRED, _OPTIONAL):
+        is_exported = bool(cells["made_at"]) and not cells[DETAILS_COLUMN]
+        about = is_exported, cells["reviewer"] * is_exported
+        corrections += [
+            Correction(place, kind, _offer(cells, place), id_, *about) for kind, id_ in _meant(cells, place)
+        ]
+    return corrections
 
 
 def details_cell(offer: Offer) -> str:

@@ -6,7 +6,7 @@ import regex
 
 from offermatch.tokenizer import fold
 
-ANSWER, SELLER, FAMILY = "product_id", "seller", "family_id"
+ANSWER, SELLER, FAMILY, IMAGE = "product_id", "seller", "family_id", "image"
 OFFERS_KEYS = "offers_keys"  # in a file of proposed products, the stored offers that each stands for
 
 _NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
@@ -70,7 +70,14 @@ FIELD_KEYS = {field: keys(names) for field, names in _FIELDS.items()}
 ANSWER_KEYS = keys("product-id catalog-id matched-product-id")
 SELLER_KEYS = keys("seller seller-name merchant merchant-name competitor retailer verkäufer händler vendeur vendedor")
 FAMILY_KEYS = keys("family-id item-group-id parent-id parent-sku parent-asin group-id")
+IMAGE_KEYS = keys(
+    "variant-image image image-link image-url image-src main-image base-image images picture picture-url photo imgurl "
+    "thumbnail bild bilder imagen immagine zdjęcie фото"
+)
 LINK_KEYS = keys("url link offer-url offer-link product-url product-link deeplink permalink href lien enlace ссылка")
+CONTACT_KEYS = keys(
+    "email email-address phone phone-number telephone tel mobile fax telefon téléphone teléfono телефон"
+)
 CONDITION_KEYS = keys(
     "condition item-condition product-condition zustand artikelzustand condición condizione condizioni conditie "
     "google-shopping-condition 成色"

@@ -17,7 +17,7 @@ from offermatch.formats import limits, values
 from offermatch.formats.columns import Columns, checked_choices, resolve, unit_of
 from offermatch.formats.exports import export_of
 from offermatch.formats.ledger import Ledger
-from offermatch.formats.names import ANSWER, CONDITION_KEYS, FAMILY, FIELD_KEYS, SELLER, key
+from offermatch.formats.names import ANSWER, CONDITION_KEYS, FAMILY, FIELD_KEYS, IMAGE, SELLER, key
 from offermatch.formats.parsers.nested import flattened
 from offermatch.formats.sources import ATTRIBUTES, Input, Row, Rows, Source, Table
 from offermatch.formats.tables import open_table
@@ -30,7 +30,7 @@ _LOG = logging.getLogger("offermatch")
 _PROMOTED = {name: field for field in ("brand", "gtin", "mpn") for name in FIELD_KEYS[field]}
 _SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+")
 _SHAPES = 1_000  # sets of keys remembered, for records from memory
-_RECORD_COLUMNS = Columns({name: [name] for name in (*FIELD_KEYS, SELLER, FAMILY)})
+_RECORD_COLUMNS = Columns({name: [name] for name in (*FIELD_KEYS, SELLER, FAMILY, IMAGE)})
 
 
 class Entry(NamedTuple, Generic[R]):
@@ -165,6 +165,8 @@ class Reader(Generic[R]):
                 f"{self.table.place(number)}: the seller is '{seller}', and an earlier row's is "
                 f"'{self._first_seller}'. Leave --seller out, so that each offer keeps its own."
             )
+        if (image := fields.pop(IMAGE, "")) and self._kind is Product:
+            fields[IMAGE] = values.web_address(image)
         if self._kind is Offer:
             fields[SELLER] = self._seller or seller
             fields.pop(FAMILY, None)
@@ -222,8 +224,8 @@ _unit = lru_cache(10_000)(unit_of)
 def record_cells(record: Record) -> Row:
     """A row that reads back as this record."""
     cells = {**{name: getattr(record, name) for name in FIELD_KEYS}, ATTRIBUTES: dict(record.attributes)}
-    if isinstance(record, Product) and record.family_id:
-        cells[FAMILY] = record.family_id
+    if isinstance(record, Product):
+        cells |= {name: value for name in (FAMILY, IMAGE) if (value := getattr(record, name))}
     return {**cells, SELLER: record.seller} if isinstance(record, Offer) and record.seller else cells
 
 

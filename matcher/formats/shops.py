@@ -15,7 +15,7 @@ WOO_PARENT = "Parent Übergeordnetes-Produkt Superior Genitore Hoofd Nadrzędny 
 _WOO_ATTRIBUTE = re.compile(r"(?:at+ribu|atrybut|атрибут)\D{0,12}(\d+)")
 _INHERITED = {
     *(spelling for field in ("title", "brand", "category", "description") for spelling in FIELD_KEYS[field]),
-    *keys("Vendor Option1-Name Option2-Name Option3-Name"),
+    *keys("Vendor Option1-Name Option2-Name Option3-Name Image-Src Images"),
 }
 
 

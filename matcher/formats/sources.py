@@ -34,6 +34,8 @@ class Table:
     columns: list[str] | None = None  # known only for a file
     format: str = ""
     encoding: str = ""
+    sheet: str = ""
+    header_row: int | None = None  # of a CSV file or a sheet
     unit: str = "row"
     notes: list[str] = field(default_factory=list)
 

@@ -31,13 +31,15 @@ def open_table(source: Source, role: str, wanted: Collection[str] = ()) -> Table
     return Table(role, lambda: enumerate(rows, 1))
 
 
-def open_file(file: InputFile, sheet: str | None = None, wanted: Collection[str] = ()) -> Table:
+def open_file(
+    file: InputFile, sheet: str | None = None, wanted: Collection[str] = (), header_row: int | None = None
+) -> Table:
     known = _USUAL.union(map(key, wanted)) - {""}
     head = file.head(4)
     if head == b"PK\x03\x04":
         from offermatch.formats.parsers.workbook import read_workbook
 
-        return read_workbook(file, sheet, known)
+        return read_workbook(file, sheet, known, header_row)
     if head == b"PAR1":
         from offermatch.formats.parsers.parquet import read_parquet
 
@@ -57,7 +59,7 @@ def open_file(file: InputFile, sheet: str | None = None, wanted: Collection[str]
     else:
         from offermatch.formats.parsers.delimited import read_delimited
 
-        table = read_delimited(file, known)
+        table = read_delimited(file, known, header_row)
     table.encoding = file.encoding
     if not file.given_encoding and not file.encoding.startswith("utf"):
         table.notes.append(f"the encoding was guessed to be {file.encoding}; if accents look wrong, give --encoding")

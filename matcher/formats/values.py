@@ -26,6 +26,7 @@ _PLAIN_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,3})?")
 _NO_THOUSANDS = re.compile(r"\D*(?:0|[0-9]{4,})([.,])[0-9]{3}\D*")
 _NOT_ONE_PRICE = re.compile(r"^[-−]\D{0,4}\d|^\D{1,4}[-−]\d|\d[\s.,'’€]*[^\d\s.,'’€]\D*\d")  # -5, 10-20, 2 for $10
 _MONTH = r"(?:jan|ene|f[eé][bv]|m[aä]r|a[pvb]r|ma[iy]|ju[nli]|aug|ao[uû]|ago|sep|o[ck]t|nov|d[eéi][cz])\w{0,7}\.?"
+_WEB_ADDRESS = re.compile(r"""[\s\["]*(https?://(?:(?![,;]\s*http|,\s)[^\s"|<>])+)""", re.I)
 _LONGEST_PRICE = 60
 _LONGEST_ATTRIBUTE = 200
 _NEVER_MATCHED = {
@@ -135,3 +136,9 @@ def noise(cell: str, descriptive: bool) -> str:
         if sum(quantity.end - quantity.start for quantity in quantities) < len(cell):
             return "bare numbers or codes"
     return ""
+
+
+def web_address(cell: str) -> str:
+    """The http or https address that the cell begins with. Any other kind could run code, and counts as none."""
+    found = _WEB_ADDRESS.match(cell)
+    return found[1] if found else ""

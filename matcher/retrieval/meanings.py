@@ -17,19 +17,19 @@ class Meanings(NamedTuple):
     """Nearness is a cosine, in standard deviations of unrelated records' cosines."""
 
     encoder: MultilingualEncoder
-    index: VectorIndex
+    products: VectorIndex
 
-    def of_offers(self, offers: Sequence[Offer], packed: Sequence[bytes], products: NgramIndex) -> np.ndarray:
+    def of_offers(self, offers: Sequence[Offer], packed: Sequence[bytes], ngrams: NgramIndex) -> np.ndarray:
         """Encoding is slow. An offer gets NaN if the catalog has its barcode or most of its words, which say more."""
-        asked = [row for row, one in enumerate(packed) if products.is_foreign(one) and not products.holders(one)]
+        asked = [row for row, one in enumerate(packed) if ngrams.is_foreign(one) and not ngrams.holders(one)]
         vectors = np.full((len(offers), len(self.encoder.mean)), np.nan, np.float32)
         vectors[asked] = self.encoder.encode([offers[row] for row in asked])
         return vectors
 
     def nearest(self, vector: np.ndarray) -> list[tuple[int, float]]:
         """Rows and their nearness, nearest first."""
-        rows = [] if np.isnan(vector[0]) else self.index.search(vector[None], _SEARCHED)[0]
+        rows = [] if np.isnan(vector[0]) else self.products.search(vector[None], _SEARCHED)[0]
         return list(zip(rows, self.nearness(np.array(rows, int), vector[None]).tolist(), strict=True))
 
     def nearness(self, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        return np.asarray((self.index.vectors(rows) * vectors).sum(1) / self.encoder.spread)
+        return np.asarray((self.products.vectors(rows) * vectors).sum(1) / self.encoder.spread)

@@ -12,23 +12,26 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from offermatch.engine import Matcher, model_of
 from offermatch.errors import ModelError
-from offermatch.service import api, limits
+from offermatch.review.uploads import Uploads
+from offermatch.service import api, feeds, limits
 from offermatch.service.bodies import BodyLimits
+from offermatch.service.files import UPLOADS, file_routes, upload_routes
 from offermatch.service.guard import Guard
 from offermatch.service.metrics import Metrics, Timing
 from offermatch.service.refusals import handle_errors
-from offermatch.service.review import UPLOADS, review_routes
-from offermatch.service.uploads import Uploads
+from offermatch.service.review import Workroom, review_routes
 
 _STATIC = Path(__file__).with_name("static")
 _ABOUT = (
     f"Match sellers' offers to a product catalog. A body is JSON of at most {limits.BODY_BYTES // 2**20} MiB, "
     f"and a batch has at most {limits.BATCH_OFFERS:,} offers. A change is on disk when it is answered."
+    "\n\nIf the service was started with a token, every route but `/health` needs the header "
+    "`Authorization: Bearer TOKEN`. Press **Authorize** and enter the token to try the routes here."
 )
 
 
-def create_app(matcher: Matcher, token: str | None, stopping: threading.Event) -> FastAPI:
-    metrics, uploads = Metrics(), Uploads()
+def create_app(matcher: Matcher, token: str | None, stopping: threading.Event, pictures: bool = False) -> FastAPI:
+    metrics, uploads, room = Metrics(), Uploads(), Workroom(matcher)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -48,16 +51,20 @@ def create_app(matcher: Matcher, token: str | None, stopping: threading.Event) -
     app.include_router(api.matching_routes(matcher, metrics))
     app.include_router(api.product_routes(matcher))
     app.include_router(api.decision_routes(matcher))
-    app.include_router(api.feed_routes(matcher))
+    app.include_router(feeds.feed_routes(matcher))
+    app.include_router(feeds.audit_routes(matcher))
     app.include_router(_operating_routes(matcher, metrics))
-    app.include_router(review_routes(matcher, uploads))
+    app.include_router(review_routes(room))
+    app.include_router(upload_routes(room, uploads))
+    app.include_router(file_routes(room, uploads, pictures))
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     app.add_api_route("/docs", lambda: FileResponse(_STATIC / "docs.html"), include_in_schema=False)
+    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=_STATIC))
     handle_errors(app)
     # By keyword, because older versions of Starlette pass the application by keyword too.
     app.add_middleware(BodyLimits, upload_path=UPLOADS, stopping=stopping)
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, token=token, pictures=pictures)
     app.add_middleware(Timing, metrics=metrics)  # the last is the outermost
     return app
 

@@ -13,11 +13,13 @@ from offermatch.service.refusals import Refusal, response_to
 _WITHOUT_DATA = re.compile(r"/(?:|docs|openapi\.json|health|static/.*)")
 _PORT = re.compile(r":[0-9]*$")
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    "default-src 'none'; script-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'"
 )
+_PAGE_POLICY = "style-src 'self'; require-trusted-types-for 'script'; img-src 'self'"
+_DOCS_POLICY = "style-src 'self' 'unsafe-inline'; img-src 'self' data:"  # for Swagger UI
 _HEADERS = {
-    "Content-Security-Policy": _POLICY,
+    "Referrer-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -37,11 +39,13 @@ def is_loopback(host: str) -> bool:
 class Guard:
     app: ASGIApp
     token: str | None
+    pictures: bool = False  # whether the page may load them from elsewhere
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                own = _DOCS_POLICY if scope["path"] == "/docs" else _PAGE_POLICY + " http: https:" * self.pictures
+                MutableHeaders(scope=message).update({**_HEADERS, "Content-Security-Policy": f"{_POLICY}; {own}"})
             await send(message)
 
         refusal = self._refusal(scope) if scope["type"] == "http" else None

@@ -1,113 +1,156 @@
-"""The routes that only the review page uses. They are no promise, and are left out of OpenAPI."""
+"""The review page's routes for queues and lists. They are no promise, and are left out of OpenAPI."""
 
-import tempfile
-from pathlib import Path
-from typing import Annotated, Literal
+import json
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Query
+from pydantic import AfterValidator, BaseModel, Field
 
 from offermatch.engine import Matcher, model_of
+from offermatch.feeds.audit import draw_sample
+from offermatch.feeds.stored import stored_feeds
 from offermatch.formats.values import text
-from offermatch.formats.writing import MATCH_COLUMNS, match_row, write_table
-from offermatch.service import limits, schemas
-from offermatch.service.refusals import Refusal, blaming
-from offermatch.service.uploads import Upload, Uploads
-from offermatch.service.views import View, choice_view, summary_view, upload_view
-from offermatch.service.worklist import Worklist
-from offermatch.thresholds import DEFAULT_PRECISION
+from offermatch.records import Decision
+from offermatch.review.audit import AuditQueue
+from offermatch.review.background import Background
+from offermatch.review.board import Board, Filter
+from offermatch.review.cards import View
+from offermatch.review.desk import Action, Desk, Queue
+from offermatch.review.files import feeds_beside
+from offermatch.review.offers import OfferQueue
+from offermatch.review.pairs import Found, PairQueue, find_duplicates
+from offermatch.review.proposals import ProposalQueue, Proposals, find_proposals
+from offermatch.service import schemas
+from offermatch.service.page import page_router, worded
+from offermatch.service.refusals import Refusal
 
-UPLOADS = "/internal/uploads"
-_FOUND = 8
+QueueName = Literal["offers", "audit", "pairs", "sample", "proposals"]
+Reviewer = Annotated[str, Query(min_length=1, max_length=100)]
+_PARTS = {"offers": 2, "audit": 3, "pairs": 2, "sample": 2, "proposals": 1}  # of a subject
 
 
-class Action(BaseModel):
-    kind: Literal["confirm", "absent", "skip", "undo", "restore"]
-    place: int = -1
-    product_id: schemas.Id = ""
+def _is_list(subject: str) -> str:
+    parts = json.loads(subject or "[]")
+    if not isinstance(parts, list) or not all(isinstance(part, str | int) for part in parts):
+        raise ValueError("this is no subject of a question")
+    return subject
 
 
-def review_routes(matcher: Matcher, uploads: Uploads) -> APIRouter:
-    router = APIRouter(prefix=UPLOADS, include_in_schema=False)
+Subject = Annotated[str, Field(max_length=10_000), AfterValidator(_is_list)]
 
-    def finished(upload_id: str) -> Worklist:
-        if (worklist := uploads.get(upload_id).worklist) is None:
-            raise Refusal(409, "This file has not been matched yet.")
-        return worklist
 
-    @router.get("")
-    def list_uploads() -> View:
-        usable = [upload for upload in uploads.latest_first() if upload.stage != "failed"]
-        return {"uploads": list(map(summary_view, usable)), "largest_bytes": limits.UPLOAD_BYTES}
+class ActionRequest(BaseModel):
+    kind: Literal["answer", "skip", "restore", "undo"]
+    key: Annotated[str, Field(pattern=r"^\w{1,100}$")]
+    subject: Subject = ""
+    value: schemas.Id = ""
+    seen: schemas.Text = ""
 
-    @router.post("", status_code=202)
-    async def receive_upload(
-        request: Request,
-        name: Annotated[str, Query(max_length=255)] = "offers",
-        precision: Annotated[float, Query(gt=0, le=1)] = DEFAULT_PRECISION,
-        title_column: str | None = None,
-        id_column: str | None = None,
+
+class StartRequest(BaseModel):
+    size: int = Field(200, ge=1, le=10_000)  # of an audit
+    after: int = 0  # the number of the sample that the person saw, so that a repeat draws no second one
+
+
+@dataclass
+class Workroom:
+    """What the page's routes share."""
+
+    matcher: Matcher
+    duplicates: Background[Found] = field(default_factory=Background)
+    proposals: Background[Proposals] = field(default_factory=Background)
+
+    def __post_init__(self) -> None:
+        self.model = model_of(self.matcher)
+        self.board, self.desk = Board(self.model), Desk(self.model)
+
+    def offers(self, feed: str | None) -> OfferQueue:
+        return OfferQueue(self.model, self.board, feeds_beside(self.model, feed))
+
+    def search_of(self, name: QueueName) -> Background[Any] | None:
+        return self.proposals if name == "proposals" else self.duplicates if name in ("pairs", "sample") else None
+
+    def start_search(self, name: QueueName) -> None:
+        if name == "proposals":
+            self.proposals.start(lambda: find_proposals(self.model))
+        else:
+            self.duplicates.start(lambda: find_duplicates(self.matcher))
+
+    def queue(self, name: QueueName, feed: str | None) -> Queue | None:
+        """None while its questions are being searched for, which the first request for them starts."""
+        if (search := self.search_of(name)) is None:
+            return self.offers(feed) if name == "offers" else AuditQueue(self.model)
+        if search.result is None and not search.error:
+            self.start_search(name)
+        if search.is_running or search.result is None:
+            return None
+        if name == "proposals":
+            return ProposalQueue(self.model, search.result)
+        return PairQueue(self.model, search.result, is_sample=name == "sample")
+
+
+def review_routes(room: Workroom) -> APIRouter:
+    router = page_router(room.model)
+
+    @router.get("/queues/{name}")
+    def show_queue(name: QueueName, reviewer: Reviewer, feed: str | None = None) -> View:
+        if (queue := room.queue(name, feed)) is None:
+            search = room.search_of(name)
+            return {
+                "cards": [],
+                "history": [],
+                "status": None,
+                "error": worded(room.model, search.error if search else ""),
+            }
+        return room.desk.state(queue, text(reviewer))
+
+    @router.post("/queues/{name}/actions")
+    def act(name: QueueName, reviewer: Reviewer, asked: ActionRequest, feed: str | None = None) -> View:
+        if asked.kind in ("answer", "skip") and len(json.loads(asked.subject or "[]")) != _PARTS[name]:
+            raise Refusal(422, "This is no question of that queue.", "subject")
+        if (queue := room.queue(name, feed)) is None:
+            raise Refusal(503, "The questions are being searched for again.")
+        conflict = room.desk.act(queue, text(reviewer), Action(**asked.model_dump()))
+        if isinstance(queue, AuditQueue) and not any(queue.waiting()):
+            queue.finish(text(reviewer))
+        return {**room.desk.state(queue, text(reviewer)), "conflict": conflict and conflict._asdict()}
+
+    @router.post("/queues/{name}/start")
+    def start(name: QueueName, reviewer: Reviewer, asked: StartRequest, feed: str | None = None) -> View:
+        if room.search_of(name):
+            room.start_search(name)
+        elif name == "audit" and asked.after == room.model.catalog.store.audits.next_sample() - 1:
+            draw_sample(room.model, asked.size, feeds_beside(room.model, feed) or stored_feeds(room.model))
+        return show_queue(name, reviewer, feed)
+
+    @router.post("/queues/audit/finish")
+    def finish_audit(reviewer: Reviewer) -> View:
+        AuditQueue(room.model).finish(text(reviewer))
+        return show_queue("audit", reviewer)
+
+    @router.get("/offers")
+    def list_offers(
+        decision: Decision,
+        feed: str | None = None,
+        seller: str | None = None,
+        words: Annotated[str, Query(max_length=1_000)] = "",
+        lowest: float = 0,
+        highest: float = 1,
+        offset: Annotated[int, Query(ge=0)] = 0,
     ) -> View:
-        columns = {field: one for field, one in (("title", title_column), ("id", id_column)) if one is not None}
-        upload = Upload(matcher, await _saved_body(request), text(name) or "offers", precision, columns)
-        uploads.add(upload)
-        return summary_view(upload)
+        return room.offers(feed).listed(Filter(decision, text(words), lowest, highest), seller, offset)
 
-    @router.get("/{upload_id}")
-    def show_upload(upload_id: str) -> View:
-        return upload_view(uploads.get(upload_id))
+    @router.get("/offers/counts")
+    def count_offers(feed: str | None = None) -> View:
+        return {"status": room.offers(feed).status()}
 
-    @router.delete("/{upload_id}", status_code=204)
-    def close_upload(upload_id: str) -> None:
-        uploads.drop(upload_id)
+    @router.get("/offers/card")
+    def show_offer(subject: Subject) -> list[View]:
+        return room.offers(None).cards([subject])
 
-    @router.post("/{upload_id}/actions")
-    def act(upload_id: str, action: Action, worklist: Annotated[Worklist, Depends(finished)]) -> View:
-        with worklist.lock, blaming("product_id" if action.kind == "confirm" else "kind", 409):
-            if action.kind == "undo":
-                worklist.undo()
-            elif action.kind == "restore":
-                worklist.restore_skipped()
-            elif action.kind == "skip":
-                worklist.skip(action.place)
-            else:
-                worklist.decide(action.place, action.product_id if action.kind == "confirm" else None)
-        return show_upload(upload_id)
-
-    @router.get("/{upload_id}/search")
-    def search(
-        place: int, words: Annotated[str, Query(max_length=1_000)], worklist: Annotated[Worklist, Depends(finished)]
-    ) -> list[View]:
-        with worklist.lock, blaming("place"):
-            offer = worklist.at(place).offer
-        return [choice_view(offer, product) for product in model_of(matcher).catalog.search(text(words), _FOUND)]
-
-    @router.get("/{upload_id}/results.{extension}")
-    def download(
-        extension: Literal["csv", "xlsx", "jsonl", "parquet"], worklist: Annotated[Worklist, Depends(finished)]
-    ) -> Response:
-        with worklist.lock:
-            matches = worklist.results()
-        with tempfile.TemporaryDirectory(prefix="offermatch-") as folder:
-            file = Path(folder, f"results.{extension}")
-            write_table(str(file), MATCH_COLUMNS, map(match_row, matches))
-            headers = {"Content-Disposition": f'attachment; filename="{file.name}"'}
-            return Response(file.read_bytes(), headers=headers, media_type="application/octet-stream")
+    @router.get("/offers/search")
+    def search(subject: Subject, words: Annotated[str, Query(max_length=1_000)]) -> list[View]:
+        return room.offers(None).search(subject, text(words))
 
     return router
-
-
-async def _saved_body(request: Request) -> Path:
-    file = None
-    try:
-        with tempfile.NamedTemporaryFile(prefix="offermatch-", delete=False) as stream:
-            file = Path(stream.name)
-            async for piece in request.stream():
-                stream.write(piece)
-    except BaseException as error:
-        if file:
-            file.unlink()
-        if isinstance(error, OSError):
-            raise Refusal(503, f"The service cannot store the file: {error.strerror}.") from error
-        raise
-    return file

@@ -1,12 +1,13 @@
 """The JSON of /v1. Unknown fields are refused, so that a misspelt one is never silently ignored."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from offermatch.ranking.decisions import CANDIDATES_SHOWN
 from offermatch.records import Decision, LabelKind
 from offermatch.service import limits
+from offermatch.store.feeds import Change
 from offermatch.thresholds import DEFAULT_PRECISION
 
 Id = Annotated[str, Field(max_length=limits.ID_CHARACTERS)]
@@ -30,6 +31,7 @@ class RecordInput(_Request):
     currency: Text | None = None
     description: str | None = Field(None, max_length=limits.DESCRIPTION_CHARACTERS)
     family_id: Id | None = Field(None, description="Of a product: your id for the model that it is a variant of")
+    image: Text | None = Field(None, description="The http or https address of a picture")
     attributes: dict[Text, Text] | None = Field(
         None, max_length=limits.ATTRIBUTES, description="Anything else, such as a colour or a size"
     )
@@ -62,6 +64,29 @@ class DecisionRequest(_Request):
     offer: OfferInput
     seller: Text | None = Field(None, description="Whose offer it is")
     product_id: Id | None = Field(None, description="Required, except for 'absent'")
+    reviewer: Id | None = Field(None, description="Who decided")
+
+
+class FeedRequest(_Request):
+    offers: list[OfferInput]
+    seller: Text | None = Field(None, description="Whose offers these are, unless each names its own")
+    precision: float = Field(DEFAULT_PRECISION, gt=0, le=1, description="The share of 'match' decisions to be right")
+
+
+class AuditRequest(_Request):
+    size: int = Field(200, ge=1, le=limits.LISTED)
+    seller: Text | None = Field(None, description="Leave it out to draw from all feeds")
+
+
+class AuditAnswer(_Request):
+    seller: Text
+    offer_id: Id
+    candidate_id: Id
+    answer: Literal["yes", "no"]
+
+
+class AuditAnswers(_Request):
+    answers: list[AuditAnswer]
 
 
 class _Response(BaseModel):
@@ -89,6 +114,16 @@ class Offer(Record):
     seller: str
 
 
+class Product(Record):
+    family_id: str
+    image: str
+
+
+class ProductList(_Response):
+    products: list[Product]
+    next_after: str | None = Field(description="If more follow, the 'after' that lists them")
+
+
 class Candidate(_Response):
     product: Record
     probability: float
@@ -113,6 +148,7 @@ class RecordedDecision(_Response):
     offer: Offer
     product_id: str = Field(description="Empty for 'absent'")
     made_at: str = Field(description="ISO 8601, in UTC")
+    reviewer: str
 
 
 class DecisionList(_Response):
@@ -131,6 +167,44 @@ class Feed(_Response):
 
 class FeedList(_Response):
     feeds: list[Feed]
+
+
+class FeedOffer(_Response):
+    place: int = Field(description="In its file, from 0")
+    offer: Offer
+    decision: Decision
+    candidate_id: str = Field(description="The best candidate, which for 'match' is the product")
+    probability: float
+    reasons: list[str]
+    change: Change = Field(description="Since the seller's previous feed")
+
+
+class FeedOfferList(_Response):
+    offers: list[FeedOffer]
+    next_after: int | None = Field(description="If more follow, the 'after' that lists them")
+
+
+class AuditQuestion(_Response):
+    seller: str
+    offer_id: str
+    candidate_id: str
+    offer_title: str
+    candidate_title: str
+    link: str
+
+
+class AuditSample(_Response):
+    questions: list[AuditQuestion]
+
+
+class AuditResult(_Response):
+    answers: int
+    checked: int = Field(description="Of those, how many were about automatic matches")
+    precision: float | None
+    low: float | None = Field(description="With 'high', the 90% interval")
+    high: float | None
+    matched_before: int = Field(description="Automatic matches among the offers that nobody has answered")
+    matched_after: int
 
 
 class Error(_Response):

@@ -19,9 +19,9 @@ _GRACE = 40  # seconds for requests under way; a write may wait 30 for another p
 
 
 class Server(uvicorn.Server):
-    def __init__(self, matcher: Matcher, token: str | None) -> None:
+    def __init__(self, matcher: Matcher, token: str | None, pictures: bool = False) -> None:
         self._stopping = threading.Event()
-        app = create_app(matcher, token, self._stopping)
+        app = create_app(matcher, token, self._stopping, pictures)
         super().__init__(
             uvicorn.Config(app, ws="none", log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE)
         )
@@ -31,11 +31,11 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(model: Path, host: str, port: int, token: str | None) -> None:
+def serve(model: Path, host: str, port: int, token: str | None, pictures: bool) -> None:
     """Returns after SIGINT or SIGTERM, once the requests under way are answered."""
     _check_access(host, token)
     with listen(host, port) as listener:
-        server = Server(Matcher.load(model), token)
+        server = Server(Matcher.load(model), token, pictures)
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again when it has stopped
             signal.signal(number, server.handle_exit)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

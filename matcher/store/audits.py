@@ -48,9 +48,9 @@ class AuditTable:
                 stored = json.dumps([isinstance(offer.id, RowNumber), *record_values(offer)])
                 values = sample, model, offer.seller, offer.id, candidate_id, stored, estimate, matches
                 sql.execute("INSERT INTO audits VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)", values)
-            log_changes(sql, "feed", [0])
+            log_changes(sql, "review", [0])
 
-    def answer(self, replies: Sequence[Reply]) -> int:
+    def answer(self, replies: Sequence[Reply], reviewer: str = "") -> int:
         """Each reply also becomes a label. Returns the sample that they answer: the one that asked most of them."""
         asked = "SELECT sample, offer FROM audits WHERE seller = ? AND offer_id = ? AND candidate_id = ?"
         with self._database.writing() as sql:
@@ -69,11 +69,9 @@ class AuditTable:
                 query = "SELECT is_right FROM audits WHERE seller = ? AND offer_id = ? AND sample = ?"
                 if sql.execute(query, (*key, own)).fetchone() == (reply.is_right,):
                     continue  # it was imported before, and someone may have corrected it since
-                is_numbered, id_, *rest = json.loads(offers[own])
-                offer = Offer(**record_fields([RowNumber(id_) if is_numbered else id_, *rest]), seller=reply.seller)
-                about = offer, reply.candidate_id
+                about = _offer(offers[own], reply.seller), reply.candidate_id
                 label = labels.already_stands(sql, "confirm" if reply.is_right else "reject", *about)
-                label = label or labels.record(sql, "confirm" if reply.is_right else "reject", *about, checked=False)
+                label = label or labels.record(sql, "confirm" if reply.is_right else "reject", *about, False, reviewer)
                 # An offer that two samples asked about counts once.
                 sql.execute(
                     "UPDATE audits SET label = NULL WHERE seller = ? AND offer_id = ? AND label = ?",
@@ -83,9 +81,27 @@ class AuditTable:
                 sql.execute(query, (reply.is_right, label.number, *key, own))
         return int(sample)
 
+    def questions(self, sample: int) -> list[tuple[Question, bool]]:
+        """In the order in which they were drawn, each with whether it has an answer."""
+        query = """SELECT offer, seller, candidate_id, estimate, matches, is_right IS NOT NULL FROM audits
+            WHERE sample = ? ORDER BY rowid"""
+        with self._database.reading() as sql:
+            rows = sql.execute(query, (sample,)).fetchall()
+        return [(Question(_offer(offer, seller), *rest), bool(flag)) for offer, seller, *rest, flag in rows]
+
+    def reopen(self, sample: int, seller: str, offer_id: str) -> None:
+        query = "UPDATE audits SET is_right = NULL, label = NULL WHERE seller = ? AND offer_id = ? AND sample = ?"
+        with self._database.writing() as sql:
+            sql.execute(query, (seller, offer_id, sample))
+
     def outcomes(self, model: str | None = None, sample: int | None = None) -> list[Outcome]:
         """The answers that nobody has undone: about this model's probabilities, or of this sample."""
         query = """SELECT sample, audits.seller, estimate, matches, is_right FROM audits
             JOIN decisions ON number = label WHERE NOT undone AND (model = ? OR sample = ?)"""
         with self._database.reading() as sql:
             return list(map(Outcome._make, sql.execute(query, (model, sample))))
+
+
+def _offer(stored: str, seller: str) -> Offer:
+    is_numbered, id_, *rest = json.loads(stored)
+    return Offer(**record_fields([RowNumber(id_) if is_numbered else id_, *rest]), seller=seller)

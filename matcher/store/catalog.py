@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from offermatch.encoding.encoder import Encoder
+from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.glossary import Glossary
 from offermatch.facts.parsing import parse
 from offermatch.locks import SharedLock
-from offermatch.records import Offer, Product
+from offermatch.records import Offer, Product, text_of
 from offermatch.retrieval.ngrams import NO_OWNER, packed
 from offermatch.store import labels, products
 from offermatch.store.database import changes_since
@@ -21,6 +22,7 @@ from offermatch.store.indexes import Indexes
 from offermatch.store.store import Store
 
 _LOG = logging.getLogger("offermatch")
+_SHORTEST_BARCODE = 8
 _REMEMBERED = 30_000  # products
 # Changes lie beside the built indexes until there are this many, or one for every 20 rows. Rebuilding then costs a
 # constant a change. Every start replays them, so a start rebuilds sooner.
@@ -86,14 +88,14 @@ class Catalog:
             for row, (vector, record) in enumerate(zip(encoded, records, strict=True), first):
                 if row == len(ngrams.products):  # an interrupted replay may have come this far
                     ngrams.products.add(record)
-                if meanings and row == len(meanings.index):
-                    meanings.index.add(meant[row - first])
+                if meanings and row == len(meanings.products):
+                    meanings.products.add(meant[row - first])
                 vectors.add(vector)
             for row in removed:
                 ngrams.products.remove(row)
                 vectors.remove(row)
                 if meanings:
-                    meanings.index.remove(row)
+                    meanings.products.remove(row)
             for offer in offers:
                 ngrams.add_confirmed(offer)
             for number, owner in owners.items():
@@ -140,14 +142,26 @@ class Catalog:
     def has_phrase(self, phrase: str) -> bool:
         """Whether a product says these words."""
         words = [token.key for token in parse(Offer(title=phrase)).tokens]
-        found = ([token.key for token in parse(product).tokens] for product in self.search(phrase, 20))
+        found = ([token.key for token in parse(product).tokens] for product in self._nearest(phrase, 20))
         return any(keys[n : n + len(words)] == words for keys in found for n in range(len(keys)))
 
     def search(self, words: str, count: int) -> list[Product]:
-        """For a person who looks a product up: by its id, and by its title's n-grams."""
+        """For a person who looks a product up: by its id in any letter case, its barcode, or its title's n-grams."""
+        words = words.strip()
+        barcodes, is_number = parse_barcodes(words), len(words) >= _SHORTEST_BARCODE and words.isdigit()
+        with self.indexes() as indexes, self._database.reading() as sql:
+            named = products.rows_in_any_case(sql, words)
+            holders = indexes.ngrams.products.holders(parse(Offer(title="", gtin=words)).packed)
+        found = list(self.at_rows(named).values())
+        found += [one for one in self.at_rows(holders).values() if barcodes & parse_barcodes(one.gtin)]
+        # A long number's neighbours by n-grams have nothing to do with it.
+        found += [one for one in self._nearest(words, count) if not (barcodes or is_number) or words in text_of(one)]
+        return list(dict.fromkeys(found))[:count]
+
+    def _nearest(self, words: str, count: int) -> list[Product]:
         with self.indexes() as indexes:
             rows = indexes.ngrams.products.search(parse(Offer(title=words), self.glossary).packed, count)
-        return list(dict.fromkeys(filter(None, [self.product(words.strip()), *self.at_rows(rows).values()])))[:count]
+        return list(self.at_rows(rows).values())
 
     def confirmed_at(self, rows: Collection[int]) -> dict[int, Offer]:
         """The offers at these rows of the index of confirmed ones."""

@@ -23,7 +23,7 @@ _OLDEST_SQLITE = (3, 35)  # for RETURNING
 _PATIENCE = 30  # seconds, for another process's write
 _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
-Subject = Literal["product", "decision", "feed"]
+Subject = Literal["product", "decision", "feed", "review"]
 
 
 class Version(NamedTuple):

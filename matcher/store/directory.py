@@ -14,6 +14,7 @@ from offermatch.errors import ModelBusyError, ModelError, ModelVersionError
 from offermatch.store.database import DATABASE, Database
 from offermatch.store.feeds import any_feed
 from offermatch.store.labels import any_by_people
+from offermatch.store.reviews import any_step
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
@@ -42,7 +43,7 @@ def _would_lose_decisions(path: Path, successor: Database | None) -> bool:
     try:
         database = Database(path / DATABASE)
         with database.reading() as sql:
-            has_decisions, version = any_by_people(sql) or any_feed(sql), database.version()
+            has_decisions, version = any_by_people(sql) or any_feed(sql) or any_step(sql), database.version()
     except (ModelBusyError, ModelVersionError):
         raise
     except ModelError:  # there is no model, or none that can be read

@@ -14,6 +14,7 @@ from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_change
 # Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, or a
 # script that the model cannot read.
 Hold = Literal["", "conflict", "answered", "outdated", "unread"]
+Change = Literal["new", "changed", "same"]
 _BATCH = 2_000
 
 
@@ -59,6 +60,7 @@ class Answer(NamedTuple):
     runner_up: float  # the second candidate's share of what the best one leaves
     others: float  # and that of all the other candidates
     hold: Hold
+    change: Change = "new"  # since the seller's previous feed
 
 
 LISTING = f"place, identity, digest, cells, link, price_currency, is_numbered, {RECORD}"
@@ -108,24 +110,44 @@ class FeedTables:
             rows = sql.execute(query, (seller, json.dumps(identities)))
             return {identity: (digest, decision) for identity, digest, decision in rows}
 
-    def offers(self, seller: str) -> Iterator[list[tuple[Listing, Answer]]]:
-        """In batches and in the file's order. Writers are not kept waiting in between."""
-        query = f"SELECT {_ANSWER}, {LISTING} FROM feed_offers WHERE {_OF_SELLER} AND place > ? ORDER BY place LIMIT ?"
-        last, width = -1, len(Answer._fields)
-        while True:
-            with self._database.reading() as sql:
-                rows = sql.execute(query, (seller, last, _BATCH)).fetchall()
-            if not rows:
-                return
-            yield [(Listing.of(row[width:], seller), Answer._make(row[:width])) for row in rows]
-            last = rows[-1][width]
+    def offers(self, seller: str, last: int = -1) -> Iterator[list[tuple[Listing, Answer]]]:
+        """Those after the place `last`, in batches and in the file's order. Writers are not kept waiting in between."""
+        while rows := self._selected(seller, "AND place > ? ORDER BY place LIMIT ?", last, _BATCH):
+            yield rows
+            last = rows[-1][0].place
+
+    def at_places(self, seller: str, places: Sequence[int]) -> list[tuple[Listing, Answer]]:
+        return self._selected(seller, "AND place IN (SELECT value FROM json_each(?))", json.dumps(places))
+
+    def with_identity(self, seller: str, identity: str) -> list[tuple[Listing, Answer]]:
+        """The one offer, or none."""
+        return self._selected(seller, "AND identity = ?", identity)
+
+    def _selected(self, seller: str, rest: str, *values: object) -> list[tuple[Listing, Answer]]:
+        query, width = f"SELECT {_ANSWER}, {LISTING} FROM feed_offers WHERE {_OF_SELLER} {rest}", len(Answer._fields)
+        with self._database.reading() as sql:
+            rows = sql.execute(query, (seller, *values)).fetchall()
+        return [(Listing.of(row[width:], seller), Answer._make(row[:width])) for row in rows]
+
+    def places_with(self, seller: str, words: Sequence[str]) -> list[int]:
+        """Of the offers that have each of the words in one of their cells, or in their candidate's id."""
+        query = f"SELECT place, id || ' ' || candidate_id || ' ' || cells FROM feed_offers WHERE {_OF_SELLER}"
+        with self._database.reading() as sql:
+            texts = ((place, text.casefold()) for place, text in sql.execute(query, (seller,)))
+            return [place for place, text in texts if all(word.casefold() in text for word in words)]
+
+    def remove(self, sellers: Iterable[str]) -> None:
+        """People's answers stay."""
+        with self._database.writing() as sql:
+            for seller in sellers:
+                sql.execute(f"DELETE FROM feed_offers WHERE {_OF_SELLER}", (seller,))
+                gone = sql.execute("DELETE FROM feeds WHERE seller = ? RETURNING number", (seller,)).fetchall()
+                log_changes(sql, "feed", [number for (number,) in gone])
 
     def replace(self, feeds: Sequence[StoredFeed], rows: Iterable[Sequence[Any]]) -> None:
         """Each row holds a seller's position among `feeds`, the values of a listing, and an answer."""
         with self._database.writing() as sql:
-            for feed in feeds:
-                sql.execute(f"DELETE FROM feed_offers WHERE {_OF_SELLER}", (feed.seller,))
-                sql.execute("DELETE FROM feeds WHERE seller = ?", (feed.seller,))
+            self.remove(feed.seller for feed in feeds)
             (first,) = sql.execute("SELECT coalesce(max(number), 0) + 1 FROM feeds").fetchone()
             for number, feed in enumerate(feeds, first):
                 as_text = {"columns": json.dumps(feed.columns), "boilerplate": json.dumps(asdict(feed.boilerplate))}

@@ -60,7 +60,7 @@ class Indexes:
                 records[row] = record
         offers = packed((one.offer if one.kind == "confirm" else None for one in decided), glossary)
         rows = [NO_OWNER if (owner := owners[one.number]) is None else owner for one in decided]
-        meanings = multilingual and Meanings(multilingual, VectorIndex.build(meant, np.array(live)))
+        meanings = Meanings(multilingual, VectorIndex.build(meant, np.array(live))) if multilingual else None
         ngrams = NgramIndexes.build(records, offers, rows)
         return cls(ngrams, VectorIndex.build(vectors, np.array(live)), version, meanings)
 
@@ -73,7 +73,7 @@ class Indexes:
             self.vectors.save(staging)
             if self.meanings:
                 (staging / _MEANINGS).mkdir()
-                self.meanings.index.save(staging / _MEANINGS)
+                self.meanings.products.save(staging / _MEANINGS)
             (staging / _STAMP).write_text(json.dumps(_stamp(staging, encoder)))
             shutil.rmtree(target, ignore_errors=True)
             staging.rename(target)
@@ -91,7 +91,7 @@ class Indexes:
                 version = Version(int(number), token)
                 if database.has_passed(version) and json.loads((saved / _STAMP).read_bytes()) == _stamp(saved, encoder):
                     multilingual = encoder.multilingual
-                    meanings = multilingual and Meanings(multilingual, VectorIndex.load(saved / _MEANINGS))
+                    meanings = Meanings(multilingual, VectorIndex.load(saved / _MEANINGS)) if multilingual else None
                     return cls(NgramIndexes.load(saved), VectorIndex.load(saved), version, meanings)
         return None
 

@@ -18,9 +18,10 @@ from offermatch.records import ConfirmedOffer, LabelKind, Offer, RowNumber, Verd
 from offermatch.store import products
 from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
 
-_VERDICT = f"number, kind, product_id, made_at, seller, {RECORD}"
-_INSERT = f"""INSERT INTO decisions (kind, product_id, made_at, by_person, text_key, horizon, seller, {RECORD})
-    VALUES (?, ?, ?, ?, ?, ?, ?, {RECORD_SLOTS})"""
+_VERDICT = f"number, kind, product_id, made_at, reviewer, seller, {RECORD}"
+_INSERT = f"""INSERT INTO decisions
+    (kind, product_id, made_at, by_person, text_key, horizon, reviewer, seller, {RECORD})
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, {RECORD_SLOTS})"""
 _IS_ABOUT = "((id != '' AND id = :id) OR text_key = :key)"
 # A label that names no seller is about that id of any seller.
 _SAME_ID = "(old.id != '' AND new.id = old.id AND new.seller IN ('', old.seller))"
@@ -41,6 +42,7 @@ class Label(NamedTuple):
     offer: Offer
     key: int  # of the offer's text
     watermark: int
+    reviewer: str
 
 
 def own_id(offer: Offer) -> str:
@@ -65,22 +67,28 @@ def insert_first(sql: Connection, labelled: Iterable[ConfirmedOffer]) -> None:
     sql.executemany(_INSERT, rows)
 
 
-def _values(kind: LabelKind, offer: Offer, product_id: str, made_at: str, watermark: int) -> tuple[Any, ...]:
+def _values(
+    kind: LabelKind, offer: Offer, product_id: str, made_at: str, watermark: int, reviewer: str = ""
+) -> tuple[Any, ...]:
     stored = record_values(replace(offer, id=own_id(offer)))
-    return kind, product_id, made_at, bool(made_at), text_key(offer), watermark, offer.seller, *stored
+    return kind, product_id, made_at, bool(made_at), text_key(offer), watermark, reviewer, offer.seller, *stored
 
 
-def record(sql: Connection, kind: LabelKind, offer: Offer, product_id: str, checked: bool = True) -> Verdict:
+def record(
+    sql: Connection, kind: LabelKind, offer: Offer, product_id: str, checked: bool = True, reviewer: str = ""
+) -> Verdict:
     """Unless `checked`, the product need not be in the catalog: the decision counts once it is."""
     if not has_title(offer):
         raise InputError("The offer's title has no letter or digit, so nothing was changed. Give its title.")
     if checked and (kind == "confirm" or (kind == "reject" and products.first_row(sql, product_id) is None)):
         products.required_row(sql, product_id)
     made_at = datetime.now(UTC).isoformat(timespec="seconds")
-    number = sql.execute(_INSERT, _values(kind, offer, product_id, made_at, products.row_count(sql))).lastrowid
+    number = sql.execute(
+        _INSERT, _values(kind, offer, product_id, made_at, products.row_count(sql), reviewer)
+    ).lastrowid
     assert number is not None
     log_changes(sql, "decision", [number, *_settle(sql, offer)])
-    return Verdict(number, kind, offer, product_id, made_at)
+    return Verdict(number, kind, offer, product_id, made_at, reviewer)
 
 
 def undo(sql: Connection, number: int) -> Verdict:
@@ -173,7 +181,7 @@ def near(sql: Connection, offers: Sequence[Offer]) -> dict[int, list[Label]]:
     about: dict[str | int | None, set[Label]] = defaultdict(set)
     for key, watermark, *row in sql.execute(query, (json.dumps(ids), json.dumps(keys))):
         verdict = _verdict(row)
-        label = Label(verdict.number, verdict.kind, verdict.product_id, verdict.offer, key, watermark)
+        label = Label(verdict.number, verdict.kind, verdict.product_id, verdict.offer, key, watermark, verdict.reviewer)
         about[label.offer.id or None].add(label)
         about[key].add(label)
     found = ((place, about[id_] | about[key] | about[bare]) for place, (id_, key, bare) in enumerate(wanted))
@@ -181,5 +189,5 @@ def near(sql: Connection, offers: Sequence[Offer]) -> dict[int, list[Label]]:
 
 
 def _verdict(row: Sequence[Any]) -> Verdict:
-    number, kind, product_id, made_at, seller, *values = row
-    return Verdict(number, kind, Offer(**record_fields(values), seller=seller), product_id, made_at)
+    number, kind, product_id, made_at, reviewer, seller, *values = row
+    return Verdict(number, kind, Offer(**record_fields(values), seller=seller), product_id, made_at, reviewer)

@@ -25,10 +25,12 @@ FIRST_SCHEMA = f"""
 """
 
 
-def _sellers_families_feeds_and_audits(sql: Connection) -> None:
+def _sellers_feeds_and_reviews(sql: Connection) -> None:
     for statement in f"""
         ALTER TABLE decisions ADD COLUMN seller TEXT NOT NULL DEFAULT '';
+        ALTER TABLE decisions ADD COLUMN reviewer TEXT NOT NULL DEFAULT '';
         ALTER TABLE products ADD COLUMN family_id TEXT NOT NULL DEFAULT '';
+        ALTER TABLE products ADD COLUMN image TEXT NOT NULL DEFAULT '';
         CREATE TABLE feeds (
             number INTEGER PRIMARY KEY, seller TEXT NOT NULL UNIQUE, file TEXT NOT NULL, columns TEXT NOT NULL,
             judged_at TEXT NOT NULL, model TEXT NOT NULL, precision REAL NOT NULL, absent_share REAL NOT NULL,
@@ -38,17 +40,24 @@ def _sellers_families_feeds_and_audits(sql: Connection) -> None:
             cells TEXT NOT NULL, link TEXT NOT NULL, price_currency TEXT NOT NULL, is_numbered INTEGER NOT NULL,
             {_RECORD_COLUMNS}, decision TEXT NOT NULL, candidate_id TEXT NOT NULL, probability REAL NOT NULL,
             reasons TEXT NOT NULL, estimate REAL NOT NULL, runner_up REAL NOT NULL, others REAL NOT NULL,
-            hold TEXT NOT NULL, PRIMARY KEY (feed, place));
+            hold TEXT NOT NULL, change TEXT NOT NULL, PRIMARY KEY (feed, place));
         CREATE INDEX feed_offers_by_identity ON feed_offers (feed, identity, digest, decision);
         CREATE TABLE audits (
             sample INTEGER NOT NULL, model TEXT NOT NULL, seller TEXT NOT NULL, offer_id TEXT NOT NULL,
             candidate_id TEXT NOT NULL, offer TEXT NOT NULL, estimate REAL NOT NULL, matches INTEGER NOT NULL,
-            is_right INTEGER, label INTEGER, PRIMARY KEY (seller, offer_id, sample))
+            is_right INTEGER, label INTEGER, PRIMARY KEY (seller, offer_id, sample));
+        CREATE TABLE review_steps (
+            number INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, reviewer TEXT NOT NULL, queue TEXT NOT NULL,
+            subject TEXT NOT NULL, action TEXT NOT NULL, value TEXT NOT NULL, words TEXT NOT NULL,
+            labels TEXT NOT NULL, undone INTEGER NOT NULL DEFAULT 0);
+        CREATE INDEX review_steps_by_subject ON review_steps (queue, subject);
+        CREATE INDEX review_steps_by_reviewer ON review_steps (reviewer, queue, action);
+        CREATE TABLE request_keys (key TEXT PRIMARY KEY, request TEXT NOT NULL, answer TEXT NOT NULL)
     """.split(";"):  # `executescript` would commit
         sql.execute(statement)
 
 
-MIGRATIONS: list[Callable[[Connection], None]] = [_sellers_families_feeds_and_audits]
+MIGRATIONS: list[Callable[[Connection], None]] = [_sellers_feeds_and_reviews]
 
 
 def steps_behind(sql: Connection) -> int:

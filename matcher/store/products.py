@@ -9,8 +9,8 @@ from offermatch.errors import InputError
 from offermatch.records import Product
 from offermatch.store.database import RECORD, RECORD_SLOTS, Version, log_changes, record_fields, record_values
 
-_PRODUCT = f"family_id, {RECORD}"
-_INSERT = f"INSERT INTO products (row, {_PRODUCT}) VALUES (?, ?, {RECORD_SLOTS})"
+_PRODUCT = f"family_id, image, {RECORD}"
+_INSERT = f"INSERT INTO products (row, {_PRODUCT}) VALUES (?, ?, ?, {RECORD_SLOTS})"
 
 
 class Added(NamedTuple):
@@ -64,6 +64,17 @@ def row_of(sql: Connection, product_id: str) -> int | None:
     return found[0] if found else None
 
 
+def rows_in_any_case(sql: Connection, product_id: str) -> list[int]:
+    """The exact id first. SQLite ignores the case of ASCII letters only, so the others are asked for both ways."""
+    query = "SELECT row FROM products WHERE removed = 0 AND id COLLATE NOCASE IN (?, ?, ?) ORDER BY id != ?"
+    return [row for (row,) in sql.execute(query, (product_id, product_id.upper(), product_id.lower(), product_id))]
+
+
+def after_id(sql: Connection, last: str, count: int) -> list[Product]:
+    query = f"SELECT {_PRODUCT} FROM products WHERE removed = 0 AND id > ? ORDER BY id LIMIT ?"
+    return list(map(_product, sql.execute(query, (last, count))))
+
+
 def rows_since(sql: Connection, version: Version, ids: Iterable[str]) -> list[int]:
     """Every row that these products have had from that version on."""
     query = """SELECT row FROM products WHERE id IN (SELECT value FROM json_each(:ids)) AND removed = 0
@@ -114,8 +125,8 @@ def removed_among(sql: Connection, rows: Sequence[int]) -> list[int]:
 
 
 def _values(product: Product) -> tuple[Any, ...]:
-    return product.family_id, *record_values(product)
+    return product.family_id, product.image, *record_values(product)
 
 
 def _product(values: Sequence[Any]) -> Product:
-    return Product(family_id=values[0], **record_fields(values[1:]))
+    return Product(family_id=values[0], image=values[1], **record_fields(values[2:]))

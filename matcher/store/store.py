@@ -16,6 +16,7 @@ from offermatch.store.audits import AuditTable
 from offermatch.store.database import Database, Version, log_changes
 from offermatch.store.directory import open_database
 from offermatch.store.feeds import FeedTables, stored_offer
+from offermatch.store.reviews import ReviewTable
 
 _LOG = logging.getLogger("offermatch")
 
@@ -31,6 +32,7 @@ class Store:
 
     def __init__(self, database: Database) -> None:
         self.database, self.feeds, self.audits = database, FeedTables(database), AuditTable(database)
+        self.reviews = ReviewTable(database)
 
     @classmethod
     def open(cls, model: Path) -> Self:
@@ -48,7 +50,7 @@ class Store:
         self.database.copy(file)
         return type(self)(Database(file))
 
-    def add(self, source: Source) -> products.Added:
+    def add(self, source: Source, reviewer: str = "") -> products.Added:
         """The stored offers that a proposed product stands for are confirmed as it, unless they have changed."""
         additions, linked = read_additions(source), 0
         with self.database.writing() as sql:
@@ -57,7 +59,7 @@ class Store:
                 for seller, identity, words in keys:
                     offer = stored_offer(sql, seller, identity)
                     if offer and labels.text_key(offer) == words and not labels.is_judged(sql, offer, product.id):
-                        labels.record(sql, "confirm", offer, product.id)
+                        labels.record(sql, "confirm", offer, product.id, reviewer=reviewer)
                         linked += 1
         return added._replace(linked=linked)
 
@@ -69,6 +71,11 @@ class Store:
     def all_products(self) -> list[Product]:
         with self.database.reading() as sql:
             return [product for product, is_live in products.from_row(sql) if is_live]
+
+    def products_after(self, last_id: str, count: int) -> list[Product]:
+        """In the order of their ids."""
+        with self.database.reading() as sql:
+            return products.after_id(sql, last_id, count)
 
     def product_count(self) -> int:
         with self.database.reading() as sql:
@@ -89,15 +96,15 @@ class Store:
         with self.database.reading() as sql:
             return (products.first_row(sql, product_id) or 0) >= watermark
 
-    def confirm(self, offer: Offer, product_id: str | None) -> Verdict:
-        return self._label("absent" if product_id is None else "confirm", offer, product_id)
+    def confirm(self, offer: Offer, product_id: str | None, reviewer: str = "") -> Verdict:
+        return self._label("absent" if product_id is None else "confirm", offer, product_id, reviewer)
 
-    def reject(self, offer: Offer, product_id: str) -> Verdict:
-        return self._label("reject", offer, product_id)
+    def reject(self, offer: Offer, product_id: str, reviewer: str = "") -> Verdict:
+        return self._label("reject", offer, product_id, reviewer)
 
-    def _label(self, kind: LabelKind, offer: Offer, product_id: str | None) -> Verdict:
+    def _label(self, kind: LabelKind, offer: Offer, product_id: str | None, reviewer: str) -> Verdict:
         with self.database.writing() as sql:
-            return labels.record(sql, kind, offer, text(product_id))
+            return labels.record(sql, kind, offer, text(product_id), reviewer=text(reviewer))
 
     def undo(self, number: int) -> Verdict:
         with self.database.writing() as sql:
@@ -107,11 +114,11 @@ class Store:
         """All rows or none. What already stands is passed over, so importing a file twice changes nothing."""
         corrections, made = read_corrections(source), []
         with self.database.writing() as sql:
-            for place, kind, offer, product_id, is_exported in corrections:
+            for place, kind, offer, product_id, is_exported, reviewer in corrections:
                 if labels.already_stands(sql, kind, offer, product_id):
                     continue
                 try:  # an export also holds labels of products that have left the catalog
-                    made.append(labels.record(sql, kind, offer, product_id, checked=not is_exported))
+                    made.append(labels.record(sql, kind, offer, product_id, not is_exported, reviewer))
                 except InputError as error:
                     raise InputError(f"{place}: {error}") from error
             gone = [one.product_id for one in made if one.product_id and products.row_of(sql, one.product_id) is None]
@@ -126,6 +133,10 @@ class Store:
             labels.insert_first(sql, matches)
             log_changes(sql, "decision", numbers)
         return numbers
+
+    def last_label(self) -> int:
+        with self.database.reading() as sql:
+            return labels.last_number(sql)
 
     def standing_labels(self) -> list[Verdict]:
         """People's labels that stand, oldest first."""

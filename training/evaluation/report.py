@@ -15,6 +15,19 @@ from offermatch.training.evaluation.tables import percent
 
 _MISTAKES_SHOWN = 50
 _NARROW = 340
+_TERMS = {
+    "Matchable, absent": "An offer is matchable if its product is in the catalog, and absent if it is not.",
+    "Seen, zero-shot": "Training was given other offers of a seen offer's product, and none of a zero-shot offer's.",
+    "Top-1": "The share of matchable offers whose best candidate is right, however unsure the model is of it.",
+    "Automated": "The share of matchable offers that are matched to the right product without a review.",
+    "Precision": "The share of the automatic matches that are right. Matching an absent offer is a mistake.",
+    "Threshold": "The probability that an offer needs for an automatic match.",
+    "Coverage at 95%": "What could be automated at 95% precision, if the threshold were chosen with the answers known.",
+    "Calibration error": "How far the stated probabilities lie from the share that is really right, on average.",
+    "Encoder, ranker": "The encoder helps to find candidates. The ranker compares them, and gives the probabilities.",
+    "Loss, triplet": "A triplet is an offer, its product and a wrong one. The loss is zero if the right one is clearly "
+    "nearer.",
+}
 _CURVES = (  # the key in the log, a title, a caption, and whether it is a share
     ("loss", "Loss", "The encoder's own loss.", False),
     ("active_triplets", "Active triplets", "Triplets whose loss is above zero.", True),
@@ -58,6 +71,7 @@ def as_html(evaluation: Evaluation, name: str) -> str:
         ),
         _training(evaluation.log),
         _mistakes(evaluation.mistakes()),
+        section("What the terms mean", table(("Term", "Meaning"), _TERMS.items())),
     )
 
 

@@ -17,11 +17,11 @@ _SAMPLE = 20_000
 _SPREADSHEET_COLUMNS = 16_384  # Excel may pad each row with this many separators
 
 
-def read_delimited(file: InputFile, known: Collection[str]) -> Table:
+def read_delimited(file: InputFile, known: Collection[str], header_row: int | None = None) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), limits.FIELD_CHARACTERS))
     delimiter = _delimiter(file, known)
     quoting: Literal[0, 3] = csv.QUOTE_NONE if delimiter == "\t" and _has_bare_quotes(file) else csv.QUOTE_MINIMAL
-    table = grid_table(file.name, partial(_lines, file, delimiter, quoting), known)
+    table = grid_table(file.name, partial(_lines, file, delimiter, quoting), known, header_row)
     if quoting == csv.QUOTE_NONE:
         table.note("its quotes are not in pairs, so they were read as text; check that the file is complete")
     if not file.tail(4).rstrip(b"\0").endswith((b"\n", b"\r")):

@@ -22,12 +22,15 @@ def known_names(cells: Sequence[str], known: Collection[str]) -> int:
     return len({name for cell in cells if len(cell) < 200 and (name := plain_key(cell)) in known})
 
 
-def grid_table(name: str, lines: Callable[[], Lines], known: Collection[str]) -> Table:
-    """`known` holds the keys of the column names that are looked for."""
+def grid_table(name: str, lines: Callable[[], Lines], known: Collection[str], header_row: int | None = None) -> Table:
+    """`known` holds the keys of the column names by which the header is found, unless `header_row` names it."""
     top = list(islice(filled(lines()), HEADER_WITHIN))
     if not top:
         raise InputError(f"{name} is empty. It needs a header row, such as: id,title")
-    start = _header_position([cells for _, cells in top], known)
+    numbers = [number for number, _ in top]
+    if header_row and header_row not in numbers:
+        raise InputError(f"{name}: row {header_row} is empty or too far down to be the header. Choose another.")
+    start = numbers.index(header_row) if header_row else _header_position([cells for _, cells in top], known)
     header_number, written = top[start]
     limits.check_width(name, max(place for place, cell in enumerate(written, 1) if cell.strip()))
     header = _distinct(name, written, known)
@@ -50,7 +53,7 @@ def grid_table(name: str, lines: Callable[[], Lines], known: Collection[str]) ->
         if repeats:
             table.note(f"passed over the rows that repeat the header: {repeats:,}")
 
-    table = Table(name, rows, list(filter(None, header)))
+    table = Table(name, rows, list(filter(None, header)), header_row=header_number)
     if start:
         table.note(f"the header is in row {header_number}, and what stands above it was passed over")
     return table

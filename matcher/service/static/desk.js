@@ -1,120 +1,179 @@
-// Working through the queue: keys, clicks and the search.
+// Working through a queue. The page holds a few questions ahead, so a key always answers the one on the screen.
 
-import { byId, element, warn } from "./dom.js";
-import { choiceRow, drawOffer, drawOfferTitle, drawReasons, drawUpload } from "./draw.js";
+import { showBar } from "./bar.js";
+import { button, byId, counted, number, showScreen, warn } from "./dom.js";
 import { request } from "./http.js";
+import { flush, listen, newKey, pending, send } from "./outbox.js";
+import { bindKeys, drawQuestion } from "./question.js";
+import { QUEUES, drawEnding } from "./queues.js";
+import { here, poll, reviewer, session, stillOpen } from "./session.js";
 
-const TYPING_PAUSE = 120; // milliseconds
-const search = byId("search");
-let upload, onFailure, searchTimer;
-let choices = [];
-let selected = 0;
-let shownWords = ""; // what the choices were found for
-let busy = false;
+const [POLLING_PAUSE, REFRESH_PAUSE] = [250, 5_000]; // milliseconds
+let name, query, state, shown, drawnEnding;
+let back; // the address of the list, for an offer that was opened from one
+let replies = 0;
+let keysAhead = []; // pressed while an undone question is on its way back
 
-export function openDesk(state, failureHandler) {
-  onFailure = failureHandler;
-  show(state);
+const ownPending = () => pending.filter((action) => action.queue === name);
+const isUndoing = () => ownPending().some(({ body }) => body.kind === "undo");
+
+export function openQueue(view) {
+  const { feed, subject } = here();
+  [name, query, back] = [view, { reviewer: reviewer(), feed }, subject && `#${here().back ?? ""}`];
+  [state, shown, drawnEnding, keysAhead] = [null, null, null, []];
+  showScreen("review");
+  showBar(QUEUES[name].bar);
+  draw();
+  if (back) openOne(subject).catch(session.onFailure);
+  else watch();
 }
 
-function show(state) {
-  upload = state;
-  search.value = "";
-  document.activeElement.blur(); // or Enter would press the last button again
-  drawUpload(upload);
-  if (!upload.card) return;
-  drawOffer(upload.card.offer);
-  showChoices(upload.card.choices, "");
+async function openOne(subject) {
+  const isOpen = stillOpen();
+  const [cards, { status }] = await Promise.all([
+    request("GET", "offers/card", { query: { subject } }),
+    request("GET", "offers/counts", { query }),
+  ]);
+  if (!isOpen()) return;
+  if (cards.length) show({ cards, status, history: [] });
+  else location.hash = back;
 }
 
-function showChoices(found, words) {
-  [choices, shownWords] = [found, words];
-  const { offer, reasons } = upload.card;
-  const rows = choices.map((choice, place) => {
-    const row = choiceRow(choice, place, offer);
-    row.onclick = (event) => event.detail < 2 && pick(place); // a double click must not answer the next offer too
-    row.onfocus = row.onmousemove = () => place !== selected && select(place);
-    return row;
-  });
-  const nothing = element("p", { className: "faint" }, "No product found. Try other words, or a product's id.");
-  byId("choices-heading").textContent = words ? "Search results" : "Candidates";
-  byId("choices").replaceChildren(...(rows.length ? rows : [nothing]));
-  drawReasons(words ? [] : reasons);
-  select(0);
+// This also tells the service that the reviewer is still there.
+function watch() {
+  let due = 0;
+  poll(async (isOpen) => {
+    if (pending.length || (state?.status && Date.now() < due)) return false;
+    const before = replies;
+    const fresh = await request("GET", `queues/${name}`, { query });
+    if (isOpen() && before === replies && !pending.length) show(fresh);
+    due = Date.now() + REFRESH_PAUSE;
+    return false;
+  }, POLLING_PAUSE);
 }
 
-function select(place) {
-  selected = Math.max(0, Math.min(place, choices.length - 1));
-  byId("choices").querySelectorAll(".choice").forEach((row, at) => row.classList.toggle("selected", at === selected));
-  drawOfferTitle(choices[selected]?.offer_pieces ?? [upload.card.offer.title]);
+function show(fresh) {
+  state = fresh;
+  draw();
+  while (keysAhead.length && !isUndoing()) keysAhead.shift()();
 }
 
-function move(by) {
-  if (document.activeElement !== search) document.activeElement.blur();
-  select(selected + by);
-  byId("choices").children[selected].scrollIntoView({ block: "nearest" });
+// The steps that can be undone, latest first, with those that are not saved yet.
+function history() {
+  let steps = state?.history ?? [];
+  for (const { body, words } of ownPending()) {
+    steps = steps.filter((step) => step.key !== body.key);
+    if (words) steps = [{ key: body.key, words }, ...steps];
+  }
+  return steps;
 }
 
-function pick(place) {
-  const isCurrent = shownWords === search.value.trim();
-  if (choices[place] && isCurrent) act("confirm", choices[place].product.id);
+function draw() {
+  const queue = QUEUES[name];
+  const answered = new Set(ownPending().map(({ body }) => body.subject));
+  // The question on the screen stays, whatever others do meanwhile: a key may be on its way to it.
+  const next = isUndoing() || !state?.status ? null : (shown ?? state.cards.find((card) => !answered.has(card.subject)));
+  if (next && next !== shown) drawQuestion(next, queue, answer);
+  shown = next ?? null;
+  byId("desk").hidden = !shown;
+  byId("done").hidden = Boolean(shown);
+  if (!shown) drawDone(queue);
+  if (state?.status) {
+    const skipped = state.skipped ? ` · ${number(state.skipped)} skipped` : "";
+    byId("progress-of-queue").textContent = queue.progress(state.status) + skipped;
+  }
+  drawFooter(queue);
 }
 
-async function act(kind, productId) {
-  if (busy) return; // a key pressed now was not meant for an offer that is yet to be seen
-  busy = true;
-  const asked = upload;
-  const showIfOpen = (state) => upload === asked && show(state);
+function drawDone(queue) {
+  const stage = JSON.stringify([ownPending().length, state]);
+  if (stage === drawnEnding) return; // or a button would lose the focus
+  drawnEnding = stage;
+  drawEnding(byId("done"), ending(queue));
+}
+
+function ending(queue) {
+  if (ownPending().length) return ["Saving…", [], []];
+  if (state?.error) return ["The search has failed", [state.error], [button("Try again", () => ask("start"))]];
+  if (!state?.status) return [`${queue.searching ?? "Loading"}…`, [], []];
+  const [heading, sentences, buttons] = queue.ending(state.status, ask);
+  if (state.skipped) {
+    const restore = button("Go through them", () => act({ kind: "restore" }), "primary");
+    return [`Done, apart from ${counted(state.skipped, "skipped question")}`, [], [restore, ...buttons]];
+  }
+  return state.with_others ? ["The rest is with other reviewers", [], []] : [heading, sentences, buttons];
+}
+
+function drawFooter(queue) {
+  const [last] = history();
+  const finish = shown && queue.finish?.(state.status);
+  for (const id of ["yes", "no"]) byId(id).lastChild.textContent = queue[id] ?? "";
+  for (const id of ["yes", "no", "skip"]) byId(id).disabled = !shown && !isUndoing();
+  byId("yes").hidden = !queue.yes;
+  byId("pick-hint").hidden = Boolean(queue.yes);
+  byId("skip").hidden = byId("undo").hidden = Boolean(back);
+  byId("back").hidden = !back;
+  byId("undo").disabled = !last;
+  byId("last").textContent = last?.words ?? "";
+  Object.assign(byId("finish"), { hidden: !finish, textContent: finish?.[0], onclick: () => ask(finish[1]) });
+}
+
+async function ask(what, body = {}) {
+  const isOpen = stillOpen();
   try {
-    const body = { kind, place: asked.card?.place, product_id: productId };
-    showIfOpen(await request("POST", `/${asked.id}/actions`, { body }));
+    await flush();
+    const fresh = await request("POST", `queues/${name}/${what}`, { query, body });
+    if (!isOpen()) return;
+    [shown, replies] = [null, replies + 1];
     warn("");
-    scrollTo(0, 0);
+    show(fresh);
   } catch (error) {
-    if (error.status === 409) await request("GET", `/${asked.id}`).then(showIfOpen, onFailure);
-    onFailure(error);
-  } finally {
-    busy = false;
+    session.onFailure(error);
   }
 }
 
-async function find() {
-  const [words, { id, card }] = [search.value.trim(), upload];
-  if (!card) return;
-  const found = words ? await request("GET", `/${id}/search`, { query: { place: card.place, words } }) : card.choices;
-  if (words === search.value.trim() && card === upload.card) showChoices(found, words);
+function act(body, words) {
+  send({ queue: name, query, body: { key: newKey(), ...body }, words });
+  shown = null;
+  document.activeElement.blur(); // or Enter would press the last button again
+  if (back) location.hash = back;
+  else draw();
 }
 
-function leaveSearch() {
-  search.value = "";
-  search.blur();
-  showChoices(upload.card.choices, "");
+// Without a choice, the answer is no.
+function answer(choice) {
+  const { subject, seen } = shown;
+  act({ kind: "answer", subject, seen, value: choice?.product.id ?? "" }, QUEUES[name].said(shown, choice));
 }
 
-function actionOf({ key, target }) {
-  const button = { n: "absent", s: "skip", u: "undo" }[key.toLowerCase()];
-  if (button && target !== search) return () => byId(button).click();
-  if (!upload.card) return null;
-  if (key === "ArrowDown" || key === "ArrowUp") return () => move(key === "ArrowDown" ? 1 : -1);
-  if (key === "Escape") return leaveSearch;
-  if (target === search) return key === "Enter" ? () => shownWords && pick(selected) : null;
-  if (key === "Enter" && target === document.body) return () => pick(selected);
-  if (key === "/") return () => search.focus();
-  return /^[1-9]$/.test(key) ? () => pick(key - 1) : null;
+function whenShown(work) {
+  if (isUndoing()) keysAhead.push(() => whenShown(work));
+  else if (shown) work();
 }
 
-document.addEventListener("keydown", (event) => {
-  if (byId("review").hidden || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const action = actionOf(event);
-  if (!action) return;
-  event.preventDefault();
-  if (!event.repeat || event.key.startsWith("Arrow")) action(); // a held key must not answer offer after offer
+listen((action, fresh) => {
+  replies++;
+  if (fresh?.conflict) showConflict(action, fresh.conflict);
+  if (byId("review").hidden || action.queue !== name || back) return;
+  show(fresh && action.query.feed === query.feed ? fresh : state);
 });
 
-search.oninput = () => {
-  clearTimeout(searchTimer);
-  searchTimer = setTimeout(() => find().catch(onFailure), TYPING_PAUSE);
-};
-for (const kind of ["absent", "skip", "undo", "restore"]) {
-  byId(kind).onclick = (event) => (kind !== "absent" || event.detail < 2) && act(kind);
+function showConflict(action, { words, seen }) {
+  const replace = () => {
+    warn("");
+    send({ ...action, body: { ...action.body, key: newKey(), seen } });
+  };
+  warn(`${words} Your answer was not saved (${action.words}).`, seen && ["Replace it with mine", replace]);
 }
+
+const once = (work) => (event) => event.detail < 2 && work(); // a double click must not answer the next question too
+byId("yes").onclick = once(() => whenShown(() => answer(shown.choices[0])));
+byId("no").onclick = once(() => whenShown(() => answer(null)));
+byId("skip").onclick = () => whenShown(() => act({ kind: "skip", subject: shown.subject }, "Skipped"));
+byId("back").onclick = () => (location.hash = back);
+byId("undo").onclick = function undo() {
+  const [last] = history();
+  if (keysAhead.length) keysAhead.push(undo);
+  else if (last) act({ kind: "undo", key: last.key });
+};
+bindKeys(whenShown);

@@ -1,6 +1,7 @@
-// The review screen, drawn from what the service sent.
+// Offers and products, drawn from what the service sent.
 
-import { byId, counted, element } from "./dom.js";
+import { byId, element, isWebAddress, link } from "./dom.js";
+import { session } from "./session.js";
 
 const FAR_PRICE = 0.25;
 const UNLIKELY = 0.005; // shown as <1%
@@ -13,7 +14,12 @@ function marked(pieces) {
   return everySecond(pieces, (piece) => element("mark", {}, ...everySecond(piece.split(NUMBER), number)));
 }
 
-function price(record) {
+export function picture({ image }) {
+  const isWanted = session.stored.pictures && isWebAddress(image);
+  return isWanted && element("img", { src: image, alt: "", className: "picture", onerror: ({ target }) => target.remove() });
+}
+
+export function price(record) {
   if (record.price === null) return "";
   return `${record.price.toLocaleString("en", { minimumFractionDigits: 2 })} ${record.currency}`.trim();
 }
@@ -28,24 +34,27 @@ function priceGap(offer, product) {
   return element("small", { className, title: "Against the offer's price" }, words);
 }
 
+export function chanceWords(probability) {
+  return probability < UNLIKELY ? "<1%" : `${Math.min(Math.round(100 * probability), 99)}%`;
+}
+
 function chance(probability) {
-  const percent = Math.round(100 * probability);
   const bar = element("i");
-  bar.style.width = `${percent}%`;
-  const words = percent < 1 ? "<1%" : `${Math.min(percent, 99)}%`;
+  bar.style.width = `${100 * probability}%`;
   const title = "The probability that this is the product";
-  return element("span", { className: "chance", title }, words, element("span", {}, bar));
+  return element("span", { className: "chance", title }, chanceWords(probability), element("span", {}, bar));
 }
 
 export function choiceRow(choice, place, offer) {
   const { product, probability } = choice;
   const facts = [product.id, ...product.details.slice(0, 8).map(([, value]) => value)].join(" · ");
   const title = element("span", { className: "title", dir: "auto" }, ...marked(choice.product_pieces));
+  const description = product.description && element("small", { className: "description", dir: "auto" }, product.description);
   return element(
     "button",
-    { className: probability !== null && probability < UNLIKELY ? "choice unlikely" : "choice", title: product.description },
+    { className: probability !== null && probability < UNLIKELY ? "choice unlikely" : "choice" },
     element("kbd", {}, String(place + 1)),
-    element("span", {}, title, element("small", {}, facts)),
+    element("span", {}, picture(product), title, element("small", {}, facts), description),
     element("span", { className: "price" }, price(product), priceGap(offer, product)),
     probability !== null && chance(probability),
   );
@@ -56,7 +65,10 @@ export function drawOfferTitle(pieces) {
 }
 
 export function drawOffer(offer) {
-  byId("offer-id").textContent = offer.is_numbered ? `No. ${offer.id} in the file` : offer.id;
+  const id = offer.is_numbered ? `No. ${offer.id} in the file` : offer.id;
+  byId("offer-id").textContent = [offer.seller, id].filter(Boolean).join(" · ");
+  byId("offer-picture").replaceChildren(picture(offer) || "");
+  byId("offer-link").replaceChildren(link(offer.link, "Open the offer ↗") || "");
   byId("offer-price").textContent = price(offer);
   byId("offer-description").textContent = offer.description;
   const details = offer.details.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
@@ -66,27 +78,4 @@ export function drawOffer(offer) {
 export function drawReasons(reasons) {
   byId("why").hidden = !reasons.length;
   byId("reasons").replaceChildren(...reasons.map((reason) => element("li", {}, reason)));
-}
-
-function lastStep({ action, offer, product }) {
-  return { confirm: `Matched to ${product}`, absent: `Not in the catalog: ${offer}`, skip: `Skipped ${offer}` }[action];
-}
-
-export function drawUpload({ counts, card, last, notes, offers_read: total }) {
-  for (const decision of ["match", "review", "none"]) {
-    byId(`count-${decision}`).textContent = counts[decision].toLocaleString("en");
-    byId(`share-${decision}`).style.flexGrow = counts[decision];
-  }
-  const skipped = counts.skipped ? ` · ${counts.skipped.toLocaleString("en")} skipped` : "";
-  byId("decided").textContent = `${counted(total, "offer")} · ${counts.decided.toLocaleString("en")} reviewed${skipped}`;
-  byId("notes").hidden = !notes.length;
-  byId("notes").firstChild.textContent = `${counted(notes.length, "note")} on reading the file`;
-  byId("notes").lastChild.replaceChildren(...notes.map((note) => element("li", {}, note)));
-  byId("desk").hidden = byId("absent").disabled = byId("skip").disabled = !card;
-  byId("done").hidden = Boolean(card);
-  const left = counts.skipped ? `Done, apart from ${counted(counts.skipped, "skipped offer")}` : "Nothing left to review";
-  byId("done").querySelector("h1").textContent = left;
-  byId("restore").hidden = !counts.skipped;
-  byId("undo").disabled = !last;
-  byId("last").textContent = last ? lastStep(last) : "";
 }
