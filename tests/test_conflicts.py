@@ -140,6 +140,7 @@ Wendlow Parka Green X-Large | Wendlow Parka Green L | size
 Wendlow Trail Boot size 44 brown | Wendlow Trail Boot Brown EU 42 | size
 Wendlow Trail Boot Gr. 42,5 | Wendlow Trail Boot EU 42 | size
 Wendlow Trail Boot UK 9 | Wendlow Trail Boot UK 8 | size
+Wendlow Trail Boot US 8 | Wendlow Trail Boot UK 8 | size
 Rollmar Eco 195/60 R15 91H | Rollmar Eco 195/65 R15 91H | size
 Rollmar Eco 195/65R16 91H | Rollmar Eco 195/65 R15 91H | size
 Rollmar Eco 195/65 R15 91T | Rollmar Eco 195/65 R15 91H | code

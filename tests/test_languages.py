@@ -46,6 +46,7 @@ def test_a_latin_offer_finds_a_product_in_another_script(live):
     ("title", "quantities"),
     [
         ("可樂 330毫升 六罐裝", {("volume", 330), ("count", 6)}),
+        ("Mermelada Naranja X454g", {("weight", 454)}),
         ("白蛋 10隻", {("count", 10)}),
         ("ρύζι 2 κιλά", {("weight", 2000)}),
         ("चाय ५०० ग्राम", {("weight", 500)}),
@@ -167,9 +168,15 @@ def test_matches_set_how_far_it_is_trusted(pretrained, borrowed_encoder):
         matcher = train(SHOP, rows, config=small_config(multilingual=str(pretrained)), progress=False)
         return model_of(matcher).ranker.scorer.linear["meaning"]
 
-    assert weight(random.Random(0).sample(sorted(CHINESE), len(CHINESE))) < 0.3 < weight(CHINESE)
+    assert weight(random.Random(0).sample(sorted(CHINESE), len(CHINESE))) < -0.2 < weight(CHINESE)
 
 
 def test_a_model_that_cannot_be_loaded_is_named_before_any_training(tmp_path):
     with pytest.raises(InputError, match="multilingual model .* cannot be loaded"):
         train(SHOP, config=small_config(multilingual=str(tmp_path)), progress=False)
+
+
+def test_a_transliterated_title_with_one_other_word_is_another_product(live):
+    live.add({"id": "K", "title": "Веснара Конфеты клубничные 300 г"})
+    result = live.match("Vesnara Konfety myatnye 300 g", precision=0.01)
+    assert (result.decision, result.reasons[0]) == ("review", "variant differs: myatnye against клубничные")

@@ -11,8 +11,9 @@ _LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
 _FRACTION = Pattern(r"(?:([0-9])[ -]|([0-9])(?=.⁄))?([1357])[/⁄]([2348])(?! ?[gt][bo])")  # folding makes 1½ into 11⁄2
 _NUMBER = rf"{_FRACTION.pattern}|[1-9] 000|[0-9]{{1,7}}(?:[.,][0-9]{{1,4}})?|\.[0-9]{{1,3}}"
 _TIMES = "[x×х*]"
-# Not inside a code such as WMX-8140W, but after the x of 2x16GB.
-_START = rf"(?:(?<![0-9]|[0-9][.,]|{_LETTER}|{_LETTER}-)|(?<=(?:[0-9] ?|\p{{Thai}}\.?){_TIMES}))"
+# Not inside a code such as WMX-8140W, but after the x of 2x16GB and of "jam x454g".
+_AFTER_LONE_X = r"(?<= x)(?=[0-9.,]{1,5}(?:k?g|ml|cc|l))"
+_START = rf"(?:(?<![0-9]|[0-9][.,]|{_LETTER}|{_LETTER}-)|(?<=(?:[0-9] ?|\p{{Thai}}\.?){_TIMES})|{_AFTER_LONE_X})"
 _END = rf"(?={_TIMES} ?[0-9]|(?!{_LETTER}|[0-9]))"
 _MEASURE = Pattern(
     rf"(?=[0-9.]){_START}(?P<number>{_NUMBER})[ -]?(?P<unit>fl\.? ?oz|er[ -]?(?:pack|set)|\L<units>){_END}",

@@ -36,6 +36,8 @@ def parse_scales(text: str) -> dict[str, dict[str, str]]:
         value = size["value"].replace(",", ".")
         scale = size["system"] or ("eu" if float(value) >= _SMALLEST_EU_SIZE else "size")
         scales.setdefault(scale, {})[value] = size[0]
+        if size["system"]:  # US 7 is not UK 7
+            scales.setdefault(f"system of {value}", {})[scale] = size[0]
     for tyre in _TYRE.finditer(text):
         scales.setdefault(TYRE, {})["/".join(tyre.groups())] = tyre[0]
         if rating := _TYRE_RATING.match(text, tyre.end()):

@@ -30,6 +30,8 @@ class Scorer {
         std::vector<double> scores = general_->scores(starts);
         for (size_t row = 0; network_ && row < rows; ++row)
             if (scores[row] > HOPELESS) scores[row] = (scores[row] + network_->score(evidence, row)) / 2;
+        for (size_t n = 1; n < evidence.starts.size(); ++n)
+            choose_by_meaning(evidence, evidence.starts[n - 1], evidence.starts[n], scores);
         for (auto [column, weight] : linear_)
             for (size_t row = 0; row < rows; ++row)
                 if (!std::isnan(starts[row][column])) scores[row] += weight * starts[row][column];
@@ -41,6 +43,21 @@ class Scorer {
     }
 
   private:
+    // The general ranker knows no multilingual encoder, nor how well one reads these languages. So the encoder shares
+    // the odds out among an offer's candidates, and leaves their sum as it was. Only matches can make it count for
+    // more.
+    static void choose_by_meaning(const Evidence& evidence, size_t first, size_t end, std::vector<double>& scores) {
+        constexpr double WEIGHT = 0.7;  // for each standard deviation of nearness
+        static const size_t MEANING = column_of(MATCH_FEATURES.names, "meaning");
+        if (std::isnan(evidence.features[first][MEANING])) return;
+        double before = 0, after = 0;
+        for (size_t row = first; row < end; ++row) {
+            before += std::exp(scores[row]);
+            after += std::exp(scores[row] += WEIGHT * evidence.features[row][MEANING]);
+        }
+        for (size_t row = first; row < end; ++row) scores[row] += std::log(before / after);
+    }
+
     // Corrections are learned on the `top` best by the general trees, and hold only for those.
     void correct(const Evidence& evidence, size_t first, size_t end, size_t top, std::vector<double>& scores) const {
         std::vector<size_t> order(end - first);

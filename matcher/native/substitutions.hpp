@@ -142,7 +142,9 @@ inline void code_of_another_maker(const Pair& pair, Conflicts& found) {
 // Whether the two are word for word the same once each leaves out its missing tokens, from the same place on.
 inline bool is_same_otherwise(const Side& one, const Side& other, size_t place) {
     const auto &mine = one.parsed.tokens, &theirs = other.parsed.tokens;
-    auto is_same = [](const Token& a, const Token& b) { return a.hash == b.hash; };
+    auto is_same = [&](const Token& a, const Token& b) {  // or both are respelled
+        return a.hash == b.hash || !(other.parsed.has(a.hash) || one.parsed.has(b.hash));
+    };
     return mine.size() - one.missing.size() == theirs.size() - other.missing.size() &&
            place + one.missing.size() <= mine.size() &&
            std::equal(mine.begin(), mine.begin() + place, theirs.begin(), is_same) &&
@@ -161,10 +163,11 @@ inline void lone_swap(const Pair& pair, Conflicts& found) {
     };
     const ParsedRecord &offer = pair.offer.parsed, &product = pair.product.parsed;
     size_t place = mine[0] - offer.tokens.data();
+    bool is_transliterated = offer.glosses.empty() && pair.from_offer.size() + pair.from_product.size() > 1;
     bool is_code_enough = same_code(pair) || (pair.has_long_code() && mine.size() + theirs.size() > 2);
     if (!is_stretch(mine) || !is_stretch(theirs) || is_code_enough || offer.shares_barcode(product) || !place ||
         !is_same_otherwise(pair.offer, pair.product, place) || offer.tokens.size() < 2 * mine.size() + 1 ||
-        (mine[0]->script != theirs[0]->script && pair.is_across_scripts()))
+        (mine[0]->script != theirs[0]->script && pair.is_across_scripts() && !is_transliterated))
         return;
     // A related language keeps the order of the words too.
     auto is_related = [&](auto token) { return trace(*token, offer, product) >= 0.25; };

@@ -25,9 +25,6 @@ _FEWEST_FOR_TREES = 200
 _SPARSE_WEIGHTS_PENALTY = 1.5
 _ROUNDS_A_CHECK = 15
 _MOST_ROUNDS = 195
-# The general ranker knows no multilingual encoder. Each standard deviation of nearness adds this much to a score, less
-# a constant for the nearness that the wrong candidates have too.
-USUAL_MEANING = {"meaning": 0.6, "meaning_weight": -1.0}
 # What catalogs differ in most across languages, and how far the weight of each may stray.
 _LINEAR_SPREADS = {"meaning": 0.4, "meaning_weight": 1.5, "product_translated": 0.5, "offer_missing_translations": 0.5}
 
@@ -46,7 +43,7 @@ def adapt(general: Scorer, data: RankingData) -> tuple[Scorer, np.ndarray]:
     folds = np.array([zlib.crc32(str(key).encode()) % _FOLDS for key in keys])
     sparse_weights: dict[str, float] = {}
     local = None
-    linear = general.linear
+    linear: dict[str, float] = {}
     if offers >= _FEWEST_FOR_SPARSE_WEIGHTS:
         linear, scores = _linear(general, data, scores)
         sparse_weights, scores = _sparse_weights(data, scores, folds)
@@ -60,12 +57,10 @@ def _linear(general: Scorer, data: RankingData, scores: np.ndarray) -> tuple[dic
     columns = general.general.features.columns
     values = {name: np.nan_to_num(data.features[:, columns[name]]) for name in _LINEAR_SPREADS if name in columns}
     if not (names := [name for name, column in values.items() if column.any()]):
-        return general.linear, scores
-    terms = np.column_stack([values[name] for name in names])
-    spreads = np.array([_LINEAR_SPREADS[name] for name in names])
-    changes = fit_terms(data, scores, terms, np.zeros(len(names)), spreads)
-    fitted = {name: general.linear.get(name, 0) + change for name, change in zip(names, changes.tolist(), strict=True)}
-    return general.linear | fitted, scores + terms @ changes
+        return {}, scores
+    terms, spreads = np.column_stack([values[name] for name in names]), [_LINEAR_SPREADS[name] for name in names]
+    weights = fit_terms(data, scores, terms, np.zeros(len(names)), np.array(spreads))
+    return dict(zip(names, weights.tolist(), strict=True)), scores + terms @ weights
 
 
 def _sparse_weights(data: RankingData, scores: np.ndarray, folds: np.ndarray) -> tuple[dict[str, float], np.ndarray]:

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from offermatch.records import ConfirmedOffer
 from offermatch.retrieval.vectors import VectorIndex
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
 from offermatch.training.config import TrainingConfig
-from offermatch.training.ranker.adaptation import USUAL_MEANING, adapt, top_candidates
+from offermatch.training.ranker.adaptation import adapt, top_candidates
 from offermatch.training.ranker.calibration import expected_blend, fit_blend, fit_calibration
 from offermatch.training.ranker.prevalence import as_reviewed, as_sampled, at_usual_share
 from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
@@ -39,7 +38,6 @@ def fit_ranker(
 ) -> FittedRanker:
     """The encoder was not trained on the `unseen` offers. Those in `reviewed` were answered by people."""
     general = Scorer.untrained("ranker", config.general_ranker)
-    general = replace(general, linear=USUAL_MEANING) if catalog.meanings else general
     prior = expected_blend(sum(bool(match.product_id) for match in seen))
     ranker = Ranker(general, prior)
     room = max(config.max_ranker_offers - len(unseen), 0)
