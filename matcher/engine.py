@@ -14,11 +14,14 @@ from offermatch.feeds.results import Audit, Feed
 from offermatch.feeds.stored import stored_feeds
 from offermatch.formats.reading import as_offer, read_offers, read_products
 from offermatch.formats.sources import Source
+from offermatch.frames import Matches, Products
 from offermatch.matching import match_stream
 from offermatch.ranking.features import PAIR_FEATURES, Features
 from offermatch.ranking.ranker import sigmoid
 from offermatch.records import Match, Offer, Product, Record, Verdict, has_title
+from offermatch.store.description import describe
 from offermatch.store.model import Model
+from offermatch.store.products import Changes
 from offermatch.thresholds import DEFAULT_PRECISION
 
 OneOffer = str | Mapping[str, Any] | Offer
@@ -67,9 +70,9 @@ class Matcher:
         encoder_only: bool = False,
         absent: float | None = None,
         seller: str = "",
-    ) -> list[Match]:
+    ) -> Matches:
         """One answer an offer, in input order, each the same as `match` gives."""
-        return list(match_stream(self._model, read_offers(offers, seller), precision, encoder_only, absent))
+        return Matches(match_stream(self._model, read_offers(offers, seller), precision, encoder_only, absent))
 
     def feed(self, offers: Source, *, seller: str = "", precision: float = DEFAULT_PRECISION) -> Feed:
         """Judge the offers of one or more sellers as a whole, and store them in place of their last feeds."""
@@ -104,6 +107,20 @@ class Matcher:
         """Add new products, and replace those whose id is there already."""
         self._store.add([products] if isinstance(products, Mapping | Record) else products)
         self._model.catalog.update()
+
+    def sync(self, catalog: Source, *, force: bool = False, dry_run: bool = False) -> Changes:
+        """Add, change and remove products until the catalog equals `catalog`. Removing over a fifth needs `force`."""
+        changes = self._store.sync(catalog, force, dry_run)
+        self._model.catalog.update()
+        return changes
+
+    def products(self) -> Products:
+        """The catalog as it stands."""
+        return Products(self._store.all_products())
+
+    def info(self) -> dict[str, str | int | float]:
+        """What `offermatch info` prints."""
+        return describe(self._store, self._model.training)
 
     def remove(self, ids: str | Iterable[str]) -> None:
         """All of them or, if one is unknown, none. Their decisions are kept, and count again if they return."""

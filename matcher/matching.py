@@ -39,7 +39,7 @@ def _match(model: Model, offers: Sequence[Offer], policy: Policy, encoder_only: 
         places = [place for place in range(len(offers)) if place not in matches]
         asked = [offers[place] for place in places]
         rejected = (labelled[place].rejected if place in labelled else () for place in places)
-        excluded = [catalog.store.rows_since(indexes.version, ids) if ids else [] for ids in rejected]
+        excluded = [catalog.store.rows_of(ids) if ids else [] for ids in rejected]
         if encoder_only:
             found = list(_nearest(model, indexes, asked, excluded, policy.precision))
         else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Decision = Literal["match", "review", "none"]
+Change = Literal["new", "changed", "same"]  # of an offer, since its seller's previous feed
 LabelKind = Literal["confirm", "reject", "absent"]
 
 

@@ -90,7 +90,7 @@ def test_match_refuses_a_missing_or_partial_model(model_copy, tmp_path, capsys):
 
 def test_bad_offers_leave_an_earlier_result_alone(model_dir, tmp_path, capsys):
     offers, result = tmp_path / "offers.csv", tmp_path / "result.csv"
-    offers.write_text("id,title\n1,mug\n1,cup\n")
+    offers.write_text("id,title\n1,mug\n2,cup,blue\n")
     result.write_text("earlier")
     assert f"{offers}, row 3" in refusal(capsys, "match", model_dir, offers, "--out", result)
     assert result.read_text() == "earlier"

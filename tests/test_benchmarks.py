@@ -74,9 +74,11 @@ def test_one_encoder_is_reported_without_the_others(tmp_path, capsys):
 
 
 def test_the_suites_of_feeds_run(work, capsys):
-    assert main(["feeds", "absent", "large_feed", "--quick", "--work", str(work)]) == 0
+    assert main(["feeds", "absent", "large_feed", "sync", "--quick", "--work", str(work)]) == 0
     printed = capsys.readouterr().out
-    assert all(row in printed for row in ("| `feed`, no labels, audited |", "| 90% |", "| example, 2,000 |"))
+    assert all(
+        row in printed for row in ("| `feed`, no labels, audited |", "| 90% |", "| example, 2,000 |", "3 nights |")
+    )
     assert results(work, "feeds")["example-feed"]["automated"] > 0
     assert (work / "results/precision-by-absent-share.png").read_bytes().startswith(b"\x89PNG")
 

@@ -122,7 +122,7 @@ def test_a_bad_or_empty_file_leaves_the_stored_feed_and_writes_nothing(live, mod
     file, out = tmp_path / "offers.csv", tmp_path / "result.xlsx"
     for content, message in [
         ("id,title\n", "holds no offers"),
-        (f"id,title\n1,{DISK}\n1,{LAMP}\n", "row 3: the id '1' is already used"),
+        (f"id,title\n1,{DISK}\n2,{LAMP},x\n", "row 3: 3 fields"),
         (f"id,seller,title\n1,A,{DISK}\n1,B,{LAMP}\n", "row 3: the seller is 'B'"),
         (f"id,title,notes\n1,{DISK},{'x' * 40_000}\n", "Excel holds"),
     ]:
@@ -146,8 +146,8 @@ def test_feeds_last_through_retraining_which_compares_the_models_on_them(
 
     retrained = train(new, progress=False)
     new.feed(offers(DISK), seller="Bolt")
-    with pytest.raises(ModelError, match="not replaced"):
-        retrained.save(model_copy)
+    retrained.save(model_copy)
+    assert Matcher.load(model_copy).info()["feeds"] == 2
 
 
 def test_a_model_of_the_first_release_takes_feeds(format_1):

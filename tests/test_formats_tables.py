@@ -122,7 +122,7 @@ def test_a_doubt_is_named(tmp_path, data, note):
         ("Report\nfoo,title x\n1,mug\n", "has no column 'title'"),
         ('{"new": [{"title": "a"}], "old": [{"title": "b"}]}', "several lists of records: 'new', 'old'"),
         ('[{"title": "a"}, 7]', "record 2 is not an object"),
-        (b"\xd0\xcf\x11\xe0" + bytes(99), "Save it as .xlsx"),
+        (b"\xd0\xcf\x11\xe0" + bytes(99), "Save it again as .xlsx"),
     ],
 )
 def test_an_ambiguous_file_is_refused(tmp_path, data, message):

@@ -36,11 +36,12 @@ def test_a_new_product_is_matched_at_once_and_after_a_restart(live, model_copy):
 
 def test_a_changed_product_replaces_the_old_one_and_keeps_its_confirmed_offers(live):
     old = catalog_of(live)["P17"]
-    live.confirm("Zanterfold quiet laundry cube", "P17")
+    assert live.match("quiet laundry cube Kaldora, new").candidates[0].product != old
+    live.confirm("Kaldora quiet laundry cube", "P17")
     live.add(replace(old, price=1.0))
     found = [one.product for one in live.match(old.title).candidates if one.product.id == "P17"]
     assert found == [replace(old, price=1.0)]
-    assert live.match("quiet laundry cube Zanterfold, new").candidates[0].product == found[0]
+    assert live.match("quiet laundry cube Kaldora, new").candidates[0].product == found[0]
 
 
 def test_a_removed_product_is_not_found_by_title_barcode_or_confirmed_offer(live, model_copy):

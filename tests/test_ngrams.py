@@ -66,7 +66,7 @@ def test_search_finds_what_a_plain_loop_finds(products, documents):
 def test_changes_count_at_once_under_the_old_weights_and_under_new_ones_when_rebuilt(products, documents):
     ngrams = NgramIndexes.of(products[:40], [])
     for parsed in packed(products[40:]):
-        ngrams.products.add(parsed)
+        ngrams.products.put(len(ngrams.products), parsed)
     for row in range(0, len(products), 3):
         ngrams.products.remove(row)
     kept = [terms for row, terms in enumerate(documents) if row % 3]
@@ -98,7 +98,7 @@ def test_search_is_the_same_wherever_the_rows_lie(products, stride):
     close, far = NgramIndexes.of(products[:40], []).products, NgramIndexes.build(spread[: 40 * stride], [], []).products
     for index, added in ((close, packed(products[40:])), (far, spread[40 * stride :])):
         for parsed in added:
-            index.add(parsed)
+            index.put(len(index), parsed)
     for offer in ASKED:
         assert far.search(offer.packed, 5) == [row * stride for row in close.search(offer.packed, 5)]
 

@@ -28,7 +28,7 @@ AMBIGUOUS = {
     "Sonnaro Hush 300 Wireless Headphones": {"P24", "P25"},
     "Lumessa Argan Repair Shampoo": {"P45", "P46"},
 }
-UNRELATED = ["Bamboo garden parasol with crank", "Oak bookshelf, five shelves", "ชาเขียว"]
+UNRELATED = ["Bamboo garden parasol with crank", "Oak bookshelf, five shelves"]
 ACCESSORIES = ["Silicone case for Nuvexa Orbit 7 128 GB Black", "Door seal for Kaldora WM-8140 Washing Machine"]
 EVERY_OFFER = [*CLEAR, *OTHER_AMOUNTS, *AMBIGUOUS, *UNRELATED, *ACCESSORIES, *(r["title"] for r in read_rows(OFFERS))]
 
@@ -68,6 +68,10 @@ def test_an_offer_that_fits_two_products_goes_to_review(either, title):
 @pytest.mark.parametrize("title", UNRELATED)
 def test_an_unrelated_offer_has_no_product(either, title):
     assert either.match(title).decision == "none"
+
+
+def test_an_offer_in_a_script_that_the_catalog_lacks_goes_to_review(either):
+    assert either.match("ชาเขียว").decision == "review"
 
 
 def test_a_wrong_category_does_not_hide_the_product(either):

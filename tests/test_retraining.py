@@ -86,6 +86,7 @@ def test_retraining_in_place_keeps_what_changed_meanwhile_or_is_refused(
     new = train(model_copy, progress=False)
     assert "P01" not in candidate_ids(new, "Voltrask VD-1840")
     live.add(lamps([1]))
+    new.add(lamps([2]))
     with pytest.raises(ModelError, match="changed since it was retrained"):
         new.save(model_copy)
 
@@ -97,6 +98,16 @@ def test_retraining_in_place_keeps_what_changed_meanwhile_or_is_refused(
     assert "L1" in catalog_of(replaced) and replaced.decisions() == [decision]
     with pytest.raises(ModelError, match="Load the model again"):
         live.remove("L1")
+
+
+def test_changes_between_the_retraining_and_its_save_are_kept(live, model_copy, borrowed_encoder):
+    new = train(model_copy, [{"title": "the quiet cube", "product_id": "P17"}], progress=False)
+    live.add(lamps([1]))
+    decision = live.confirm("reading light", "L1")
+    new.save(model_copy)
+    for matcher in (new, Matcher.load(model_copy)):
+        assert matcher.decisions() == [decision] and "L1" in candidate_ids(matcher, lamps([1])[0]["title"])
+        assert matcher.info()["confirmed_offers"] == live.info()["confirmed_offers"] + 1
 
 
 def test_an_empty_catalog_is_not_retrained(live, products):

@@ -139,7 +139,7 @@ def test_the_reading_can_be_corrected_and_a_second_upload_asks_first(page):
 
     page.click("#tabs a")
     drop(page, b"id,title\nA,lamp\nA,mug\n", "list.xlsx")
-    expect(page.locator("#preview-error")).to_contain_text("leave the id column out")
+    expect(page.locator("#preview")).to_contain_text("Repeated ids")
     page.get_by_label("What id holds").select_option("ignore")
     page.click("#match")
     expect(page.locator("#earlier")).to_contain_text("list.xlsx: 4 offers")
@@ -239,12 +239,12 @@ def test_nothing_is_lost_at_a_restart(tabs, live, model_copy):
 
 
 def test_an_offer_is_shown_beside_its_candidates_and_the_catalog_can_be_searched(page, live):
-    offer = {"id": "A", "title": "Kaldora WM-9140 washer 9 kg 1600 rpm", "price": 390}
+    offer = {"id": "A", "title": "Kaldora WM-9140 9 kg 1600 rpm", "price": 390}
     upload(page, [offer.keys(), offer.values()])
     best = page.locator(".choice").first
     assert shown(page) == ("A", [candidate.product.id for candidate in live.match(offer).candidates[:5]])
-    expect(page.locator("#offer-title mark")).to_have_text(["1600"])  # "washer" is read as "Washing"
-    expect(best.locator("mark").first).to_contain_text("Machine")
+    expect(page.locator("#offer-title mark")).to_have_text(["1600"])
+    expect(best.locator("mark").first).to_contain_text("Washing")
     expect(best.locator(".number")).to_have_text(["1400"])
     expect(best.locator(".price")).to_have_text("429.00+10%")
     expect(page.locator("#reasons li").first).to_contain_text("1600 rpm against 1400")

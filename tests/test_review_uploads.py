@@ -68,8 +68,7 @@ def test_the_encoding_is_shown_and_can_be_corrected(ann):
     [
         (as_csv(ROWS), "more than the limit of 3 offers"),
         (b"id,title\n", "holds no offers"),
-        (b"id,title\nA,lamp\nA,mug\n", "the id 'A' is already used"),
-        (b"id,title\nA,lamp\n,mug\n", "the id is empty"),
+        (b"id,title\nA,lamp\nB,mug,blue\n", "row 3: 3 fields"),
         (b"id,price\nA,4\n", "has no column 'title'"),
         (b"PK\x03\x04 no workbook", "not a workbook"),
         (bytes(range(256)), ""),

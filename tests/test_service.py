@@ -119,7 +119,11 @@ def test_openapi_holds_exactly_the_public_routes(service):
         "/v1/products/{id}": ["delete", "get", "put"],
         "/v1/decisions": ["get", "post"],
         "/v1/decisions/{number}": ["delete"],
-        "/v1/feeds": ["get"],
+        "/v1/products": ["get"],
+        "/v1/feeds": ["delete", "get", "post"],
+        "/v1/feeds/offers": ["get"],
+        "/v1/audits": ["post"],
+        "/v1/audits/answers": ["post"],
         "/health": ["get"],
         "/metrics": ["get"],
     }

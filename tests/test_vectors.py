@@ -59,26 +59,27 @@ def test_a_saved_index_answers_the_same(index, tmp_path):
 
 
 @pytest.mark.parametrize("built", [1, 60])
-def test_adding_and_removing_agree_with_exact_search_also_across_saves(built, tmp_path):
+def test_adding_changing_and_removing_agree_with_exact_search_also_across_saves(built, tmp_path):
     rng, distinct, queries = np.random.default_rng(built), unit_vectors(80, 0), unit_vectors(5, 1)
     kinds = rng.integers(80, size=built).tolist()  # of each row: few enough that many rows are copies
     index, live = VectorIndex.build(distinct[kinds]), set(range(built))
     for step in range(600):
         share_added = 0.05 if 200 <= step < 400 else 0.7  # in between it runs empty
         if rng.random() < share_added:
-            live.add(len(kinds))
-            kinds.append(rng.integers(80))
-            index.add(distinct[kinds[-1]])
+            row = len(kinds) if rng.random() < 0.7 else int(rng.integers(len(kinds)))
+            live.add(row)
+            kinds[row : row + 1] = [rng.integers(80)]
+            index.put(row, distinct[kinds[row]])
         else:
             row = int(rng.choice(sorted(live) or [0]))
             index.remove(row)
             live.discard(row)
         if step % 70 == 69:
             (tmp_path / str(step)).mkdir()
-            index.save(tmp_path / str(step))
+            (index.compacted() if step % 140 == 69 else index).save(tmp_path / str(step))
             index = VectorIndex.load(tmp_path / str(step))
         exact = queries @ distinct[kinds].T
         for cosines, rows in zip(exact, index.search(queries, 6), strict=True):
             assert live >= set(rows) and len(set(rows)) == len(rows)
             assert list(cosines[rows]) == pytest.approx(sorted(cosines[sorted(live)], reverse=True)[:6], abs=1e-3)
-    np.testing.assert_allclose(index.vectors(np.arange(len(index))), distinct[kinds], atol=1e-3)
+    np.testing.assert_allclose(index.vectors(np.array(sorted(live))), distinct[kinds][sorted(live)], atol=1e-3)

@@ -8,6 +8,8 @@ import sys
 import tempfile
 from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +97,8 @@ def fit(
         learned_marks = len(marked) if classifier.scorer.is_adapted or classifier.uses_encoder else 0
         print(summary(len(products), len(confirmed), learned_marks, expected, absent_share), file=sys.stderr)
     about = {"asked": asdict(config), "settings": settings, "expected": expected, "last_decision": len(labelled)}
-    about["absent_share"] = absent_share
+    about |= {"absent_share": absent_share, "release": version("offermatch")}
+    about["trained_at"] = datetime.now(UTC).isoformat(timespec="seconds")
     live = Catalog(store, encoder, glossary, Indexes(catalog.ngrams, vectors, store.database.version(), meanings))
     return Model(folder, live, encoder, ranker, classifier, thresholds, cosine_thresholds, about, scratch)
 

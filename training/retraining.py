@@ -17,7 +17,7 @@ from offermatch.retrieval.vectors import VectorIndex
 from offermatch.store.catalog import Catalog
 from offermatch.store.indexes import Indexes
 from offermatch.store.labels import text_key
-from offermatch.store.model import Model
+from offermatch.store.model import Inheritance, Model
 from offermatch.thresholds import USUAL_ABSENT
 from offermatch.training.comparison import comparison, feed_figures, held_out_figures
 from offermatch.training.config import TrainingConfig
@@ -69,11 +69,12 @@ def retrain(
 
     # Copied last, so that it also has what people changed during the training.
     store = old.catalog.store.copy(new.folder / "inherited.sqlite")
-    first = store.add_matches(further).start
+    copied_at, first = store.database.version(), store.add_matches(further).start
+    inheritance = Inheritance(old.catalog.store.database.file.parent, copied_at, further, store.database.version())
     glossary = new.catalog.glossary
     catalog = Catalog(store, new.encoder, glossary, Indexes.build(store.database, new.encoder, glossary))
     about = {**new.training, "last_decision": last + len(further) * (first == last + 1), "comparison": compared}
-    new = replace(new, catalog=catalog, training=about, retrained_from=old.catalog.store.database.file.parent)
+    new = replace(new, catalog=catalog, training=about, inheritance=inheritance)
     if store.feeds.all():
         compared["feeds"] = step("feeds", run.show, lambda: {"old": feed_figures(old), "new": feed_figures(new)})
     if run.show:

@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from offermatch.cli import changes, dedup, evaluate, feeds, inspect, match, serve, train
 from offermatch.errors import OfferMatchError
@@ -11,8 +12,9 @@ from offermatch.errors import OfferMatchError
 _JOBS = {
     "start here": ("train", "match", "inspect"),
     "track sellers' prices, week by week": ("feed", "audit", "prices", "propose"),
-    "keep the catalog and your answers": ("add", "remove", "confirm", "reject", "decisions", "dedup"),
-    "measure and serve": ("evaluate", "serve"),
+    "keep the catalog": ("sync", "add", "remove", "products", "dedup"),
+    "record your answers": ("confirm", "reject", "decisions"),
+    "measure and serve": ("info", "evaluate", "serve"),
 }
 
 
@@ -38,6 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         description="Match sellers' offers to a product catalog.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("--version", action="version", version=f"offermatch {version('offermatch')}")
     commands = _Commands(parser)
     for command in (train, match, feeds, dedup, evaluate, inspect, changes, serve):
         command.register(commands)

@@ -1,4 +1,4 @@
-"""offermatch add, remove, confirm, reject and decisions. They write the database alone, and load no index."""
+"""offermatch sync, add, remove, products, confirm, reject, decisions and info. They use the database alone."""
 
 import argparse
 import sys
@@ -7,14 +7,24 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from offermatch.cli.inputs import add_model_command, add_reading_options, open_inputs
+from offermatch.cli.inputs import OUTPUT_HELP, add_model_command, add_reading_options, open_inputs
 
 if TYPE_CHECKING:
+    from offermatch.store.products import Changes
     from offermatch.store.store import Store
 
 
 def register(commands: Any) -> None:
     command = partial(add_model_command, commands)
+    parser = command("sync", "make the model's catalog equal to a file, with no retraining", _sync)
+    parser.add_argument("catalog", metavar="CATALOG", help="a file of all products, with their ids; or -")
+    parser.add_argument("--force", action="store_true", help="even if that removes more than a fifth of the products")
+    parser.add_argument("--dry-run", action="store_true", help="only say what would change")
+    add_reading_options(parser)
+    parser = command("products", "list the model's catalog", _products)
+    parser.add_argument("--out", metavar="FILE", default="-", help=f"{OUTPUT_HELP}, which is the default")
+    command("info", "describe a model", _info)
+
     parser = command("add", "add new or changed products, with no retraining", _add)
     parser.add_argument("products", metavar="PRODUCTS", help="a file of products, with their ids; or -")
     add_reading_options(parser)
@@ -46,8 +56,39 @@ def _store(options: argparse.Namespace) -> "Store":
 def _add(options: argparse.Namespace) -> None:
     added = _store(options).add(open_inputs(options, options.products)[0])
     print(f"Products: {added.new:,} new, {added.changed:,} changed, {added.unchanged:,} as they were.", file=sys.stderr)
+    _report_new_ids(added)
     if added.linked:
         print(f"Offers that are now linked to them: {added.linked:,}.", file=sys.stderr)
+
+
+def _sync(options: argparse.Namespace) -> None:
+    done = _store(options).sync(open_inputs(options, options.catalog)[0], options.force, options.dry_run)
+    counts = f"{done.new:,} new, {done.changed:,} changed, {done.removed:,} removed, {done.unchanged:,} as they were"
+    print(f"Products: {counts}.", file=sys.stderr)
+    _report_new_ids(done)
+    if options.dry_run:
+        print("This was a dry run, so nothing was changed.", file=sys.stderr)
+
+
+def _report_new_ids(changes: "Changes") -> None:
+    if changes.renamed:
+        print(f"Products that have a new id, and keep their decisions: {changes.renamed:,}.", file=sys.stderr)
+
+
+def _products(options: argparse.Namespace) -> None:
+    from offermatch.formats.output import check_output
+    from offermatch.formats.writing import PRODUCT_COLUMNS, record_row, write_table
+
+    check_output(options.out, [options.model])
+    rows = (record_row(product, PRODUCT_COLUMNS) for product in _store(options).all_products())
+    write_table(options.out, PRODUCT_COLUMNS, rows, ["price"])
+
+
+def _info(options: argparse.Namespace) -> None:
+    from offermatch.store.description import describe, training_of
+
+    for name, value in describe(_store(options), training_of(Path(options.model))).items():
+        print(name.replace("_", " ").capitalize().ljust(25), f"{value:,}" if isinstance(value, int) else value)
 
 
 def _remove(options: argparse.Namespace) -> None:

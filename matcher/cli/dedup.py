@@ -58,6 +58,7 @@ def run(options: argparse.Namespace) -> None:
     from offermatch.dedup.summary import review_summary, summary
     from offermatch.distributed.connection import workers_at
     from offermatch.facts.glossary import USUAL
+    from offermatch.formats.output import together
     from offermatch.ranking.pair_classifier import PairClassifier
     from offermatch.store.model import Model
 
@@ -76,7 +77,8 @@ def run(options: argparse.Namespace) -> None:
     with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
         job = DedupJob(records, classifier, encoder, constraints, previous, paths.work, True, workers, glossary)
     duplicates = job.result(options.threshold)
-    _write(duplicates, options, paths, columns, rows)
+    with together():
+        _write(duplicates, options, paths, columns, rows)
     review = paths.review and Path(paths.review).name
     print(*summary(duplicates), *review_summary(duplicates, constraints, review), sep="\n", file=sys.stderr)
     if options.sample:

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from offermatch.formats.reader import Reader
     from offermatch.records import Offer
 
-_COLUMNS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "attributes", "currency", "description")
 _SHOWN = 3
 
 
@@ -29,30 +28,25 @@ def run(options: argparse.Namespace) -> None:
     from offermatch.formats.output import STANDARD_OUTPUT, check_output
     from offermatch.formats.reader import Reader
     from offermatch.formats.values import printable
-    from offermatch.formats.writing import write_table
+    from offermatch.formats.writing import RECORD_COLUMNS, record_row, write_table
     from offermatch.records import Offer
 
     if options.out:
         check_output(options.out, [options.file])
     reader = Reader(open_inputs(options, options.file)[0], "offers", Offer)
-    first = [_cells(entry.record) for entry in islice(reader.entries(quiet=True), _SHOWN)]
+    first = [record_row(entry.record) for entry in islice(reader.entries(quiet=True), _SHOWN)]
     count = sum(1 for _ in reader.entries(quiet=True))
     lines = list(_description(reader, count, first))
     if options.out:
-        write_table(options.out, _COLUMNS, (_cells(entry.record) for entry in reader.entries(quiet=True)), ["price"])
+        write_table(
+            options.out, RECORD_COLUMNS, (record_row(entry.record) for entry in reader.entries(quiet=True)), ["price"]
+        )
     print(*map(printable, lines), sep="\n", file=sys.stderr if options.out == STANDARD_OUTPUT else sys.stdout)
 
 
-def _cells(record: "Offer") -> list[str]:
-    from offermatch.formats.values import text
-    from offermatch.formats.writing import price_cell
-
-    cells = {name: text(getattr(record, name)) for name in _COLUMNS}
-    cells["price"] = price_cell(record.price)
-    return list(cells.values())
-
-
 def _description(reader: "Reader[Offer]", count: int, first: list[list[str]]) -> Iterator[str]:
+    from offermatch.formats.writing import RECORD_COLUMNS
+
     table, columns, export = reader.table, reader.columns, reader.export
     assert columns is not None
     yield f"{table.name}: {count:,} record{'s' * (count != 1)}"
@@ -74,7 +68,7 @@ def _description(reader: "Reader[Offer]", count: int, first: list[list[str]]) ->
         yield from ("", "Left out", *(f"  {why}: {', '.join(names)}" for why, names in left_out.items()))
     for number, cells in enumerate(first, 1):
         yield from ("", f"Record {number}")
-        for name, cell in zip(_COLUMNS, cells, strict=True):
+        for name, cell in zip(RECORD_COLUMNS, cells, strict=True):
             if cell:
                 yield f"  {name:<12} {cell[:100]}{'...' * (len(cell) > 100)}"
     if notes := reader.notes():

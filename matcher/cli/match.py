@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
     from offermatch.distributed.matching import match_rows
     from offermatch.formats.output import check_output
     from offermatch.formats.reader import Reader
-    from offermatch.formats.writing import MATCH_COLUMNS, seller_row, write_table
+    from offermatch.formats.writing import match_columns, seller_row, write_table
     from offermatch.matching import match_stream
     from offermatch.progress import progress_bar
     from offermatch.records import Offer
@@ -57,7 +57,7 @@ def run(options: argparse.Namespace) -> None:
     *catalog, source = open_inputs(options, options.model if is_catalog else None, options.offers)
     reader = Reader(source, "offers", Offer, options.seller)
     count, sample, has_sellers = _survey(entry.record for entry in reader.entries())
-    columns = (*MATCH_COLUMNS, "seller")[: len(MATCH_COLUMNS) + has_sellers]
+    columns = match_columns(has_sellers)
     offers = (entry.record for entry in reader.entries(quiet=True))
     decisions: Counter[str] = Counter()
 

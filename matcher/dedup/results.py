@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from offermatch.frames import Table, Tabular
 from offermatch.records import Product
 
 DEFAULT_THRESHOLD = 0.4
@@ -44,7 +45,7 @@ class DoubtfulPair:
 
 
 @dataclass(frozen=True)
-class Duplicates:
+class Duplicates(Tabular):
     """Iterating gives the members: one for each record, in input order."""
 
     threshold: float
@@ -72,3 +73,8 @@ class Duplicates:
 
     def __len__(self) -> int:
         return len(self.members)
+
+    def _table(self) -> Table:
+        from offermatch.dedup.files import CLUSTER_COLUMNS, cluster_rows
+
+        return CLUSTER_COLUMNS, cluster_rows(self)

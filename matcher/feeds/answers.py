@@ -18,8 +18,8 @@ from offermatch.feeds.spool import Spool
 from offermatch.labelling.scope import ABSENT, CONFIRMED, OfferLabels
 from offermatch.parallel import batched
 from offermatch.ranking.decisions import has_close_runner_up
-from offermatch.records import Candidate, Offer, Product, variant_title
-from offermatch.store.feeds import Answer, Change, Hold, Listing
+from offermatch.records import Candidate, Change, Offer, Product, variant_title
+from offermatch.store.feeds import Answer, Hold, Listing
 from offermatch.store.model import Model
 
 _BATCH = 2_000

@@ -54,7 +54,8 @@ def draw_sample(model: Model, size: int, feeds: Sequence[StoredFeed]) -> list[di
         int(offers["is_match"].sum()),
     )
     questions, rows = [], []
-    for listing, answer in (found[key] for key in drawn if key in found):
+    distinct = {(one[0].offer.seller, one[0].offer.id): one for key in drawn if (one := found.get(key))}
+    for listing, answer in distinct.values():  # an answer names its offer by its id, which a file may repeat
         offer, product = listing.offer, products[answer.candidate_id]
         questions.append(Question(offer, product.id, answer.estimate, matches * (answer.decision == "match")))
         prices = price_cell(offer.price), price_cell(product.price)

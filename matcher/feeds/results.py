@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from offermatch.records import Match
-from offermatch.store.feeds import Change
+from offermatch.frames import Table, Tabular
+from offermatch.records import Change, Match
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class SellerSummary:
 
 
 @dataclass(frozen=True)
-class Feed:
+class Feed(Tabular):
     """Iterating gives one answer an offer, in input order. They are kept on disk, not in memory."""
 
     precision: float
@@ -50,6 +50,11 @@ class Feed:
 
     def __len__(self) -> int:
         return sum(seller.offers for seller in self.sellers)
+
+    def _table(self) -> Table:
+        from offermatch.feeds.files import feed_columns, feed_rows
+
+        return feed_columns(self.columns), feed_rows(self)
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,6 +54,10 @@ YANDEX = Export(
     "Yandex YML", {"id": "id", "title": "name", "brand": "vendor", "mpn": "vendorCode", "currency": "currencyId"}
 )
 SCHEMA_ORG = Export("schema.org", {"id": "sku productID @id url"})
+BMECAT = Export("BMEcat", {})
+_PRESTASHOP_PRICE = (
+    "Price-tax-included Price-tax-incl Price-tax-excluded-or-Price-tax-included Price-tax-excluded Price-tax-excl"
+)
 _TABLES = (
     Export(
         "Shopify",
@@ -73,9 +77,10 @@ _TABLES = (
     ),
     Export(
         "WooCommerce",
-        {"id": f"{shops.WOO_SKU} ID", "family_id": shops.WOO_PARENT},
-        marks=("ID Parent", shops.WOO_TYPE, shops.WOO_PRICE, f"{shops.WOO_PARENT} Published"),
+        {"id": f"{shops.WOO_SKU} ID variant", "family_id": shops.WOO_PARENT},
+        marks=(f"ID {shops.WOO_PARENT}", shops.WOO_TYPE, shops.WOO_PRICE, f"{shops.WOO_PARENT} {shops.WOO_PUBLISHED}"),
         products=shops.woocommerce,
+        added=("variant",),
         several_categories=True,
     ),
     Export(
@@ -87,6 +92,37 @@ _TABLES = (
         several_categories=True,
         root_category="Default-Category",
     ),
+    Export(
+        "PrestaShop",
+        {
+            "id": "ID Product-ID",
+            "category": "Categories-x-y-z Category",
+            "price": _PRESTASHOP_PRICE,
+            "image": "Image-URLs-x-y-z Image",
+        },
+        marks=("ID Product-ID", "Name", "Reference", _PRESTASHOP_PRICE),
+        products=shops.prestashop,
+        several_categories=True,
+    ),
+    Export(
+        "Amazon listings",
+        {"id": "seller-sku", "title": "item-name", "gtin": "barcode"},
+        marks=("item-name", "seller-sku", "product-id-type"),
+        products=shops.amazon,
+        added=("barcode",),
+    ),
+    Export(
+        "Open Food Facts",
+        {
+            "id": "code",
+            "title": "product_name product_name_en generic_name",
+            "category": "categories",
+            "attributes": "quantity",
+        },
+        marks=("code", "product_name product_name_en", "brands", "quantity"),
+        products=shops.open_food_facts,
+        added=("barcode",),
+    ),
     GOOGLE,
 )
 
@@ -95,7 +131,7 @@ def export_of(table: Table) -> Export | None:
     if table.columns is None:
         return None
     present = set(map(key, table.columns))
-    for export in (*_TABLES, HEUREKA, CENEO, YANDEX, SCHEMA_ORG):
+    for export in (*_TABLES, HEUREKA, CENEO, YANDEX, BMECAT, SCHEMA_ORG):
         if table.format.startswith(export.name):
             return export
         if export.marks and all(present.intersection(keys(group)) for group in export.marks):

@@ -3,10 +3,12 @@
 import codecs
 import gzip
 import os
+import re
 import shutil
 import sys
 import tempfile
 import weakref
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +20,10 @@ from offermatch.errors import InputError
 from offermatch.formats import limits
 from offermatch.formats.sources import STANDARD_INPUT, source_name
 
+ZIP = b"PK\x03\x04"
 _CHUNK = 2**21
+_OF_A_WORKBOOK = frozenset({"[Content_Types].xml", "xl/workbook.xml", "xl/workbook.bin", "content.xml"})
+_BESIDE_THE_DATA = re.compile(r"/$|(?:^|/)(?:\.|__MACOSX|readme)|\.(?:jpe?g|png|gif|webp|pdf|dtd|xsd|db)$", re.I)
 # Left to choose among all it knows, chardet takes a few accents for a DOS, Mac or mainframe code page.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso8859-2", "euc-jp"),
@@ -37,8 +42,10 @@ class InputFile:
                 with self.path.open("rb") as stream:
                     self._copy(stream)
             if self.head(2) == b"\x1f\x8b":
-                self._unpack()
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+                self._unpack(gzip.GzipFile(self.path))
+            if self.head(4) == ZIP and zipfile.is_zipfile(self.path):
+                self._unzip()
+        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
             raise InputError(f"{self.name} is cut short or damaged: {error}. Get the whole file again.") from error
         except OSError as error:
             raise InputError(f"{self.name} cannot be read: {error.strerror}. Check the path.") from error
@@ -94,9 +101,23 @@ class InputFile:
                 pass
         return line
 
-    def _unpack(self) -> None:
+    def _unzip(self) -> None:
+        """A workbook is a zip file too, and stays as it is."""
+        with zipfile.ZipFile(self.path) as archive:
+            if not _OF_A_WORKBOOK.isdisjoint(archive.namelist()):
+                return
+            names = [name for name in archive.namelist() if not _BESIDE_THE_DATA.search(name)]
+            if len(names) != 1:
+                listed = f"several files, such as {', '.join(map(repr, names[:5]))}" if names else "no file of records"
+                raise InputError(f"{self.name} holds {listed}. Unpack it, and give the one that you mean.")
+            try:
+                self._unpack(archive.open(names[0]))
+            except (RuntimeError, NotImplementedError) as error:
+                raise InputError(f"{self.name} is encrypted or packed in a rare way. Unpack it first.") from error
+
+    def _unpack(self, stream: IO[bytes] | gzip.GzipFile) -> None:
         packed = self.path.stat().st_size
-        with gzip.open(self.path) as stream, self._scratch() as copy:
+        with stream, self._scratch() as copy:
             while chunk := stream.read(_CHUNK):
                 limits.check_unpacked(self.name, packed, copy.tell() + len(chunk))
                 copy.write(chunk)

@@ -59,7 +59,9 @@ _FIELDS = {
     "cena-promocyjna price regular-price unit-price retail-price selling-price gross-price price-incl-vat price-vat "
     "price-amount price-value list-price preis regulärer-preis verkaufspreis bruttopreis preis-brutto vk vk-preis "
     "prix tarif-régulier prix-ttc prix-de-vente precio precio-normal pvp prezzo prezzo-di-listino preço prijs "
-    "reguliere-prijs verkoopprijs cena cena-brutto cena-s-dph pris hinta ár preț fiyat τιμή цена ціна 価格 价格 가격",
+    "reguliere-prijs verkoopprijs cena cena-brutto cena-s-dph pris hinta ár preț fiyat τιμή "
+    "акционная-цена цена-распродажи базовая-цена обычная-цена звичайна-ціна preço-promocional běžná-cena "
+    "normal-fiyat ordinarie-pris 標準価格 常规售价 цена ціна 価格 价格 가격",
     "currency": "currency currency-code price-currency währung devise moneda moeda valuta waluta měna валюта",
     "description": "description product-description item-description long-description short-description desc "
     "body-html beschreibung produktbeschreibung artikelbeschreibung kurzbeschreibung descriptif descripción "
@@ -72,7 +74,7 @@ SELLER_KEYS = keys("seller seller-name merchant merchant-name competitor retaile
 FAMILY_KEYS = keys("family-id item-group-id parent-id parent-sku parent-asin group-id")
 IMAGE_KEYS = keys(
     "variant-image image image-link image-url image-src main-image base-image images picture picture-url photo imgurl "
-    "thumbnail bild bilder imagen immagine zdjęcie фото"
+    "thumbnail bild bilder imagen immagine zdjęcie фото изображения obrazki imágenes immagini imagens afbeeldingen"
 )
 LINK_KEYS = keys("url link offer-url offer-link product-url product-link deeplink permalink href lien enlace ссылка")
 CONTACT_KEYS = keys(
@@ -84,9 +86,25 @@ CONDITION_KEYS = keys(
 )
 # These have the field only where no column has a usual name for it.
 WEAK_KEYS = {
-    "title": keys("product item article offer produkt artikel produit producto prodotto produto товар"),
+    "title": keys(
+        "product item article offer produkt artikel produit producto prodotto produto товар имя ім'я isim 名前 名称"
+    ),
+    "price": keys("price-gross gross price-net net net-price"),
+    "category": keys("категории категорії categorias kategoriler kategorier"),
     "brand": keys("vendor"),
 }
+
+# These are the id only in a file that has no other, and only if every row has its own.
+SUPPLIERS_ID_KEYS = keys(
+    "supplier-sku supplier-ref supplier-reference supplier-code supplier-item-no supplier-part-no vendor-sku "
+    "vendor-ref stock-code stock-no stock-number stock-ref item-ref product-ref product-no our-ref our-code our-no "
+    "part-code cat-no catalog-no catalog-number catalogue-no catalogue-number order-code bestellnummer bestell-nr "
+    "ref ref-no"
+)
+TOTAL_KEYS = keys(
+    "total totals subtotal grand-total sum summe gesamt gesamtsumme zwischensumme totale totaal sous-total somme suma "
+    "razem celkem summa összesen toplam итого всего разом 合計 合计 小計 小计 总计 합계"
+)
 
 # Names under which a bare number or code still describes the product.
 _DESCRIPTIVE = keys(

@@ -6,7 +6,8 @@ import os
 import secrets
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, TextIO, cast
 
@@ -14,6 +15,7 @@ from offermatch.errors import InputError
 from offermatch.formats.sources import STANDARD_INPUT
 
 STANDARD_OUTPUT = "-"
+_WAITING: ContextVar[list[tuple[Path, str]]] = ContextVar("waiting")
 _TABLE_EXTENSIONS = ("", ".csv", ".txt", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")
 
 
@@ -54,10 +56,27 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str | None
 
 
 @contextmanager
+def together() -> Iterator[None]:
+    """The files that the block writes appear when it ends, and none does if it fails."""
+    waiting: list[tuple[Path, str]] = []
+    before = _WAITING.set(waiting)
+    try:
+        yield
+        for partial, path in waiting:
+            with _explained(path):
+                partial.replace(Path(path).resolve())
+    finally:
+        _WAITING.reset(before)
+        for partial, _ in waiting:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
 def binary_file(path: str) -> Iterator[IO[bytes]]:
     file = Path(path).resolve()
     partial = file.with_name(f".{file.name[:100]}.{secrets.token_hex(4)}.partial")
-    try:
+    with nullcontext() if _WAITING.get(None) is not None else together(), _explained(path):
+        _WAITING.get().append((partial, path))
         with partial.open("wb") as stream:
             if path.casefold().endswith(".gz"):
                 with gzip.GzipFile(file.name, "wb", fileobj=stream, mtime=0) as packed:
@@ -66,11 +85,14 @@ def binary_file(path: str) -> Iterator[IO[bytes]]:
                 yield stream
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
-        partial.replace(file)
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}. Nothing was changed.") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager

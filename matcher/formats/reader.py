@@ -20,6 +20,7 @@ from offermatch.formats.ledger import Ledger
 from offermatch.formats.names import ANSWER, CONDITION_KEYS, FAMILY, FIELD_KEYS, IMAGE, SELLER, key
 from offermatch.formats.parsers.nested import flattened
 from offermatch.formats.sources import ATTRIBUTES, Input, Row, Rows, Source, Table
+from offermatch.formats.suppliers import HEADING, corrected_choices, is_laid_out, without_layout
 from offermatch.formats.tables import open_table
 from offermatch.records import Offer, Product, Record, RowNumber, has_title
 
@@ -29,6 +30,7 @@ Role = Literal["catalog", "offers", "matches"]
 _LOG = logging.getLogger("offermatch")
 _PROMOTED = {name: field for field in ("brand", "gtin", "mpn") for name in FIELD_KEYS[field]}
 _SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+")
+_ROWS_NAMED = 10
 _SHAPES = 1_000  # sets of keys remembered, for records from memory
 _RECORD_COLUMNS = Columns({name: [name] for name in (*FIELD_KEYS, SELLER, FAMILY, IMAGE)})
 
@@ -48,7 +50,8 @@ class Reader(Generic[R]):
         self._choices = checked_choices(source.columns) if isinstance(source, Input) else {}
         self.table = open_table(source, role)
         self.export, self._first_seller = export_of(self.table), ""
-        self._odd: dict[str, tuple[int, str, int]] = {}  # for each oddity: its first row, its value there, how many
+        self._odd: dict[str, tuple[list[int], str, int]] = {}  # for each oddity: its first rows, a value, how many
+        self.has_guessed_id = False
         self.dropped: Counter[tuple[str, str]] = Counter()  # cells, by column and kind
         self._resolved: dict[tuple[str, ...], Columns] = {}
         self.columns = None if self.table.columns is None else self._of_file(self.table.columns)
@@ -58,23 +61,39 @@ class Reader(Generic[R]):
         self._odd.clear()
         self.dropped.clear()
         ids = Ledger() if self.columns or self._role != "offers" else None
-        for position, (number, row) in enumerate(product_rows(self.table), 1):
-            place = self.table.place(number)
-            row, columns = (row, self.columns) if self.columns else self._of_object(row, place)
+        if self.columns and is_laid_out(self.table):
+            rows = without_layout(self.table, self.columns)
+        else:
+            rows = product_rows(self.table)
+        for position, (number, row) in enumerate(rows, 1):
+            row, columns = (row, self.columns) if self.columns else self._of_object(row, self.table.place(number))
             record, product_id = self._record(row, columns, number)
-            if not record.id:
-                if columns.fields.get("id") and (self.columns or self._role == "catalog"):
-                    raise InputError(f"{place}: the id is empty. Fill it in, or number the rows with --column id=")
+            if not record.id and not (columns.fields.get("id") and (self.columns or self._role == "catalog")):
                 record = replace(record, id=RowNumber(position))
-            identity = f"{record.seller}\n{record.id}" if isinstance(record, Offer) else record.id
-            if ids and not ids.add(identity, number):
-                raise InputError(
-                    f"{place}: the id '{record.id}' is already used in {self.table.unit} {ids.get(identity)}. "
-                    "Give each row an id of its own, or number the rows with --column id="
-                )
+            elif ids:
+                record = self._identified(record, number, ids)
             yield Entry(number, row, record, product_id, columns)
         for note in self.notes() if not quiet else ():
             _LOG.warning("%s: %s.", self.table.name, note)
+
+    def _identified(self, record: R, number: int, ids: Ledger) -> R:
+        """An offer can do without an id of its own: it is then known by its text."""
+        identity = f"{record.seller}\n{record.id}" if isinstance(record, Offer) else record.id
+        if record.id and ids.add(identity, number):
+            return record
+        if self._role != "catalog":
+            self._note(
+                f"{'repeated' if record.id else 'empty'} ids, whose offers are known by their text", number, record.id
+            )
+            return replace(record, id=RowNumber(record.id or f"{self.table.unit} {number}"))
+        if not record.id:
+            raise InputError(
+                f"{self.table.place(number)}: the id is empty. Fill it in, or number the rows with --column id="
+            )
+        raise InputError(
+            f"{self.table.place(number)}: the id '{record.id}' is already used in {self.table.unit} "
+            f"{ids.get(identity)}. Give each row an id of its own, or number the rows with --column id="
+        )
 
     def single(self, record: Any) -> R:
         self.dropped.clear()
@@ -85,9 +104,10 @@ class Reader(Generic[R]):
         notes = list(self.table.notes)
         if self.columns and not self.columns.fields.get("id") and self._role != "matches":
             notes.append("there is no id column, so the rows are numbered from 1")
-        for what, (number, value, count) in self._odd.items():
+        for what, ((first, *others), value, count) in self._odd.items():
             example = f": '{value[:40]}'" if value else ""
-            notes.append(f"{what}: {count:,}, first in {self.table.unit} {number}{example}")
+            then = f", then in {', '.join(map(str, others))}" if others else ""
+            notes.append(f"{what}: {count:,}, first in {self.table.unit} {first}{example}{then}")
         for column, kind in self.dropped:
             if kind == "bare numbers or codes":
                 notes.append(f"{kind} in '{column}' are not matched; --column \"attribute={column}\" keeps them")
@@ -105,8 +125,11 @@ class Reader(Generic[R]):
                 "of offers with their true product_id, or record a corrected result with "
                 "`offermatch decisions --import`."
             )
-        names = [*names, *(self.export.added if self.export else ())]
-        return self._required(list(dict.fromkeys(names)), self.table.name, self._choices)
+        names, choices = list(dict.fromkeys([*names, *(self.export.added if self.export else ())])), self._choices
+        usual = resolve(names, self.table.name, choices, self._role == "matches", self.export)
+        corrected = corrected_choices(self.table, usual, choices)
+        self.has_guessed_id = "id" in corrected
+        return self._required(names, self.table.name, {**choices, **corrected})
 
     def _of_object(self, row: Any, place: str) -> tuple[Row, Columns]:
         if isinstance(row, Record) and self._role != "matches":
@@ -152,6 +175,8 @@ class Reader(Generic[R]):
             if field in fields:
                 fields[field] = values.without_html(fields[field])
         fields["gtin"] = fields.get("gtin", "").removeprefix("'")
+        if HEADING in cells and not fields.get("category"):
+            fields["category"] = cells[HEADING]
         if self.export:
             fields["category"] = self.export.category(fields.get("category", ""))
             fields["gtin"] = re.sub(r"(?i)\b(?:ean|upc|gtin|isbn):", "", fields["gtin"])
@@ -214,8 +239,8 @@ class Reader(Generic[R]):
             self._note("titles without a letter or digit", number, record.title)
 
     def _note(self, what: str, number: int, value: str) -> None:
-        first, example, count = self._odd.get(what, (number, value, 0))
-        self._odd[what] = first, example, count + 1
+        numbers, example, count = self._odd.get(what, ([], value, 0))
+        self._odd[what] = [*numbers, number][:_ROWS_NAMED], example, count + 1
 
 
 _unit = lru_cache(10_000)(unit_of)

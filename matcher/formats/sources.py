@@ -48,7 +48,7 @@ class Table:
             self.notes.append(words)
 
 
-# A path, a pandas DataFrame, a datasets.Dataset, or an iterable of mappings, titles or records.
+# A path, a data frame, an Arrow table, a cursor, a datasets.Dataset, or an iterable of mappings, titles or records.
 Source = Input | Table | str | os.PathLike[str] | Iterable[Any]
 
 

@@ -24,6 +24,9 @@ _NOT_A_TAG = re.compile(r"<(?!!--|[^<>]*>)")
 THREE_DECIMALS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")  # or are they thousands?
 _PLAIN_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,3})?")
 _NO_THOUSANDS = re.compile(r"\D*(?:0|[0-9]{4,})([.,])[0-9]{3}\D*")
+_CENTS = re.compile(r"([0-9]{1,3}(?:[.,][0-9])?)(?:p| ?(?:¢|c|cts?|cents?|pence))\.?", re.I)
+_THOUSANDS = re.compile(r"\D{0,4}([0-9]{1,4}(?:[.,][0-9]{1,2})?) ?k(?: ?[$€£]| [a-z]{3})?", re.I)
+_OTHER_SCALE = re.compile(r"[0-9] ?(?:[km¢]|mio|mln|mn|bn|тыс|млн|万|千)(?![^\W\d])", re.I)
 _NOT_ONE_PRICE = re.compile(r"^[-−]\D{0,4}\d|^\D{1,4}[-−]\d|\d[\s.,'’€]*[^\d\s.,'’€]\D*\d")  # -5, 10-20, 2 for $10
 _MONTH = r"(?:jan|ene|f[eé][bv]|m[aä]r|a[pvb]r|ma[iy]|ju[nli]|aug|ao[uû]|ago|sep|o[ck]t|nov|d[eéi][cz])\w{0,7}\.?"
 _WEB_ADDRESS = re.compile(r"""[\s\["]*(https?://(?:(?![,;]\s*http|,\s)[^\s"|<>])+)""", re.I)
@@ -113,7 +116,9 @@ def price(value: Any) -> float | None:
         return None
     if isinstance(value, float | Decimal) or (_PLAIN_NUMBER.fullmatch(cell) and not THREE_DECIMALS.fullmatch(cell)):
         amount = float(cell)
-    elif not _NOT_ONE_PRICE.search(cell):
+    elif found := _CENTS.fullmatch(cell) or _THOUSANDS.fullmatch(cell):
+        amount = round(float(found[1].replace(",", ".")) * (0.01 if found.re is _CENTS else 1_000), 6)
+    elif not _NOT_ONE_PRICE.search(cell) and not _OTHER_SCALE.search(cell):
         from price_parser import Price
 
         mark = _NO_THOUSANDS.fullmatch(cell)

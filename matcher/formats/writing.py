@@ -12,7 +12,9 @@ from typing import Any
 from offermatch.errors import InputError
 from offermatch.formats.names import key
 from offermatch.formats.output import binary_file, extension, output_file
-from offermatch.records import Match
+from offermatch.formats.values import text
+from offermatch.optional import require
+from offermatch.records import Match, Record
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-][0-9]+(?:\.[0-9]+)?")
@@ -29,6 +31,16 @@ MATCH_COLUMNS = (
     "reasons",
     "original_decision",  # tells a person's corrections from the rest, when the file is imported
 )
+RECORD_COLUMNS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "attributes", "currency", "description")
+PRODUCT_COLUMNS = (*RECORD_COLUMNS, "family_id", "image")
+
+
+def match_columns(has_sellers: bool) -> tuple[str, ...]:
+    return (*MATCH_COLUMNS, "seller") if has_sellers else MATCH_COLUMNS
+
+
+def record_row(record: Record, columns: Sequence[str] = RECORD_COLUMNS) -> list[str]:
+    return [price_cell(record.price) if name == "price" else text(getattr(record, name)) for name in columns]
 
 
 def match_row(match: Match) -> tuple[str, ...]:
@@ -102,6 +114,7 @@ def _write_json(path: str, rows: Iterable[dict[str, Any]], as_list: bool) -> Non
 
 
 def _write_parquet(path: str, columns: Sequence[str], numeric: list[bool], rows: Iterator[Sequence[Any]]) -> None:
+    require("Writing Parquet", "pyarrow")
     import pyarrow
     from pyarrow import parquet
 

@@ -78,7 +78,8 @@ void bind_index(py::module_& module) {
              py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
         .def_readwrite("postings_budget", &NgramIndex::postings_budget)
         .def("__len__", &NgramIndex::size)
-        .def("add", &NgramIndex::add)
+        .def("put", &NgramIndex::put)
+        .def("reprice", &NgramIndex::reprice)
         .def("remove", &NgramIndex::remove)
         .def("packed",
              [](const NgramIndex& index, int row) { return py::bytes(index.is_live(row) ? index.packed(row) : ""); })

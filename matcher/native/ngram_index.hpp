@@ -1,5 +1,6 @@
 // Packed records, searchable by TF-IDF over character n-grams and whole words, and by barcode.
-// Most lie in arrays, which may be mapped from files. Those added since lie beside them, under the same weights.
+// Most lie in arrays, which may be mapped from files. Those added or changed since lie beside them, under the same
+// weights.
 #pragma once
 #include <cstdio>
 #include <memory>
@@ -125,20 +126,35 @@ class NgramIndex {
     bool is_live(int row) const { return inverse_norms_.at(row) > 0; }
     void remove(int row) { inverse_norms_.at(row) = 0; }
 
-    void add(std::string_view packed) {
-        uint32_t row = uint32_t(size());
-        added_.push_back({std::string(packed), {}});
-        if (packed.empty()) return inverse_norms_.push_back(0);
+    // In place of what the row had, or as a new row. Its old postings stay, and at worst waste a place in a shortlist.
+    void put(uint32_t row, std::string_view packed) {
+        inverse_norms_.resize(std::max<size_t>(inverse_norms_.size(), row + 1));
+        Changed& changed = change(row) = {std::string(packed), {}};
+        inverse_norms_[row] = 0;
+        if (packed.empty()) return;
         ParsedRecord parsed = unpack(packed);
-        added_.back().second = terms_of(parsed);
-        for (Term term : added_.back().second) added_postings_[term].push_back(row);
-        for (Term term : further_terms(parsed)) added_postings_[term].push_back(row);
-        inverse_norms_.push_back(inverse_norm(added_.back().second));
+        changed.terms = terms_of(parsed), inverse_norms_[row] = inverse_norm(changed.terms);
+        for (auto& terms : {changed.terms, further_terms(parsed)})
+            for (Term term : terms) {
+                if (std::binary_search(postings(term).begin(), postings(term).end(), row)) continue;
+                std::vector<uint32_t>& rows = added_postings_[term];
+                if (auto at = std::lower_bound(rows.begin(), rows.end(), row); at == rows.end() || *at != row)
+                    rows.insert(at, row);
+            }
+    }
+
+    void reprice(uint32_t row, double price, const Text& currency) {
+        ParsedRecord parsed;
+        Unpacker unpacker{packed(row)};
+        Packer packer;
+        parsed.fields(unpacker), parsed.price = price, parsed.currency = currency, parsed.fields(packer);
+        Changed changed{packer.bytes, {terms(row).begin(), terms(row).end()}};
+        change(row) = std::move(changed);
     }
 
     std::string_view packed(size_t row) const {
-        if (row >= base_) return added_.at(row - base_).first;
-        Span<char> bytes = arrays_.packed.part(arrays_.packed_starts, row);
+        if (const Changed* found = changed(row)) return found->packed;
+        Span<char> bytes = row < base_ ? arrays_.packed.part(arrays_.packed_starts, row) : Span<char>();
         return {bytes.first, bytes.size()};
     }
 
@@ -172,7 +188,8 @@ class NgramIndex {
     }
 
     Span<Term> terms(size_t row) const {
-        return row < base_ ? arrays_.terms.part(arrays_.term_starts, row) : Span(added_.at(row - base_).second);
+        if (const Changed* found = changed(row)) return found->terms;
+        return row < base_ ? arrays_.terms.part(arrays_.term_starts, row) : Span<Term>();
     }
 
     TermVector weighted(Span<Term> terms) const {
@@ -217,18 +234,32 @@ class NgramIndex {
 
     bool lists(Term term) const { return postings(term).size() || added_postings(term).size(); }
 
-    // The rows that may have one of these barcodes, in order. Another term can have the same hash.
+    // The rows that have one of these barcodes, in order.
     std::vector<int> holders(const ParsedRecord& parsed) const {
         std::vector<int> rows;
         for (const Text& barcode : parsed.barcodes)
             for (Span<uint32_t> listed : {postings(barcode_term(barcode)), added_postings(barcode_term(barcode))})
                 for (uint32_t row : listed)
-                    if (is_live(int(row)) && is_further(terms(row), barcode_term(barcode))) rows.push_back(int(row));
+                    if (is_live(int(row)) && parsed.shares_barcode(*this->parsed(int(row)))) rows.push_back(int(row));
         make_set(rows);
         return rows;
     }
 
   private:
+    struct Changed {
+        std::string packed;
+        std::vector<Term> terms;
+    };
+
+    const Changed* changed(size_t row) const {
+        return row < is_changed_.size() && is_changed_[row] ? &changed_.at(uint32_t(row)) : nullptr;
+    }
+    Changed& change(uint32_t row) {
+        is_changed_.resize(inverse_norms_.size()), is_changed_.at(row) = true;
+        cache_[row % cache_.size()] = {};
+        return changed_[row];
+    }
+
     // Even rare terms have long lists on a large index. Dedup keeps the fixed budget, or its cost would be quadratic.
     size_t matching_budget() const {
         size_t rows = size();
@@ -278,7 +309,8 @@ class NgramIndex {
     const NgramIndex* products_;
     size_t base_;
     std::vector<float> inverse_norms_;  // 0 for a row that is empty or removed
-    std::vector<std::pair<std::string, std::vector<Term>>> added_;
+    std::unordered_map<uint32_t, Changed> changed_;
+    std::vector<bool> is_changed_;
     std::unordered_map<Term, std::vector<uint32_t>> added_postings_;
     mutable std::vector<std::pair<int, std::shared_ptr<const ParsedRecord>>> cache_;
     mutable std::mutex mutex_;

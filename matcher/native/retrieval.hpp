@@ -123,8 +123,7 @@ inline std::vector<Candidate> candidates(int number, const Query& query, size_t 
         if (!products.is_live(row) || holds(query.excluded, row) ||
             any(found, [&](auto& one) { return one.row == row; }))
             continue;
-        bool has_barcode =
-            std::binary_search(holders.begin(), holders.end(), row) && offer.shares_barcode(*products.parsed(row));
+        bool has_barcode = std::binary_search(holders.begin(), holders.end(), row);
         Candidate one{number, row, products.cosine(terms, row), has_barcode ? count_of(holders) : 0, {}, 0, NAN, NAN};
         if (bridged) one.bridge = bridged->cosine(row);
         one.confirmed.fill(-1);

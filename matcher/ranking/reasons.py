@@ -35,8 +35,8 @@ def reasons(
     conflicts = _distinct(pair.conflicts)
     hard = [one for one in conflicts if one.hard]
     named = [one for number, one in enumerate(hard) if all(one.kind != earlier.kind for earlier in hard[:number])]
-    if not hard and moves["conflict"] < -_NOTABLE:
-        named = conflicts[:1]
+    if not hard:  # two values of a measure say more than two unexplained numbers, whatever the trees made of them
+        named = [one for one in conflicts if moves["conflict"] < -_NOTABLE or one.kind == "measure"][:1]
     differences = [_conflict(one, pair, sides) for one in named]
     for side, name, stated in zip((pair.offer, pair.product), sides, ("offer", "product"), strict=True):
         if unexplained := _unexplained(side, [getattr(one, stated) for one in named]):

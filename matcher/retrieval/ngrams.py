@@ -50,7 +50,7 @@ class NgramIndexes:
     def add_confirmed(self, offer: bytes) -> None:
         if len(self.owners) == len(self.confirmed):
             self.owners = np.pad(self.owners, (0, len(self.owners) + 1), constant_values=NO_OWNER)
-        self.confirmed.add(offer)
+        self.confirmed.put(len(self.confirmed), offer)
 
     def save(self, folder: Path) -> None:
         """As it was built."""

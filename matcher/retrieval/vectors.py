@@ -15,38 +15,55 @@ THOROUGH = 200  # how many nodes a search keeps in view
 QUICK = 24  # enough to find a vector's near copies
 _LARGE = 50_000  # from here on the graph is sparser, and built on all cores at the price of varying from run to run
 _BATCH = 20_000
+_GONE = -1
+_MOST_DEAD = 0.15
 
 
 class VectorIndex:
-    """Each distinct vector is in the graph once, under its first row: copies crowd out links and ruin recall."""
+    """Each distinct vector is one node of the graph: copies crowd out links and ruin recall."""
 
-    def __init__(self, vectors: np.ndarray, leaders: np.ndarray, live: np.ndarray, graph: hnswlib.Index) -> None:
-        self._built, self._added = vectors, vectors[:0].copy()
-        self._leaders, self._live, self._graph = leaders, live, graph
-        self._size = len(vectors)
-        self._copies: dict[int, list[int]] = defaultdict(list)  # the further live rows of a node
-        for row in np.flatnonzero((leaders != np.arange(len(leaders))) & live).tolist():
-            self._copies[int(leaders[row])].append(row)
-        self._nodes = int(np.count_nonzero(np.bincount(leaders[live])))
+    def __init__(self, vectors: np.ndarray, nodes: np.ndarray, graph: hnswlib.Index) -> None:
+        """`vectors` are the nodes'. `nodes` gives each row's, or _GONE."""
+        self._built, self._added, self._graph = vectors, vectors[:0].copy(), graph
+        self._node_of, self._size, self._made = nodes, len(nodes), len(vectors)
+        rows = np.flatnonzero(nodes != _GONE)
+        used, firsts = np.unique(nodes[rows], return_index=True)
+        self._first_row, self._nodes = np.full(len(vectors), _GONE, np.int32), len(used)
+        self._first_row[used] = rows[firsts]
+        self._copies: dict[int, list[int]] = defaultdict(list)  # the further rows of a node
+        for row in np.delete(rows, firsts).tolist():
+            self._copies[int(nodes[row])].append(row)
         graph.set_ef(1)  # each search sets its own beam, by the number of nodes that it asks for
 
     @classmethod
-    def build(cls, vectors: np.ndarray, live: np.ndarray | None = None) -> Self:
-        vectors = vectors.astype(np.float16, copy=False)
-        live = np.ones(len(vectors), dtype=bool) if live is None else live
-        leaders, seen = np.arange(len(vectors)), dict[int, int]()
-        for row in np.flatnonzero(live).tolist():
-            leaders[row] = seen.setdefault(hash(vectors[row].tobytes()), row)
-        nodes = np.fromiter(seen.values(), np.int64)
-        links, beam, threads = (12, 64, cores()) if len(nodes) > _LARGE else (24, 200, 1)
+    def build(cls, vectors: np.ndarray, rows: np.ndarray | None = None) -> Self:
+        """`rows` are the vectors' own, and rise."""
+        vectors, seen = vectors.astype(np.float16, copy=False), dict[int, int]()
+        rows = np.arange(len(vectors)) if rows is None else rows
+        nodes = np.full(rows.max(initial=-1) + 1, _GONE, np.int32)
+        nodes[rows] = [seen.setdefault(hash(vector.tobytes()), len(seen)) for vector in vectors]
+        distinct = vectors if len(seen) == len(vectors) else vectors[np.unique(nodes[rows], return_index=True)[1]]
+        links, beam, threads = (12, 64, cores()) if len(distinct) > _LARGE else (24, 200, 1)
         graph = hnswlib.Index("ip", vectors.shape[1])
-        graph.init_index(max(len(nodes), 1), M=links, ef_construction=beam)
-        for start in range(0, len(nodes), _BATCH):
-            graph.add_items(vectors[nodes[start : start + _BATCH]], nodes[start : start + _BATCH], num_threads=threads)
-        return cls(vectors, leaders, live, graph)
+        graph.init_index(max(len(distinct), 1), M=links, ef_construction=beam)
+        for start in range(0, len(distinct), _BATCH):
+            part = distinct[start : start + _BATCH]
+            graph.add_items(part, np.arange(start, start + len(part)), num_threads=threads)
+        return cls(distinct, nodes, graph)
+
+    def compacted(self) -> Self:
+        """Itself, until more than a few of its nodes have no row any more."""
+        if self._made <= self._nodes * (1 + _MOST_DEAD):
+            return self
+        rows = np.flatnonzero(self._node_of[: self._size] != _GONE)
+        return self.build(self._of_nodes(self._node_of[rows]), rows)
 
     def __len__(self) -> int:
         return self._size
+
+    @property
+    def distinct(self) -> int:
+        return self._nodes
 
     @property
     def matching_beam(self) -> int:
@@ -54,62 +71,73 @@ class VectorIndex:
         return min(max(math.isqrt(self._nodes) // 7, 16), THOROUGH)
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
-        is_added = rows >= len(self._built)
-        found = self._built[np.where(is_added, 0, rows)]
-        found[is_added] = self._added[rows[is_added] - len(self._built)]
-        return found.astype(np.float32)
+        """The rows must be in the index."""
+        return self._of_nodes(self._node_of[rows]).astype(np.float32)
+
+    def _of_nodes(self, nodes: np.ndarray) -> np.ndarray:
+        found, is_added = np.empty((len(nodes), self._built.shape[1]), np.float16), nodes >= len(self._built)
+        found[~is_added], found[is_added] = (
+            self._built[nodes[~is_added]],
+            self._added[nodes[is_added] - len(self._built)],
+        )
+        return found
 
     def search(self, queries: np.ndarray, count: int, beam: int = THOROUGH) -> list[list[int]]:
         """For each query up to `count` rows, nearest first."""
+        found = self._nearest_nodes(queries, count, beam)
+        return [list(islice((row for node in nodes for row in self._rows(node, count)), count)) for nodes in found]
+
+    def _nearest_nodes(self, queries: np.ndarray, count: int, beam: int) -> list[list[int]]:
         reachable = min(max(count, beam), self._nodes)
         if not reachable or not len(queries):
             return [[] for _ in queries]
         try:
-            found = self._graph.knn_query(queries, reachable, num_threads=1)[0][:, :count].tolist()
+            return list(self._graph.knn_query(queries, reachable, num_threads=1)[0][:, :count].tolist())
         except RuntimeError:  # the graph reaches fewer nodes than it holds
-            nodes = np.unique(self._leaders[: self._size][self._live[: self._size]])
-            distinct = self.vectors(nodes)
-            found = [nodes[np.argsort(-distinct @ query, kind="stable")[:count]].tolist() for query in queries]
-        return [list(islice((row for node in nodes for row in self._rows(node, count)), count)) for nodes in found]
+            nodes = np.flatnonzero(self._first_row[: self._made] != _GONE)
+            distinct = self._of_nodes(nodes).astype(np.float32)
+            return [nodes[np.argsort(-distinct @ query, kind="stable")[:count]].tolist() for query in queries]
 
     def _rows(self, node: int, most: int) -> list[int]:
-        copies = self._copies[node][:most] if node in self._copies else []
-        return [node, *copies] if self._live[node] else copies
+        return [int(self._first_row[node]), *(self._copies[node][:most] if node in self._copies else ())]
 
-    def add(self, vector: np.ndarray) -> None:
-        vector, row = vector.astype(np.float16), self._size
-        if row == len(self._leaders):
-            room = len(self._added) + row // 16 + 16
-            self._added = np.pad(self._added, ((0, room), (0, 0)))
-            self._leaders, self._live = np.pad(self._leaders, (0, room)), np.pad(self._live, (0, room))
-        nearest = np.array(self.search(vector[None].astype(np.float32), 4, QUICK)[0], dtype=np.int64)
-        twins = nearest[(self.vectors(nearest) == vector).all(1)]
-        self._added[row - len(self._built)], self._leaders[row], self._live[row] = vector, row, True
-        self._size += 1
-        if len(twins):
-            self._leaders[row] = self._leaders[twins[0]]
-            self._copies[int(self._leaders[row])].append(row)
+    def put(self, row: int, vector: np.ndarray) -> None:
+        """In place of what the row had, or as a new row."""
+        vector, self._node_of = vector.astype(np.float16), _with_room(self._node_of, row)
+        self._size = max(self._size, row + 1)
+        nearest = np.array(self._nearest_nodes(vector[None].astype(np.float32), 4, QUICK)[0], dtype=np.int64)
+        twins = nearest[(self._of_nodes(nearest) == vector).all(1)].tolist()
+        if self._node_of[row] in twins:
             return
+        self.remove(row)
+        self._node_of[row] = node = twins[0] if twins else self._made
+        if twins:
+            self._copies[node].append(row)
+            return
+        self._added = _with_room(self._added, node - len(self._built))
+        self._first_row = _with_room(self._first_row, node)
+        self._added[node - len(self._built)], self._first_row[node] = vector, row
         if self._graph.element_count == self._graph.max_elements:
             self._graph.resize_index(self._graph.max_elements * 17 // 16 + 16)
-        self._graph.add_items(vector[None], [row], num_threads=1)
-        self._nodes += 1
+        self._graph.add_items(vector[None], [node], num_threads=1)
+        self._nodes, self._made = self._nodes + 1, self._made + 1
 
     def remove(self, row: int) -> None:
-        if not self._live[row]:
+        if row >= self._size or (node := int(self._node_of[row])) == _GONE:
             return
-        self._live[row], node = False, int(self._leaders[row])
-        if node != row:
+        self._node_of[row] = _GONE
+        if self._first_row[node] != row:
             self._copies[node].remove(row)
-        if not self._rows(node, 1):
+        elif self._copies.get(node):
+            self._first_row[node] = self._copies[node].pop(0)
+        else:
             self._graph.mark_deleted(node)
-            self._nodes -= 1
+            self._first_row[node], self._nodes = _GONE, self._nodes - 1
 
     def save(self, folder: Path) -> None:
-        added = self._added[: self._size - len(self._built)]
+        added = self._added[: self._made - len(self._built)]
         np.save(folder / "vectors.npy", np.concatenate([self._built, added]) if len(added) else self._built)
-        np.save(folder / "leaders.npy", self._leaders[: self._size])
-        np.save(folder / "live.npy", self._live[: self._size])
+        np.save(folder / "nodes.npy", self._node_of[: self._size])
         graph = folder / "graph.hnsw"
         self._graph.save_index(str(graph))
         if not graph.exists() or graph.stat().st_size != self._graph.index_file_size():  # hnswlib reports no error
@@ -120,4 +148,10 @@ class VectorIndex:
         vectors = np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
         graph = hnswlib.Index("ip", vectors.shape[1])
         graph.load_index(str(folder / "graph.hnsw"))
-        return cls(vectors, np.load(folder / "leaders.npy"), np.load(folder / "live.npy"), graph)
+        return cls(vectors, np.load(folder / "nodes.npy"), graph)
+
+
+def _with_room(array: np.ndarray, place: int) -> np.ndarray:
+    if place < len(array):
+        return array
+    return np.concatenate([array, np.full((place * 17 // 16 + 16 - len(array), *array.shape[1:]), _GONE, array.dtype)])

@@ -99,7 +99,8 @@ class Board:
             if not self._version or not database.has_passed(self._version) or changes_since(sql, self._version, "feed"):
                 return None
             offers = labels.offers_of(sql, changes_since(sql, self._version, "decision")).values()
-            changed = products.at_rows(sql, changes_since(sql, self._version, "product")).values()
+            removed, reworded, _ = products.changed_since(sql, self._version)
+            changed = products.at_rows(sql, removed + reworded).values()
         keys, ids = list(map(labels.text_key, offers)), [hash(offer.id) for offer in offers if offer.id]
         is_labelled = np.isin(rows["id"], ids) | np.isin(rows["text"], keys) | np.isin(rows["title"], keys)
         is_about = np.isin(rows["candidate"], [hash(one.id) for one in changed]) | (rows["is_persons"] & bool(changed))

@@ -11,9 +11,10 @@ from offermatch.formats.columns import ATTRIBUTE, IGNORE, Choices, Columns, chec
 from offermatch.formats.exports import export_of
 from offermatch.formats.files import InputFile
 from offermatch.formats.names import FIELD_KEYS, SELLER
-from offermatch.formats.parsers.workbook import SheetError, sheet_names
+from offermatch.formats.parsers.workbook import SheetError, is_workbook, sheet_names
 from offermatch.formats.reader import Reader, product_rows
 from offermatch.formats.sources import ATTRIBUTES, Input, Row, Table
+from offermatch.formats.suppliers import corrected_choices
 from offermatch.formats.tables import open_file
 from offermatch.formats.values import as_written
 from offermatch.records import Offer
@@ -54,12 +55,12 @@ def preview(path: Path, name: str, reading: Reading) -> View:
     view: View = {"sheets": [], "columns": [], "rows": [], "notes": [], "roles": ROLES, "error": ""}
     try:
         file = InputFile(path, reading.encoding, name)
-        view["sheets"] = sheet_names(file) if file.head(2) == b"PK" else []
+        view["sheets"] = sheet_names(file) if is_workbook(file) else []
         source = opened(path, name, reading)
         table = source.source
         assert isinstance(table, Table)
         view |= {part: getattr(table, part) for part in ("format", "sheet", "header_row", "encoding")}
-        names, columns = _names(table), _resolved(table, checked_choices(source.columns))
+        names, columns = _names(table), _resolved(table, _corrected(table, checked_choices(source.columns)))
         view["columns"] = [{"name": name, "role": _role(name, columns)} for name in names]
         rows = _first_rows(table, _SHOWN)
         view["rows"] = [[as_written(row.get(name))[:_LONGEST_CELL] for name in names] for row in rows]
@@ -74,7 +75,7 @@ def preview(path: Path, name: str, reading: Reading) -> View:
 def _likeliest_title(table: Table, choices: Choices) -> str | None:
     """None where the title is recognised. Otherwise the wordiest column that no other field has."""
     try:
-        if _resolved(table, choices).fields.get("title"):
+        if _resolved(table, _corrected(table, choices)).fields.get("title"):
             return None
     except InputError:  # several could be it
         pass
@@ -95,6 +96,10 @@ def _names(table: Table) -> list[str]:
 
 def _resolved(table: Table, choices: Choices) -> Columns:
     return resolve(_names(table), table.name, choices, False, export_of(table))
+
+
+def _corrected(table: Table, choices: Choices) -> Choices:
+    return {**choices, **corrected_choices(table, _resolved(table, choices), choices)}
 
 
 def _first_rows(table: Table, count: int) -> list[Row]:

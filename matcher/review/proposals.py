@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from offermatch.feeds.proposals import propose
-from offermatch.formats.reading import read_additions
+from offermatch.formats.reading import read_products
 from offermatch.review.cards import View, choice_view, record_view
 from offermatch.review.desk import Conflict, answered_before
 from offermatch.store.model import Model
@@ -38,7 +38,7 @@ class ProposalQueue:
         cards = []
         for subject in subjects:
             row = self._proposals[subject]
-            [(product, _)] = read_additions([row])
+            [product] = read_products([row])
             first, *others = row["offers_titles"].split(" | ")
             offer = replace(product, id="", title=first, attributes={}, description="\n".join(others))
             counts = [("Offers", row["offers"]), ("Sellers", row["sellers"])]

@@ -5,11 +5,11 @@ import threading
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from offermatch.background import Background
 from offermatch.errors import InputError
 from offermatch.feeds.job import FeedJob
 from offermatch.formats.reader import Reader
 from offermatch.records import Offer
-from offermatch.review.background import Background
 from offermatch.review.cards import View
 from offermatch.review.preview import Reading, opened
 from offermatch.store.model import Model
@@ -20,15 +20,18 @@ _PATIENCE = 5  # seconds, for a parser that cannot be interrupted
 
 
 class Upload:
-    def __init__(self, model: Model, file: Path, name: str) -> None:
-        self.id, self.name, self.file, self._model = secrets.token_hex(8), name, file, model
+    def __init__(self, file: Path, name: str) -> None:
+        self.id, self.name, self.file = secrets.token_hex(8), name, file
         self.work: Background[View] = Background()
         self._read = self._matched = 0
         self._is_read, self._closed = False, threading.Event()
 
-    def start(self, reading: Reading, seller: str, precision: float, replacing: Mapping[str, str]) -> None:
+    def start(
+        self, model: Model, reading: Reading, seller: str, precision: float, replacing: Mapping[str, str]
+    ) -> None:
         """`replacing` gives the sellers whose feeds the person agreed to replace, with the times of those feeds."""
         if not self.work.is_running and self.view()["stage"] != "stored":
+            self._model = model
             self.work.result, self._read, self._matched, self._is_read = None, 0, 0, False
             self.work.start(lambda: self._stored(reading, seller, precision, replacing))
 

@@ -1,7 +1,7 @@
 """The application: its routes, and what every request passes through on the way."""
 
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -9,8 +9,9 @@ from fastapi import APIRouter, FastAPI, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.types import ASGIApp
 
-from offermatch.engine import Matcher, model_of
+from offermatch.engine import Matcher
 from offermatch.errors import ModelError
 from offermatch.review.uploads import Uploads
 from offermatch.service import api, feeds, limits
@@ -19,6 +20,7 @@ from offermatch.service.files import UPLOADS, file_routes, upload_routes
 from offermatch.service.guard import Guard
 from offermatch.service.metrics import Metrics, Timing
 from offermatch.service.refusals import handle_errors
+from offermatch.service.reloading import Reloading
 from offermatch.service.review import Workroom, review_routes
 
 _STATIC = Path(__file__).with_name("static")
@@ -30,8 +32,20 @@ _ABOUT = (
 )
 
 
-def create_app(matcher: Matcher, token: str | None, stopping: threading.Event, pictures: bool = False) -> FastAPI:
-    metrics, uploads, room = Metrics(), Uploads(), Workroom(matcher)
+def create_app(matcher: Matcher, token: str | None, stopping: threading.Event, pictures: bool = False) -> ASGIApp:
+    metrics, uploads = Metrics(), Uploads()
+    reloading: Reloading = Reloading(
+        matcher, lambda current: _routes(current, metrics, uploads, pictures, lambda: reloading.is_stranded), UPLOADS
+    )
+    return Timing(Guard(BodyLimits(reloading, UPLOADS, stopping), token, pictures), metrics)
+
+
+def _routes(
+    matcher: Matcher, metrics: Metrics, uploads: Uploads, pictures: bool, is_stranded: Callable[[], bool]
+) -> FastAPI:
+    """Of one model. The metrics and the uploads outlive it."""
+    room = Workroom(matcher)
+    metrics.model = room.model
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -53,7 +67,7 @@ def create_app(matcher: Matcher, token: str | None, stopping: threading.Event, p
     app.include_router(api.decision_routes(matcher))
     app.include_router(feeds.feed_routes(matcher))
     app.include_router(feeds.audit_routes(matcher))
-    app.include_router(_operating_routes(matcher, metrics))
+    app.include_router(_operating_routes(metrics, is_stranded))
     app.include_router(review_routes(room))
     app.include_router(upload_routes(room, uploads))
     app.include_router(file_routes(room, uploads, pictures))
@@ -62,26 +76,22 @@ def create_app(matcher: Matcher, token: str | None, stopping: threading.Event, p
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=_STATIC))
     handle_errors(app)
-    # By keyword, because older versions of Starlette pass the application by keyword too.
-    app.add_middleware(BodyLimits, upload_path=UPLOADS, stopping=stopping)
-    app.add_middleware(Guard, token=token, pictures=pictures)
-    app.add_middleware(Timing, metrics=metrics)  # the last is the outermost
     return app
 
 
-def _operating_routes(matcher: Matcher, metrics: Metrics) -> APIRouter:
+def _operating_routes(metrics: Metrics, is_stranded: Callable[[], bool]) -> APIRouter:
     router = APIRouter(tags=["Operations"])
 
     @router.get("/health", summary="Whether the service can do its work")
     def health() -> dict[str, str]:
-        """It needs no token. The status is 503 once the model directory was moved or replaced."""
-        if model_of(matcher).catalog.store.database.is_replaced():
-            raise ModelError("The model directory was moved or replaced. Start the service again.")
+        """It needs no token. The status is 503 if the model directory has gone, or holds no usable model."""
+        if is_stranded():
+            raise ModelError("The model directory was moved or replaced, and no usable model is there. Put one back.")
         return {"status": "ok"}
 
     @router.get("/metrics", summary="Figures for Prometheus", response_class=PlainTextResponse)
-    async def prometheus_metrics() -> Response:
-        """The latency of each route, and the count and share of each decision."""
+    def prometheus_metrics() -> Response:
+        """Of the routes, the answers, the catalog, the model and the feeds."""
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     return router

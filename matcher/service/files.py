@@ -48,7 +48,7 @@ def upload_routes(room: Workroom, uploads: Uploads) -> APIRouter:
 
     @router.post("/uploads", status_code=201)
     async def receive_upload(request: Request, name: Annotated[str, Query(max_length=255)] = "") -> View:
-        upload = Upload(room.model, await _saved_body(request), text(name) or "offers")
+        upload = Upload(await _saved_body(request), text(name) or "offers")
         await run_in_threadpool(uploads.add, upload)
         return upload.view()
 
@@ -68,7 +68,7 @@ def upload_routes(room: Workroom, uploads: Uploads) -> APIRouter:
 
     @router.post("/uploads/{upload_id}/start")
     def start_upload(upload_id: str, asked: UploadRequest) -> View:
-        found(upload_id).start(asked.reading, text(asked.seller), asked.precision, asked.replacing)
+        found(upload_id).start(room.model, asked.reading, text(asked.seller), asked.precision, asked.replacing)
         return show_upload(upload_id)
 
     @router.delete("/uploads/{upload_id}", status_code=204)

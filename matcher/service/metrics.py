@@ -1,9 +1,10 @@
-"""Figures for Prometheus: the latency of each route, and the share of each decision."""
+"""Figures for Prometheus: of the routes, of the answers, and of the model and its feeds, so that drift shows."""
 
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
@@ -12,15 +13,19 @@ from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from offermatch.records import Decision, Match
+from offermatch.store.model import Model
 
+_PROBABILITIES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
 class Metrics(Collector):
-    """Used from the event loop alone, so the counts need no lock."""
+    """Only the event loop counts, so the counts need no lock."""
+
+    model: Model
 
     def __init__(self) -> None:
-        self._decisions: Counter[str] = Counter()
+        self._decisions: Counter[str] = Counter(dict.fromkeys(get_args(Decision), 0))
         self.registry = CollectorRegistry()
         self.registry.register(self)
         ProcessCollector(registry=self.registry)
@@ -28,9 +33,14 @@ class Metrics(Collector):
         self.latency = Histogram(
             "offermatch_request_duration_seconds", "Time to answer", labels, registry=self.registry, buckets=_BUCKETS
         )
+        self._probabilities = Histogram(
+            "offermatch_probability", "Of the best candidates under /v1", registry=self.registry, buckets=_PROBABILITIES
+        )
 
     def count(self, matches: Iterable[Match]) -> None:
-        self._decisions.update(match.decision for match in matches)
+        for match in matches:
+            self._decisions[match.decision] += 1
+            self._probabilities.observe(match.probability)
 
     def collect(self) -> Iterator[Metric]:
         counts = CounterMetricFamily("offermatch_offers", "Offers answered under /v1", labels=["decision"])
@@ -39,6 +49,13 @@ class Metrics(Collector):
             counts.add_metric([decision], self._decisions[decision])
             shares.add_metric([decision], self._decisions[decision] / max(self._decisions.total(), 1))
         yield from (counts, shares)
+        store, trained = self.model.catalog.store, datetime.fromisoformat(self.model.training["trained_at"])
+        yield GaugeMetricFamily("offermatch_products", "In the catalog", store.product_count())
+        yield GaugeMetricFamily("offermatch_model_age_seconds", "Since its training", time.time() - trained.timestamp())
+        absent = GaugeMetricFamily("offermatch_absent_share", "Estimated, in each stored feed", labels=["seller"])
+        for feed in store.feeds.all():
+            absent.add_metric([feed.seller], feed.absent_share)
+        yield absent
 
 
 @dataclass

@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from pydantic import AfterValidator, BaseModel, Field
 
+from offermatch.background import Background
 from offermatch.engine import Matcher, model_of
 from offermatch.feeds.audit import draw_sample
 from offermatch.feeds.stored import stored_feeds
 from offermatch.formats.values import text
 from offermatch.records import Decision
 from offermatch.review.audit import AuditQueue
-from offermatch.review.background import Background
 from offermatch.review.board import Board, Filter
 from offermatch.review.cards import View
 from offermatch.review.desk import Action, Desk, Queue

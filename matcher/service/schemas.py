@@ -1,13 +1,13 @@
 """The JSON of /v1. Unknown fields are refused, so that a misspelt one is never silently ignored."""
 
+from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from offermatch.ranking.decisions import CANDIDATES_SHOWN
-from offermatch.records import Decision, LabelKind
+from offermatch.records import Change, Decision, LabelKind
 from offermatch.service import limits
-from offermatch.store.feeds import Change
 from offermatch.thresholds import DEFAULT_PRECISION
 
 Id = Annotated[str, Field(max_length=limits.ID_CHARACTERS)]
@@ -16,6 +16,18 @@ Text = Annotated[str, Field(max_length=limits.FIELD_CHARACTERS)]
 
 class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_few_faults(cls, given: Any) -> Any:
+        """Pydantic describes every fault, which for a body full of them takes a hundred times its size."""
+        if not isinstance(given, dict):
+            return given
+        kept = dict(islice(given.items(), len(cls.model_fields) + 1))  # of so many, at least one is unknown
+        kept |= {name: given[name] for name in cls.model_fields if name in given}
+        if isinstance(attributes := kept.get("attributes"), dict):
+            kept["attributes"] = dict(islice(attributes.items(), limits.ATTRIBUTES + 1))
+        return kept
 
 
 class RecordInput(_Request):
@@ -56,7 +68,7 @@ class MatchRequest(_Settings):
 
 
 class BatchRequest(_Settings):
-    offers: list[OfferInput] = Field(max_length=limits.BATCH_OFFERS)
+    offers: list[OfferInput] = Field(max_length=limits.BATCH_OFFERS, fail_fast=True)
 
 
 class DecisionRequest(_Request):
@@ -68,7 +80,7 @@ class DecisionRequest(_Request):
 
 
 class FeedRequest(_Request):
-    offers: list[OfferInput]
+    offers: list[OfferInput] = Field(fail_fast=True)
     seller: Text | None = Field(None, description="Whose offers these are, unless each names its own")
     precision: float = Field(DEFAULT_PRECISION, gt=0, le=1, description="The share of 'match' decisions to be right")
 
@@ -86,7 +98,7 @@ class AuditAnswer(_Request):
 
 
 class AuditAnswers(_Request):
-    answers: list[AuditAnswer]
+    answers: list[AuditAnswer] = Field(fail_fast=True)
 
 
 class _Response(BaseModel):

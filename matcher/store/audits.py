@@ -7,7 +7,7 @@ from typing import NamedTuple
 from offermatch.errors import InputError
 from offermatch.records import Offer, RowNumber
 from offermatch.store import labels
-from offermatch.store.database import Database, log_changes, record_fields, record_values
+from offermatch.store.database import Database, log_change, record_fields, record_values
 
 
 class Question(NamedTuple):
@@ -48,7 +48,7 @@ class AuditTable:
                 stored = json.dumps([isinstance(offer.id, RowNumber), *record_values(offer)])
                 values = sample, model, offer.seller, offer.id, candidate_id, stored, estimate, matches
                 sql.execute("INSERT INTO audits VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)", values)
-            log_changes(sql, "review", [0])
+            log_change(sql, "review")
 
     def answer(self, replies: Sequence[Reply], reviewer: str = "") -> int:
         """Each reply also becomes a label. Returns the sample that they answer: the one that asked most of them."""

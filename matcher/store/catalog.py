@@ -2,17 +2,20 @@
 
 import logging
 import threading
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
+from offermatch.background import Background
 from offermatch.encoding.encoder import Encoder
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.glossary import Glossary
 from offermatch.facts.parsing import parse
 from offermatch.locks import SharedLock
+from offermatch.parallel import batched
 from offermatch.records import Offer, Product, text_of
 from offermatch.retrieval.ngrams import NO_OWNER, packed
 from offermatch.store import labels, products
@@ -27,6 +30,8 @@ _REMEMBERED = 30_000  # products
 # Changes lie beside the built indexes until there are this many, or one for every 20 rows. Rebuilding then costs a
 # constant a change. Every start replays them, so a start rebuilds sooner.
 _FEWEST_FOLDED, _MOST_REPLAYED = 100, 2_000
+_AT_ONCE = 64  # products that are changed while matches wait
+_PATIENCE = 1.0  # seconds
 
 
 class Catalog:
@@ -35,11 +40,11 @@ class Catalog:
         self.store, self._database, self._encoder, self.glossary = store, database, encoder, glossary
         self._lock, self._updating = SharedLock(), threading.RLock()
         self._remembered: dict[int, Product] = {}
+        self._updater: Background[None] | None = None
         saved = indexes or Indexes.load(self._folder, database, encoder)
         if saved is None:
             _LOG.warning("%s: the indexes are missing, stale or damaged, and are built again.", self._folder.parent)
-        self._indexes = saved or Indexes.build(database, encoder, glossary)
-        self._built = self._indexes.version
+        self._indexes, self._unfolded = saved or Indexes.build(database, encoder, glossary), 0
         if saved is None:
             self._keep()
         self.update(_MOST_REPLAYED)
@@ -48,64 +53,89 @@ class Catalog:
     def _folder(self) -> Path:
         return self._database.file.with_name(INDEXES)
 
+    def update_in_background(self) -> None:
+        """From now on, matches wait only briefly for another process's changes, and then go on without the rest."""
+        self._updater = self._updater or Background()
+
     @contextmanager
     def indexes(self) -> Iterator[Indexes]:
         """With every change so far, and none while the block runs."""
-        if self._database.version() != self._indexes.version:
-            self.update()
+        for _ in range(2):  # an update that was under way may have begun before the last change
+            if self._database.version() == self._indexes.version:
+                break
+            if self._updater:
+                self._updater.start(self.update)
+                self._updater.wait(self._updater.started + _PATIENCE - time.monotonic())
+            else:
+                self.update()
         with self._lock.shared():
             yield self._indexes
 
     def update(self, most_unfolded: float = np.inf) -> None:
         with self._updating:
             if not self._database.has_passed(self._indexes.version):  # a backup was copied over the database
-                self._start_again()
+                self._take(Indexes.build(self._database, self._encoder, self.glossary))
+                self._keep()
             if self._database.version() != self._indexes.version:
                 self._replay()
-            limit = min(max(_FEWEST_FOLDED, len(self._indexes.vectors) / 20), most_unfolded)
-            if self._indexes.version.number - self._built.number > limit:
-                self._fold()
+            if self._unfolded > min(max(_FEWEST_FOLDED, self._indexes.vectors.distinct / 20), most_unfolded):
+                self._take(self._indexes.folded())
                 self._keep()
 
-    def _start_again(self) -> None:
-        indexes = Indexes.build(self._database, self._encoder, self.glossary)
+    def _take(self, indexes: Indexes) -> None:
         with self._lock.exclusive():
-            self._indexes, self._built, self._remembered = indexes, indexes.version, {}
-        self._keep()
+            self._indexes, self._unfolded, self._remembered = indexes, 0, {}
 
     def _replay(self) -> None:
-        indexes = self._indexes
-        ngrams, vectors, meanings = indexes.ngrams, indexes.vectors, indexes.meanings
+        """In small steps, between which matches can run. Each is safe to repeat."""
+        indexes, ngrams = self._indexes, self._indexes.ngrams
         with self._database.reading() as sql:
-            version, changed = self._database.version(), changes_since(sql, indexes.version, "product")
-            added = [product for product, _ in products.from_row(sql, len(vectors))]
-            removed, decided = products.removed_among(sql, changed), labels.after(sql, len(ngrams.confirmed))
-            owners = labels.owners(sql, changes_since(sql, indexes.version, "decision"), changed)
-        encoded, records = self._encoder.encode_products(added, ()), packed(added, self.glossary)
+            version = self._database.version()
+            removed, reworded, prices = products.changed_since(sql, indexes.version)
+            decided = labels.after(sql, len(ngrams.confirmed))
+            labelled = changes_since(sql, indexes.version, "decision")
+            owners = labels.owners(sql, labelled, removed + reworded)
+            self._unfolded += len(removed) + len(reworded) + len(prices) + len(labelled)
+            if changes_since(sql, indexes.version, "sync"):  # it may have forgotten rows that these indexes still have
+                removed = np.setdiff1d(np.arange(len(ngrams.products)), products.live_rows(sql)).tolist()
         offers = packed((one.offer if one.kind == "confirm" else None for one in decided), self.glossary)
-        first, meant = len(vectors), meanings.encoder.encode(added) if meanings else encoded[:0]
         with self._lock.exclusive():
-            for row, (vector, record) in enumerate(zip(encoded, records, strict=True), first):
-                if row == len(ngrams.products):  # an interrupted replay may have come this far
-                    ngrams.products.add(record)
-                if meanings and row == len(meanings.products):
-                    meanings.products.add(meant[row - first])
-                vectors.add(vector)
             for row in removed:
-                ngrams.products.remove(row)
-                vectors.remove(row)
-                if meanings:
-                    meanings.products.remove(row)
+                indexes.remove(row)
+        for batch in batched(prices, 50 * _AT_ONCE):
+            with self._lock.exclusive():
+                for row, price, currency in batch:
+                    ngrams.products.reprice(row, price or 0.0, currency.casefold())
+                self._forget(row for row, *_ in batch)
+        for rows in batched(reworded, _AT_ONCE):
+            self._put(rows)
+        with self._lock.exclusive():
             for offer in offers:
                 ngrams.add_confirmed(offer)
             for number, owner in owners.items():
                 ngrams.owners[number - 1] = NO_OWNER if owner is None else owner
             indexes.version = version
 
-    def _fold(self) -> None:
-        ngrams = self._indexes.ngrams.rebuilt()
+    def _put(self, rows: list[int]) -> None:
+        with self._database.reading() as sql:
+            found = products.at_rows(sql, rows)
+        indexes, meanings, listed = self._indexes, self._indexes.meanings, list(found.values())
+        vectors, records = self._encoder.encode_products(listed, ()), packed(listed, self.glossary)
+        meant = meanings.encoder.encode(listed) if meanings else vectors
         with self._lock.exclusive():
-            self._indexes.ngrams, self._built = ngrams, self._indexes.version
+            for row, vector, record, meaning in zip(found, vectors, records, meant, strict=True):
+                indexes.vectors.put(row, vector)
+                if meanings:
+                    meanings.products.put(row, meaning)
+                indexes.ngrams.products.put(row, record)
+            self._forget(found)
+
+    def _forget(self, rows: Iterable[int]) -> None:
+        """In a new mapping, since another thread may be about to add what it read before the change."""
+        remembered = self._remembered.copy()
+        for row in rows:
+            remembered.pop(row, None)
+        self._remembered = remembered
 
     def _keep(self) -> None:
         if not self._database.is_replaced():
@@ -117,8 +147,8 @@ class Catalog:
         """For a copy: indexes that can be saved, and a database that this process leaves alone meanwhile."""
         with self._updating:
             self.update()
-            if self._built != self._indexes.version:
-                self._fold()
+            if self._unfolded:
+                self._take(self._indexes.folded())
             with self._database.reading():
                 yield self._indexes
 
@@ -132,8 +162,9 @@ class Catalog:
         return {row: remembered[row] for row in rows}
 
     def product(self, product_id: str) -> Product | None:
-        row = self.row_of(product_id)
-        return None if row is None else self.at_rows([row])[row]
+        with self._database.reading() as sql:
+            row = products.row_of(sql, product_id)
+            return None if row is None else products.at_rows(sql, [row])[row]
 
     def row_of(self, product_id: str) -> int | None:
         with self._database.reading() as sql:
@@ -152,8 +183,7 @@ class Catalog:
         with self.indexes() as indexes, self._database.reading() as sql:
             named = products.rows_in_any_case(sql, words)
             holders = indexes.ngrams.products.holders(parse(Offer(title="", gtin=words)).packed)
-        found = list(self.at_rows(named).values())
-        found += [one for one in self.at_rows(holders).values() if barcodes & parse_barcodes(one.gtin)]
+        found = list(self.at_rows(named + holders).values())
         # A long number's neighbours by n-grams have nothing to do with it.
         found += [one for one in self._nearest(words, count) if not (barcodes or is_number) or words in text_of(one)]
         return list(dict.fromkeys(found))[:count]

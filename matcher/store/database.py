@@ -23,7 +23,7 @@ _OLDEST_SQLITE = (3, 35)  # for RETURNING
 _PATIENCE = 30  # seconds, for another process's write
 _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
-Subject = Literal["product", "decision", "feed", "review"]
+Subject = Literal["product", "sync", "decision", "feed", "review"]
 
 
 class Version(NamedTuple):
@@ -148,6 +148,12 @@ class Database:
 def log_changes(sql: sqlite3.Connection, subject: Subject, rows: Iterable[int]) -> None:
     token = secrets.token_hex(6)
     sql.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?)", ((subject, row, token) for row in rows))
+
+
+def log_change(sql: sqlite3.Connection, subject: Subject) -> int:
+    """One entry for a change of any size. Returns its number."""
+    log_changes(sql, subject, [0])
+    return int(sql.execute("SELECT max(number) FROM changes").fetchone()[0])
 
 
 def changes_since(sql: sqlite3.Connection, version: Version, subject: Subject) -> list[int]:

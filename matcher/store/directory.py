@@ -1,12 +1,13 @@
 """A model directory is complete or absent: written aside and moved into place, and checked when it is opened."""
 
+import fcntl
 import glob
 import hashlib
 import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -23,7 +24,7 @@ _FORMAT = "offermatch model"
 _LIVE = (DATABASE, f"{DATABASE}-journal", INDEXES)  # these change, and are checked by their own means
 
 
-def check_destination(path: Path, successor: Database | None = None) -> None:
+def check_destination(path: Path, successor: Database | None = None, is_heir: bool = False) -> None:
     """Only an empty folder is ever replaced, or a model whose labels and feeds, if it has any, `successor` has too."""
     path = path.resolve()
     _put_back(path)
@@ -32,7 +33,7 @@ def check_destination(path: Path, successor: Database | None = None) -> None:
     parent = next(folder for folder in path.parents if folder.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise ModelError(f"{path} cannot be written: {parent} is not a writable folder. Choose another path.")
-    if _would_lose_decisions(path, successor):
+    if not is_heir and _would_lose_decisions(path, successor):
         raise ModelError(
             f"{path} holds people's decisions or stored feeds, so it is not replaced. Choose another path, "
             f"or keep them by retraining: offermatch train {path.name} --out NEW"
@@ -52,30 +53,35 @@ def _would_lose_decisions(path: Path, successor: Database | None) -> bool:
 
 
 @contextmanager
-def writing(path: Path, successor: Database | None = None, keeps_every_change: bool = False) -> Iterator[Path]:
-    """Yield an empty folder, which takes the place of `path` once the block has filled it."""
-    check_destination(path, successor)
+def writing(
+    path: Path, successor: Database | None = None, catch_up: Callable[[Database, Path], None] | None = None
+) -> Iterator[Path]:
+    """Yield an empty folder, which takes the place of `path` once the block has filled it.
+
+    `catch_up` is given the database at `path` and that folder, while nobody can write, if `successor` lacks a change.
+    """
+    check_destination(path, successor, is_heir=bool(catch_up))
     path = path.resolve()
     staging = path.with_name(f".{path.name}.{secrets.token_hex(4)}.new")
     replaced = staging.with_suffix(".old")
     try:
+        _clear_leftovers(path)
         staging.mkdir(parents=True)
-        yield staging
-        files = {name: checksum(staging / name) for name in _fixed_files(staging)}
-        manifest = {"format": _FORMAT, "format_version": FORMAT_VERSION, "files": files}
-        (staging / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-        for file in _files(staging):
-            with file.open("rb+") as stream:
-                os.fsync(stream.fileno())
-        with _frozen(path) as old:
-            check_destination(path, successor)  # a decision may have come meanwhile
-            if keeps_every_change and old and not (successor and successor.has_passed(old.version())):
-                raise ModelError(
-                    f"{path} has changed since it was retrained, so it is not replaced. Choose another path."
-                )
-            if path.exists():
-                path.rename(replaced)
-            staging.rename(path)
+        with _claimed(staging):
+            yield staging
+            files = {name: checksum(staging / name) for name in _fixed_files(staging)}
+            manifest = {"format": _FORMAT, "format_version": FORMAT_VERSION, "files": files}
+            (staging / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+            for file in _files(staging):
+                with file.open("rb+") as stream:
+                    os.fsync(stream.fileno())
+            with _frozen(path) as old:
+                check_destination(path, successor, is_heir=bool(catch_up))  # a decision may have come meanwhile
+                if catch_up and old and successor and not successor.has_passed(old.version()):
+                    catch_up(Database(path / DATABASE), staging)  # the frozen connection could not be copied from
+                if path.exists():
+                    path.rename(replaced)
+                staging.rename(path)
         _sync_folders(path)
     except OSError as error:
         raise ModelError(f"{path} cannot be written: {error.strerror or error}. Nothing was changed.") from error
@@ -84,6 +90,31 @@ def writing(path: Path, successor: Database | None = None, keeps_every_change: b
             replaced.rename(path)
         for leftover in (staging, replaced):
             shutil.rmtree(leftover, ignore_errors=True)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    """Raises BlockingIOError if a living process has claimed it."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(handle)
+
+
+def _of_saves(path: Path, ending: str) -> list[Path]:
+    return list(path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.{ending}"))
+
+
+def _clear_leftovers(path: Path) -> None:
+    """Of saves that were killed."""
+    for staging in _of_saves(path, "new"):
+        with suppress(OSError), _claimed(staging):
+            shutil.rmtree(staging)
+    for replaced in _of_saves(path, "old"):
+        if path.exists() and not replaced.with_suffix(".new").exists():
+            shutil.rmtree(replaced, ignore_errors=True)
 
 
 @contextmanager
@@ -114,9 +145,9 @@ def _sync_folders(path: Path) -> None:
 
 def _put_back(path: Path) -> None:
     """A save that was killed between its two renames left the model under a hidden name."""
-    for replaced in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.old"):
-        if not path.exists() and replaced.with_suffix(".new").exists():
-            with suppress(OSError):
+    for replaced in _of_saves(path, "old"):
+        with suppress(OSError), _claimed(replaced.with_suffix(".new")):
+            if not path.exists():
                 replaced.rename(path)
 
 

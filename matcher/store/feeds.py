@@ -8,13 +8,12 @@ from sqlite3 import Connection
 from typing import Any, Literal, NamedTuple
 
 from offermatch.facts.boilerplate import Boilerplate
-from offermatch.records import Decision, Offer, RowNumber
+from offermatch.records import Change, Decision, Offer, RowNumber
 from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
 
 # Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, or a
 # script that the model cannot read.
 Hold = Literal["", "conflict", "answered", "outdated", "unread"]
-Change = Literal["new", "changed", "same"]
 _BATCH = 2_000
 
 

@@ -4,6 +4,7 @@ import json
 import secrets
 import shutil
 import zlib
+from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -42,27 +43,40 @@ class Indexes:
 
     @classmethod
     def build(cls, database: Database, encoder: Encoder, glossary: Glossary) -> Self:
-        """A product's row never changes, so no transaction keeps writers waiting while the products are encoded."""
+        """No transaction keeps writers waiting while the products are encoded. What they change is replayed."""
         with database.reading() as sql:
-            version, decided, live = database.version(), labels.after(sql, 0), products.liveness(sql)
-            owners = labels.owners(sql, [one.number for one in decided], [])
+            version, decided, live = database.version(), labels.after(sql, 0), products.live_rows(sql)
+            owners, size = labels.owners(sql, [one.number for one in decided], []), products.row_count(sql)
         confirmed = [ConfirmedOffer(one.offer, one.product_id) for one in decided if owners[one.number] is not None]
-        records, vectors = [b""] * len(live), np.zeros((len(live), encoder.size), np.float16)
+        records, vectors = [b""] * size, np.zeros((len(live), encoder.size), np.float16)
         multilingual = encoder.multilingual
         meant = np.zeros((len(live), len(multilingual.mean) if multilingual else 0), np.float16)
-        for batch in batched(np.flatnonzero(live).tolist(), _BATCH):
+        for batch in batched(live, _BATCH):
             with database.reading() as sql:
                 found = products.at_rows(sql, batch)
-            vectors[list(found)] = encoder.encode_products(list(found.values()), confirmed)
+            places = np.searchsorted(batch, list(found)) + bisect_left(live, batch[0])
+            vectors[places] = encoder.encode_products(list(found.values()), confirmed)
             if multilingual:
-                meant[list(found)] = multilingual.encode(list(found.values()))
+                meant[places] = multilingual.encode(list(found.values()))
             for row, record in zip(found, packed(found.values(), glossary), strict=True):
                 records[row] = record
         offers = packed((one.offer if one.kind == "confirm" else None for one in decided), glossary)
         rows = [NO_OWNER if (owner := owners[one.number]) is None else owner for one in decided]
-        meanings = Meanings(multilingual, VectorIndex.build(meant, np.array(live))) if multilingual else None
+        meanings = Meanings(multilingual, VectorIndex.build(meant, np.array(live, int))) if multilingual else None
         ngrams = NgramIndexes.build(records, offers, rows)
-        return cls(ngrams, VectorIndex.build(vectors, np.array(live)), version, meanings)
+        return cls(ngrams, VectorIndex.build(vectors, np.array(live, int)), version, meanings)
+
+    def remove(self, row: int) -> None:
+        if row < len(self.ngrams.products):
+            self.ngrams.products.remove(row)
+        self.vectors.remove(row)
+        if self.meanings:
+            self.meanings.products.remove(row)
+
+    def folded(self) -> "Indexes":
+        """Without what changes have left behind. It may share its vectors with these."""
+        meanings = self.meanings._replace(products=self.meanings.products.compacted()) if self.meanings else None
+        return Indexes(self.ngrams.rebuilt(), self.vectors.compacted(), self.version, meanings)
 
     def save(self, folder: Path, encoder: Encoder) -> None:
         """In place of the older ones. The n-grams must have had no change since they were built."""

@@ -31,6 +31,13 @@ def _sellers_feeds_and_reviews(sql: Connection) -> None:
         ALTER TABLE decisions ADD COLUMN reviewer TEXT NOT NULL DEFAULT '';
         ALTER TABLE products ADD COLUMN family_id TEXT NOT NULL DEFAULT '';
         ALTER TABLE products ADD COLUMN image TEXT NOT NULL DEFAULT '';
+        ALTER TABLE products ADD COLUMN changed INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE products ADD COLUMN reworded INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE products ADD COLUMN first_row INTEGER;
+        CREATE INDEX changed_products ON products (changed) WHERE changed > 0;
+        UPDATE products SET first_row = (
+            SELECT min(row) FROM products AS old WHERE old.id = products.id AND old.removed = 1)
+            WHERE id IN (SELECT id FROM products WHERE removed = 1);
         CREATE TABLE feeds (
             number INTEGER PRIMARY KEY, seller TEXT NOT NULL UNIQUE, file TEXT NOT NULL, columns TEXT NOT NULL,
             judged_at TEXT NOT NULL, model TEXT NOT NULL, precision REAL NOT NULL, absent_share REAL NOT NULL,

@@ -5,24 +5,42 @@ import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import ModelError
 from offermatch.facts.glossary import Glossary
 from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.ranking.ranker import Ranker
-from offermatch.records import Offer
+from offermatch.records import ConfirmedOffer, Offer
 from offermatch.retrieval.candidates import Queries, Rows
 from offermatch.store import directory
 from offermatch.store.catalog import Catalog
-from offermatch.store.database import DATABASE
+from offermatch.store.database import DATABASE, Database, Version
+from offermatch.store.description import training_of
 from offermatch.store.store import Store
 from offermatch.thresholds import USUAL_ABSENT, Thresholds
+
+
+class Inheritance(NamedTuple):
+    """Where a retrained model's database came from, so that it can take that model's place with all later changes."""
+
+    path: Path
+    copied_at: Version
+    further: Sequence[ConfirmedOffer]  # the matches that were added to the copy
+    ready_at: Version
+
+    def catch_up(self, own: Database, old: Database, folder: Path) -> None:
+        if own.version() != self.ready_at or not old.has_passed(self.copied_at):
+            raise ModelError(
+                f"{self.path} has changed since it was retrained, and so has the new model. Choose another path."
+            )
+        old.copy(folder / DATABASE)
+        Store(Database(folder / DATABASE)).add_matches(self.further)
 
 
 @dataclass
@@ -36,7 +54,7 @@ class Model:
     cosine_thresholds: Thresholds
     training: dict[str, Any]  # the settings, and what was measured
     scratch: TemporaryDirectory[str] | None = None  # the folder, where the model was trained in this process
-    retrained_from: Path | None = None
+    inheritance: Inheritance | None = None
 
     @cached_property
     def log(self) -> list[dict[str, Any]]:
@@ -65,7 +83,9 @@ class Model:
         if not self.scratch and database.is_replaced():
             raise ModelError(f"{self.folder} was moved or replaced since it was opened. Load the model again.")
         with self.catalog.held_still() as indexes:
-            with directory.writing(path, database, path.resolve() == self.retrained_from) as folder:
+            heir = self.inheritance
+            catch_up = partial(heir.catch_up, database) if heir and heir.path == path.resolve() else None
+            with directory.writing(path, database, catch_up) as folder:
                 shutil.copytree(self.folder / "encoder", folder / "encoder")
                 shutil.copy(self.folder / "training-log.jsonl", folder)
                 self.ranker.save(folder / "ranker")
@@ -96,5 +116,5 @@ class Model:
             classifier=classifier,
             thresholds=Thresholds(thresholds["probability"]),
             cosine_thresholds=Thresholds(thresholds["cosine"]),
-            training=json.loads((path / "training.json").read_text()),
+            training=training_of(path),
         )

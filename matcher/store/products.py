@@ -1,62 +1,100 @@
-"""The table of products. A row is never reused or rewritten, so the indexes can name a product by its row."""
+"""The table of products. A product keeps its row and a row is never reused, so the indexes can name it by its row.
+
+`changed` is the number of a row's last change in the log, and `reworded` that of the last one to its text. The first
+release gave every version a row of its own, and `first_row` tells where such a product came in.
+"""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from offermatch.errors import InputError
 from offermatch.records import Product
-from offermatch.store.database import RECORD, RECORD_SLOTS, Version, log_changes, record_fields, record_values
+from offermatch.store.database import RECORD, RECORD_SLOTS, Version, log_change, record_fields, record_values
 
 _PRODUCT = f"family_id, image, {RECORD}"
-_INSERT = f"INSERT INTO products (row, {_PRODUCT}) VALUES (?, ?, ?, {RECORD_SLOTS})"
+_SLOTS = f"?, ?, {RECORD_SLOTS}"
+_INSERT = f"INSERT INTO products (row, changed, reworded, {_PRODUCT}) VALUES (?, ?, ?, {_SLOTS})"
+_UPDATE = (
+    f"UPDATE products SET (removed, changed, reworded, {_PRODUCT}) = (0, ?, max(reworded, ?), {_SLOTS}) WHERE row = ?"
+)
 
 
-class Added(NamedTuple):
-    new: int
-    changed: int
-    unchanged: int
+class Changes(NamedTuple):
+    new: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    renamed: int = 0  # products that were known by another id
     linked: int = 0  # offers
 
 
+class Changed(NamedTuple):
+    """Rows since some version."""
+
+    removed: list[int]
+    reworded: list[int]  # or new
+    prices: list[tuple[int, float | None, str]]  # of the others, each with its currency
+
+
 def insert_first(sql: Connection, products: Iterable[Product]) -> None:
-    sql.executemany(_INSERT, ((row, *_values(product)) for row, product in enumerate(products)))
+    sql.executemany(_INSERT, ((row, 0, 0, *_values(product)) for row, product in enumerate(products)))
 
 
-def put(sql: Connection, products: Sequence[Product]) -> Added:
-    first = next_row = row_count(sql)
-    replaced = []
+def put(sql: Connection, products: Sequence[Product]) -> Changes:
+    query = f"SELECT removed, {_PRODUCT} FROM products WHERE row = ?"
+    next_row, number, counts = row_count(sql), 0, Counter[str]()
     for product in products:
-        old = sql.execute(
-            f"SELECT row, {_PRODUCT} FROM products WHERE id = ? AND removed = 0", (product.id,)
-        ).fetchone()
-        if old and old[1:] == _values(product):
+        row = last_row(sql, product.id)
+        is_removed, *values = (True,) if row is None else sql.execute(query, (row,)).fetchone()
+        if not is_removed and tuple(values) == _values(product):
+            counts["unchanged"] += 1
             continue
-        if old:
-            sql.execute("UPDATE products SET removed = 1 WHERE row = ?", old[:1])
-            replaced.append(old[0])
-        sql.execute(_INSERT, (next_row, *_values(product)))
-        next_row += 1
-    log_changes(sql, "product", [*replaced, *range(first, next_row)])
-    return Added(next_row - first - len(replaced), len(replaced), len(products) - (next_row - first))
+        counts["new" if is_removed else "changed"] += 1
+        number = number or log_change(sql, "product")
+        if row is None:
+            sql.execute(_INSERT, (next_row, number, number, *_values(product)))
+            next_row += 1
+        else:
+            is_reworded = is_removed or _wording(_product(values)) != _wording(product)
+            sql.execute(_UPDATE, (number, number * is_reworded, *_values(product), row))
+    return Changes(**counts)
+
+
+def _wording(product: Product) -> Product:
+    return replace(product, price=None, currency="", image="", family_id="")
 
 
 def remove(sql: Connection, ids: Iterable[str]) -> int:
-    rows = [required_row(sql, id_) for id_ in dict.fromkeys(ids)]
-    sql.executemany("UPDATE products SET removed = 1 WHERE row = ?", zip(rows))
-    log_changes(sql, "product", rows)
+    if rows := [required_row(sql, id_) for id_ in dict.fromkeys(ids)]:
+        number = log_change(sql, "product")
+        sql.executemany("UPDATE products SET removed = 1, changed = ? WHERE row = ?", ((number, row) for row in rows))
     return len(rows)
 
 
+def changed_since(sql: Connection, version: Version) -> Changed:
+    query = (
+        "SELECT row, removed, reworded > :number, price, currency FROM products WHERE changed > 0 AND changed > :number"
+    )
+    changed = Changed([], [], [])
+    for row, is_removed, is_reworded, price, currency in sorted(sql.execute(query, {"number": version.number})):
+        if is_removed or is_reworded:
+            (changed.removed if is_removed else changed.reworded).append(row)
+        else:
+            changed.prices.append((row, price, currency))
+    return changed
+
+
 def row_count(sql: Connection) -> int:
-    """Removed ones included."""
+    """Removed and forgotten ones included."""
     return int(sql.execute("SELECT coalesce(max(row) + 1, 0) FROM products").fetchone()[0])
 
 
-def liveness(sql: Connection) -> list[bool]:
-    """For each row, whether it is still in the catalog."""
-    return [not removed for (removed,) in sql.execute("SELECT removed FROM products ORDER BY row")]
+def live_rows(sql: Connection) -> list[int]:
+    return [row for (row,) in sql.execute("SELECT row FROM products WHERE removed = 0 ORDER BY row")]
 
 
 def row_of(sql: Connection, product_id: str) -> int | None:
@@ -75,22 +113,14 @@ def after_id(sql: Connection, last: str, count: int) -> list[Product]:
     return list(map(_product, sql.execute(query, (last, count))))
 
 
-def rows_since(sql: Connection, version: Version, ids: Iterable[str]) -> list[int]:
-    """Every row that these products have had from that version on."""
-    query = """SELECT row FROM products WHERE id IN (SELECT value FROM json_each(:ids)) AND removed = 0
-        UNION SELECT row FROM changes CROSS JOIN products USING (row)
-        WHERE number > :number AND subject = 'product' AND +id IN (SELECT value FROM json_each(:ids))"""
-    return [row for (row,) in sql.execute(query, {"ids": json.dumps(list(ids)), "number": version.number})]
-
-
 def first_row(sql: Connection, product_id: str) -> int | None:
     """Where the product came into the catalog, whatever has happened to it since."""
-    query = "SELECT min(row) FROM products WHERE id = ? AND removed = 1"
-    (row,) = sql.execute(query, (product_id,)).fetchone()
-    return row_of(sql, product_id) if row is None else int(row)
+    query = "SELECT coalesce(first_row, row) FROM products WHERE row = ?"
+    return next((row for (row,) in sql.execute(query, (last_row(sql, product_id),))), None)
 
 
-def last_row(sql: Connection, product_id: str) -> int:
+def last_row(sql: Connection, product_id: str) -> int | None:
+    """Also of a removed product."""
     if (row := row_of(sql, product_id)) is None:
         (row,) = sql.execute("SELECT max(row) FROM products WHERE id = ? AND removed = 1", (product_id,)).fetchone()
     return row
@@ -111,17 +141,8 @@ def at_rows(sql: Connection, rows: Iterable[int]) -> dict[int, Product]:
     return {row: _product(values) for row, *values in sql.execute(query, (json.dumps(list(rows)),))}
 
 
-def from_row(sql: Connection, first: int = 0) -> Iterator[tuple[Product, bool]]:
-    """Each row's product, and whether it is still in the catalog."""
-    for removed, *values in sql.execute(
-        f"SELECT removed, {_PRODUCT} FROM products WHERE row >= ? ORDER BY row", (first,)
-    ):
-        yield _product(values), not removed
-
-
-def removed_among(sql: Connection, rows: Sequence[int]) -> list[int]:
-    query = "SELECT row FROM products WHERE row IN (SELECT value FROM json_each(?)) AND removed = 1"
-    return [row for (row,) in sql.execute(query, (json.dumps(rows),))]
+def all_live(sql: Connection) -> Iterator[Product]:
+    return map(_product, sql.execute(f"SELECT {_PRODUCT} FROM products WHERE removed = 0 ORDER BY row"))
 
 
 def _values(product: Product) -> tuple[Any, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import Any, Literal, NamedTuple
 
-from offermatch.store.database import Database, log_changes
+from offermatch.store.database import Database, log_change
 
 PAIRS = "pairs"  # the queue whose answers are dedup's marks
 
@@ -41,12 +41,12 @@ class ReviewTable:
         with self._database.writing() as sql:
             slots = ", ".join("?" * len(step))
             sql.execute(f"INSERT INTO review_steps ({_STEP}) VALUES ({slots})", (*step[:-1], json.dumps(step.labels)))
-            log_changes(sql, "review", [0])
+            log_change(sql, "review")
 
     def take_back(self, steps: Sequence[Step]) -> None:
         with self._database.writing() as sql:
             sql.executemany("UPDATE review_steps SET undone = 1 WHERE key = ?", ((step.key,) for step in steps))
-            log_changes(sql, "review", [0])
+            log_change(sql, "review")
 
     def standing(self, most: int = -1, **wanted: str) -> list[Step]:
         """The steps with these values that nobody has undone, latest first."""

@@ -3,17 +3,18 @@
 import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from sqlite3 import Connection
 from typing import NamedTuple, Self
 
 from offermatch.errors import InputError
 from offermatch.formats.corrections import read_corrections
-from offermatch.formats.reading import read_additions
-from offermatch.formats.sources import Source
+from offermatch.formats.reading import Addition, read_additions
+from offermatch.formats.sources import Source, source_name
 from offermatch.formats.values import text
 from offermatch.records import ConfirmedOffer, LabelKind, Offer, Product, Verdict
-from offermatch.store import labels, products
+from offermatch.store import labels, products, syncing
 from offermatch.store.audits import AuditTable
-from offermatch.store.database import Database, Version, log_changes
+from offermatch.store.database import Database, log_changes
 from offermatch.store.directory import open_database
 from offermatch.store.feeds import FeedTables, stored_offer
 from offermatch.store.reviews import ReviewTable
@@ -50,18 +51,37 @@ class Store:
         self.database.copy(file)
         return type(self)(Database(file))
 
-    def add(self, source: Source, reviewer: str = "") -> products.Added:
+    def add(self, source: Source, reviewer: str = "") -> products.Changes:
         """The stored offers that a proposed product stands for are confirmed as it, unless they have changed."""
         additions, linked = read_additions(source), 0
         with self.database.writing() as sql:
-            added = products.put(sql, [product for product, _ in additions])
-            for product, keys in additions:
+            added = self._put(sql, additions)
+            for product, keys, *_ in additions:
                 for seller, identity, words in keys:
                     offer = stored_offer(sql, seller, identity)
                     if offer and labels.text_key(offer) == words and not labels.is_judged(sql, offer, product.id):
                         labels.record(sql, "confirm", offer, product.id, reviewer=reviewer)
                         linked += 1
         return added._replace(linked=linked)
+
+    def sync(self, source: Source, force: bool = False, dry_run: bool = False) -> products.Changes:
+        additions, name = read_additions(source), source_name(source, "The new catalog")
+        if not additions:  # an export that failed
+            raise InputError(f"{name} holds no products, so nothing was changed. Export it again.")
+        with self.database.writing() as sql:
+            version, before = self.database.version(), products.live_count(sql)
+            changes = self._put(sql, additions)
+            changes = changes._replace(removed=syncing.remove_unlisted(sql, additions, before, name, force or dry_run))
+            if dry_run:
+                sql.rollback()
+            elif self.database.version() != version:
+                syncing.forget_removed(sql)
+        return changes
+
+    @staticmethod
+    def _put(sql: Connection, additions: Sequence[Addition]) -> products.Changes:
+        renamed = syncing.take_over_ids(sql, additions)
+        return products.put(sql, [one.product for one in additions])._replace(renamed=renamed)
 
     def remove(self, ids: Iterable[str]) -> int:
         listed = list(map(text, ids))
@@ -70,7 +90,7 @@ class Store:
 
     def all_products(self) -> list[Product]:
         with self.database.reading() as sql:
-            return [product for product, is_live in products.from_row(sql) if is_live]
+            return list(products.all_live(sql))
 
     def products_after(self, last_id: str, count: int) -> list[Product]:
         """In the order of their ids."""
@@ -84,12 +104,12 @@ class Store:
     def latest(self, ids: Iterable[str]) -> dict[str, Product]:
         """Each product as it is, or as it was when it was removed."""
         with self.database.reading() as sql:
-            rows = (products.last_row(sql, id_) for id_ in ids if id_)
-            return {product.id: product for product in products.at_rows(sql, rows).values()}
+            return {product.id: product for product in products.at_rows(sql, self.rows_of(ids)).values()}
 
-    def rows_since(self, version: Version, ids: Iterable[str]) -> list[int]:
+    def rows_of(self, ids: Iterable[str]) -> list[int]:
+        """Also of removed products."""
         with self.database.reading() as sql:
-            return products.rows_since(sql, version, ids)
+            return [row for id_ in ids if (row := products.last_row(sql, id_)) is not None]
 
     def came_since(self, product_id: str, watermark: int) -> bool:
         """A product that has only changed is no new one."""

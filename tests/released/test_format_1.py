@@ -23,7 +23,7 @@ REREAD = {
 
 def assert_whole(matcher):
     assert {id_: asdict(one) for id_, one in catalog_of(matcher).items()} == {
-        one["id"]: {**one, "family_id": ""} for one in EXPECTED["products"]
+        one["id"]: {**one, "family_id": "", "image": ""} for one in EXPECTED["products"]
     }
     expected = [{**one, "offer": {**one["offer"], "seller": ""}} for one in EXPECTED["decisions"]]  # none had a seller
     assert [stored_fields(one) for one in matcher.decisions()] == expected

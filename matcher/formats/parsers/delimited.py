@@ -1,6 +1,7 @@
 """CSV and TSV."""
 
 import csv
+import re
 from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Literal, TextIO
@@ -38,6 +39,9 @@ def _delimiter(file: InputFile, known: Collection[str]) -> str:
         lines = [line for line in stream.read(_SAMPLE).splitlines() if line.strip()][:HEADER_WITHIN]
     plain = str.maketrans(dict.fromkeys(_DELIMITERS, ","))
     header = max(lines, key=lambda line: known_names(line.translate(plain).split(","), known), default="")
+    is_prose = all(set(re.findall(r"[,;\t|].?", line)) <= {", "} for line in lines)
+    if is_prose and not known_names(header.split(","), known):  # a list of titles, with no header
+        return "\x1f"
     dialect = clevercsv.Detector().detect(f"{header}\n" * 2, delimiters=list(_DELIMITERS))
     return str((dialect and dialect.delimiter) or "\x1f")
 

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -17,7 +18,7 @@ class Background(Generic[T]):
 
     def __init__(self) -> None:
         self.result: T | None = None
-        self.error = ""
+        self.error, self.started = "", 0.0
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
 
@@ -29,17 +30,20 @@ class Background(Generic[T]):
         with self._lock:
             if not self.is_running:
                 self.error, self._thread = "", threading.Thread(target=self._run, args=(work,), daemon=True)
+                self.started = time.monotonic()
                 self._thread.start()
 
     def wait(self, seconds: float) -> None:
-        if self._thread:
-            self._thread.join(seconds)
+        with self._lock:  # or the thread may not have been started yet
+            thread = self._thread
+        if thread:
+            thread.join(max(seconds, 0))
 
     def _run(self, work: Callable[[], T]) -> None:
         try:
             self.result = work()
         except OfferMatchError as error:
             self.error = str(error)
-        except Exception:  # or the page would wait for ever
-            _LOG.exception("Work for the review page failed.")
+        except Exception:  # or whoever asked would wait for ever
+            _LOG.exception("Work in the background failed.")
             self.error = "The service failed unexpectedly. Its log has the details."

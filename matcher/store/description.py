@@ -1,0 +1,32 @@
+"""A model in a few figures. They need no index."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from offermatch.store.store import Store
+from offermatch.thresholds import USUAL_ABSENT
+
+
+def training_of(folder: Path) -> dict[str, Any]:
+    """The first release did not note when it trained, so its models give the time of their file."""
+    file = folder / "training.json"
+    written = datetime.fromtimestamp(file.stat().st_mtime, UTC).isoformat(timespec="seconds")
+    return {"trained_at": written, "release": "0.1.0", **json.loads(file.read_text())}
+
+
+def describe(store: Store, training: dict[str, Any]) -> dict[str, str | int | float]:
+    labels, feeds, asked = store.training_labels(), store.feeds.all(), training["asked"]
+    return {
+        "trained_at": training["trained_at"],
+        "release": training["release"],
+        "encoder": asked["encoder"] + " and multilingual" * bool(asked.get("multilingual")),
+        "assumed_absent_share": training.get("absent_share", USUAL_ABSENT),
+        "products": store.product_count(),
+        "confirmed_offers": sum(bool(match.product_id) for match in labels.by_number.values()),
+        "decisions": len(store.standing_labels()),
+        "decisions_since_training": sum(one.number > training["last_decision"] for one in store.standing_labels()),
+        "feeds": len(feeds),
+        "offers_in_feeds": sum(store.feeds.counts(feed.seller).total() for feed in feeds),
+    }
