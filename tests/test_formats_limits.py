@@ -26,7 +26,7 @@ PAST_A_LIMIT = {
     "nesting in a cell": (f'title,attributes\nmug,"{{""a"": {DEEP}}}"\n', "row 2 is nested deeper"),
     "XML nesting": (FEED.format("<a>" * 70 + "</a>" * 70), "nested deeper"),
     "XML nesting past libxml2's": (FEED.format("<a>" * 999), "nested deeper"),
-    "JSON number": ('[{"title": "mug", "x": ' + "1" * 9_000 + "}]", "not valid JSON"),
+    "JSON number": ('[{"title": "mug", "x": ' + "1" * 9_000 + "}]", "not valid JSON: a number has 4,300 digits"),
 }
 
 

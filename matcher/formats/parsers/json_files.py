@@ -1,6 +1,7 @@
 """JSON and JSON Lines."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
@@ -20,6 +21,8 @@ from offermatch.formats.parsers.nested import flat_rows, surveyed
 from offermatch.formats.sources import Rows, Table
 
 _REMEDY = "Correct it, or get the whole file again if it is cut short."
+_MOST_DIGITS = 4_300  # Python refuses a longer integer, and ijson can then crash the process
+_ENDLESS_NUMBER = re.compile(rb"[0-9](?<![0-9]{2})[0-9]{%d}" % (_MOST_DIGITS - 1))
 _PARTS = keys("images media variants options attributes properties specifications tags categories reviews prices")
 
 
@@ -57,10 +60,14 @@ def _lines(file: InputFile) -> Rows:
 
 class _AsUtf8:
     def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+        self._stream, self._tail = stream, b""
 
     def read(self, size: int) -> bytes:
-        return self._stream.read(size).encode()
+        data = self._stream.read(size).encode()
+        if _ENDLESS_NUMBER.search(seen := self._tail + data):
+            raise ValueError(f"a number has {_MOST_DIGITS:,} digits or more")
+        self._tail = seen[-_MOST_DIGITS:]
+        return data
 
 
 @contextmanager
