@@ -11,10 +11,10 @@ import xlsxwriter
 from tests.service_support import PATIENCE
 
 DOUBTFUL = {
-    "A": "Sonnaro Hush 300 bluetooth headphones",
-    "B": "Voltrask 18V cordless drill",
-    "C": "Inkora 62XL ink cartridge",
-    "D": "Brewmont Espresso Roast coffee 250 g",
+    "A": "Sonnaro Hush 300 bluetooth headphones, black",
+    "B": "Voltrask 18V cordless drill driver",
+    "C": "Inkora 62XL ink cartridge, black",
+    "D": "Brewmont Espresso Roast beans 250 g",
 }
 ROWS = [("id", "title"), *DOUBTFUL.items()]
 
