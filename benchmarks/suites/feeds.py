@@ -56,10 +56,10 @@ def measure(setup: Setup, task: Task, case: str) -> Row:
         if case.startswith("match"):
             matches = matcher.match_many(task.offers)
             ranked = task.score_matches(matches)
-            return {**about, **{name: ranked[name] for name in _RANKING}, **_scores(task, matches)}
+            return {**about, **{name: ranked[name] for name in _RANKING}, **decision_scores(task, matches)}
         feed = matcher.feed(task.offers)
         estimated = sum(seller.absent_share * seller.offers for seller in feed.sellers) / len(feed)
-        return {**about, "estimated": percent(estimated), **_scores(task, list(feed))}
+        return {**about, "estimated": percent(estimated), **decision_scores(task, list(feed))}
 
 
 def _audited(setup: Setup, task: Task, size: int, draw: int) -> Row:
@@ -72,10 +72,10 @@ def _audited(setup: Setup, task: Task, size: int, draw: int) -> Row:
         matcher.import_audit(
             [{**row, "answer": "yes" if truth[row["offer_id"]] == row["candidate_id"] else "no"} for row in sample]
         )
-        return _scores(task, list(matcher.feed(task.offers)), {row["offer_id"] for row in sample})
+        return decision_scores(task, list(matcher.feed(task.offers)), {row["offer_id"] for row in sample})
 
 
-def _scores(task: Task, matches: Sequence[Match], left_out: Collection[str] = ()) -> Row:
+def decision_scores(task: Task, matches: Sequence[Match], left_out: Collection[str] = ()) -> Row:
     kept = [pair for pair in zip(matches, task.offers_truth(), strict=True) if pair[0].offer.id not in left_out]
     right = [match.product.id == truth["product_id"] for match, truth in kept if match.product]
     present = [match for match, truth in kept if truth["product_id"]]

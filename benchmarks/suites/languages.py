@@ -7,12 +7,12 @@ from functools import partial
 from itertools import product
 
 from benchmarks.context import Runs, Setup
-from benchmarks.results import ResultFile, Row, percent
+from benchmarks.results import ResultFile, Row
+from benchmarks.suites.feeds import decision_scores
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
 from offermatch.formats.writing import MATCH_COLUMNS, match_row, write_table
 from offermatch.training import train
-from offermatch.training.evaluation.metrics import mean
 
 _COLUMNS = {
     "top1": "Top-1",
@@ -36,8 +36,7 @@ def measure(setup: Setup, task: Task, labels: bool, multilingual: bool) -> Row:
     matcher = train(task.products, task.folder / "matches.csv" if labels else None, config=config)
     matches = matcher.match_many(task.offers)
     write_table(str(setup.work / f"{task.name}-{labels:d}{multilingual:d}.csv"), MATCH_COLUMNS, map(match_row, matches))
-    present = (match for match, truth in zip(matches, task.offers_truth(), strict=True) if truth["product_id"])
-    missed = percent(mean(match.decision == "none" for match in present))
+    missed = decision_scores(task, matches)["missed"]
     about = {"task": task.name, "labels": labels, "multilingual": multilingual}
     return {**about, **task.score_matches(matches), "missed": missed}
 

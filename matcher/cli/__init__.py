@@ -4,7 +4,6 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from offermatch.cli import changes, dedup, evaluate, feeds, inspect, match, serve, train
 from offermatch.errors import OfferMatchError
@@ -34,13 +33,23 @@ class _Commands:
         return "\n\n".join(map("\n".join, blocks))
 
 
+class _Version(argparse.Action):
+    """Looks the release up only when it is asked for, so that no other command pays for it."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version
+
+        print(f"offermatch {version('offermatch')}")
+        parser.exit()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="offermatch",
         description="Match sellers' offers to a product catalog.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"offermatch {version('offermatch')}")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the release and exit")
     commands = _Commands(parser)
     for command in (train, match, feeds, dedup, evaluate, inspect, changes, serve):
         command.register(commands)

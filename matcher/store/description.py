@@ -18,6 +18,7 @@ def training_of(folder: Path) -> dict[str, Any]:
 
 def describe(store: Store, training: dict[str, Any]) -> dict[str, str | int | float]:
     labels, feeds, asked = store.training_labels(), store.feeds.all(), training["asked"]
+    decisions = store.standing_labels()
     return {
         "trained_at": training["trained_at"],
         "release": training["release"],
@@ -25,8 +26,8 @@ def describe(store: Store, training: dict[str, Any]) -> dict[str, str | int | fl
         "assumed_absent_share": training.get("absent_share", USUAL_ABSENT),
         "products": store.product_count(),
         "confirmed_offers": sum(bool(match.product_id) for match in labels.by_number.values()),
-        "decisions": len(store.standing_labels()),
-        "decisions_since_training": sum(one.number > training["last_decision"] for one in store.standing_labels()),
+        "decisions": len(decisions),
+        "decisions_since_training": sum(one.number > training["last_decision"] for one in decisions),
         "feeds": len(feeds),
         "offers_in_feeds": sum(store.feeds.counts(feed.seller).total() for feed in feeds),
     }

@@ -10,6 +10,7 @@ from lxml import etree
 from offermatch.errors import InputError
 from offermatch.formats import limits
 from offermatch.formats.files import InputFile
+from offermatch.formats.parsers.xml_stream import forget, name_of
 
 _ADDRESS = re.compile(r"([A-Z]{1,6})([0-9]{1,12})", re.I)
 
@@ -68,10 +69,8 @@ def _ended(stream: IO[bytes], tags: tuple[str, ...]) -> Iterator[tuple[str, Any]
     for _, element in etree.iterparse(
         stream, tag=wanted, resolve_entities=False, remove_comments=True, remove_pis=True
     ):
-        yield element.tag.rpartition("}")[2], element
-        element.clear()
-        while element.getprevious() is not None:
-            del element.getparent()[0]
+        yield name_of(element), element
+        forget(element)
 
 
 def _attribute(element: Any, name: str) -> str | None:

@@ -21,6 +21,13 @@ def text_in(element: Any) -> str:
     return ("" if all(child.tag is etree.Entity for child in element) else " ").join(element.itertext()).strip()
 
 
+def forget(element: Any) -> None:
+    """Frees its content, and the elements before it."""
+    element.clear()
+    while element.getprevious() is not None:
+        del element.getparent()[0]
+
+
 def elements(file: InputFile, tag: str, *dropped: str) -> Iterator[Any]:
     """Each element of this tag, which is forgotten afterwards, as are the `dropped`. For no tag, the root."""
     with file.path.open("rb") as stream:
@@ -43,9 +50,7 @@ def elements(file: InputFile, tag: str, *dropped: str) -> Iterator[Any]:
                     if name == tag:
                         yield element
                     metered.finished()
-                    element.clear()
-                    while element.getprevious() is not None:
-                        del element.getparent()[0]
+                    forget(element)
         except (etree.XMLSyntaxError, LookupError) as error:
             if "Excessive depth" in str(error):  # libxml2 reads ahead, and may meet its own limit first
                 raise limits.too_deep(file.name) from error
