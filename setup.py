@@ -12,7 +12,7 @@ native = Pybind11Extension(
     ["matcher/native/module.cpp"],
     depends=sorted(map(str, Path("matcher/native").glob("*.hpp"))),
     cxx_std=17,
-    extra_compile_args=["-O2", "-ftree-vectorize", "-fno-math-errno"],
+    extra_compile_args=["-O3", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"],
 )
 # Setuptools stops discovering packages once there is an extension.
 inner = [f"{name}.{package}" for name, folder in FOLDERS.items() for package in find_packages(folder)]

@@ -70,19 +70,25 @@ class Setup:
     def model_path(self, task: Task, labels: bool = True) -> Path:
         return self.work / "models" / f"{task.name}-{'labels' if labels else 'no-labels'}"
 
-    def general_ranker(self, name: str) -> str | None:
-        """The shipped trees have learned from the public catalogs, so each gets trees that learned from the others.
+    def other_catalogs(self, name: str) -> list[Path]:
+        """Those in the folders of `_PUBLIC` beside the data, or else the data folder's other tasks.
 
-        Those are the catalogs in the folders of `_PUBLIC` beside the data, or else the data folder's other tasks. One
-        that has the task's titles is left out too. A task that is alone is measured with the shipped trees.
+        One that has the task's titles is left out too.
         """
         data = self.known[0].folder.parent
         folders = [data.with_name(folder) for folder in _PUBLIC] if data.name in _PUBLIC else [data]
         own = [task.folder for task in self.known if task.name == name]
-        others = [
+        return [
             task for task in catalogs_in(folders) if task.name != name and not any(_overlap(task, one) for one in own)
         ]
-        if not others or (len(self.known) == 1 and data.name not in _PUBLIC):
+
+    def general_ranker(self, name: str) -> str | None:
+        """The shipped trees have learned from the public catalogs, so each gets trees that learned from the others.
+
+        A task that is alone is measured with the shipped trees.
+        """
+        others = self.other_catalogs(name)
+        if not others or (len(self.known) == 1 and self.known[0].folder.parent.name not in _PUBLIC):
             return None
         folder = self.work / "general" / name
         if not (folder / "ranker.txt").exists():

@@ -1,6 +1,6 @@
 """All that runs once a pair of records, compiled from native/. A record goes in as `ParsedRecord.packed`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from typing import Any
 
@@ -44,20 +44,54 @@ def is_total(total: Quantity, item: Quantity) -> bool: ...
 def restates(quantity: Quantity, others: Sequence[Quantity]) -> bool:
     """Whether one of `others` says the same, perhaps as a pack's total: 9 l for 6 x 1.5 l."""
 
-def index_arrays(records: Sequence[bytes], products: NgramIndex | None) -> dict[str, np.ndarray]:
-    """An empty record keeps a row's place. Offers take the word statistics of `products`."""
+Arrays = dict[str, np.ndarray]
+
+class Draft:
+    """One shard of an n-gram index, while it is built."""
+
+    def __init__(self, counts_words: bool) -> None: ...
+    def add(self, records: Sequence[bytes]) -> None:
+        """An empty record keeps a row's place."""
+
+    def finish(self) -> tuple[Arrays, Arrays]:
+        """The shard's arrays but for its inverse norms, and its counts for a Tally."""
+
+class Tally:
+    def add(self, counts: Sequence[Arrays], part: int, parts: int) -> None:
+        """One range of the hashes, from every shard. The parts come in their order."""
+
+    def finish(self) -> Arrays:
+        """The statistics of the whole index."""
+
+def inverse_norms(shard: Arrays, statistics: Arrays) -> np.ndarray: ...
+
+class Shard:
+    """It has the rows that leave `number` when they are divided by `shards`."""
+
+    def __init__(self, arrays: Arrays, number: int, shards: int) -> None: ...
+    def read_packed_from(self, path: bytes, offset: int) -> None: ...
+    def read_terms_from(self, path: bytes, offset: int) -> None: ...
+    def remove(self, row: int) -> None: ...
+    def answer(self, requests: bytes) -> bytes: ...
+
+def nearest_in_cells(queries: np.ndarray, arrays: Arrays, count: int, scanned: int) -> tuple[np.ndarray, np.ndarray]:
+    """Places among the arrays of retrieval/cells.py, padded with -1, and their cosines."""
 
 class NgramIndex:
     """Searchable records. Reading is safe from many threads; changing it is not safe beside anything else."""
 
     postings_budget: int
-    def __init__(self, arrays: Mapping[str, np.ndarray], products: NgramIndex | None) -> None: ...
+    def __init__(self, statistics: Arrays, shards: Sequence[Shard], products: NgramIndex | None) -> None:
+        """Offers take the weights and words of `products`."""
+
+    def search_through(self, ask: Callable[[bytes], Sequence[bytes]]) -> None:
+        """From now on `ask` is given the requests, and returns each shard's `answer`."""
+
     def __len__(self) -> int: ...
     def put(self, row: int, packed: bytes) -> None: ...
     def reprice(self, row: int, price: float, currency: str) -> None: ...
     def remove(self, row: int) -> None: ...
     def packed(self, row: int) -> bytes: ...
-    def terms(self, row: int) -> list[int]: ...
     def search(self, packed: bytes, count: int) -> list[int]: ...
     def holders(self, packed: bytes) -> list[int]:
         """The rows that have one of this record's barcodes."""
@@ -127,7 +161,8 @@ def candidate_evidence(
 class Trees:
     def __init__(self, width: int, columns: Sequence[int], trees: Sequence[Mapping[str, Sequence[float]]]) -> None: ...
     def scores(self, features: np.ndarray) -> np.ndarray: ...
-    def contributions(self, features: np.ndarray) -> np.ndarray: ...
+    def contributions(self, features: np.ndarray, groups: Sequence[int]) -> np.ndarray:
+        """For each row, how far each group of features moved its score."""
 
 class Network:
     def __init__(

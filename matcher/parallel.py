@@ -14,32 +14,38 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_THREADS = 8  # beyond this, the Python between the stages is the limit
+_UNCOLLECTED = 200_000  # new objects
 _THREAD = threading.local()
 
 
-class _Turns:
-    """Threads enter one at a time, for a short stage of pure Python.
-
-    Sharing the GIL instead keeps them in step, so that all need it at once and the other cores stand idle. The garbage
-    collector waits until the stage ends, by when most of its objects are gone.
-    """
+class _SeldomCollecting:
+    """Batches make many objects and no cycles, and the garbage collector would go over all of them again and again."""
 
     def __init__(self) -> None:
-        self._lock, self._was_collecting = threading.Lock(), False
+        self._lock, self._users, self._usual = threading.RLock(), 0, gc.get_threshold()
 
     def __enter__(self) -> None:
-        self._lock.acquire()
-        self._was_collecting = gc.isenabled()
-        gc.disable()
+        with self._lock:
+            if not self._users:
+                self._usual = first, *others = gc.get_threshold()
+                gc.set_threshold(first and max(first, _UNCOLLECTED), *others)
+            self._users += 1
 
     def __exit__(self, *_: object) -> None:
-        if self._was_collecting:
-            gc.enable()
-        self._lock.release()
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                gc.set_threshold(*self._usual)
 
 
-def turn() -> AbstractContextManager[None]:
-    """Hold this in a stage of pure Python. The threads of one `in_order` then take turns at such stages."""
+_SELDOM_COLLECTING = _SeldomCollecting()
+
+
+def turn() -> AbstractContextManager[object]:
+    """Hold this in a stage of pure Python. The threads of one `in_order` then take turns at such stages.
+
+    Sharing the GIL instead keeps them in step, so that all need it at once and the other cores stand idle.
+    """
     return getattr(_THREAD, "turns", None) or nullcontext()
 
 
@@ -62,7 +68,8 @@ def in_order(work: Callable[[T], R], batches: Iterable[T]) -> Iterator[R]:
         return
     threads = min(cores() + 1, _MOST_THREADS)
     running: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_THREAD, "turns", _Turns())) as pool:
+    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_THREAD, "turns", threading.Lock()))
+    with _SELDOM_COLLECTING, pool:
         for batch in chain(first, stream):
             running.append(pool.submit(work, batch))
             if len(running) > threads:

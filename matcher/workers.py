@@ -1,4 +1,4 @@
-"""Where a job's batches run: on this machine's cores, or on a cluster."""
+"""Where a job runs: on this machine's cores, or on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -18,6 +18,10 @@ class Workers:
     def map(self, work: Callable[[S, T], R], shared: S, batches: Iterable[T]) -> Iterator[R]:
         """In order. `work` is a module's function, and `shared` goes to each worker once."""
         return in_order(partial(work, shared), batches)
+
+    def for_each_shard(self, work: Callable[[int], None], shards: int) -> Iterator[None]:
+        """Yields as each is done. On one machine they take turns, since each uses all cores and much memory."""
+        return map(work, range(shards))
 
 
 LOCAL = Workers()

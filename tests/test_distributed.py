@@ -15,8 +15,8 @@ from offermatch.dedup.files import cluster_rows
 from offermatch.dedup.job import DedupJob
 from offermatch.dedup.marks import Constraints
 from offermatch.distributed import matching
+from offermatch.distributed.batches import read_batch, write_batch
 from offermatch.distributed.connection import workers_at
-from offermatch.distributed.shards import read_shard, write_shard
 from offermatch.formats.reading import read_products
 from offermatch.formats.writing import seller_row
 from offermatch.parallel import batched
@@ -36,17 +36,17 @@ from tests.support import OFFERS
         [],
     ],
 )
-def test_a_shard_gives_its_batch_back(batch, tmp_path):
-    write_shard(tmp_path / "shard", batch)
-    back = read_shard(tmp_path / "shard")
+def test_a_file_gives_its_batch_back(batch, tmp_path):
+    write_batch(tmp_path / "batch", batch)
+    back = read_batch(tmp_path / "batch")
     assert back == batch
     assert [type(getattr(one, "id", one)) for one in back] == [type(getattr(one, "id", one)) for one in batch]
 
 
 @pytest.mark.parametrize("array", [np.eye(3, dtype=np.float16), np.empty((0, 2), np.int64), np.arange(3.0)])
-def test_a_shard_keeps_an_arrays_shape_and_type(array, tmp_path):
-    write_shard(tmp_path / "shard", array)
-    np.testing.assert_array_equal(read_shard(tmp_path / "shard"), array, strict=True)
+def test_a_file_keeps_an_arrays_shape_and_type(array, tmp_path):
+    write_batch(tmp_path / "batch", array)
+    np.testing.assert_array_equal(read_batch(tmp_path / "batch"), array, strict=True)
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ from offermatch import InputError, Matcher, Offer, Product
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import OfferMatchError
 from offermatch.records import ConfirmedOffer
+from offermatch.store.store import Store
 from offermatch.training import encoder_training, train
 from offermatch.training.encoder_training import sized, train_encoder
 from offermatch.training.encoders import NETWORKS
@@ -198,10 +199,11 @@ def test_marks_move_compare_their_way():
     assert other["studio"] > one["studio"] + 0.2
 
 
-def test_unreviewed_rows_and_records_that_left_are_passed_over(products):
+def test_unreviewed_rows_and_records_that_left_are_passed_over(products, tmp_path):
     marks = [mark("P01", "P02", "Different"), mark("P01", "P03", ""), mark("P01", "gone", "same")]
-    pairs = read_marked_pairs([*marks, mark("P05", "P04", "same"), mark("P06", "P06", "same")], products, seed=0)
-    assert [(pair.first, pair.second, pair.same) for pair in pairs] == [(0, 1, False), (4, 3, True)]
+    store = Store.create(tmp_path / "catalog.sqlite", products)
+    pairs = read_marked_pairs([*marks, mark("P05", "P04", "same"), mark("P06", "P06", "same")], store, seed=0)
+    assert [pair[:3] for pair in pairs] == [(products[0], products[1], False), (products[4], products[3], True)]
 
 
 @pytest.mark.parametrize(

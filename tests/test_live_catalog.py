@@ -106,7 +106,7 @@ def test_many_changes_are_folded_in_and_a_restart_answers_the_same(live, model_c
 
 def test_a_damaged_or_missing_index_file_is_rebuilt_once(matcher, model_copy, caplog):
     expected = matcher.match_many(OFFERS)
-    names = "confirmed-terms.npy graph.hnsw vectors.npy stamp.json products-postings.npy owners.npy"
+    names = "shard-1/confirmed-terms.npy vectors.hnsw vectors.npy stamp.json shard-1/products-postings.npy owners.npy"
     for number, name in enumerate(names.split()):
         file = saved_indexes(model_copy) / name
         data = file.read_bytes()
@@ -121,7 +121,8 @@ def test_a_damaged_or_missing_index_file_is_rebuilt_once(matcher, model_copy, ca
 
 def test_an_index_that_is_cleared_away_while_it_loads_is_rebuilt(matcher, model_copy, monkeypatch):
     load = indexes.NgramIndexes.load
-    monkeypatch.setattr(indexes.NgramIndexes, "load", lambda at: (at / "products-terms.npy").unlink() or load(at))
+    terms = saved_indexes(model_copy) / "shard-1/products-terms.npy"
+    monkeypatch.setattr(indexes.NgramIndexes, "load", lambda *where: terms.unlink() or load(*where))
     assert Matcher.load(model_copy).match_many(OFFERS) == matcher.match_many(OFFERS)
 
 

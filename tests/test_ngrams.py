@@ -11,7 +11,7 @@ from offermatch.facts.parsing import parse
 from offermatch.ranking.features import PAIR_FEATURES
 from offermatch.records import Offer, Product
 from offermatch.retrieval.candidates import Queries, retrieve
-from offermatch.retrieval.ngrams import NgramIndexes, packed
+from offermatch.retrieval.ngrams import IndexArrays, NgramIndexes, packed
 from tests.support import OFFERS, read_rows
 
 ASKED = [parse(Offer(title=title)) for title in ("ชาเขียว", *(row["title"] for row in read_rows(OFFERS)))]
@@ -70,7 +70,8 @@ def test_changes_count_at_once_under_the_old_weights_and_under_new_ones_when_reb
     for row in range(0, len(products), 3):
         ngrams.products.remove(row)
     kept = [terms for row, terms in enumerate(documents) if row % 3]
-    for index, weighed in ((ngrams.products, documents[:40]), (ngrams.rebuilt().products, kept)):
+    rebuilt = IndexArrays.of(list(map(ngrams.products.packed, range(len(products))))).opened()
+    for index, weighed in ((ngrams.products, documents[:40]), (rebuilt, kept)):
         for offer in ASKED:
             exact = [cosine * bool(row % 3) for row, cosine in enumerate(exact_cosines(offer, documents, weighed))]
             assert [exact[row] for row in index.search(offer.packed, 5)] == best(exact)
@@ -86,16 +87,16 @@ def test_a_product_finds_itself_when_common_terms_are_passed_over(products):
 def test_matching_reads_commoner_terms_on_a_larger_index(further_rows, is_found):
     titles = ["qzx", *["green tea"] * 40]
     products = [Product(id=str(row), title=title) for row, title in enumerate(titles)]
-    ngrams = NgramIndexes.build(packed([*products, *[None] * further_rows]), [], [])
+    ngrams = NgramIndexes.build(IndexArrays.of(packed([*products, *[None] * further_rows])), [], [])
     ngrams.products.postings_budget = 30
     candidates = retrieve(Queries.of([Offer(title="green tea qzx")]), ngrams)
     assert (1 in candidates["row"]) == is_found
 
 
-@pytest.mark.parametrize("stride", [1_023, 1_024, 1_025])
+@pytest.mark.parametrize("stride", [1_023, 1_024, 1_025, 4_096])
 def test_search_is_the_same_wherever_the_rows_lie(products, stride):
     spread = packed(record for product in products for record in (product, *[None] * (stride - 1)))
-    close, far = NgramIndexes.of(products[:40], []).products, NgramIndexes.build(spread[: 40 * stride], [], []).products
+    close, far = NgramIndexes.of(products[:40], []).products, IndexArrays.of(spread[: 40 * stride]).opened()
     for index, added in ((close, packed(products[40:])), (far, spread[40 * stride :])):
         for parsed in added:
             index.put(len(index), parsed)
@@ -108,7 +109,7 @@ def test_matching_looks_further_down_its_shortlist_on_a_larger_index(further_row
     # By the rare word alone, forty shorter titles come before the right one.
     titles = ["qzx green tea leaves", *["qzx"] * 40, *["zx green tea leaves"] * 26_000]
     products = [Product(id=str(row), title=title) for row, title in enumerate(titles)]
-    ngrams = NgramIndexes.build(packed([*products, *[None] * further_rows]), [], [])
+    ngrams = NgramIndexes.build(IndexArrays.of(packed([*products, *[None] * further_rows])), [], [])
     ngrams.products.postings_budget = 200
     candidates = retrieve(Queries.of([Offer(title=titles[0])]), ngrams)
     assert (0 in candidates["row"]) == is_found

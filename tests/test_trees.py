@@ -53,7 +53,15 @@ def test_new_and_moved_features_leave_saved_trees_as_they_were(names):
     trees = Trees(Trees(grown.model_to_string(), FEATURES).text, feature_set("xedcyba"))
     later = np.column_stack([rows[:, 0] + 1, rows[:, 4], rows[:, 3], rows[:, 2], -rows[:, 1], rows[:, 1], rows[:, 0]])
     np.testing.assert_allclose(trees.scores(later), grown.predict(rows), atol=1e-9)
-    assert list(trees.contributions(later).any(0)) == [False, True, True, True, False, True, True]
+    assert list(trees.contributions(later, range(later.shape[1])).any(0)) == [
+        False,
+        True,
+        True,
+        True,
+        False,
+        True,
+        True,
+    ]
 
 
 @pytest.mark.parametrize(

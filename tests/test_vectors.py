@@ -53,9 +53,9 @@ def test_no_queries(index):
 
 
 def test_a_saved_index_answers_the_same(index, tmp_path):
-    index.save(tmp_path)
+    index.save(tmp_path, "v")
     queries = unit_vectors(200, 1)
-    np.testing.assert_array_equal(VectorIndex.load(tmp_path).search(queries, 10), index.search(queries, 10))
+    np.testing.assert_array_equal(VectorIndex.load(tmp_path, "v").search(queries, 10), index.search(queries, 10))
 
 
 @pytest.mark.parametrize("built", [1, 60])
@@ -76,8 +76,8 @@ def test_adding_changing_and_removing_agree_with_exact_search_also_across_saves(
             live.discard(row)
         if step % 70 == 69:
             (tmp_path / str(step)).mkdir()
-            (index.compacted() if step % 140 == 69 else index).save(tmp_path / str(step))
-            index = VectorIndex.load(tmp_path / str(step))
+            (index.compacted() if step % 140 == 69 else index).save(tmp_path / str(step), "v")
+            index = VectorIndex.load(tmp_path / str(step), "v")
         exact = queries @ distinct[kinds].T
         for cosines, rows in zip(exact, index.search(queries, 6), strict=True):
             assert live >= set(rows) and len(set(rows)) == len(rows)

@@ -13,13 +13,15 @@ __all__ = ["TrainingConfig", "train"]
 _NEEDED = ("torch", "transformers", "sentence_transformers", "datasets", "lightgbm", "onnx", "onnxscript")
 
 
+def check_installed() -> None:
+    require(
+        "Training", *_NEEDED, remedy="Train where offermatch was installed with `pip install .`, and copy the model."
+    )
+
+
 def __getattr__(name: str) -> Any:
     if name == "train":  # imported late, so that an install for serving alone can still evaluate
-        require(
-            "Training",
-            *_NEEDED,
-            remedy="Train where offermatch was installed with `pip install .`, and copy the model.",
-        )
+        check_installed()
         from offermatch.training.entry import train
 
         return train

@@ -62,6 +62,7 @@ class TrainingConfig:
     ignore_condition: bool = field(default=False, repr=False)
     multilingual: bool | str = field(default=False, repr=False)
     max_ranker_offers: int = field(default=12_000, repr=False)
+    shards: int | None = field(default=None, repr=False)
 
     @classmethod
     def paper(cls, **changes: Any) -> Self:
@@ -139,4 +140,5 @@ _POSITIVE = (
     "max_validation_offers",
     "validate_every",
     "max_encoder_products",
+    "shards",
 )

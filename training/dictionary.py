@@ -4,7 +4,7 @@ This is IBM Model 1 (Brown et al. 1993), on the words of each match that nothing
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ _LEAST_PROBABILITY, _MOST_WORDS = 0.04, 4
 _PRIOR_MATCHES = 10
 _MOST_MEETINGS = 600  # titles that differ in more words say nothing about any of them
 
+ByRow = Sequence[Product] | Mapping[int, Product]
+
 
 class _Difference(NamedTuple):
     fold: int
@@ -33,7 +35,7 @@ class _Difference(NamedTuple):
     lacking: list[str]  # the product's words that the offer does not have
 
 
-def with_dictionary(catalog: LabelledCatalog, products: Sequence[Product]) -> tuple[Glossary, LabelledCatalog]:
+def with_dictionary(catalog: LabelledCatalog, products: ByRow) -> tuple[Glossary, LabelledCatalog]:
     """The glossary with what all matches teach, and the catalog with one for each fold.
 
     An offer must not be read by words that its own product taught, or the ranker would trust them too far.
@@ -44,7 +46,7 @@ def with_dictionary(catalog: LabelledCatalog, products: Sequence[Product]) -> tu
     return replace(glossary, dictionary=_aligned(differences)), catalog._replace(glossaries=glossaries)
 
 
-def _differences(catalog: LabelledCatalog, products: Sequence[Product]) -> Iterator[_Difference]:
+def _differences(catalog: LabelledCatalog, products: ByRow) -> Iterator[_Difference]:
     index, offers = catalog.ngrams.products, Counter(match.product_id for match in catalog.labelled)
     for number, match in enumerate(catalog.labelled):
         if (row := catalog.rows.get(match.product_id)) is None:

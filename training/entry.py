@@ -1,20 +1,22 @@
 """`train`: checking the input, and choosing between a first training and a retraining."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Container
 from pathlib import Path
 
 from offermatch.engine import Matcher, model_of
 from offermatch.errors import InputError
 from offermatch.facts.glossary import Glossary
-from offermatch.formats.reading import read_catalog, read_matches
+from offermatch.formats.reading import each_product, read_matches
 from offermatch.formats.sources import Source, source_name
-from offermatch.records import ConfirmedOffer, Product, has_title
+from offermatch.records import ConfirmedOffer, has_title
+from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.config import TrainingConfig
 from offermatch.training.glossary_file import read_glossary
 from offermatch.training.marked import read_marked_pairs
 from offermatch.training.pipeline import Run, fit
 from offermatch.training.retraining import inherited_config, retrain
+from offermatch.workers import LOCAL, Workers
 
 
 def train(
@@ -34,28 +36,43 @@ def train(
     `glossary` says which words are the "same" and which "different", as word, relation and other.
     Given a `checkpoints` folder, an interrupted run resumes from it when it is repeated with the same input.
     """
+    return train_with(LOCAL, catalog, matches, marks, glossary, config, checkpoints, progress)
+
+
+def train_with(
+    workers: Workers,
+    catalog: Source | Matcher,
+    matches: Source | None,
+    marks: Source | None,
+    glossary: Source | None,
+    config: TrainingConfig | None,
+    checkpoints: str | os.PathLike[str] | None,
+    progress: bool,
+) -> Matcher:
+    """The `workers` build the shards. A cluster's folder holds the model, so save it before the cluster is left."""
     if isinstance(catalog, str | os.PathLike) and Path(catalog).is_dir():
         catalog = Matcher.load(catalog)
     if isinstance(catalog, Matcher):
         old, name = model_of(catalog), "The model's catalog"
-        config, products = config or inherited_config(old), old.catalog.store.all_products()
+        config, products = config or inherited_config(old), old.catalog.store.each_product()
     else:
         old, name = None, source_name(catalog, "catalog")
-        config, products = config or TrainingConfig(), read_catalog(catalog)
-    labelled = [] if matches is None else _labelled(matches, products)
-    if not products:
+        config, products = config or TrainingConfig(), each_product(catalog)
+    stored = TrainingCatalog(products, workers.folder)
+    labelled = [] if matches is None else _labelled(matches, stored.store)
+    if not stored.store.product_count():
         raise InputError(f"{name} holds no products. Add some first.")
-    if not any(map(has_title, products)):
+    if not any(map(has_title, stored.store.each_product())):
         raise InputError(f"{name}: every title is empty. Fill in the column 'title'.")
-    marked = [] if marks is None else read_marked_pairs(marks, products, config.seed)
+    marked = [] if marks is None else read_marked_pairs(marks, stored.store, config.seed)
     inherited = old.catalog.glossary.entries if old else ()
     entries = inherited if glossary is None else read_glossary(glossary)
-    run = Run(config, checkpoints, progress, Glossary(entries, ignore_condition=config.ignore_condition))
-    return Matcher(retrain(old, products, labelled, marked, run) if old else fit(products, labelled, marked, run))
+    run = Run(config, checkpoints, progress, Glossary(entries, ignore_condition=config.ignore_condition), workers)
+    return Matcher(retrain(old, stored, labelled, marked, run) if old else fit(stored, labelled, marked, run))
 
 
-def _labelled(matches: Source, products: Sequence[Product]) -> list[ConfirmedOffer]:
-    rows = read_matches(matches, {product.id for product in products})
+def _labelled(matches: Source, product_ids: Container[str]) -> list[ConfirmedOffer]:
+    rows = read_matches(matches, product_ids)
     labelled = [match for match in rows if has_title(match.offer)]
     if rows and not any(match.product_id for match in labelled):  # that would teach that nothing ever matches
         raise InputError(

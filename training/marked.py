@@ -1,32 +1,33 @@
 """Pairs of catalog records that a person marked "same" or "different", as training data."""
 
 import random
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from offermatch.dedup.marks import read_marks
 from offermatch.errors import InputError
 from offermatch.formats.sources import Source, source_name
 from offermatch.records import Product, has_title
+from offermatch.store.store import Store
 
 _HELD_OUT = 0.2
 
 
 class MarkedPair(NamedTuple):
-    first: int  # catalog rows
-    second: int
+    first: Product
+    second: Product
     same: bool
     held_out: bool  # from the encoder, to show what its cosine is worth
 
 
-def read_marked_pairs(source: Source, products: Sequence[Product], seed: int) -> list[MarkedPair]:
+def read_marked_pairs(source: Source, store: Store, seed: int) -> list[MarkedPair]:
     """A review file outlives records, so marks on those that have left the catalog are passed over."""
-    rows = {product.id: row for row, product in enumerate(products) if has_title(product)}
     marks, rng = read_marks(source), random.Random(seed)
+    named = store.latest({id_ for mark in marks for id_ in (mark.first, mark.second)})
+    titled = {id_: product for id_, product in named.items() if has_title(product)}
     pairs = [
-        MarkedPair(rows[mark.first], rows[mark.second], mark.same, rng.random() < _HELD_OUT)
+        MarkedPair(titled[mark.first], titled[mark.second], mark.same, rng.random() < _HELD_OUT)
         for mark in marks
-        if mark.first in rows and mark.second in rows and mark.first != mark.second
+        if mark.first in titled and mark.second in titled and mark.first != mark.second
     ]
     if not pairs:
         raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from offermatch.encoding.multilingual import GRAPH, TOKENIZER, WHITENING, PretrainedEncoder, whitened
+from offermatch.encoding.multilingual import GRAPH, TOKENIZER, WHITENING, PretrainedEncoder
 from offermatch.errors import InputError
 from offermatch.records import Product
 from offermatch.training.encoders.pretrained import no_progress_bars, truncating
@@ -56,16 +56,16 @@ def export_pretrained(name: str, folder: Path) -> None:
             logging.disable(logging.NOTSET)
 
 
-def fit_whitening(folder: Path, products: Sequence[Product]) -> np.ndarray:
-    """Writes it into `folder`, and returns the products' vectors."""
-    vectors = PretrainedEncoder(folder).encode(products)
-    sample = vectors[random.Random(0).sample(range(len(vectors)), min(len(vectors), _SAMPLED))].astype(float)
-    mean, size = sample.sum(0) / (len(sample) + 1), vectors.shape[1]
+def fit_whitening(folder: Path, products: Sequence[Product]) -> None:
+    """Writes it into `folder`."""
+    sample = (
+        PretrainedEncoder(folder).encode(random.Random(0).sample(products, min(len(products), _SAMPLED))).astype(float)
+    )
+    mean, size = sample.sum(0) / (len(sample) + 1), sample.shape[1]
     variances, axes = np.linalg.eigh((sample - mean).T @ (sample - mean) / len(sample))
     variances = variances.clip(min=0)
     damped = variances + (1 + _PRIOR_PRODUCTS / len(sample)) * variances.mean() + 1e-12
     left = variances / damped + 1e-12
     spread = max(min(np.linalg.norm(left) / left.sum(), 0.15), size**-0.5)
-    saved = mean.astype(np.float32), (axes / np.sqrt(damped)).astype(np.float32)
-    np.savez(folder / WHITENING, mean=saved[0], matrix=saved[1], spread=spread)
-    return whitened(vectors, *saved)
+    matrix = (axes / np.sqrt(damped)).astype(np.float32)
+    np.savez(folder / WHITENING, mean=mean.astype(np.float32), matrix=matrix, spread=spread)

@@ -6,8 +6,8 @@ import os
 import random
 import sys
 import tempfile
-from collections.abc import Container, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -24,15 +24,13 @@ from offermatch.progress import step
 from offermatch.ranking.scorer import Scorer
 from offermatch.ranking.trees import GENERAL_TREES
 from offermatch.records import ConfirmedOffer, Product
-from offermatch.retrieval.meanings import Meanings
-from offermatch.retrieval.vectors import VectorIndex
+from offermatch.retrieval.cells import Vectors
+from offermatch.store.building import Builder
 from offermatch.store.catalog import Catalog
-from offermatch.store.database import DATABASE, check_sqlite
 from offermatch.store.directory import MANIFEST, verify
-from offermatch.store.indexes import Indexes
 from offermatch.store.model import Model
-from offermatch.store.store import Store
 from offermatch.thresholds import USUAL_ABSENT, Thresholds
+from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.config import MULTILINGUAL_MODEL, TrainingConfig
 from offermatch.training.dictionary import with_dictionary
 from offermatch.training.marked import MarkedPair
@@ -42,6 +40,7 @@ from offermatch.training.ranker.ranking_data import LabelledCatalog
 from offermatch.training.splits import encoder_sample, validation_split
 from offermatch.training.summary import summary
 from offermatch.training.synthetic import validation_offers
+from offermatch.workers import LOCAL, Workers
 
 
 @dataclass(frozen=True)
@@ -50,10 +49,11 @@ class Run:
     checkpoints: str | os.PathLike[str] | None
     show: bool
     glossary: Glossary = USUAL
+    workers: Workers = LOCAL
 
 
 def fit(
-    products: Sequence[Product],
+    stored: TrainingCatalog,
     labelled: Sequence[ConfirmedOffer],
     marked: Sequence[MarkedPair],
     run: Run,
@@ -61,46 +61,46 @@ def fit(
 ) -> Model:
     """In `labelled`, an empty product id says that the offer is not in the catalog. People gave the `reviewed`."""
     config, show = run.config, run.show
-    check_sqlite()
     if config.teacher:
         verify(Path(config.teacher))
     if config.general_ranker:
         _check_general_ranker(config.general_ranker)
     confirmed = [match for match in labelled if match.product_id]
     training, validation = validation_split(confirmed, config)
-    scratch = tempfile.TemporaryDirectory(prefix="offermatch-")
-    folder = Path(scratch.name).resolve()
+    folder, store = stored.folder, stored.store
     (folder / "encoder").mkdir()
+    store.add_first_matches(labelled)
+    named = [*(match.product_id for match in confirmed), *(one.id for pair in marked for one in pair[:2])]
+    held = stored.sample(named, config)
+    products, rows = list(held.values()), {product.id: row for row, product in held.items()}
 
-    # This comes first, so that a wrong name costs no training.
-    meant = step("multilingual", show, lambda: _multilingual(products, config, folder)) if config.multilingual else None
+    if config.multilingual:  # this comes first, so that a wrong name costs no training
+        step("multilingual", show, lambda: _multilingual(products, config, folder))
     settings = _encoder(products, training, validation, marked, run, folder)
     encoder = Encoder(folder / "encoder")
-    meanings = Meanings(encoder.multilingual, meant) if encoder.multilingual and meant else None
-    vectors = step("indexing", show, lambda: VectorIndex.build(encoder.encode_products(products, training)))
-    cosine_thresholds = _cosine_thresholds(
-        products, validation_offers(products, validation, config.seed), encoder, vectors
-    )
-    catalog = step("n-grams", show, lambda: LabelledCatalog.of(products, labelled, run.glossary))
-    glossary, catalog = with_dictionary(catalog._replace(meanings=meanings), products)
+    builder = Builder(encoder, run.glossary, config.shards, run.workers)
+    indexes = builder.build(store.database, training, show)
+    vectors = indexes.vectors
+    cosine_thresholds = _cosine_thresholds(rows, validation_offers(products, validation, config.seed), encoder, vectors)
+    catalog = LabelledCatalog(indexes.ngrams, rows, labelled, (run.glossary,), indexes.meanings)
+    glossary, catalog = with_dictionary(catalog, held)
     # The held-out part gets its share of the absent offers and no more, or it would teach that most are absent.
     absent = [match for match in labelled if not match.product_id]
     random.Random(config.seed).shuffle(absent)
-    held = round(len(absent) * len(validation) / max(len(confirmed), 1))
-    seen, unseen = training + absent[held:], validation + absent[:held]
+    share = round(len(absent) * len(validation) / max(len(confirmed), 1))
+    seen, unseen = training + absent[share:], validation + absent[:share]
     ranker, thresholds, expected = fit_ranker(catalog, encoder, vectors, seen, unseen, config, show, reviewed)
     absent_share = _absent_share([match for match in labelled if match not in reviewed])
     classifier = fit_classifier(products, training, validation, marked, encoder, config, show, run.glossary)
 
-    store = Store.create(folder / DATABASE, _fingerprint(*products, *labelled), products, labelled)
     if show:
         learned_marks = len(marked) if classifier.scorer.is_adapted or classifier.uses_encoder else 0
-        print(summary(len(products), len(confirmed), learned_marks, expected, absent_share), file=sys.stderr)
+        print(summary(store.product_count(), len(confirmed), learned_marks, expected, absent_share), file=sys.stderr)
     about = {"asked": asdict(config), "settings": settings, "expected": expected, "last_decision": len(labelled)}
     about |= {"absent_share": absent_share, "release": version("offermatch")}
     about["trained_at"] = datetime.now(UTC).isoformat(timespec="seconds")
-    live = Catalog(store, encoder, glossary, Indexes(catalog.ngrams, vectors, store.database.version(), meanings))
-    return Model(folder, live, encoder, ranker, classifier, thresholds, cosine_thresholds, about, scratch)
+    live = Catalog(store, replace(builder, glossary=glossary), indexes)
+    return Model(folder, live, ranker, classifier, thresholds, cosine_thresholds, about, stored.scratch)
 
 
 def _absent_share(matches: Sequence[ConfirmedOffer]) -> float:
@@ -127,12 +127,12 @@ def _check_general_ranker(folder: str) -> None:
             raise InputError(f"{problem} holds no trees that can be run: {error}. {remedy}") from error
 
 
-def _multilingual(products: Sequence[Product], config: TrainingConfig, folder: Path) -> VectorIndex:
+def _multilingual(products: Sequence[Product], config: TrainingConfig, folder: Path) -> None:
     from offermatch.training.multilingual import export_pretrained, fit_whitening
 
     own = folder / "encoder" / MULTILINGUAL
     export_pretrained(config.multilingual if isinstance(config.multilingual, str) else MULTILINGUAL_MODEL, own)
-    return VectorIndex.build(fit_whitening(own, products))
+    fit_whitening(own, products)
 
 
 def _encoder(
@@ -148,7 +148,7 @@ def _encoder(
     from offermatch.training.encoder_training import sized, train_encoder
     from offermatch.training.export import export_encoder
 
-    same = [(products[pair.first], products[pair.second]) for pair in marked if pair.same and not pair.held_out]
+    same = [(pair.first, pair.second) for pair in marked if pair.same and not pair.held_out]
     training = [*training, *(ConfirmedOffer(as_offer(one), other.id) for one, other in same)]
     sample = encoder_sample(products, [*validation, *training], run.config)
     rows = {product.id: row for row, product in enumerate(sample)}
@@ -172,14 +172,14 @@ def _encoder(
 
 
 def _cosine_thresholds(
-    products: Sequence[Product], validation: Sequence[ConfirmedOffer], encoder: Encoder, index: VectorIndex
+    row_of: Mapping[str, int], validation: Sequence[ConfirmedOffer], encoder: Encoder, index: Vectors
 ) -> Thresholds:
     """Each offer counts a second time with its product hidden, as an offer that is not in the catalog."""
     answers = []
     vectors = encoder.encode([match.offer for match in validation])
     for match, vector, rows in zip(validation, vectors, index.search(vectors, 2), strict=True):
         cosines = index.vectors(np.array(rows)) @ vector
-        right = [products[row].id == match.product_id for row in rows]
+        right = [row == row_of[match.product_id] for row in rows]
         answers.append((cosines[0], right[0], 1 - USUAL_ABSENT))
         if not all(right):
             answers.append((cosines[right.index(False)], False, USUAL_ABSENT))

@@ -10,15 +10,12 @@ from typing import Any
 
 from offermatch.labelling.scope import labels_of
 from offermatch.progress import step
-from offermatch.records import ConfirmedOffer, Product
-from offermatch.retrieval.meanings import Meanings
-from offermatch.retrieval.ngrams import NgramIndexes
-from offermatch.retrieval.vectors import VectorIndex
+from offermatch.records import ConfirmedOffer
 from offermatch.store.catalog import Catalog
-from offermatch.store.indexes import Indexes
 from offermatch.store.labels import text_key
 from offermatch.store.model import Inheritance, Model
 from offermatch.thresholds import USUAL_ABSENT
+from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.comparison import comparison, feed_figures, held_out_figures
 from offermatch.training.config import TrainingConfig
 from offermatch.training.marked import MarkedPair
@@ -37,7 +34,7 @@ def inherited_config(old: Model) -> TrainingConfig:
 
 
 def retrain(
-    old: Model, products: Sequence[Product], further: Sequence[ConfirmedOffer], marked: Sequence[MarkedPair], run: Run
+    old: Model, stored: TrainingCatalog, further: Sequence[ConfirmedOffer], marked: Sequence[MarkedPair], run: Run
 ) -> Model:
     decided, last, by_people = old.catalog.store.training_labels()
     with old.catalog.indexes() as indexes:
@@ -45,24 +42,17 @@ def retrain(
     further = [one for n, one in enumerate(further) if n not in said or one.product_id not in said[n].rejected]
     known = {(text_key(offer), product_id) for offer, product_id in decided.values()}
     further = [match for match in further if (text_key(match.offer), match.product_id) not in known]
-    ids = {product.id for product in products} | {""}
-    decided = {number: match for number, match in decided.items() if match.product_id in ids}
+    decided = {number: one for number, one in decided.items() if not one.product_id or one.product_id in stored.store}
     held_out = _held_out(decided, further, old.training["last_decision"], run.config.seed)
     labelled = [*(match for number, match in decided.items() if number not in held_out), *further]
     if not any(match.product_id for match in labelled):  # absent offers alone would teach that nothing ever matches
         labelled = []
-    new = fit(products, labelled, marked, run, {decided[number] for number in by_people & decided.keys()})
+    new = fit(stored, labelled, marked, run, {decided[number] for number in by_people & decided.keys()})
 
-    asked = list(held_out.values()) or synthetic_offers(products, _SYNTHETIC, run.config.seed + 1)
-    with new.catalog.indexes() as indexes:
-        vectors = VectorIndex.build(old.encoder.encode_products(products, labelled))
-        glossary = old.catalog.glossary
-        is_read_alike = replace(glossary, dictionary={}) == run.glossary
-        ngrams = indexes.ngrams if is_read_alike else NgramIndexes.of(products, labelled, glossary)
-        multilingual = old.encoder.multilingual
-        meanings = Meanings(multilingual, VectorIndex.build(multilingual.encode(products))) if multilingual else None
-        old_indexes = Indexes(ngrams, vectors, indexes.version, meanings)
-        same_catalog = Catalog(new.catalog.store, old.encoder, glossary, old_indexes)
+    asked = list(held_out.values())
+    asked = asked or synthetic_offers(list(stored.sample((), run.config).values()), _SYNTHETIC, run.config.seed + 1)
+    as_before = replace(new.catalog.builder, encoder=old.encoder, glossary=old.catalog.glossary)
+    same_catalog = Catalog(stored.store, as_before, as_before.build(stored.store.database))
     compared: dict[str, Any] = {"offers": len(asked), "made": not held_out}
     for name, model in (("old", replace(old, catalog=same_catalog)), ("new", new)):
         compared[name] = held_out_figures(model, asked, _absent_share(old) if held_out else USUAL_ABSENT)
@@ -71,8 +61,7 @@ def retrain(
     store = old.catalog.store.copy(new.folder / "inherited.sqlite")
     copied_at, first = store.database.version(), store.add_matches(further).start
     inheritance = Inheritance(old.catalog.store.database.file.parent, copied_at, further, store.database.version())
-    glossary = new.catalog.glossary
-    catalog = Catalog(store, new.encoder, glossary, Indexes.build(store.database, new.encoder, glossary))
+    catalog = Catalog(store, new.catalog.builder, new.catalog.builder.build(store.database))
     about = {**new.training, "last_decision": last + len(further) * (first == last + 1), "comparison": compared}
     new = replace(new, catalog=catalog, training=about, inheritance=inheritance)
     if store.feeds.all():

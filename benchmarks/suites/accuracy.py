@@ -64,7 +64,7 @@ def hnsw_agreement(matcher: Matcher, task: Task) -> float | None:
     """The share of offers for which HNSW finds exact search's first answer, or one that ties with it."""
     with model_of(matcher).catalog.indexes() as indexes:
         index, queries = indexes.vectors, model_of(matcher).encoder.encode(task.offers)
-    agreed, vectors = [], index.vectors(np.arange(len(index)))
+    agreed, vectors = [], index.vectors(np.arange(len(task.products)))
     for query, rows in zip(queries, index.search(queries, 1), strict=True):
         cosines = vectors @ query
         agreed.append(bool(cosines[rows[0]] >= cosines.max() - 1e-6))

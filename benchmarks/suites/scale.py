@@ -1,4 +1,4 @@
-"""The largest task's offers against 100,000 and 1,000,000 products: training, matching and dedup, by the clock."""
+"""The largest task's offers against one and ten million products: training, matching and dedup, by the clock."""
 
 from functools import partial
 from pathlib import Path
@@ -16,12 +16,15 @@ from benchmarks.task import Task
 from offermatch.formats.values import text
 from offermatch.formats.writing import write_table
 from offermatch.retrieval.candidates import retrieve
+from offermatch.retrieval.cells import Vectors
 from offermatch.retrieval.vectors import THOROUGH, VectorIndex
 from offermatch.store.model import Model
 
-_SIZES = (100_000, 1_000_000)
+_SIZES = (1_000_000, 10_000_000)
+_LARGEST_DEDUP = 1_000_000
 _FIELDS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "currency", "description", "attributes")
 _SEARCHED = 1_000
+_COMPARED = 20_000  # vectors at a time
 _COLUMNS = {
     "offers_a_second": "Offers a second",
     "of_small": "% of the small catalog's",
@@ -39,24 +42,25 @@ _COLUMNS = {
 def runs(setup: Setup) -> Runs:
     for task in setup.largest():
         for size in () if setup.quick else _SIZES:
-            for job in (training, matching, dedup):
+            for job in (training, matching, dedup)[: 2 + (size <= _LARGEST_DEDUP)]:
                 yield f"{task.name}-{size}-{job.__name__}", partial(job, setup, task, size)
 
 
 def _catalog(setup: Setup, task: Task, size: int) -> Path:
     file = setup.work / f"{task.name}-{size}.csv"
     if not file.exists():
-        rows = ([text(getattr(product, name)) for name in _FIELDS] for product in large_catalog(task.products, size))
-        write_table(str(file), _FIELDS, rows)
+        others = [Task(folder).products for folder in setup.other_catalogs(task.name)]
+        products = large_catalog(task.products, others, size)
+        write_table(str(file), _FIELDS, ([text(getattr(product, name)) for name in _FIELDS] for product in products))
     return file
 
 
-def _model(setup: Setup, task: Task, size: int) -> Path:
+def model_at(setup: Setup, task: Task, size: int) -> Path:
     return setup.work / "models" / f"{task.name}-{size}"
 
 
 def training(setup: Setup, task: Task, size: int) -> Row:
-    matches, model = task.folder / "matches.csv", _model(setup, task, size)
+    matches, model = task.folder / "matches.csv", model_at(setup, task, size)
     return {"size": size, **command_cost("train", _catalog(setup, task, size), "--matches", matches, "--out", model)}
 
 
@@ -65,7 +69,7 @@ def dedup(setup: Setup, task: Task, size: int) -> Row:
 
 
 def matching(setup: Setup, task: Task, size: int) -> Row:
-    model = _model(setup, task, size)
+    model = model_at(setup, task, size)
     if not model.is_dir():
         training(setup, task, size)
     if not setup.model_path(task).is_dir():
@@ -86,7 +90,7 @@ def _recalls(task: Task, path: Path) -> Row:
     queries = model.queries(offers)
     with model.catalog.indexes() as indexes:
 
-        def recall(vectors: VectorIndex, prune: bool) -> float | None:
+        def recall(vectors: Vectors, prune: bool) -> float | None:
             found = retrieve(queries, indexes.ngrams, vectors, prune=prune)
             products = model.catalog.at_rows(set(found["row"].tolist()))
             hits = {n for n, row in zip(found["offer"], found["row"], strict=True) if products[row].id == right[n]}
@@ -94,16 +98,33 @@ def _recalls(task: Task, path: Path) -> Row:
 
         usual = recall(indexes.vectors, prune=True)
         indexes.ngrams.products.postings_budget = indexes.ngrams.confirmed.postings_budget = 2**62
-        return {"recall": usual, "exact_recall": recall(_ExactSearch(indexes.vectors), prune=False)}
+        return {
+            "recall": usual,
+            "exact_recall": recall(_ExactSearch(indexes.vectors, len(indexes.ngrams.products)), prune=False),
+        }
 
 
 class _ExactSearch(VectorIndex):
-    def __init__(self, index: VectorIndex) -> None:
-        vars(self).update(vars(index))
+    def __init__(self, index: Vectors, size: int) -> None:
+        self._index, self._size = index, size
+
+    @property
+    def matching_beam(self) -> int:
+        return self._size
+
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        return self._index.vectors(rows)
 
     def search(self, queries: np.ndarray, count: int, beam: int = THOROUGH) -> list[list[int]]:
-        vectors, parts = self.vectors(np.arange(len(self))), np.array_split(queries, len(queries) // 50 + 1)
-        return [rows for part in parts for rows in np.argpartition(-part @ vectors.T, count)[:, :count].tolist()]
+        rows, best, each = [], [], np.arange(len(queries))
+        for part in np.array_split(np.arange(self._size), self._size // _COMPARED + 1):
+            cosines = queries @ self.vectors(part).T
+            for _ in range(count):
+                nearest = cosines.argmax(1)
+                rows.append(part[nearest])
+                best.append(cosines[each, nearest])
+                cosines[each, nearest] = -np.inf
+        return list(np.take_along_axis(np.array(rows), np.argsort(-np.array(best), 0)[:count], 0).T.tolist())
 
 
 def report(results: ResultFile) -> Tables:

@@ -11,6 +11,7 @@ from offermatch.cli.inputs import (
     OUTPUT_HELP,
     add_model_command,
     add_precision_option,
+    add_ray_option,
     add_reading_options,
     add_seller_option,
     open_inputs,
@@ -24,6 +25,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
     add_seller_option(parser)
     add_precision_option(parser)
+    add_ray_option(parser)
     add_reading_options(parser)
 
     parser = command("audit", "measure the precision of the stored feeds by a sample", _audit)
@@ -42,6 +44,9 @@ def register(commands: Any) -> None:
 
 
 def _feed(options: argparse.Namespace) -> None:
+    from offermatch.distributed.connection import workers_at
+    from offermatch.distributed.matching import spread_shards
+    from offermatch.errors import InputError
     from offermatch.feeds.files import feed_columns, feed_rows
     from offermatch.feeds.job import FeedJob
     from offermatch.feeds.language import what_would_help
@@ -52,7 +57,11 @@ def _feed(options: argparse.Namespace) -> None:
 
     check_output(options.out, [options.model, options.offers])
     model, [offers] = Model.load(Path(options.model)), open_inputs(options, options.offers)
-    job = FeedJob.of_source(model, offers, options.seller, options.precision, show=True)
+    if options.ray and model.catalog.shards == 1:
+        raise InputError(f"{options.model} has one shard, so a cluster would not help `feed`. Leave --ray out.")
+    with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
+        spread_shards(workers, model)
+        job = FeedJob.of_source(model, offers, options.seller, options.precision, show=True)
     feed = job.result()
 
     def rows() -> Iterator[list[str]]:

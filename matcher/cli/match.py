@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from offermatch.cli.inputs import (
@@ -25,7 +26,7 @@ def register(commands: Any) -> None:
     parser = commands.add_parser(
         "match", help="match a file of offers, each by itself", description="Match a file of offers."
     )
-    parser.add_argument("model", metavar="MODEL_OR_CATALOG", help="a model, or a catalog file to train on first")
+    parser.add_argument("model", metavar="MODEL_OR_CATALOG", help="a model, or a catalog file")
     parser.add_argument("offers", metavar="OFFERS", help="a file of offers: CSV, Excel, JSON, Parquet or a feed; or -")
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
     add_precision_option(parser)
@@ -41,10 +42,10 @@ def register(commands: Any) -> None:
 def run(options: argparse.Namespace) -> None:
     from offermatch.distributed.connection import workers_at
     from offermatch.distributed.matching import match_rows
+    from offermatch.feeds.glance import far_absent_share
     from offermatch.formats.output import check_output
     from offermatch.formats.reader import Reader
-    from offermatch.formats.writing import match_columns, seller_row, write_table
-    from offermatch.matching import match_stream
+    from offermatch.formats.writing import match_columns, write_table
     from offermatch.progress import progress_bar
     from offermatch.records import Offer
     from offermatch.store.model import Model
@@ -68,18 +69,17 @@ def run(options: argparse.Namespace) -> None:
                 bar.update()
                 yield row[: len(columns)]
 
-    with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
-        path = Path(options.model)
-        model = _trained(*catalog) if catalog else Model.load(path)
-        settings = options.precision, options.encoder_only, options.absent
-        rows: Iterator[tuple[str, ...]]
-        if workers.folder is None:
-            rows = map(seller_row, match_stream(model, offers, *settings))
-        else:
-            if catalog:
-                model.save(path := workers.folder / "model")
-            rows = match_rows(workers, path, offers, *settings)
+    with (
+        workers_at(options.ray, Path(options.out).resolve().parent) as workers,
+        TemporaryDirectory(prefix="offermatch-", dir=workers.folder) as scratch,
+    ):
+        model = (
+            _of_catalog(catalog[0], Path(scratch), options.encoder_only) if catalog else Model.load(Path(options.model))
+        )
+        rows = match_rows(workers, model, offers, options.precision, options.encoder_only, options.absent)
         write_table(options.out, columns, counted(rows))
+        assumed = model.absent_share if options.absent is None else options.absent
+        share = None if options.encoder_only else far_absent_share(model, sample, assumed)
     print(
         f"{count:,} offers: {decisions['match']:,} matched, {decisions['review']:,} to review, "
         f"{decisions['none']:,} with no product.",
@@ -87,8 +87,8 @@ def run(options: argparse.Namespace) -> None:
     )
     if not model.training["expected"]:
         print(f"Without confirmed matches, the precision of {options.precision:.0%} is an estimate.", file=sys.stderr)
-    if not options.encoder_only:
-        _warn_of_another_share(model, sample, model.absent_share if options.absent is None else options.absent)
+    if share is not None:
+        _warn_of_another_share(share, assumed)
 
 
 def _survey(offers: "Iterable[Offer]") -> "tuple[int, list[Offer], bool]":
@@ -105,21 +105,26 @@ def _survey(offers: "Iterable[Offer]") -> "tuple[int, list[Offer], bool]":
     return count, sample, has_sellers
 
 
-def _warn_of_another_share(model: "Model", sample: "list[Offer]", assumed: float) -> None:
-    from offermatch.feeds.glance import far_absent_share
-
-    if (share := far_absent_share(model, sample, assumed)) is not None:
-        effect = "the precision is probably lower than you asked for" if share > assumed else "too many go to review"
-        print(
-            f"Warning: about {share:.0%} of these offers seem to be absent from the catalog, where {assumed:.0%} was "
-            f"assumed, so {effect}. Use `offermatch feed`, which measures that share, "
-            f"or give --absent {min(share, 0.95):.2f}.",
-            file=sys.stderr,
-        )
+def _warn_of_another_share(share: float, assumed: float) -> None:
+    effect = "the precision is probably lower than you asked for" if share > assumed else "too many go to review"
+    print(
+        f"Warning: about {share:.0%} of these offers seem to be absent from the catalog, where {assumed:.0%} was "
+        f"assumed, so {effect}. Use `offermatch feed`, which measures that share, "
+        f"or give --absent {min(share, 0.95):.2f}.",
+        file=sys.stderr,
+    )
 
 
-def _trained(catalog: "Input") -> "Model":
-    from offermatch.engine import model_of
+def _of_catalog(catalog: "Input", scratch: Path, needs_encoder: bool) -> "Model":
+    """Without labels a trained encoder adds nothing, so one is trained only to answer by itself."""
+    from offermatch.formats.reading import each_product
+    from offermatch.store.database import DATABASE
+    from offermatch.store.model import Model
+    from offermatch.store.store import Store
+
+    if not needs_encoder:
+        return Model.untrained(Store.create(scratch / DATABASE, each_product(catalog)), show=True)
     from offermatch.training import train
 
-    return model_of(train(catalog))
+    train(catalog).save(scratch / "model")
+    return Model.load(scratch / "model")

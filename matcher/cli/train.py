@@ -7,9 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from offermatch.cli.inputs import add_reading_options, open_inputs
+from offermatch.cli.inputs import add_ray_option, add_reading_options, open_inputs
 
-_SETTINGS = ("encoder", "base", "teacher", "mining", "steps", "seed", "device", "ignore_condition", "multilingual")
+_SETTINGS = (
+    "encoder",
+    "base",
+    "teacher",
+    "mining",
+    "steps",
+    "seed",
+    "device",
+    "ignore_condition",
+    "multilingual",
+    "shards",
+)
 
 
 def register(commands: Any) -> None:
@@ -42,14 +53,21 @@ def register(commands: Any) -> None:
     parser.add_argument("--steps", type=int, metavar="N", help="training steps (default: sized to the data)")
     parser.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same model (default: 0)")
     parser.add_argument("--device", metavar="NAME", help="cpu or cuda (default: a GPU where there is one)")
+    about = "split the products and their indexes into this many shards (default: one for each million)"
+    parser.add_argument("--shards", type=int, metavar="N", help=about)
+    add_ray_option(parser)
     add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
+    from offermatch.distributed.connection import workers_at
     from offermatch.engine import Matcher, model_of
     from offermatch.store.directory import check_destination
-    from offermatch.training import TrainingConfig, train
+    from offermatch.training import TrainingConfig, check_installed
+
+    check_installed()
+    from offermatch.training.entry import train_with
     from offermatch.training.retraining import inherited_config
 
     changes = {name: getattr(options, name) for name in _SETTINGS if getattr(options, name) is not None}
@@ -61,7 +79,8 @@ def run(options: argparse.Namespace) -> None:
     check_destination(out, model_of(old).catalog.store.database if old else None)
     checkpoints = out.with_name(f".{out.name}.training")
     inputs = open_inputs(options, None if old else options.catalog, options.matches)
-    further = {"marks": options.marks, "glossary": options.glossary}
-    train(old or inputs.pop(0), *inputs, **further, config=config, checkpoints=checkpoints).save(out)
+    catalog, matches = old or inputs[0], inputs[-1] if options.matches is not None else None
+    with workers_at(options.ray, next(folder for folder in out.parents if folder.exists())) as workers:
+        train_with(workers, catalog, matches, options.marks, options.glossary, config, checkpoints, True).save(out)
     shutil.rmtree(checkpoints, ignore_errors=True)
     print(f"Saved the model to {options.out}", file=sys.stderr)

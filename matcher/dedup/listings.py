@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offermatch._native import NgramIndex, index_arrays
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import ParsedRecord, listing_key, parse_translated
 from offermatch.parallel import batched
 from offermatch.ranking.features import Features, pair_features
 from offermatch.records import Record, completeness, has_title
+from offermatch.retrieval.ngrams import IndexArrays
 from offermatch.workers import LOCAL, Workers
 
 NEIGHBOURS = 10
@@ -43,7 +43,7 @@ class Listings:
             for barcode in key.split("\0")[2:]:
                 self._holders[barcode].append(listing)
         self.has_barcode = np.array([key.count("\0") > 1 for key in keys], bool)
-        self.index = ListingIndex(index_arrays([packed.pop(key) for key in keys], None))
+        self.index = ListingIndex(IndexArrays.of([packed.pop(key) for key in keys]))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -68,8 +68,8 @@ class Listings:
 class ListingIndex:
     """An index that can be sent to another process."""
 
-    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
-        self._arrays, self.ngrams = arrays, NgramIndex(arrays, None)
+    def __init__(self, arrays: IndexArrays) -> None:
+        self._arrays, self.ngrams = arrays, arrays.opened()
 
     def __reduce__(self) -> tuple[type, tuple[object]]:
         return ListingIndex, (self._arrays,)

@@ -18,7 +18,7 @@ _LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 @contextmanager
 def workers_at(address: str | None, beside: Path) -> Iterator[Workers]:
-    """Without an address, this machine's cores. The shards go to a hidden folder in `beside`."""
+    """Without an address, this machine's cores. A cluster's files go to a hidden folder in `beside`."""
     if address is None:
         yield LOCAL
         return
@@ -27,8 +27,8 @@ def workers_at(address: str | None, beside: Path) -> Iterator[Workers]:
     is_local = address == "local"
     # Ray's core logs an "error" about every pool of Ray Data actors. Real failures arrive as exceptions.
     quiet = {"RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")}
-    shards = tempfile.TemporaryDirectory(prefix=".offermatch-", dir=beside, ignore_cleanup_errors=True)
-    with shards as name, _environment(quiet | _NO_REPORTING | (_LOOPBACK_ONLY if is_local else {})):
+    shared = tempfile.TemporaryDirectory(prefix=".offermatch-", dir=beside, ignore_cleanup_errors=True)
+    with shared as name, _environment(quiet | _NO_REPORTING | (_LOOPBACK_ONLY if is_local else {})):
         folder = Path(name).resolve()
         with _environment(_private(folder) if is_local else {}):
             import ray

@@ -44,6 +44,8 @@ class Inputs:
         ]
 
     def _ids(self, texts: list[str]) -> list[list[int]]:
+        if len(texts) == 1:  # waking the tokenizer's threads would take longer than the work
+            return [self.tokenizer.encode(texts[0]).ids]
         return [encoding.ids for encoding in self.tokenizer.encode_batch_fast(texts)]
 
     def save(self, folder: Path) -> None:

@@ -44,7 +44,9 @@ class MultilingualEncoder:
 
     def encode(self, records: Sequence[Record]) -> np.ndarray:
         """Unit vectors. The cosines of unrelated records have the standard deviation `spread`."""
-        return whitened(self._pretrained.encode(records).reshape(-1, len(self.mean)), self.mean, self.matrix)
+        centred = self._pretrained.encode(records).reshape(-1, len(self.mean)) - self.mean
+        moved = np.einsum("ij,jk->ik", centred, self.matrix)  # unlike BLAS, it rounds alike in any batch
+        return (moved / (np.linalg.norm(moved, axis=1, keepdims=True) + 1e-9)).astype(np.float32)
 
 
 def _without_quantities(record: Record) -> str:
@@ -52,8 +54,3 @@ def _without_quantities(record: Record) -> str:
     text = text_of(record)[:MAX_CHARACTERS].lower()
     measured = {place for one in parse_quantities(text) for place in range(one.start, one.end)}
     return " ".join("".join(" " if place in measured else one for place, one in enumerate(text)).split()) or text or "-"
-
-
-def whitened(vectors: np.ndarray, mean: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    moved = np.einsum("ij,jk->ik", vectors - mean, matrix)  # unlike BLAS, it rounds alike in any batch
-    return (moved / (np.linalg.norm(moved, axis=1, keepdims=True) + 1e-9)).astype(np.float32)

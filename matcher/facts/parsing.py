@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, groupby, repeat
+from itertools import accumulate, chain, compress, count, groupby, repeat
 from operator import attrgetter
 from typing import NamedTuple, Self
 
@@ -37,6 +37,7 @@ MAX_CHARACTERS = 400  # of a title with its attributes; what follows is boilerpl
 _MAX_DESCRIPTION = 1_000
 _NOT_ALPHANUMERIC = Pattern(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
+_ASCII_SIGNS_BUT_SPACE = _ASCII_SIGNS.replace(b" ", b"")
 _HAN = Pattern(r"\p{Han}")
 _SHORT_PART = 3  # "BLF 8121 W" is one code, "LG 8121 Washer" is not
 
@@ -165,12 +166,15 @@ class ParsedRecord:
     @lazy
     def written(self) -> Written:
         words = text_of(self.record)[:MAX_CHARACTERS].split()
-        joined, starting, ending = "", {}, {}
-        for number, piece in enumerate(map(squeeze, words)):
-            if piece:
-                starting[len(joined)] = ending[len(joined) + len(piece)] = number
-                joined += piece
-        return Written(words, joined, starting, ending)
+        spaced = " ".join(words)
+        if spaced.isascii():  # all at once is far quicker
+            pieces = spaced.encode().translate(None, _ASCII_SIGNS_BUT_SPACE).lower().decode().split(" ")
+        else:
+            pieces = list(map(squeeze, words))
+        edges, numbers = [0, *accumulate(filter(None, map(len, pieces)))], list(compress(count(), pieces))
+        return Written(
+            words, "".join(pieces), dict(zip(edges, numbers, strict=False)), dict(zip(edges[1:], numbers, strict=True))
+        )
 
     @lazy
     def brand(self) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from offermatch.errors import InputError
@@ -21,13 +22,17 @@ def read_products(source: Source) -> list[Product]:
     return [entry.record for entry in Reader(source, "catalog", Product).entries()]
 
 
-def read_catalog(source: Source) -> list[Product]:
-    """As `read_products`, but there must be some."""
-    products = read_products(source)
-    if not products:
+def each_product(source: Source) -> Iterator[Product]:
+    """As a stream. There must be some."""
+    entries = Reader(source, "catalog", Product).entries()
+    if (first := next(entries, None)) is None:
         name = source_name(source, "catalog")
         raise InputError(f"{name} holds no products. Add a row for each product, with an id and a title.")
-    return products
+    return (entry.record for entry in chain([first], entries))
+
+
+def read_catalog(source: Source) -> list[Product]:
+    return list(each_product(source))
 
 
 class Addition(NamedTuple):

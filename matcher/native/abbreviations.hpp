@@ -36,11 +36,11 @@ class ShortWord {
 
 // The first run of up to three open words of `other` that the token stands for.
 inline std::pair<const Token*, const Token*> written_out(const Token& token, const Side& side, const Side& other) {
-    ShortWord word(side.parsed, token);
     const Token *first = other.parsed.tokens.data(), *end = first + other.parsed.tokens.size();
     auto is_open = [&](const Token& one) { return one.kind == WORD && other.quality_of(one) < 1; };
     for (; first != end; ++first) {
         if (first->key[0] != token.key[0]) continue;
+        ShortWord word(side.parsed, token);
         size_t size = 0;
         for (const Token* last = first; last != end && last < first + 3 && is_open(*last); ++last) {
             size += last->key.size();

@@ -2,12 +2,37 @@
 #pragma once
 #include "substitutions.hpp"
 
+// A part of a difference's name. A token brings its hash along, which spares reading its letters.
+struct NamePart {
+    View text;
+    Hash known = 0;
+
+    template <class Letters>
+    NamePart(const Letters& letters) : text(letters) {}
+    NamePart(const Token* token) : text(token->key), known(token->hash) {}
+};
+using Name = std::initializer_list<NamePart>;
+
+// The same as for the parts joined by spaces.
+inline Hash hash_of_name(Name name) {
+    Hash hash = 0;
+    auto add = [&](Hash word) { hash = (hash ^ hash >> 29) * 0x9e3779b97f4a7c15 + word; };
+    for (auto [text, known] : name)
+        if (known)
+            add(known);
+        else
+            for (size_t start = 0, end; start <= text.size(); start = end + 1)
+                add(hash_of(text.substr(start, (end = std::min(text.find(U' ', start), text.size())) - start)));
+    return hash;
+}
+
 struct Comparison {
     RecordPointer offer, product;
     Pair pair;
     Conflicts conflicts;
 
-    Comparison(RecordPointer first, RecordPointer second) : offer(first), product(second), pair(*first, *second) {
+    Comparison(RecordPointer first, RecordPointer second)
+        : offer(std::move(first)), product(std::move(second)), pair(*offer, *product) {
         quantity_conflicts(pair, conflicts);
         pack_conflict(pair, conflicts);
         variant_conflicts(pair, conflicts);
@@ -59,21 +84,22 @@ struct Comparison {
     template <class Take>
     void each_difference(Take take) const {
         constexpr size_t CROSSED = 24;  // with more differing words than this, pairs of them say nothing
-        auto say = [&](Words words) { take(words); };
+        auto say = [&](Name name) { take(name); };
         auto lacking = [](const Side& side) {
-            std::vector<View> keys;
-            keys.reserve(side.missing.size());
+            std::vector<const Token*> words;
+            words.reserve(side.missing.size());
             for (const Token* token : side.missing)
-                if ((token->kind != CODE || token->key.size() < 4) && !holds(keys, token->key))
-                    keys.push_back(token->key);
-            return keys;
+                if ((token->kind != CODE || token->key.size() < 4) &&
+                    !any(words, [&](auto other) { return other->hash == token->hash; }))
+                    words.push_back(token);
+            return words;
         };
         auto mine = lacking(pair.offer), theirs = lacking(pair.product);
-        for (View word : mine) say({U"offer", word});
-        for (View word : theirs) say({U"product", word});
+        for (const Token* word : mine) say({U"offer", word});
+        for (const Token* word : theirs) say({U"product", word});
         if (mine.size() * theirs.size() <= CROSSED)
-            for (View one : mine)
-                for (View other : theirs) say({U"swap", one, other});
+            for (const Token* one : mine)
+                for (const Token* other : theirs) say({U"swap", one, other});
         if (auto& code = pair.code) {
             say({U"suffix", code->first_suffix, code->second_suffix});
             say({U"prefix", code->first_prefix, code->second_prefix});

@@ -102,6 +102,21 @@ Span<Item> to_span(py::handle value) {
     return {array.data(), array.data() + array.size()};
 }
 
+// Of a struct whose `each` names its arrays.
+template <class Spans>
+Spans to_spans(const py::dict& arrays) {
+    Spans spans;
+    spans.each([&](const char* name, auto& span) { span = to_span<std::decay_t<decltype(span[0])>>(arrays[name]); });
+    return spans;
+}
+
+template <class Vectors>
+py::dict to_dict(Vectors vectors) {
+    py::dict arrays;
+    vectors.each([&](const char* name, auto& items) { arrays[name] = to_array(std::move(items)); });
+    return arrays;
+}
+
 // As `Pair.of` in ranking/pair.py takes it.
 inline py::tuple to_python(const Comparison& comparison) {
     auto rarities = [](const ParsedRecord& parsed) {
@@ -133,8 +148,10 @@ inline py::tuple to_python(const Comparison& comparison) {
 // Interned, because training keeps millions of them.
 inline py::list differences(const Comparison& comparison) {
     py::list names;
-    comparison.each_difference([&](Words name) {
-        PyObject* text = to_python(joined(name)).release().ptr();
+    comparison.each_difference([&](Name name) {
+        Text joined;
+        for (const NamePart& part : name) joined.append(&part != name.begin(), U' ').append(part.text);
+        PyObject* text = to_python(joined).release().ptr();
         PyUnicode_InternInPlace(&text);
         names.append(py::reinterpret_steal<py::str>(text));
     });

@@ -50,24 +50,37 @@ inline Evidence candidate_evidence(const std::vector<std::string_view>& offers, 
     all->comparisons.reserve(candidates.size()), all->explained.reserve(candidates.size());
     all->own_features = Matrix(candidates.size(), MATCH_FEATURES.own_width);
     std::vector<float> of_confirmed(PAIR_FEATURES.size());
+    struct Records {
+        RecordPointer product;
+        std::array<RecordPointer, CONFIRMED_KEPT> known;
+    };
+    std::vector<Records> records(candidates.size());
+    for (size_t row = 0; row < candidates.size(); ++row) {
+        records[row].product = products.parsed(candidates[row].row);
+        for (size_t n = 0; n < CONFIRMED_KEPT && candidates[row].confirmed[n] >= 0; ++n)
+            records[row].known[n] = confirmed.parsed(candidates[row].confirmed[n]);
+    }
     RecordPointer offer;
     for (size_t row = 0; row < candidates.size(); ++row) {
+        for (size_t ahead : {1, 2})  // a record's fields first, and a turn later what they point to
+            if (row + ahead < candidates.size())
+                for (const ParsedRecord* next :
+                     {records[row + ahead].product.get(), records[row + ahead].known[0].get()})
+                    if (next) ahead == 1 ? next->prefetch() : prefetch(Span(next, next + 1));
         const Candidate& one = candidates[row];
+        auto& [product, known] = records[row];
         if (!row || one.offer != all->offers.back()) offer = products.open_offer(offers.at(one.offer));
         all->offers.push_back(one.offer);
-        const Comparison& comparison = all->comparisons.emplace_back(offer, products.parsed(one.row));
+        const Comparison& comparison = all->comparisons.emplace_back(offer, std::move(product));
         bool is_nearer = one.nearness() > one.ngram_cosine + 1e-6;
-        if (is_nearer) put_pair_features(of_confirmed.data(), {{offer, confirmed.parsed(one.confirmed[0])}, 0, 0});
+        if (is_nearer) put_pair_features(of_confirmed.data(), {{offer, known[0]}, 0, 0});
         PairSummary summary(comparison, one.ngram_cosine, one.barcode_holders ? 1.0 / one.barcode_holders : 0);
         MATCH_FEATURES.put_own(all->own_features[row], summary, one, is_nearer ? of_confirmed.data() : nullptr);
 
         auto& explained = all->explained.emplace_back(comparison.pair.offer.qualities);
-        for (int confirmed_row : one.confirmed) {
-            if (confirmed_row < 0) break;
-            RecordPointer known = confirmed.parsed(confirmed_row);
-            for (size_t token = 0; token < explained.size(); ++token)
-                if (known->has(offer->tokens[token].hash)) explained[token] = 1;
-        }
+        for (const RecordPointer& other : known)
+            for (size_t token = 0; other && token < explained.size(); ++token)
+                if (explained[token] < 1 && other->has(offer->tokens[token].hash)) explained[token] = 1;
     }
     return ranked_among(all, all_of(*all));
 }

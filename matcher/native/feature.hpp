@@ -30,10 +30,15 @@ void add_names(FeatureNames& names, const Features& features, const std::string&
 }
 
 // Returns the place after the last value.
-template <class Features, class Source>
-float* put_values(float* row, const Features& features, const Source& source) {
-    for (auto& feature : features) *row++ = float(feature.value(source));
-    return row;
+template <auto& FEATURES, size_t AT = 0, class Source>
+__attribute__((always_inline)) inline float* put_values(float* row, const Source& source) {
+    if constexpr (AT == std::size(FEATURES))
+        return row;
+    else {
+        constexpr auto value = FEATURES[AT].value;  // known when compiling, so it costs no call
+        *row = float(value(source));
+        return put_values<FEATURES, AT + 1>(row + 1, source);
+    }
 }
 
 inline size_t column_of(const FeatureNames& names, const std::string& name) {

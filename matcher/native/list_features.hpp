@@ -63,9 +63,9 @@ struct ListSummary {
         double best = -1;
         for (const ComparedCandidate* other : closest) {
             const ParsedRecord& theirs = *other->comparison.product;
-            double share =
-                how_many(theirs.keys, [&](Hash key) { return side.parsed.has(key); }) / double(theirs.keys.size() + 1);
-            if (other != &own && share > best) best = share, sibling = &theirs;
+            if (other == &own) continue;
+            double share = overlap_of_sorted(theirs.keys, side.parsed.keys) / double(theirs.keys.size() + 1);
+            if (share > best) best = share, sibling = &theirs;
         }
         for (const Token& token : side.parsed.tokens)
             if (!sibling || !sibling->has(token.hash)) distinct[side.quality_of(token) >= FOUND] += token.stats.rarity;
@@ -74,7 +74,7 @@ struct ListSummary {
     }
 };
 
-inline const Feature<ListSummary> LIST_FEATURES[] = {
+inline constexpr Feature<ListSummary> LIST_FEATURES[] = {
     {"explained_cover", "words", HELPS, VALUE(it.cover)},
     {"only_here", "words", HELPS, VALUE(it.only_here)},
     {"others_have", "missing", HURTS, VALUE(it.others_have)},
@@ -92,7 +92,7 @@ struct Retrieved {
     double unknown_share;
 };
 
-inline const Feature<Retrieved> RETRIEVAL_FEATURES[] = {
+inline constexpr Feature<Retrieved> RETRIEVAL_FEATURES[] = {
     {"known_ngrams", "confirmed", HELPS, VALUE(it.candidate.nearness())},
     {"unknown_share", "words", EITHER, VALUE(it.unknown_share)},
     {"bridge", "words", HELPS, VALUE(it.candidate.bridge)},
@@ -131,7 +131,7 @@ class MatchFeatures {
     // `confirmed` holds the pair features of the offer and a confirmed one that is nearer than the product, or is null.
     void put_own(float* row, const PairSummary& pair, const Candidate& candidate, const float* confirmed) const {
         float* next = put_pair_features(row, pair);
-        next = put_values(next, RETRIEVAL_FEATURES, Retrieved{candidate, pair.offer.unknown_share});
+        next = put_values<RETRIEVAL_FEATURES>(next, Retrieved{candidate, pair.offer.unknown_share});
         for (auto [at, sign] : known_)
             *next++ = confirmed ? std::fmax(row[at] * sign, confirmed[at] * sign) * sign : row[at];
     }
@@ -155,7 +155,7 @@ class MatchFeatures {
             ListSummary summary;
             summary.against_others(own, closest, explainable);
             summary.against_sibling(own, closest, own.features[product_weight_], own.features[product_cover_]);
-            rows = put_values(rows, LIST_FEATURES, summary);
+            rows = put_values<LIST_FEATURES>(rows, summary);
         }
     }
 

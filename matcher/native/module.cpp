@@ -1,6 +1,8 @@
 // offermatch._native: all that runs once a pair. ../_native.pyi describes it. Long calls release the GIL.
 #include <pybind11/native_enum.h>
 
+#include "building.hpp"
+#include "cells.hpp"
 #include "conversions.hpp"
 #include "scorer.hpp"
 
@@ -10,6 +12,19 @@ template <class Work>
 auto unlocked(Work work) {
     py::gil_scoped_release release;
     return work();
+}
+
+// The rows that `search` finds for each of so many queries, padded with -1, and their cosines.
+template <class Find>
+py::tuple hit_table(size_t queries, size_t count, Find search) {
+    std::vector<int32_t> rows(queries * count, -1);
+    std::vector<float> cosines(rows.size());
+    unlocked([&] {
+        for (size_t n = 0, at = 0; n < queries; at = ++n * count)
+            for (Hit hit : search(n)) rows[at] = hit.row, cosines[at++] = hit.cosine;
+    });
+    return py::make_tuple(to_array(std::move(rows)).reshape({queries, count}),
+                          to_array(std::move(cosines)).reshape({queries, count}));
 }
 
 // Freeing a batch takes long enough to keep other threads waiting for the GIL.
@@ -39,14 +54,11 @@ void bind_facts(py::module_& module) {
         .value("CODE", CODE)
         .finalize();
     module.def("pack", [](py::tuple fields) {
-        Packer packer;
-        from_python<ParsedRecord>(fields).fields(packer);
-        return py::bytes(packer.bytes);
+        auto parsed = from_python<ParsedRecord>(fields);
+        return py::bytes(to_bytes(parsed));
     });
     module.def("unpack", [](std::string_view packed) {
-        ParsedRecord parsed;
-        Unpacker unpacker{packed};
-        parsed.fields(unpacker);
+        auto parsed = from_bytes<ParsedRecord>(packed);
         return TupleWriter::written(parsed);
     });
     module.def("same_value", [](py::handle first, py::handle second) {
@@ -60,52 +72,99 @@ void bind_facts(py::module_& module) {
     });
 }
 
-void bind_index(py::module_& module) {
-    module.def("index_arrays", [](const std::vector<std::string_view>& records, const NgramIndex* products) {
-        Arrays<Owned> built = unlocked([&] { return NgramIndex::build(records, products); });
-        py::dict arrays;
-        built.each([&](const char* name, auto& items) { arrays[name] = to_array(std::move(items)); });
-        return arrays;
-    });
-    py::class_<NgramIndex>(module, "NgramIndex")
-        .def(py::init([](py::dict arrays, const NgramIndex* products) {
-                 Arrays<Span> spans;
-                 spans.each([&](const char* name, auto& span) {
-                     span = to_span<std::decay_t<decltype(span[0])>>(arrays[name]);
+void bind_building(py::module_& module) {
+    PYBIND11_NUMPY_DTYPE(Remainder, rest, left_out, before);
+    py::class_<Draft>(module, "Draft")
+        .def(py::init<bool>(), py::arg("counts_words"))
+        .def("add",
+             [](Draft& draft, const std::vector<std::string_view>& records) {
+                 unlocked([&] {
+                     for (std::string_view packed : records) draft.add(packed);
                  });
-                 return std::make_unique<NgramIndex>(spans, products);
+             })
+        .def("finish", [](Draft& draft) {
+            unlocked([&] { draft.finish(); });
+            return py::make_tuple(to_dict(std::move(draft.shard)), to_dict(std::move(draft.counts)));
+        });
+    py::class_<Tally>(module, "Tally")
+        .def(py::init())
+        .def("add",
+             [](Tally& tally, const std::vector<py::dict>& drafts, size_t part, size_t parts) {
+                 std::vector<CountArrays<Span>> counts;
+                 for (const py::dict& arrays : drafts) counts.push_back(to_spans<CountArrays<Span>>(arrays));
+                 unlocked([&] { tally.add(counts, part, parts); });
+             })
+        .def("finish", [](Tally& tally) { return to_dict(tally.finish()); });
+    module.def("inverse_norms", [](py::dict shard, py::dict statistics) {
+        auto arrays = to_spans<ShardArrays<Span>>(shard);
+        auto weights = to_spans<Statistics>(statistics);
+        return to_array(unlocked([&] { return inverse_norms(arrays, weights); }));
+    });
+}
+
+void bind_shards(py::module_& module) {
+    py::class_<Shard, std::shared_ptr<Shard>>(module, "Shard")
+        .def(py::init([](py::dict arrays, size_t number, size_t shards) {
+                 auto norms = to_span<float>(arrays["inverse_norms"]);
+                 return std::make_shared<Shard>(to_spans<ShardArrays<Span>>(arrays), norms, number, shards);
              }),
-             py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+             py::keep_alive<1, 2>())
+        .def("read_packed_from", [](Shard& shard, std::string path, size_t at) { shard.packed.read_from(path, at); })
+        .def("read_terms_from", [](Shard& shard, std::string path, size_t at) { shard.terms.read_from(path, at); })
+        .def("remove", &Shard::remove)
+        .def("answer", [](const Shard& shard, std::string_view requests) {
+            return py::bytes(unlocked([&] { return answer(shard, requests); }));
+        });
+    module.def("nearest_in_cells", [](Array<float> queries, py::dict arrays, size_t count, size_t scanned) {
+        Quantised centres{to_span<int8_t>(arrays["centre_codes"]), to_span<float>(arrays["centre_factors"])},
+            vectors{to_span<int8_t>(arrays["codes"]), to_span<float>(arrays["factors"])};
+        auto starts = to_span<int64_t>(arrays["starts"]);
+        size_t width = queries.shape(1);
+        if (width * vectors.factors.size() != vectors.codes.size())
+            throw py::value_error("the vectors are of another size");
+        return hit_table(queries.shape(0), count, [&, first = queries.data()](size_t n) {
+            Span<float> query(first + n * width, first + (n + 1) * width);
+            return nearest_in_cells(query, centres, vectors, starts, count, scanned);
+        });
+    });
+}
+
+void bind_index(py::module_& module) {
+    py::class_<NgramIndex>(module, "NgramIndex")
+        .def(py::init([](py::dict statistics, std::vector<std::shared_ptr<Shard>> shards, const NgramIndex* products) {
+                 return std::make_unique<NgramIndex>(to_spans<Statistics>(statistics), shards, products);
+             }),
+             py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
         .def_readwrite("postings_budget", &NgramIndex::postings_budget)
+        .def("search_through",
+             [](NgramIndex& index, py::function ask) {
+                 index.remote = [ask](const std::string& requests) {
+                     py::gil_scoped_acquire acquire;
+                     return ask(py::bytes(requests)).cast<std::vector<std::string>>();
+                 };
+             })
         .def("__len__", &NgramIndex::size)
         .def("put", &NgramIndex::put)
         .def("reprice", &NgramIndex::reprice)
         .def("remove", &NgramIndex::remove)
-        .def("packed",
-             [](const NgramIndex& index, int row) { return py::bytes(index.is_live(row) ? index.packed(row) : ""); })
-        .def("terms", [](const NgramIndex& index,
-                         int row) { return std::vector<Term>(index.terms(row).begin(), index.terms(row).end()); })
+        .def("packed", [](const NgramIndex& index, int row) { return py::bytes(index.packed(row)); })
         .def("search",
              [](const NgramIndex& index, std::string_view packed, size_t count) {
+                 TermVector query = index.weighted(terms_of(unpack(packed)));
                  std::vector<int> rows;
-                 for (Hit hit : index.search(index.weighted(terms_of(unpack(packed))), count)) rows.push_back(hit.row);
+                 for (Hit hit : index.search(index.by_terms(query, count))) rows.push_back(hit.row);
                  return rows;
              })
         .def("holders", [](const NgramIndex& index, std::string_view packed) { return index.holders(unpack(packed)); })
-        .def("has_word", [](const NgramIndex& index, const Text& key) { return index.lists(word_term(key)); })
+        .def("has_word", [](const NgramIndex& index, const Text& key) { return index.having(word_term(key)) > 0; })
         .def("is_foreign",
              [](const NgramIndex& index, std::string_view packed) { return index.open_offer(packed)->is_foreign(); })
         .def("neighbours",
              [](const NgramIndex& index, const std::vector<int>& rows, size_t count) {
-                 std::vector<int32_t> found(rows.size() * count, -1);
-                 std::vector<float> cosines(found.size());
-                 unlocked([&] {
-                     for (size_t n = 0, at = 0; n < rows.size(); at = ++n * count)
-                         for (Hit hit : index.search(index.weighted(index.terms(rows[n])), count))
-                             found[at] = hit.row, cosines[at++] = hit.cosine;
+                 return hit_table(rows.size(), count, [&](size_t n) {
+                     TermVector query = index.weighted(rows[n]);
+                     return index.search(index.by_terms(query, count));
                  });
-                 return py::make_tuple(to_array(std::move(found)).reshape({rows.size(), count}),
-                                       to_array(std::move(cosines)).reshape({rows.size(), count}));
              })
         .def("compare",
              [](const NgramIndex& index, Array<int64_t> pairs) {
@@ -115,7 +174,7 @@ void bind_index(py::module_& module) {
                      std::optional<TermVector> terms;
                      for (py::ssize_t n = 0; n < rows.shape(0); ++n) {
                          int first = int(rows(n, 0)), second = int(rows(n, 1));
-                         if (!n || first != rows(n - 1, 0)) terms = index.weighted(index.terms(first));
+                         if (!n || first != rows(n - 1, 0)) terms = index.weighted(first);
                          records.push_back({index.parsed(first), index.parsed(second), index.cosine(*terms, second)});
                      }
                      return pair_evidence(std::move(records));
@@ -154,13 +213,15 @@ void bind_trees(py::module_& module) {
                  for (size_t row = 0; row < rows.size(); ++row) rows[row] = features.data() + row * trees.width;
                  return to_array(trees.scores(rows));
              })
-        .def("contributions", [=](const Trees& trees, Array<float> features) {
-            size_t rows = rows_of(trees, features), width = trees.width;
-            std::vector<double> moved(rows * width);
+        .def("contributions", [=](const Trees& trees, Array<float> features, const std::vector<int>& groups) {
+            if (groups.size() != trees.width || *std::min_element(groups.begin(), groups.end()) < 0)
+                throw py::value_error("expected a group for each feature");
+            size_t rows = rows_of(trees, features), count = *std::max_element(groups.begin(), groups.end()) + 1;
+            std::vector<double> moved(rows * count);
             unlocked([&, first = features.data()] {
-                for (size_t at = 0; at < moved.size(); at += width) trees.add_contributions(first + at, &moved[at]);
+                trees.add_contributions(first, rows, groups.data(), count, moved.data());
             });
-            return to_array(std::move(moved)).reshape({rows, width});
+            return to_array(std::move(moved)).reshape({rows, count});
         });
     py::class_<Network, std::shared_ptr<Network>>(module, "Network")
         .def(py::init<size_t, std::vector<int>, std::vector<int>, const NetworkWeights&>());
@@ -184,8 +245,9 @@ void bind_retrieval(py::module_& module) {
         if (count_of(owners) < confirmed.size()) throw py::value_error("a confirmed offer has no owner");
         return to_array(unlocked([&] {
             std::vector<Candidate> all;
+            std::vector<Searched> offers = searched(queries, by_title, products, prune);
             for (int n = 0; n < count_of(queries); ++n) {
-                std::vector<Candidate> found = candidates(n, queries[n], by_title, products, confirmed, owners, prune);
+                std::vector<Candidate> found = candidates(n, queries[n], offers[n], products, confirmed, owners, prune);
                 all.insert(all.end(), found.begin(), found.end());
             }
             return all;
@@ -245,6 +307,8 @@ void bind_evidence(py::module_& module) {
 PYBIND11_MODULE(_native, module) {
     module.attr("TOP_CANDIDATES") = TOP_CANDIDATES;
     bind_facts(module);
+    bind_building(module);
+    bind_shards(module);
     bind_index(module);
     bind_retrieval(module);
     bind_evidence(module);

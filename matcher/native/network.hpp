@@ -3,6 +3,7 @@
 #pragma once
 #include <unordered_map>
 
+#include "dispatch.hpp"
 #include "token_features.hpp"
 
 using NetworkWeights = std::unordered_map<std::string, std::vector<float>>;
@@ -20,22 +21,30 @@ class Layer {
     }
 
     Outputs linear(const float* inputs) const {
-        Outputs sums;
-        std::copy(bias_.begin(), bias_.end(), sums.begin());
-        for (const float *row = weights_.data(), *end = row + weights_.size(); row != end; row += OUTPUTS, ++inputs) {
-            float input = *inputs;
-#pragma GCC unroll 64
-            for (size_t n = 0; n < OUTPUTS; ++n) sums[n] += input * row[n];
-        }
-        return sums;
+        Lanes sums[VECTORS] = {};
+        std::memcpy(sums, bias_.data(), sizeof(Outputs));
+        for (const float *row = weights_.data(), *end = row + weights_.size(); row != end; row += OUTPUTS, ++inputs)
+#pragma GCC unroll 8
+            for (size_t n = 0; n < VECTORS; ++n) {
+                Lanes weights = {};
+                std::memcpy(&weights, row + 8 * n, sizeof(Outputs) / VECTORS);
+                sums[n] += *inputs * weights;
+            }
+        Outputs outputs;
+        std::memcpy(outputs.data(), sums, sizeof outputs);
+        return outputs;
     }
     Outputs operator()(const float* inputs) const {
         Outputs sums = linear(inputs);
-        for (float& sum : sums) sum = std::max(sum, 0.0f);
+        for (float& sum : sums) sum = sum < 0 ? 0 : sum;
         return sums;
     }
 
   private:
+    using Lanes = float __attribute__((vector_size(8 * sizeof(float))));
+    static constexpr size_t VECTORS = (OUTPUTS + 7) / 8;
+    static_assert(OUTPUTS < 8 || OUTPUTS % 8 == 0);
+
     std::vector<float> weights_, bias_;
 };
 
@@ -61,13 +70,18 @@ class Network {
     }
 
     double score(const Evidence& evidence, size_t row) const {
+        return score(evidence.features[row], token_features(evidence, row));
+    }
+
+  private:
+    WIDE float score(const float* features, const Matrix& tokens) const {
         std::vector<float> inputs(columns_.size() + 2 * POOLED), read(token_columns_.size());
         for (size_t n = 0; n < columns_.size(); ++n) {
-            float value = evidence.features[row][columns_[n]];
-            inputs[n] =
-                std::isnan(value) ? unknown_[n] : std::clamp((damped(value) - mean_[n]) / spread_[n], -5.0f, 5.0f);
+            float value = features[columns_[n]], scaled = (damped(value) - mean_[n]) / spread_[n],
+                  unknown = unknown_[n];
+            scaled = scaled < -5 ? -5 : scaled, scaled = scaled > 5 ? 5 : scaled;
+            inputs[n] = std::isnan(value) ? unknown : scaled;
         }
-        Matrix tokens = token_features(evidence, row);
         float* pooled = &inputs[columns_.size()];
         for (size_t token = 0; token < tokens.rows(); ++token) {
             for (size_t n = 0; n < read.size(); ++n) read[n] = tokens[token][token_columns_[n]];
@@ -79,7 +93,6 @@ class Network {
         return pair_3_.linear(pair_2_(pair_1_(inputs.data()).data()).data())[0];
     }
 
-  private:
     static constexpr size_t POOLED = 16;
 
     static float damped(float value) { return std::copysign(std::sqrt(1 + std::abs(value)) - 1, value); }

@@ -1,184 +1,84 @@
 // Packed records, searchable by TF-IDF over character n-grams and whole words, and by barcode.
-// Most lie in arrays, which may be mapped from files. Those added or changed since lie beside them, under the same
-// weights.
+// Most lie in shards. Those added or changed since lie beside them, under the same weights.
 #pragma once
-#include <cstdio>
+#include <functional>
 #include <memory>
 #include <mutex>
 
-#include "shortlist.hpp"
-#include "span.hpp"
-#include "terms.hpp"
-#include "vocabulary.hpp"
+#include "recent.hpp"
+#include "shard.hpp"
 
-template <class Item>
-using Owned = std::vector<Item>;
-
-template <template <class> class Array>
-struct Arrays {
-    Array<char> packed;
-    Array<Term> terms, known_terms;
-    Array<uint32_t> postings, word_counts, filled;
-    Array<uint64_t> packed_starts, term_starts, posting_starts, words;
-    Array<float> inverse_norms;
-
-    template <class Visit>
-    void each(Visit visit) {
-        visit("packed", packed), visit("packed_starts", packed_starts), visit("filled", filled);
-        visit("terms", terms), visit("term_starts", term_starts), visit("inverse_norms", inverse_norms);
-        visit("known_terms", known_terms), visit("postings", postings), visit("posting_starts", posting_starts);
-        visit("words", words), visit("word_counts", word_counts);
-    }
-};
-
-// A text's terms, each with its squared weight over the text's length.
-class TermVector {
-  public:
-    std::vector<std::pair<Term, float>> terms;
-
-    explicit TermVector(std::vector<std::pair<Term, float>> squares) : terms(std::move(squares)) {
-        double total = 0;
-        for (auto [term, square] : terms) total += square;
-        size_t slots = 1024;
-        while (slots < 8 * terms.size()) slots *= 2;
-        table_.resize(slots);
-        for (auto& entry : terms) {
-            entry.second = float(entry.second / std::sqrt(total));
-            table_[slot(entry.first)] = entry;
-        }
-    }
-
-    float dot(Span<Term> others) const {
-        float sum = 0;
-        for (Term term : others) sum += table_[slot(term)].second;
-        return sum;
-    }
-
-  private:
-    size_t slot(Term term) const {
-        size_t mask = table_.size() - 1, at = term & mask;
-        while ((table_[at].first != term) & (table_[at].second != 0)) at = (at + 1) & mask;
-        return at;
-    }
-    std::vector<std::pair<Term, float>> table_;
+// Up to `count` rows, nearest first: a shortlist by the terms that are read, then cosines with `exact` if there is one.
+struct Search {
+    WeightedTerms read;
+    size_t listed = 0, count = 0;
+    const TermVector* exact = nullptr;
 };
 
 // Reading is safe from many threads. Changing it is not safe beside anything else.
 class NgramIndex {
   public:
     size_t postings_budget = 12'000;  // a query uses its rarest terms up to this many postings
+    // If it is set, other processes search the shards. It takes packed requests, and gives each shard's `answer`.
+    std::function<std::vector<std::string>(const std::string&)> remote;
 
     // Only products make a term common, so an index of offers takes the products' weights and words.
-    NgramIndex(Arrays<Span> arrays, const NgramIndex* products)
-        : arrays_(arrays),
-          products_(products ? products : this),
-          base_(arrays.packed_starts.size() - 1),
-          inverse_norms_(arrays.inverse_norms.begin(), arrays.inverse_norms.end()),
-          cache_(std::min<size_t>(base_ + 256, 1 << 15)) {}
-
-    // An empty record keeps a row's place.
-    static Arrays<Owned> build(const std::vector<std::string_view>& records, const NgramIndex* products) {
-        Arrays<Owned> built;
-        built.packed_starts = built.term_starts = {0}, built.filled = {0};
-        std::vector<uint64_t> entries;  // a term, then its row
-        WordCounter counter;
-        for (uint64_t row = 0; row < records.size(); ++row) {
-            if (!records[row].empty()) {
-                ParsedRecord parsed = unpack(records[row]);
-                ++built.filled[0];
-                if (!products) counter.add(parsed);
-                for (Term term : terms_of(parsed)) built.terms.push_back(term);
-                for (Term term : further_terms(parsed)) entries.push_back(uint64_t(term) << 32 | row);
-                built.packed.insert(built.packed.end(), records[row].begin(), records[row].end());
-            }
-            built.packed_starts.push_back(built.packed.size()), built.term_starts.push_back(built.terms.size());
-        }
-        for (auto& [word, counts] : counter.finish())
-            built.words.push_back(word),
-                built.word_counts.insert(built.word_counts.end(), counts.begin(), counts.end());
-        entries.reserve(entries.size() + built.terms.size());
-        for (uint64_t row = 0; row < records.size(); ++row)
-            for (Term term : Span(built.terms).part(built.term_starts, row))
-                entries.push_back(uint64_t(term) << 32 | row);
-        make_set(entries);
-        built.postings.reserve(entries.size());
-        for (uint64_t entry : entries) {
-            if (built.known_terms.empty() || built.known_terms.back() != entry >> 32)
-                built.known_terms.push_back(Term(entry >> 32)), built.posting_starts.push_back(built.postings.size());
-            built.postings.push_back(uint32_t(entry));
-        }
-        built.posting_starts.push_back(built.postings.size());
-        std::vector<double> squares(records.size());
-        for (size_t n = 0; n < built.known_terms.size(); ++n) {
-            Span<uint32_t> rows = Span(built.postings).part(built.posting_starts, n);
-            Term term = built.known_terms[n];
-            float square = products ? products->square(term) : squared_weight(rows.size(), built.filled[0]);
-            for (uint32_t row : rows) {
-                Span<Term> own = Span(built.terms).part(built.term_starts, row);
-                if (!is_further(own, term)) squares[row] += square;
-            }
-        }
-        for (double square : squares) built.inverse_norms.push_back(square ? float(1 / std::sqrt(square)) : 0);
-        return built;
+    NgramIndex(Statistics own, std::vector<std::shared_ptr<Shard>> shards, const NgramIndex* products)
+        : own_(own), weights_(products ? products->own_ : own), shards_(std::move(shards)) {
+        for (auto& shard : shards_) size_ += count_of(shard->inverse_norms);
+        built_ = size_, cache_.resize(std::min(size_ + 256, 1 << 15));
     }
 
-    int size() const { return count_of(inverse_norms_); }
-    bool is_live(int row) const { return inverse_norms_.at(row) > 0; }
-    void remove(int row) { inverse_norms_.at(row) = 0; }
+    int size() const { return size_; }
+    bool is_live(int row) const { return is_built(row) || recent_.position_of(row) != NO_POSITION; }
 
-    // In place of what the row had, or as a new row. Its old postings stay, and at worst waste a place in a shortlist.
-    void put(uint32_t row, std::string_view packed) {
-        inverse_norms_.resize(std::max<size_t>(inverse_norms_.size(), row + 1));
-        Changed& changed = change(row) = {std::string(packed), {}};
-        inverse_norms_[row] = 0;
-        if (packed.empty()) return;
-        ParsedRecord parsed = unpack(packed);
-        changed.terms = terms_of(parsed), inverse_norms_[row] = inverse_norm(changed.terms);
-        for (auto& terms : {changed.terms, further_terms(parsed)})
-            for (Term term : terms) {
-                if (std::binary_search(postings(term).begin(), postings(term).end(), row)) continue;
-                std::vector<uint32_t>& rows = added_postings_[term];
-                if (auto at = std::lower_bound(rows.begin(), rows.end(), row); at == rows.end() || *at != row)
-                    rows.insert(at, row);
-            }
+    void remove(int row) {
+        if (is_built(row)) shard_of(row).remove(row);
+        recent_.remove(row), prices_.erase(row), cache_[row % cache_.size()] = {};
     }
 
-    void reprice(uint32_t row, double price, const Text& currency) {
-        ParsedRecord parsed;
-        Unpacker unpacker{packed(row)};
-        Packer packer;
-        parsed.fields(unpacker), parsed.price = price, parsed.currency = currency, parsed.fields(packer);
-        Changed changed{packer.bytes, {terms(row).begin(), terms(row).end()}};
-        change(row) = std::move(changed);
+    // In place of what the row had, or as a new row.
+    void put(int row, std::string_view packed) {
+        remove(row), size_ = std::max(size_, row + 1);
+        if (!packed.empty()) recent_.put(row, packed, weights_);
     }
 
-    std::string_view packed(size_t row) const {
-        if (const Changed* found = changed(row)) return found->packed;
-        Span<char> bytes = row < base_ ? arrays_.packed.part(arrays_.packed_starts, row) : Span<char>();
-        return {bytes.first, bytes.size()};
+    void reprice(int row, double price, const Text& currency) {
+        prices_[row] = {price, currency}, cache_[row % cache_.size()] = {};
+    }
+
+    // Empty for a row that has no record.
+    std::string packed(int row) const {
+        std::string bytes;
+        if (is_built(row)) {
+            Span<char> read = shard_of(row).packed[row / shards_.size()];
+            bytes.assign(read.first, read.last);
+        } else if (uint32_t position = recent_.position_of(row); position != NO_POSITION)
+            bytes = recent_.records[position].packed;
+        auto repriced = prices_.find(row);
+        if (repriced == prices_.end() || bytes.empty()) return bytes;
+        auto parsed = from_bytes<ParsedRecord>(bytes);
+        std::tie(parsed.price, parsed.currency) = repriced->second;
+        return to_bytes(parsed);
     }
 
     // With this catalog's statistics for its words.
     std::shared_ptr<ParsedRecord> open(std::string_view packed) const {
         auto parsed = std::make_shared<ParsedRecord>(unpack(packed));
         add_sounds(*parsed);
-        const Arrays<Span>& known = products_->arrays_;
-        for (Token& token : parsed->tokens)
-            if (size_t at = known.words.find(token.hash); at < known.words.size())
-                token.stats = word_stats(&known.word_counts[WordCounter::COUNTS * at], known.filled[0]);
+        for (Token& token : parsed->tokens) token.stats = weights_.of_word(token.hash);
         return parsed;
     }
 
     // Also with the share of its words that no product has, of those added since too.
     RecordPointer open_offer(std::string_view packed) const {
         auto offer = open(packed);
-        offer->unknown_share = offer->share_of_words([&](const Token& token) {
-            return token.stats.rarity == 1 && !added_postings(word_term(token.key)).size();
-        });
+        offer->unknown_share = offer->share_of_words(
+            [&](const Token& token) { return token.stats.rarity == 1 && !recent_.having(word_term(token.key)); });
         return offer;
     }
 
-    std::shared_ptr<const ParsedRecord> parsed(int row) const {
+    RecordPointer parsed(int row) const {
         auto& slot = cache_[size_t(row) % cache_.size()];
         if (std::lock_guard lock(mutex_); slot.second && slot.first == row) return slot.second;
         auto opened = open(packed(row));
@@ -187,77 +87,92 @@ class NgramIndex {
         return opened;
     }
 
-    Span<Term> terms(size_t row) const {
-        if (const Changed* found = changed(row)) return found->terms;
-        return row < base_ ? arrays_.terms.part(arrays_.term_starts, row) : Span<Term>();
-    }
-
     TermVector weighted(Span<Term> terms) const {
-        std::vector<std::pair<Term, float>> squares;
+        WeightedTerms squares;
         squares.reserve(terms.size());
-        for (Term term : terms) squares.emplace_back(term, products_->square(term));
-        return TermVector(std::move(squares));
+        for (Term term : terms) squares.push_back({term, weights_.square(term)});
+        return TermVector(normalised(std::move(squares)));
+    }
+    TermVector weighted(int row) const {
+        if (is_built(row)) return weighted(shard_of(row).terms[row / shards_.size()]);
+        return weighted(recent_.records.at(recent_.position_of(row)).terms);
     }
 
-    float inverse_norm(Span<Term> terms) const {
-        double total = 0;
-        for (Term term : terms) total += products_->square(term);
-        return float(1 / std::sqrt(total));
+    float inverse_norm(Span<Term> terms) const { return weights_.inverse_norm(terms); }
+
+    float cosine(const TermVector& query, int row) const {
+        if (is_built(row)) return shard_of(row).cosine(query, row);
+        uint32_t position = recent_.position_of(row);
+        return query.dot(recent_.records.at(position).terms) * recent_.inverse_norms[position];
     }
 
-    float cosine(const TermVector& query, int row) const { return query.dot(terms(row)) * inverse_norms_[row]; }
-
-    // Up to `count` rows, nearest first: a shortlist by the rarest terms, then exact cosines.
     // When pruning, the postings that are read and the shortlist follow the index's size.
-    std::vector<Hit> search(const TermVector& query, size_t count, bool prune = false) const {
-        size_t budget = prune ? matching_budget() : postings_budget;
+    Search by_terms(const TermVector& query, size_t count, bool prune = false) const {
         size_t listed = count * (prune ? std::max(2, size() / 120'000) : 4);
-        std::vector<Hit> hits = shortlist(rarest(query, budget), inverse_norms_, listed);
-        for (Hit hit : hits)  // on a large index, each row's terms would be a wait for memory
-            for (size_t at = 0; at < terms(hit.row).size(); at += 16) __builtin_prefetch(&terms(hit.row)[at]);
-        for (Hit& hit : hits) hit.cosine = cosine(query, hit.row);
-        std::sort(hits.begin(), hits.end());
-        hits.resize(std::min(hits.size(), count));
-        return hits;
+        return {rarest(query.terms, prune ? matching_budget() : postings_budget), listed, count, &query};
     }
 
-    // Up to `count` rows, nearest first, by `bridging_terms`. A term that no row has takes nothing from the others.
-    std::vector<Hit> search_across(const ParsedRecord& offer, size_t count) const {
-        std::vector<std::pair<Term, float>> squares;
+    // By `bridging_terms`. A term that no row has takes nothing from the others.
+    Search across(const ParsedRecord& offer, size_t count) const {
+        WeightedTerms squares;
         for (auto [term, factor] : bridging_terms(offer, offer.is_foreign()))
-            if (lists(term)) squares.emplace_back(term, factor * square(term));
+            if (having(term)) squares.push_back({term, factor * weights_.square(term)});
         size_t budget = offer.is_foreign() ? 2 * matching_budget() : matching_budget() / 2;
-        std::vector<Hit> hits = shortlist(rarest(TermVector(std::move(squares)), budget), inverse_norms_, count);
-        std::sort(hits.begin(), hits.end());
-        return hits;
+        return {rarest(normalised(std::move(squares)), budget), count, count};
     }
 
-    bool lists(Term term) const { return postings(term).size() || added_postings(term).size(); }
+    std::vector<Hit> search(const Search& search) const { return search_all({search})[0]; }
+
+    std::vector<std::vector<Hit>> search_all(const std::vector<Search>& searches) const {
+        std::vector<Answers> answers = remote ? asked(searches) : std::vector<Answers>();
+        std::vector<std::vector<Hit>> found;
+        for (size_t n = 0; n < searches.size(); ++n) {
+            const Search& search = searches[n];
+            Shortlist shortlist(search.listed);
+            std::unordered_map<int, float> known;  // exact cosines
+            for (const Answers& of_shard : answers)
+                for (auto [row, rough, exact] : of_shard.at(n)) shortlist.add({row, rough}), known[row] = exact;
+            if (!remote)
+                for (auto& shard : shards_) add_rows(shortlist, *shard, search.read);
+            add_rows(shortlist, recent_, search.read);
+            std::vector<Hit>& hits = found.emplace_back(shortlist.hits());
+            for (auto fetch : {&Ragged<Term>::prefetch_start, &Ragged<Term>::prefetch})  // so that the waits overlap
+                for (Hit hit : hits)
+                    if (search.exact && !remote && hit.row < built_)
+                        (shard_of(hit.row).terms.*fetch)(hit.row / shards_.size());
+            if (search.exact)
+                for (Hit& hit : hits)
+                    hit.cosine = known.count(hit.row) ? known[hit.row] : cosine(*search.exact, hit.row);
+            std::sort(hits.begin(), hits.end());
+            hits.resize(std::min(hits.size(), search.count));
+        }
+        return found;
+    }
+
+    // Rows that have gone since the index was built still count.
+    size_t having(Term term) const { return own_.having(term) + recent_.having(term); }
 
     // The rows that have one of these barcodes, in order.
     std::vector<int> holders(const ParsedRecord& parsed) const {
         std::vector<int> rows;
-        for (const Text& barcode : parsed.barcodes)
-            for (Span<uint32_t> listed : {postings(barcode_term(barcode)), added_postings(barcode_term(barcode))})
-                for (uint32_t row : listed)
-                    if (is_live(int(row)) && parsed.shares_barcode(*this->parsed(int(row)))) rows.push_back(int(row));
+        auto look_in = [&](const auto& part, Term term) {
+            for (Postings list{part.postings(term)}; list.advance(), list.position != NO_POSITION;)
+                if (int row = part.row_at(list.position);
+                    part.inverse_norms[list.position] && parsed.shares_barcode(*this->parsed(row)))
+                    rows.push_back(row);
+        };
+        for (const Text& barcode : parsed.barcodes) {
+            for (auto& shard : shards_) look_in(*shard, barcode_term(barcode));
+            look_in(recent_, barcode_term(barcode));
+        }
         make_set(rows);
         return rows;
     }
 
   private:
-    struct Changed {
-        std::string packed;
-        std::vector<Term> terms;
-    };
-
-    const Changed* changed(size_t row) const {
-        return row < is_changed_.size() && is_changed_[row] ? &changed_.at(uint32_t(row)) : nullptr;
-    }
-    Changed& change(uint32_t row) {
-        is_changed_.resize(inverse_norms_.size()), is_changed_.at(row) = true;
-        cache_[row % cache_.size()] = {};
-        return changed_[row];
+    Shard& shard_of(int row) const { return *shards_[row % shards_.size()]; }
+    bool is_built(int row) const {
+        return row >= 0 && row < built_ && shard_of(row).inverse_norms[row / shards_.size()];
     }
 
     // Even rare terms have long lists on a large index. Dedup keeps the fixed budget, or its cost would be quadratic.
@@ -266,52 +181,40 @@ class NgramIndex {
         return std::max(std::min(postings_budget, std::max<size_t>(rows / 8, 4'000)), rows / 20);
     }
 
-    std::vector<Postings> rarest(const TermVector& query, size_t budget) const {
-        struct Listed {
-            Span<uint32_t> rows[2];
-            float weight;
-            size_t size() const { return rows[0].size() + rows[1].size(); }
-        };
-        std::vector<Listed> lists;
-        lists.reserve(query.terms.size());
-        for (auto [term, weight] : query.terms) lists.push_back({{postings(term), added_postings(term)}, weight});
-        std::stable_sort(lists.begin(), lists.end(), [](auto& one, auto& other) { return one.size() < other.size(); });
-        std::vector<Postings> read;
+    WeightedTerms rarest(const WeightedTerms& terms, size_t budget) const {
+        std::vector<uint64_t> lists;  // a term's count, and then its place
+        lists.reserve(terms.size());
+        for (size_t at = 0; at < terms.size(); ++at)
+            if (uint64_t count = having(terms[at].term)) lists.push_back(count << 32 | at);
+        std::sort(lists.begin(), lists.end());
+        WeightedTerms read;
         read.reserve(lists.size());
         size_t used = 0;
-        for (const Listed& list : lists) {
-            if (used && used + list.size() > budget) break;
-            used += list.size();
-            for (Span<uint32_t> rows : list.rows)
-                if (rows.size()) read.push_back({rows, list.weight});
+        for (uint64_t list : lists) {
+            if (used && used + (list >> 32) > budget) break;
+            used += list >> 32, read.push_back(terms[uint32_t(list)]);
         }
         return read;
     }
 
-    static bool is_further(Span<Term> own, Term listed) { return own.find(listed) == own.size(); }
-
-    static float squared_weight(size_t having, size_t products) {
-        double weight = std::log(double(1 + products) / double(1 + having)) + 1;
-        return float(weight * weight);
-    }
-    float square(Term term) const { return squared_weight(postings(term).size(), arrays_.filled[0]); }
-
-    Span<uint32_t> postings(Term term) const {
-        size_t at = arrays_.known_terms.find(term);
-        return at < arrays_.known_terms.size() ? arrays_.postings.part(arrays_.posting_starts, at) : Span<uint32_t>();
-    }
-    Span<uint32_t> added_postings(Term term) const {
-        auto found = added_postings_.find(term);
-        return found == added_postings_.end() ? Span<uint32_t>() : Span(found->second);
+    // Rows are dealt out in turn, so a shard seldom has much more than its share of a shortlist.
+    std::vector<Answers> asked(const std::vector<Search>& searches) const {
+        std::vector<Request> requests;
+        for (auto& [read, listed, count, exact] : searches) {
+            double share = double(listed) / double(shards_.size()), most = share + 5 * std::sqrt(share) + 10;
+            requests.push_back(
+                {read, exact ? exact->terms : WeightedTerms(), uint32_t(std::min<double>(listed, most))});
+        }
+        std::vector<Answers> answers;
+        for (const std::string& bytes : remote(to_bytes(requests))) answers.push_back(from_bytes<Answers>(bytes));
+        return answers;
     }
 
-    Arrays<Span> arrays_;
-    const NgramIndex* products_;
-    size_t base_;
-    std::vector<float> inverse_norms_;  // 0 for a row that is empty or removed
-    std::unordered_map<uint32_t, Changed> changed_;
-    std::vector<bool> is_changed_;
-    std::unordered_map<Term, std::vector<uint32_t>> added_postings_;
-    mutable std::vector<std::pair<int, std::shared_ptr<const ParsedRecord>>> cache_;
+    Statistics own_, weights_;
+    std::vector<std::shared_ptr<Shard>> shards_;
+    int size_ = 0, built_;
+    Recent recent_;
+    std::unordered_map<int, std::pair<double, Text>> prices_;  // and currencies, where they have changed
+    mutable std::vector<std::pair<int, RecordPointer>> cache_;
     mutable std::mutex mutex_;
 };

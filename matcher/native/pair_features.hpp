@@ -8,6 +8,16 @@ int overlap(const std::vector<Item>& mine, const std::vector<Item>& theirs) {
     return how_many(mine, [&](const Item& item) { return holds(theirs, item); });
 }
 
+// Which of two hashes is lower cannot be predicted, so this does without a branch on it.
+inline int overlap_of_sorted(const std::vector<Hash>& mine, const std::vector<Hash>& theirs) {
+    int count = 0;
+    for (size_t at = 0, other = 0; at < mine.size() && other < theirs.size();) {
+        Hash one = mine[at], another = theirs[other];
+        count += one == another, at += one <= another, other += another <= one;
+    }
+    return count;
+}
+
 inline double contained(View part, View text) {
     if (part.empty()) return UNKNOWN;
     if (contains(text, part)) return 100;
@@ -103,11 +113,12 @@ struct SideSummary {
 };
 
 // Each comes twice, as offer_NAME and product_NAME.
-inline const Feature<SideSummary> SIDE_FEATURES[] = {
+inline constexpr Feature<SideSummary> SIDE_FEATURES[] = {
     {"cover", "words", HELPS, VALUE(it.total ? it.found / it.total : 0)},
     {"word_cover", "words", HELPS, VALUE(it.word_total ? it.word_found / it.word_total : 1)},
     {"pair_cover", "words", HELPS,
-     VALUE(double(overlap(it.mine.key_pairs, it.other.key_pairs)) / std::max(count_of(it.mine.key_pairs), 1))},
+     VALUE(double(overlap_of_sorted(it.mine.key_pairs, it.other.key_pairs)) /
+           std::max(count_of(it.mine.key_pairs), 1))},
     {"head_cover", "words", HELPS, VALUE(it.total ? it.head_found / it.head_total : 0)},
     {"lead_found", "brand", HELPS, VALUE(it.side.qualities.empty() ? 0 : it.side.qualities[0])},
     {"weight", "words", EITHER, VALUE(it.total)},
@@ -223,7 +234,7 @@ struct PairSummary {
     }
 };
 
-inline const Feature<PairSummary> SHARED_FEATURES[] = {
+inline constexpr Feature<PairSummary> SHARED_FEATURES[] = {
     {"shared_weight", "words", HELPS, VALUE(it.weight)},
     {"shared_rarest", "words", HELPS, VALUE(it.rarest)},
     {"shared_numbers", "numbers", HELPS, VALUE(it.digits)},
@@ -262,9 +273,9 @@ inline const FeatureNames PAIR_FEATURES = [] {
 
 inline float* put_pair_features(float* row, const PairSummary& summary) {
     const Pair& pair = summary.comparison.pair;
-    row = put_values(row, SIDE_FEATURES, SideSummary(pair.offer, summary.product, pair.foreignness));
-    row = put_values(row, SIDE_FEATURES, SideSummary(pair.product, summary.offer, pair.foreignness));
-    row = put_values(row, SHARED_FEATURES, summary);
+    row = put_values<SIDE_FEATURES>(row, SideSummary(pair.offer, summary.product, pair.foreignness));
+    row = put_values<SIDE_FEATURES>(row, SideSummary(pair.product, summary.offer, pair.foreignness));
+    row = put_values<SHARED_FEATURES>(row, summary);
     for (size_t kind = 0; kind < SCORED_CONFLICTS; ++kind)
         *row++ = float(summary.comparison.conflict_level(ConflictKind(kind)));
     return row;

@@ -1,11 +1,8 @@
 // A record as facts/parsing.py parsed it, and its packed form in the indexes.
 #pragma once
-#include <cstring>
 #include <memory>
-#include <stdexcept>
-#include <type_traits>
 
-#include "text.hpp"
+#include "packing.hpp"
 
 enum Kind {
     WORD,
@@ -133,6 +130,11 @@ struct ParsedRecord {
               target_start, target_end, price);
     }
 
+    void prefetch() const {
+        ::prefetch(tokens), ::prefetch(keys), ::prefetch(key_pairs), ::prefetch(squeezed), ::prefetch(sorted_text);
+        ::prefetch(quantities), ::prefetch(codes), ::prefetch(grams), ::prefetch(category), ::prefetch(category_name);
+    }
+
     bool has(Hash key) const { return key_marks[key % 256] && holds(keys, key); }
     bool has_written(View piece) const {
         for (size_t at = squeezed.find(piece); at != Text::npos; at = squeezed.find(piece, at + 1))
@@ -232,84 +234,8 @@ struct ParsedRecord {
 
 using RecordPointer = std::shared_ptr<const ParsedRecord>;
 
-// Numbers and characters are written seven bits a byte.
-struct Packer {
-    std::string bytes;
-
-    template <class... Fields>
-    void operator()(Fields&... fields) {
-        (put(fields), ...);
-    }
-    void number(uint64_t value) {
-        for (; value > 127; value >>= 7) bytes += char(value | 128);
-        bytes += char(value);
-    }
-    template <class Field>
-    void put(Field& field) {
-        if constexpr (std::is_same_v<Field, double>) {
-            uint64_t bits;
-            std::memcpy(&bits, &field, 8);
-            number(bits);
-        } else if constexpr (std::is_integral_v<Field>)
-            number(uint32_t(field));
-        else
-            field.fields(*this);
-    }
-    void put(Text& text) { each(text); }
-    template <class Item>
-    void put(std::vector<Item>& items) {
-        each(items);
-    }
-    template <class Items>
-    void each(Items& items) {
-        number(items.size());
-        for (auto& item : items) put(item);
-    }
-};
-
-struct Unpacker {
-    std::string_view bytes;
-    size_t at = 0;
-
-    template <class... Fields>
-    void operator()(Fields&... fields) {
-        (get(fields), ...);
-    }
-    uint64_t number() {
-        uint64_t value = 0;
-        for (int shift = 0; shift < 64 && at < bytes.size(); shift += 7) {
-            uint8_t byte = uint8_t(bytes[at++]);
-            value |= uint64_t(byte & 127) << shift;
-            if (byte < 128) return value;
-        }
-        throw std::invalid_argument("not a packed parsed");
-    }
-    template <class Field>
-    void get(Field& field) {
-        if constexpr (std::is_same_v<Field, double>) {
-            uint64_t bits = number();
-            std::memcpy(&field, &bits, 8);
-        } else if constexpr (std::is_integral_v<Field>)
-            field = Field(number());
-        else
-            field.fields(*this);
-    }
-    void get(Text& text) { each(text); }
-    template <class Item>
-    void get(std::vector<Item>& items) {
-        each(items);
-    }
-    template <class Items>
-    void each(Items& items) {
-        items.resize(std::min<uint64_t>(number(), bytes.size()));
-        for (auto& item : items) get(item);
-    }
-};
-
 inline ParsedRecord unpack(std::string_view bytes) {
-    ParsedRecord parsed;
-    Unpacker unpacker{bytes};
-    parsed.fields(unpacker);
+    auto parsed = from_bytes<ParsedRecord>(bytes);
     parsed.derive();
     return parsed;
 }

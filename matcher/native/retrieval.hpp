@@ -4,7 +4,8 @@
 
 #include "ngram_index.hpp"
 
-constexpr size_t CONFIRMED_KEPT = 4;
+constexpr size_t CONFIRMED_KEPT = 4, BY_SOUND = 4;
+constexpr float PLAINLY_NEAR = 0.6f;  // a cosine by n-grams
 
 struct Candidate {
     int offer, row;
@@ -27,7 +28,8 @@ struct Query {
 };
 
 // Without the candidates that fall far below the nearest title's cosine. The nearest few stay, and so do each further
-// source's favourites, those given, and the holders of the barcode, which need no word in common.
+// source's favourites, the bridged ones, and the holders of the barcode, which need no word in common. An offer that is
+// plainly near a title is no foreign one after all, and keeps only the first of the bridged.
 inline std::vector<Candidate> pruned(std::vector<Candidate> found, const Query& query, std::vector<int> favourites) {
     constexpr float LEAST_SHARE = 0.45f;
     constexpr size_t FEWEST = 5, FAVOURITES = 3;
@@ -37,6 +39,7 @@ inline std::vector<Candidate> pruned(std::vector<Candidate> found, const Query& 
     for (auto& one : found) falling.push_back(one.nearness()), best_title = std::max(best_title, one.ngram_cosine);
     std::sort(falling.rbegin(), falling.rend());
     float least = std::min(LEAST_SHARE * best_title, falling[FEWEST - 1]);
+    if (falling[0] >= PLAINLY_NEAR) favourites.resize(std::min(favourites.size(), BY_SOUND));
     for (auto& source : query.proposed)
         favourites.insert(favourites.end(), source.begin(), source.begin() + std::min(source.size(), FAVOURITES));
     auto is_out = [&](auto& one) {
@@ -63,7 +66,9 @@ inline void keep_own_condition(std::vector<Candidate>& found, const ParsedRecord
 // products have its amount, and the encoder takes little notice of amounts.
 class Bridged {
   public:
-    Bridged(const ParsedRecord& offer, const NgramIndex& products) : hits_(products.search_across(offer, SEARCHED)) {}
+    static constexpr size_t SEARCHED = 150;
+
+    explicit Bridged(std::vector<Hit> hits) : hits_(std::move(hits)) {}
 
     // A row that a list lacks counts as a little below its last.
     float cosine(int row) const {
@@ -73,11 +78,14 @@ class Bridged {
 
     std::vector<int> best(const Query& query, size_t count) const {
         constexpr float MEANING = 0.04f;  // in cosines, for a standard deviation
-        std::unordered_map<int, float> leads;
-        for (Hit hit : hits_) leads[hit.row] = hit.cosine - cosine(-1);
-        for (auto [row, nearness] : query.meant) leads[row] += MEANING * (nearness - query.meant.back().second);
-        std::vector<Hit> ranked;
-        for (auto [row, lead] : leads) ranked.push_back({row, lead});
+        std::vector<Hit> ranked = hits_;
+        float unlisted = cosine(-1);
+        for (Hit& hit : ranked) hit.cosine -= unlisted;
+        for (auto [row, nearness] : query.meant) {
+            auto found = std::find_if(ranked.begin(), ranked.end(), [row = row](Hit hit) { return hit.row == row; });
+            (found == ranked.end() ? ranked.emplace_back(Hit{row, 0}) : *found).cosine +=
+                MEANING * (nearness - query.meant.back().second);
+        }
         std::sort(ranked.begin(), ranked.end());
         std::vector<int> rows;
         for (size_t n = 0; n < std::min(count, ranked.size()); ++n) rows.push_back(ranked[n].row);
@@ -85,34 +93,61 @@ class Bridged {
     }
 
   private:
-    static constexpr size_t SEARCHED = 150;
     std::vector<Hit> hits_;
 };
 
+// An offer with what the products' shards had for it.
+struct Searched {
+    RecordPointer offer;
+    TermVector terms;
+    std::vector<Hit> titles, across;
+};
+
+// All offers are searched for together, since the shards may be in other processes.
+inline std::vector<Searched> searched(Span<Query> queries, size_t by_title, const NgramIndex& products, bool prune) {
+    std::vector<Searched> all;
+    std::vector<Search> searches;
+    all.reserve(queries.size());
+    for (const Query& query : queries) {
+        RecordPointer offer = products.open_offer(query.packed);
+        all.push_back({offer, products.weighted(terms_of(*offer)), {}, {}});
+        searches.push_back(products.by_terms(all.back().terms, by_title + query.excluded.size(), prune));
+    }
+    auto found = products.search_all(searches);
+    for (size_t n = 0; n < all.size(); ++n) {
+        const ParsedRecord& offer = *all[n].offer;
+        const std::vector<Hit>& titles = all[n].titles = std::move(found[n]);
+        bool is_unclear = offer.unknown_share && (titles.empty() || titles[0].cosine < PLAINLY_NEAR);
+        size_t count = offer.is_foreign() ? Bridged::SEARCHED : is_unclear * BY_SOUND;
+        searches[n] = count ? products.across(offer, count) : Search();
+    }
+    found = products.search_all(searches);
+    for (size_t n = 0; n < all.size(); ++n) all[n].across = std::move(found[n]);
+    return all;
+}
+
 // `owners` gives each confirmed offer's product, or -1.
-inline std::vector<Candidate> candidates(int number, const Query& query, size_t by_title, const NgramIndex& products,
-                                         const NgramIndex& confirmed, Span<int32_t> owners, bool prune) {
-    constexpr size_t BY_CONFIRMED = 6, CONFIRMED_SEARCHED = 32, BY_BARCODE = 10, BY_SOUND = 4, BY_BRIDGE = 16;
-    constexpr float PLAINLY_NEAR = 0.6f;
-    RecordPointer opened = products.open_offer(query.packed);
-    const ParsedRecord& offer = *opened;
-    TermVector terms = products.weighted(terms_of(offer));
+inline std::vector<Candidate> candidates(int number, const Query& query, const Searched& searched,
+                                         const NgramIndex& products, const NgramIndex& confirmed, Span<int32_t> owners,
+                                         bool prune) {
+    constexpr size_t BY_CONFIRMED = 6, CONFIRMED_SEARCHED = 32, BY_BARCODE = 10, BY_BRIDGE = 16;
+    const ParsedRecord& offer = *searched.offer;
+    const TermVector& terms = searched.terms;
     std::vector<int> rows, by_offers, holders = products.holders(offer);
     std::vector<Hit> near;
-    for (Hit hit : confirmed.search(terms, CONFIRMED_SEARCHED, prune)) {
+    for (Hit hit : confirmed.search(confirmed.by_terms(terms, CONFIRMED_SEARCHED, prune))) {
         if (owners[hit.row] < 0 || holds(query.hidden, hit.row)) continue;
         near.push_back(hit);
         if (by_offers.size() < BY_CONFIRMED && !holds(by_offers, owners[hit.row])) by_offers.push_back(owners[hit.row]);
     }
-    std::vector<Hit> titles = products.search(terms, by_title + query.excluded.size(), prune);
-    for (Hit hit : titles) rows.push_back(hit.row);
+    for (Hit hit : searched.titles) rows.push_back(hit.row);
     std::optional<Bridged> bridged;
     std::vector<int> across;
     if (offer.is_foreign())
-        across = bridged.emplace(offer, products)
+        across = bridged.emplace(searched.across)
                      .best(query, BY_BRIDGE * (1 + !query.meant.empty()) + query.excluded.size());
-    else if (offer.unknown_share && (titles.empty() || titles[0].cosine < PLAINLY_NEAR))
-        for (Hit hit : products.search_across(offer, BY_SOUND)) across.push_back(hit.row);
+    else
+        for (Hit hit : searched.across) across.push_back(hit.row);
     rows.insert(rows.end(), across.begin(), across.end());
     rows.insert(rows.end(), by_offers.begin(), by_offers.end());
     for (size_t n = 0; n < std::min(holders.size(), BY_BARCODE); ++n) rows.push_back(holders[n]);

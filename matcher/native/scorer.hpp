@@ -16,8 +16,9 @@ class Scorer {
            std::shared_ptr<Trees> local)
         : general_(general), local_(local), network_(network), linear_(linear) {
         std::map<Hash, double> sorted;
-        for (auto& [name, weight] : sparse_weights) sorted[hash_of(name)] = weight;
-        for (auto [name, weight] : sorted) names_.push_back(name), weights_.push_back(weight);
+        for (auto& [name, weight] : sparse_weights) sorted[hash_of_name({name})] = weight;
+        for (auto [name, weight] : sorted)
+            names_.push_back(name), weights_.push_back(weight), marks_.set(name % marks_.size());
     }
 
     std::vector<double> scores(const Evidence& evidence) const {
@@ -86,8 +87,10 @@ class Scorer {
 
     void add_named(const Comparison& comparison, double& score) const {
         if (names_.empty()) return;
-        comparison.each_difference([&](Words name) {
-            if (size_t at = Span(names_).find(hash_of_joined(name)); at < names_.size()) score += weights_[at];
+        comparison.each_difference([&](Name name) {
+            Hash hash = hash_of_name(name);
+            if (!marks_[hash % marks_.size()]) return;
+            if (size_t at = Span(names_).find(hash); at < names_.size()) score += weights_[at];
         });
     }
 
@@ -95,5 +98,6 @@ class Scorer {
     std::shared_ptr<Network> network_;
     std::vector<std::pair<size_t, double>> linear_;  // columns and their weights
     std::vector<Hash> names_;                        // sorted
+    std::bitset<1 << 18> marks_;  // of their last bits, which tell of most other names that they are absent
     std::vector<double> weights_;
 };

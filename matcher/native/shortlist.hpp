@@ -1,53 +1,95 @@
 // The rows with the largest sums over some lists of postings.
 #pragma once
 #include <cfloat>
+#include <utility>
 
-#include "span.hpp"
+#include "dispatch.hpp"
+#include "postings.hpp"
 
 struct Hit {
     int row;
     float cosine;
 
-    bool operator<(const Hit& other) const { return cosine != other.cosine ? cosine > other.cosine : row < other.row; }
+    bool operator<(const Hit& other) const {
+        return (cosine > other.cosine) | ((cosine == other.cosine) & (row < other.row));
+    }
 };
 
-struct Postings {
-    Span<uint32_t> rows;  // rising
-    float weight;
-};
+// The best few of many hits.
+class Shortlist {
+  public:
+    explicit Shortlist(size_t count, float least = FLT_MIN) : count_(count), least_(least) {}
 
-// Up to `count` rows, in no order, by the weights of their lists times their inverse norms.
-inline std::vector<Hit> shortlist(std::vector<Postings> lists, Span<float> inverse_norms, size_t count) {
-    constexpr size_t BLOCK = 1 << 14;  // rows that are summed at a time, so that their sums stay in the cache
-    thread_local std::vector<float> block_sums(BLOCK);
-    thread_local std::vector<uint32_t> block_touched(BLOCK + 1);
-    float* sums = block_sums.data();
-    std::vector<Hit> hits;
-    float least = FLT_MIN;
-    auto trim = [&] {
-        std::nth_element(hits.begin(), hits.begin() + count, hits.end());
-        least = std::max(least, hits[count].cosine);
-        hits.resize(count);
-    };
-    for (size_t start = 0; start < inverse_norms.size(); start += BLOCK) {
-        const float* norms = inverse_norms.first + start;
-        uint32_t *touched = block_touched.data(), *next = touched;
-        for (Postings& unread : lists) {
-            auto [rows, weight] = unread;
-            for (; rows.first != rows.last && *rows.first < start + BLOCK; ++rows.first) {
-                uint32_t at = uint32_t(*rows.first - start);
-                __builtin_prefetch(norms + at, 0, 2);
-                *next = at, next += sums[at] == 0, sums[at] += weight;
-            }
-            unread.rows = rows;
-        }
-        for (; touched != next; sums[*touched++] = 0) {
-            float rough = sums[*touched] * norms[*touched];
-            if (rough < least) continue;
-            hits.push_back({int(start + *touched), rough});
-            if (hits.size() > 2 * count) trim();
+    float least() const { return least_; }  // a lower hit cannot be among them
+
+    void add(Hit hit) {
+        hits_.push_back(hit);
+        if (hits_.size() > 2 * count_) trim();
+    }
+
+    // Each position by the weights of its lists times its inverse norm.
+    template <class RowAt>
+    void add(std::vector<Postings> lists, Span<float> inverse_norms, RowAt row_at) {
+        thread_local std::vector<float> block_sums(BLOCK);
+        for (Postings& list : lists) list.advance();
+        for (size_t start = 0; start < inverse_norms.size() && !lists.empty(); start += BLOCK) {
+            float* sums = block_sums.data();
+            uint16_t groups[BLOCK / GROUP + 1];
+            size_t count = add_up(lists, uint32_t(start), sums, groups);
+            Span<float> norms(inverse_norms.first + start, inverse_norms.last);
+            for (size_t n = 0; (n = next_reaching(groups, n, count, sums, norms)) < count; ++n)
+                for (size_t at = GROUP * groups[n], end = std::min(at + GROUP, norms.size()); at < end; ++at)
+                    if (float rough = std::exchange(sums[at], 0) * norms[at]; rough >= least_)
+                        add({row_at(start + at), rough});
         }
     }
-    if (hits.size() > count) trim();
-    return hits;
-}
+
+    // In no order.
+    std::vector<Hit> hits() {
+        if (hits_.size() > count_) trim();
+        return std::move(hits_);
+    }
+
+  private:
+    static constexpr size_t BLOCK = 1 << 14;  // positions that are summed at a time, so that they stay in the cache
+
+    static constexpr size_t GROUP = 16;  // positions that are looked over at a time
+
+    // Returns how many groups were touched, and lists them.
+    static size_t add_up(std::vector<Postings>& lists, uint32_t start, float* sums, uint16_t* groups) {
+        bool is_touched[BLOCK / GROUP] = {};
+        for (Postings& unread : lists) {
+            Postings list = unread;
+            for (; list.position < start + BLOCK; list.advance())
+                sums[list.position - start] += list.weight, is_touched[(list.position - start) / GROUP] = true;
+            unread = list;
+        }
+        size_t count = 0;
+        for (uint16_t group = 0; group < BLOCK / GROUP; ++group) groups[count] = group, count += is_touched[group];
+        return count;
+    }
+
+    // The next group that may have a hit, from the nth on. The sums of those before it are cleared.
+    WIDE size_t next_reaching(const uint16_t* groups, size_t n, size_t count, float* sums, Span<float> norms) const {
+        for (; n < count && GROUP * (groups[n] + 1) <= norms.size(); ++n) {
+            float* own = sums + GROUP * groups[n];
+            const float* scales = &norms[GROUP * groups[n]];
+            int reaching = 0;
+#pragma GCC unroll 1  // or it is unrolled in place of being vectorised
+            for (size_t at = 0; at < GROUP; ++at) reaching |= -int(own[at] * scales[at] >= least_);
+            if (reaching) break;
+            std::fill_n(own, GROUP, 0.0f);
+        }
+        return n;
+    }
+
+    void trim() {
+        std::nth_element(hits_.begin(), hits_.begin() + count_, hits_.end());
+        least_ = std::max(least_, hits_[count_].cosine);
+        hits_.resize(count_);
+    }
+
+    size_t count_;
+    float least_;
+    std::vector<Hit> hits_;
+};

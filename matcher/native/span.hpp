@@ -11,6 +11,7 @@ struct Span {
     Span() = default;
     Span(const Item* first, const Item* last) : first(first), last(last) {}
     Span(const std::vector<Item>& items) : first(items.data()), last(first + items.size()) {}
+    const Item* data() const { return first; }
     const Item* begin() const { return first; }
     const Item* end() const { return last; }
     size_t size() const { return size_t(last - first); }

@@ -4,7 +4,10 @@
 
 #include "record.hpp"
 
-inline bool is_vowel(char32_t c) { return contains(U"aeiouyаеиоуыэюя", View(&c, 1)); }
+inline bool is_vowel(char32_t c) {
+    if (c < 128) return c == 'a' || c == 'e' || c == 'i' || c == 'o' || c == 'u' || c == 'y';
+    return holds(View(U"аеиоуыэюя"), c);
+}
 
 inline int common_start(View one, View other) {
     return int(std::mismatch(one.begin(), one.end(), other.begin(), other.end()).first - one.begin());

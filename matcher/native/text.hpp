@@ -11,7 +11,6 @@
 
 using Text = std::u32string;
 using View = std::u32string_view;
-using Words = std::initializer_list<View>;
 using Hash = uint64_t;
 
 template <class Items>
@@ -29,6 +28,12 @@ int how_many(const Items& items, Test test) {
 template <class Items, class Item>
 bool holds(const Items& items, const Item& item) {
     return std::find(std::begin(items), std::end(items), item) != std::end(items);
+}
+// Asks for memory that will soon be read, so that the waits for several places overlap.
+template <class Items>
+void prefetch(const Items& items) {
+    auto* first = reinterpret_cast<const char*>(std::data(items));
+    for (size_t at = 0; at < std::size(items) * sizeof *std::data(items); at += 64) __builtin_prefetch(first + at);
 }
 template <class Item>
 void make_set(std::vector<Item>& items) {
@@ -53,34 +58,29 @@ inline View slice(View text, int start, int end) {
 
 inline Text ascii(const std::string& text) { return Text(text.begin(), text.end()); }
 
-inline Text joined(Words words) {
-    Text text;
-    for (const View& word : words) text.append(&word != words.begin(), U' ').append(word);
-    return text;
-}
-
-// The same as for the joined words. Saved indexes depend on these values.
-inline Hash hash_of_joined(Words words, Hash seed = 0) {
-    constexpr Hash PRIME = 0x100000001b3;
+// Saved indexes depend on these values.
+inline Hash hash_of(View text, Hash seed = 0) {
     Hash hash = 0xcbf29ce484222325 ^ seed;
-    for (const View& word : words) {
-        if (&word != words.begin()) hash = (hash ^ U' ') * PRIME;
-        for (char32_t c : word) hash = (hash ^ c) * PRIME;
-    }
+    for (char32_t c : text) hash = (hash ^ c) * 0x100000001b3;
     hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
     return hash ^ hash >> 29;
 }
-inline Hash hash_of(View text, Hash seed = 0) { return hash_of_joined({text}, seed); }
 
 // The longest common subsequence with one text, by bit vectors (Hyyrö 2004).
 class Pattern {
   public:
-    explicit Pattern(View text) : size_(count_of(text)), words_(size_ / 64 + 1), masks_((ASCII + 1) * words_) {
+    explicit Pattern(View text) : size_(count_of(text)), words_(size_ / 64 + 1) {
+        for (char32_t c : text)
+            if (slot(c) == ASCII) others_ += c;
+        size_t size = (ASCII + 1 + others_.size()) * words_;
+        if (size > std::size(few_)) many_.resize(size), masks_ = many_.data();
+        std::fill_n(masks_, size, 0);
         for (int at = 0; at < size_; ++at) {
-            if (slot(text[at]) == ASCII) others_ += text[at], masks_.resize(masks_.size() + words_);
             masks_[slot(text[at]) * words_ + at / 64] |= uint64_t(1) << at % 64;
         }
     }
+
+    Pattern(const Pattern&) = delete;
 
     bool has(char32_t c) const { return words_ > 1 || masks_[slot(c)]; }
 
@@ -119,7 +119,8 @@ class Pattern {
     }
 
     int size_, words_;
-    std::vector<uint64_t> masks_;
+    uint64_t few_[3 * (ASCII + 1)], *masks_ = few_;  // most texts need no allocation
+    std::vector<uint64_t> many_;
     Text others_;
 };
 

@@ -15,7 +15,7 @@ struct PlacedToken {
     const Token* before() const { return row ? &token - 1 : nullptr; }
 };
 
-inline const Feature<PlacedToken> TOKEN_FEATURES[] = {
+inline constexpr Feature<PlacedToken> TOKEN_FEATURES[] = {
     {"is_products", "", EITHER, VALUE(it.is_products)},
     {"quality", "", EITHER, VALUE(it.quality())},
     {"is_exact", "", EITHER, VALUE(it.quality() == 1)},
@@ -82,7 +82,8 @@ inline Matrix token_features(const Evidence& evidence, size_t row) {
     constexpr size_t MOST = 40;  // a side
     const Pair& pair = evidence.comparison(row).pair;
     std::vector<const ParsedRecord*> others = other_candidates(evidence, row);
-    Matrix tokens(2 * MOST, TOKEN_FEATURE_NAMES.size());
+    Matrix tokens(std::min(pair.offer.qualities.size(), MOST) + std::min(pair.product.qualities.size(), MOST),
+                  TOKEN_FEATURE_NAMES.size());
     float* next = tokens[0];
     for (auto [side, other] : {std::pair(&pair.offer, &pair.product), std::pair(&pair.product, &pair.offer)})
         for (size_t at = 0, count = 0; at < side->parsed.tokens.size() && count < MOST; ++at) {
@@ -98,7 +99,7 @@ inline Matrix token_features(const Evidence& evidence, size_t row) {
                                double(!others.empty() && has(others[0])),
                                how_many(others, has) / 4.0,
                                pair.foreignness};
-            next = put_values(next, TOKEN_FEATURES, placed), ++count;
+            next = put_values<TOKEN_FEATURES>(next, placed), ++count;
         }
     tokens.values.resize(next - tokens[0]);
     return tokens;

@@ -10,6 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "dispatch.hpp"
+
 // The lines of one tree in LightGBM's text. A child below zero is the leaf ~child.
 using TreeLines = std::unordered_map<std::string, std::vector<double>>;
 
@@ -30,38 +32,34 @@ class Trees {
     // first leaf that remains (QuickScorer, Lucchese et al. 2015).
     std::vector<double> scores(const std::vector<const float*>& rows) const {
         std::vector<double> sums(rows.size());
-        for (size_t first = 0; first < rows.size(); first += 4 * LANES) {
-            size_t count = std::min(rows.size() - first, 4 * LANES);
-            auto add = count > 3 * LANES   ? &Trees::add_scores<4>
-                       : count > 2 * LANES ? &Trees::add_scores<3>
-                                           : &Trees::add_scores<2>;
-            (this->*add)(&rows[first], count, &sums[first]);
-        }
+        for (size_t first = 0; first < rows.size(); first += LANES)
+            add_scores(&rows[first], std::min(rows.size() - first, LANES), &sums[first]);
         return sums;
     }
 
-    // Each step down a tree changes the expected score, and its feature is credited with the change.
-    void add_contributions(const float* features, double* moved) const {
-        for (const Tree& tree : trees_)
-            for (size_t at = 0, end = tree.splits.size(); at < end;) {
-                const Split& split = tree.splits[at];
-                const Fork& fork = tree.forks[at];
-                int column = columns_[split.column / 2];
-                bool right = known(features[column], split.column % 2) > split.threshold;
-                moved[column] += fork.change[right];
-                (right ? at : end) = fork.right, at += !right;
-            }
+    // Each step down a tree changes the expected score, and its feature's group is credited with the change.
+    // `moved` has a row of `group_count` for each row of `features`.
+    void add_contributions(const float* features, size_t rows, const int* groups, size_t group_count,
+                           double* moved) const {
+        for (const Tree& tree : trees_)  // the outer loop, so that a tree is fetched once
+            for (size_t row = 0; row < rows; ++row)
+                for (size_t at = 0, end = tree.splits.size(); at < end;) {
+                    const Split& split = tree.splits[at];
+                    const Fork& fork = tree.forks[at];
+                    int column = columns_[split.column / 2];
+                    bool right = known(features[row * width + column], split.column % 2) > split.threshold;
+                    moved[row * group_count + groups[column]] += fork.change[right];
+                    (right ? at : end) = fork.right, at += !right;
+                }
     }
 
   private:
-    static constexpr size_t MOST_LEAVES = 32, LANES = 4;
-    using Values = float __attribute__((vector_size(4 * LANES)));
-    using Leaves = int32_t __attribute__((vector_size(4 * LANES)));  // a bit a leaf, from the left
+    static constexpr size_t MOST_LEAVES = 32, LANES = 16;
 
     struct Split {
         int column;  // twice the feature, plus one where an unknown value goes right
         float threshold;
-        int32_t left_leaves;
+        int32_t left_leaves;  // a bit a leaf, from the left
     };
     struct Fork {
         double change[2];  // of the expected score, to the left and to the right
@@ -80,24 +78,33 @@ class Trees {
         return !std::isnan(value) ? value : goes_right ? INFINITY : -INFINITY;
     }
 
-    template <size_t VECTORS>
-    void add_scores(const float* const* rows, size_t count, double* sums) const {
-        std::vector<std::array<Values, VECTORS>> columns(2 * columns_.size());
+    WIDE void add_scores(const float* const* rows, size_t count, double* sums) const {
+        struct alignas(4 * LANES) Column {
+            float values[LANES];
+        };
+        thread_local std::vector<Column> buffer;
+        buffer.resize(std::max(buffer.size(), 2 * columns_.size()));
+        Column* columns = buffer.data();
         for (size_t row = 0; row < count; ++row)
             for (size_t feature = 0; feature < columns_.size(); ++feature)
-                for (bool goes_right : {false, true})
-                    columns[2 * feature + goes_right][row / LANES][row % LANES] =
-                        known(rows[row][columns_[feature]], goes_right);
+                columns[2 * feature].values[row] = rows[row][columns_[feature]];
+        for (Column *left = columns, *end = left + 2 * columns_.size(); left != end; left += 2)
+            for (size_t row = 0; row < LANES; ++row) {
+                float value = left[0].values[row];
+                left[0].values[row] = known(value, false), left[1].values[row] = known(value, true);
+            }
+        double totals[LANES] = {};
         for (const Tree& tree : trees_) {
-            Leaves ruled_out[VECTORS] = {};
-            for (const Split& split : tree.splits)
-#pragma GCC unroll 4
-                for (size_t n = 0; n < VECTORS; ++n)
-                    ruled_out[n] |= (columns[split.column][n] > split.threshold) & split.left_leaves;
-            uint32_t bits[VECTORS * LANES];
-            std::memcpy(bits, ruled_out, sizeof bits);
-            for (size_t row = 0; row < count; ++row) sums[row] += tree.leaves[__builtin_ctz(~bits[row])];
+            int32_t ruled_out[LANES] = {};
+            for (Split split : tree.splits)
+#pragma GCC unroll 1  // or it is unrolled in place of being vectorised
+                for (size_t row = 0; row < LANES; ++row)
+                    ruled_out[row] |= -int32_t(columns[split.column].values[row] > split.threshold) & split.left_leaves;
+            const double* leaves = tree.leaves.data();
+#pragma GCC unroll 16
+            for (size_t row = 0; row < LANES; ++row) totals[row] += leaves[__builtin_ctz(~ruled_out[row])];
         }
+        std::copy_n(totals, count, sums);
     }
 
     Reached place(const TreeLines& lines, int source, Tree& tree) const {

@@ -29,6 +29,8 @@ class FeatureSet:
     def __init__(self, features: Iterable[tuple[str, str, int]], unnamed: Sequence[str]) -> None:
         self.features, self.unnamed = list(map(Feature._make, features)), unnamed
         self.columns = {feature.name: column for column, feature in enumerate(self.features)}
+        self.topics = list(dict.fromkeys(feature.topic for feature in self.features))
+        self.topic_numbers = [self.topics.index(feature.topic) for feature in self.features]
 
     def with_score(self) -> "FeatureSet":
         """For trees that correct a score: it is their last column."""

@@ -184,8 +184,7 @@ def _respelled(pair: Pair, bridges: list[Bridge]) -> Iterator[str]:
         return [one for one, quality in tokens if FOUND <= quality < 1 and one.kind == Kind.WORD and one not in bridged]
 
     mine = near(pair.offer, [token for tokens, _ in bridges for token in tokens])
-    theirs = near(pair.product, [token for _, tokens in bridges for token in tokens])
-    if mine and theirs:
+    if mine and (theirs := near(pair.product, [token for _, tokens in bridges for token in tokens])):
         yield f'"{_words(pair.offer, mine)}" is read as "{_words(pair.product, theirs)}"'
 
 
@@ -223,7 +222,7 @@ def _quoted(opening: str, side: Side, tokens: list[Token]) -> str:
 def _words(side: Side, tokens: list[Token]) -> str:
     """These tokens' words, or the rarest stretch of them, in the order of the title."""
     spans: list[list[int]] = []
-    parsed, rarity, previous = side.parsed, [], ""
+    parsed, firsts, previous = side.parsed, [], ""
     for token in tokens:
         whole = parsed.compounds[token.compound]
         goes_on = token.kind == Kind.GLYPH or token.key == previous  # a glossary's phrase has one key
@@ -232,10 +231,12 @@ def _words(side: Side, tokens: list[Token]) -> str:
             spans[-1][1] = whole[-1].end
         else:
             spans.append([whole[0].start, whole[-1].end])
-            rarity.append(side.rarities[parsed.tokens.index(token)])
-    first = max(range(max(len(spans) - _MOST_WORDS, 0) + 1), key=lambda row: sum(rarity[row : row + _MOST_WORDS]))
-    words = dict.fromkeys(_quote(parsed, *span) for span in spans[first : first + _MOST_WORDS])
-    return " ".join(words)
+            firsts.append(token)
+    if len(spans) > _MOST_WORDS:
+        rarity = [side.rarities[parsed.tokens.index(token)] for token in firsts]
+        first = max(range(len(spans) - _MOST_WORDS + 1), key=lambda row: sum(rarity[row : row + _MOST_WORDS]))
+        spans = spans[first : first + _MOST_WORDS]
+    return " ".join(dict.fromkeys([_quote(parsed, start, end) for start, end in spans]))
 
 
 def _quote(parsed: ParsedRecord, start: int, end: int) -> str:

@@ -56,10 +56,9 @@ class Scorer:
 
     def contributions(self, features: np.ndarray) -> list[dict[str, float]]:
         """For each row, how far each topic moved the general trees."""
-        numbers: dict[str, int] = {}
-        topics = [numbers.setdefault(one.topic, len(numbers)) for one in self.general.features.features]
-        moved = np.einsum("ij,jk->ik", self.general.contributions(features), np.eye(len(numbers))[topics])
-        return [dict(zip(numbers, row, strict=True)) for row in moved.tolist()]
+        names = self.general.features
+        moved = self.general.contributions(features, names.topic_numbers)
+        return [dict(zip(names.topics, row, strict=True)) for row in moved.tolist()]
 
     def save(self, folder: Path) -> None:
         folder.mkdir()

@@ -13,9 +13,9 @@ from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import ParsedRecord, parse_translated
 from offermatch.parallel import turn
 from offermatch.records import Offer
+from offermatch.retrieval.cells import Vectors
 from offermatch.retrieval.meanings import Meanings
 from offermatch.retrieval.ngrams import NgramIndexes
-from offermatch.retrieval.vectors import VectorIndex
 
 BY_TITLE = 14
 BY_ENCODER = 5
@@ -78,7 +78,7 @@ class Candidates:
 def retrieve(
     queries: Queries,
     ngrams: NgramIndexes,
-    vectors: VectorIndex | None = None,
+    vectors: Vectors | None = None,
     meanings: Meanings | None = None,
     by_title: int = BY_TITLE,
     prune: bool = True,
@@ -93,7 +93,7 @@ def retrieve(
     meant: list[list[tuple[int, float]]] = [[]] * len(queries.packed)
     if meanings:
         multilingual = meanings.of_offers(queries.offers, queries.packed, ngrams.products)
-        meant = list(map(meanings.nearest, multilingual))
+        meant = meanings.nearest(multilingual)
     asked = [
         _native.Query(packed, proposed, nearest, excluded, hidden)
         for packed, nearest, excluded, hidden, *proposed in zip(

@@ -8,7 +8,7 @@ import numpy as np
 from offermatch._native import NgramIndex
 from offermatch.encoding.multilingual import MultilingualEncoder
 from offermatch.records import Offer
-from offermatch.retrieval.vectors import VectorIndex
+from offermatch.retrieval.cells import Vectors
 
 _SEARCHED = 150
 
@@ -17,7 +17,7 @@ class Meanings(NamedTuple):
     """Nearness is a cosine, in standard deviations of unrelated records' cosines."""
 
     encoder: MultilingualEncoder
-    products: VectorIndex
+    products: Vectors
 
     def of_offers(self, offers: Sequence[Offer], packed: Sequence[bytes], ngrams: NgramIndex) -> np.ndarray:
         """Encoding is slow. An offer gets NaN if the catalog has its barcode or most of its words, which say more."""
@@ -26,10 +26,13 @@ class Meanings(NamedTuple):
         vectors[asked] = self.encoder.encode([offers[row] for row in asked])
         return vectors
 
-    def nearest(self, vector: np.ndarray) -> list[tuple[int, float]]:
-        """Rows and their nearness, nearest first."""
-        rows = [] if np.isnan(vector[0]) else self.products.search(vector[None], _SEARCHED)[0]
-        return list(zip(rows, self.nearness(np.array(rows, int), vector[None]).tolist(), strict=True))
+    def nearest(self, vectors: np.ndarray) -> list[list[tuple[int, float]]]:
+        """For each, rows and their nearness, nearest first."""
+        found: list[list[tuple[int, float]]] = [[] for _ in vectors]
+        asked = np.flatnonzero(~np.isnan(vectors[:, 0]))
+        for place, rows in zip(asked, self.products.search(vectors[asked], _SEARCHED), strict=True):
+            found[place] += zip(rows, self.nearness(np.array(rows, int), vectors[place]).tolist(), strict=True)
+        return found
 
     def nearness(self, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         return np.asarray((self.products.vectors(rows) * vectors).sum(1) / self.encoder.spread)

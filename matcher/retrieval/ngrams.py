@@ -1,18 +1,24 @@
 """The products and their confirmed offers, searchable by n-grams and barcodes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from offermatch._native import NgramIndex, index_arrays
+from offermatch._native import Draft, NgramIndex, Shard, Tally, inverse_norms
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import parse
 from offermatch.records import ConfirmedOffer, Product, Record
+from offermatch.retrieval.arrays import Arrays, let_go, mapped_arrays, save_arrays, shard_folder
 
 NO_OWNER = -1
-_PARTS = ("products", "confirmed")
+PRODUCTS, _CONFIRMED = "products", "confirmed"  # how their files' names begin
+_READ_BY_ROW = 2**25  # bytes: the rows of a larger file are read one by one
+_TALLIED = 250_000  # records' worth of counts at a time
+
+Drafted = tuple[Arrays, Arrays]  # what `Draft.finish` gives
 
 
 def packed(records: Iterable[Record | None], glossary: Glossary = USUAL) -> list[bytes]:
@@ -20,31 +26,78 @@ def packed(records: Iterable[Record | None], glossary: Glossary = USUAL) -> list
     return [parse(record, glossary).packed if record else b"" for record in records]
 
 
+def open_shard(arrays: Arrays, number: int, shards: int) -> Shard:
+    shard = Shard(arrays, number, shards)
+    for array, read_from in ((arrays["packed"], shard.read_packed_from), (arrays["terms"], shard.read_terms_from)):
+        if isinstance(array, np.memmap) and array.filename and array.nbytes > _READ_BY_ROW:
+            read_from(os.fsencode(array.filename), array.offset)
+    return shard
+
+
+class IndexArrays(NamedTuple):
+    """An n-gram index as it was built. Unlike the index itself, this can be saved, or sent to another process."""
+
+    statistics: Arrays  # of all shards together
+    shards: list[Arrays]
+
+    @classmethod
+    def of(cls, records: Sequence[bytes], products: "IndexArrays | None" = None) -> Self:
+        """In one shard. Offers take the weights of `products`."""
+        draft = Draft(counts_words=not products)
+        draft.add(records)
+        return cls.of_drafts([draft.finish()], products)
+
+    @classmethod
+    def of_drafts(cls, drafts: Sequence[Drafted], products: "IndexArrays | None" = None) -> Self:
+        tally, counts = Tally(), [counts for _, counts in drafts]
+        parts = 1 + sum(int(own["filled"][0]) for own in counts) // _TALLIED
+        for part in range(parts):
+            tally.add(counts, part, parts)
+            let_go(*counts)
+        statistics, shards = tally.finish(), []
+        for shard, _ in drafts:
+            shards.append(
+                {**shard, "inverse_norms": inverse_norms(shard, products.statistics if products else statistics)}
+            )
+            let_go(shard)
+        return cls(statistics, shards)
+
+    def opened(self, products: NgramIndex | None = None) -> NgramIndex:
+        shards = [open_shard(arrays, number, len(self.shards)) for number, arrays in enumerate(self.shards)]
+        return NgramIndex(self.statistics, shards, products)
+
+    def save(self, folder: Path, name: str) -> None:
+        save_arrays(self.statistics, folder, name)
+        for number, arrays in enumerate(self.shards):
+            save_arrays(arrays, shard_folder(folder, number), name)
+
+    @classmethod
+    def load(cls, folder: Path, name: str, shards: int) -> Self:
+        return cls(mapped_arrays(folder, name), [mapped_arrays(shard_folder(folder, n), name) for n in range(shards)])
+
+
 class NgramIndexes:
     """`owners` gives each confirmed offer's product. Words keep the weights that they had when this was built."""
 
-    def __init__(self, arrays: Mapping[str, Mapping[str, np.ndarray]], owners: np.ndarray) -> None:
-        self._arrays, self.owners = arrays, owners
-        self.products = NgramIndex(arrays["products"], None)
-        self.confirmed = NgramIndex(arrays["confirmed"], self.products)
+    def __init__(self, products: IndexArrays, confirmed: IndexArrays, owners: np.ndarray) -> None:
+        self._products, self._confirmed, self.owners, self.shards = products, confirmed, owners, len(products.shards)
+        self.products = products.opened()
+        self.confirmed = confirmed.opened(self.products)
 
     @classmethod
-    def build(cls, products: Sequence[bytes], confirmed: Sequence[bytes], owners: Sequence[int] | np.ndarray) -> Self:
-        own = index_arrays(products, None)
-        return cls(
-            {"products": own, "confirmed": index_arrays(confirmed, NgramIndex(own, None))}, np.array(owners, np.int32)
-        )
+    def build(cls, products: IndexArrays, confirmed: Sequence[bytes], owners: Sequence[int] | np.ndarray) -> Self:
+        return cls(products, IndexArrays.of(confirmed, products), np.array(owners, np.int32))
 
     @classmethod
     def of(cls, products: Sequence[Product], confirmed: Sequence[ConfirmedOffer], glossary: Glossary = USUAL) -> Self:
         rows = {product.id: row for row, product in enumerate(products)}
         owners = [rows.get(match.product_id, NO_OWNER) for match in confirmed]
         offers = packed((offer if product_id else None for offer, product_id in confirmed), glossary)
-        return cls.build(packed(products, glossary), offers, owners)
+        return cls.build(IndexArrays.of(packed(products, glossary)), offers, owners)
 
-    def rebuilt(self) -> Self:
-        """With what was added and removed folded in."""
-        products, confirmed = ([*map(index.packed, range(len(index)))] for index in (self.products, self.confirmed))
+    def with_products(self, products: IndexArrays) -> Self:
+        """The same confirmed offers, under the weights of these."""
+        confirmed = [*map(self.confirmed.packed, range(len(self.confirmed)))]
         return self.build(products, confirmed, self.owners[: len(confirmed)])
 
     def add_confirmed(self, offer: bytes) -> None:
@@ -55,14 +108,10 @@ class NgramIndexes:
     def save(self, folder: Path) -> None:
         """As it was built."""
         np.save(folder / "owners.npy", self.owners)
-        for part, arrays in self._arrays.items():
-            for name, array in arrays.items():
-                np.save(folder / f"{part}-{name}.npy", array)
+        self._products.save(folder, PRODUCTS)
+        self._confirmed.save(folder, _CONFIRMED)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        arrays = {
-            part: {file.stem.partition("-")[2]: np.load(file, mmap_mode="r") for file in folder.glob(f"{part}-*.npy")}
-            for part in _PARTS
-        }
-        return cls(arrays, np.load(folder / "owners.npy"))
+    def load(cls, folder: Path, shards: int) -> Self:
+        products, confirmed = IndexArrays.load(folder, PRODUCTS, shards), IndexArrays.load(folder, _CONFIRMED, 1)
+        return cls(products, confirmed, np.load(folder / "owners.npy"))

@@ -19,6 +19,11 @@ _GONE = -1
 _MOST_DEAD = 0.15
 
 
+def beam_for(vectors: int) -> int:
+    """Enough beside the n-gram index. An offer lies off its product, and a larger graph has more false trails."""
+    return min(max(math.isqrt(vectors) // 7, 16), THOROUGH)
+
+
 class VectorIndex:
     """Each distinct vector is one node of the graph: copies crowd out links and ruin recall."""
 
@@ -62,19 +67,21 @@ class VectorIndex:
         return self._size
 
     @property
-    def distinct(self) -> int:
-        return self._nodes
-
-    @property
     def matching_beam(self) -> int:
-        """Enough beside the n-gram index. An offer lies off its product, and a larger graph has more false trails."""
-        return min(max(math.isqrt(self._nodes) // 7, 16), THOROUGH)
+        return beam_for(self._nodes)
+
+    def has(self, rows: np.ndarray) -> np.ndarray:
+        is_held = rows < self._size
+        is_held[is_held] = self._node_of[rows[is_held]] != _GONE
+        return is_held
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         """The rows must be in the index."""
         return self._of_nodes(self._node_of[rows]).astype(np.float32)
 
     def _of_nodes(self, nodes: np.ndarray) -> np.ndarray:
+        if self._made == len(self._built):
+            return self._built[nodes]
         found, is_added = np.empty((len(nodes), self._built.shape[1]), np.float16), nodes >= len(self._built)
         found[~is_added], found[is_added] = (
             self._built[nodes[~is_added]],
@@ -134,21 +141,21 @@ class VectorIndex:
             self._graph.mark_deleted(node)
             self._first_row[node], self._nodes = _GONE, self._nodes - 1
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, name: str) -> None:
         added = self._added[: self._made - len(self._built)]
-        np.save(folder / "vectors.npy", np.concatenate([self._built, added]) if len(added) else self._built)
-        np.save(folder / "nodes.npy", self._node_of[: self._size])
-        graph = folder / "graph.hnsw"
+        np.save(folder / f"{name}.npy", np.concatenate([self._built, added]) if len(added) else self._built)
+        np.save(folder / f"{name}-nodes.npy", self._node_of[: self._size])
+        graph = folder / f"{name}.hnsw"
         self._graph.save_index(str(graph))
         if not graph.exists() or graph.stat().st_size != self._graph.index_file_size():  # hnswlib reports no error
             raise OSError(0, "the index could not be written in full")
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        vectors = np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
+    def load(cls, folder: Path, name: str) -> Self:
+        vectors = np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
         graph = hnswlib.Index("ip", vectors.shape[1])
-        graph.load_index(str(folder / "graph.hnsw"))
-        return cls(vectors, np.load(folder / "nodes.npy"), graph)
+        graph.load_index(str(folder / f"{name}.hnsw"))
+        return cls(vectors, np.load(folder / f"{name}-nodes.npy"), graph)
 
 
 def _with_room(array: np.ndarray, place: int) -> np.ndarray:

@@ -3,25 +3,25 @@
 import logging
 import threading
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
 from offermatch.background import Background
-from offermatch.encoding.encoder import Encoder
+from offermatch.errors import ModelError
 from offermatch.facts.barcodes import parse_barcodes
-from offermatch.facts.glossary import Glossary
 from offermatch.facts.parsing import parse
 from offermatch.locks import SharedLock
 from offermatch.parallel import batched
 from offermatch.records import Offer, Product, text_of
 from offermatch.retrieval.ngrams import NO_OWNER, packed
 from offermatch.store import labels, products
+from offermatch.store.building import Builder, folded
 from offermatch.store.database import changes_since
 from offermatch.store.directory import INDEXES
-from offermatch.store.indexes import Indexes
+from offermatch.store.indexes import UNREADABLE, Indexes
 from offermatch.store.store import Store
 
 _LOG = logging.getLogger("offermatch")
@@ -35,23 +35,25 @@ _PATIENCE = 1.0  # seconds
 
 
 class Catalog:
-    def __init__(self, store: Store, encoder: Encoder, glossary: Glossary, indexes: Indexes | None = None) -> None:
-        database = store.database
-        self.store, self._database, self._encoder, self.glossary = store, database, encoder, glossary
+    def __init__(self, store: Store, builder: Builder, indexes: Indexes | None = None) -> None:
+        self.store, self._database, self.builder, self.glossary = store, store.database, builder, builder.glossary
         self._lock, self._updating = SharedLock(), threading.RLock()
         self._remembered: dict[int, Product] = {}
         self._updater: Background[None] | None = None
-        saved = indexes or Indexes.load(self._folder, database, encoder)
+        self._hand_over: Callable[[Indexes], object] | None = None
+        saved = indexes or Indexes.load(self._folder, self._database, builder.encoder)
         if saved is None:
             _LOG.warning("%s: the indexes are missing, stale or damaged, and are built again.", self._folder.parent)
-        self._indexes, self._unfolded = saved or Indexes.build(database, encoder, glossary), 0
-        if saved is None:
-            self._keep()
+        self._indexes, self._unfolded = saved or self._kept(builder.build(self._database)), 0
         self.update(_MOST_REPLAYED)
 
     @property
     def _folder(self) -> Path:
         return self._database.file.with_name(INDEXES)
+
+    @property
+    def shards(self) -> int:
+        return self._indexes.ngrams.shards
 
     def update_in_background(self) -> None:
         """From now on, matches wait only briefly for another process's changes, and then go on without the rest."""
@@ -74,15 +76,22 @@ class Catalog:
     def update(self, most_unfolded: float = np.inf) -> None:
         with self._updating:
             if not self._database.has_passed(self._indexes.version):  # a backup was copied over the database
-                self._take(Indexes.build(self._database, self._encoder, self.glossary))
-                self._keep()
+                self._take(self._kept(self.builder.build(self._database)))
             if self._database.version() != self._indexes.version:
                 self._replay()
-            if self._unfolded > min(max(_FEWEST_FOLDED, self._indexes.vectors.distinct / 20), most_unfolded):
-                self._take(self._indexes.folded())
-                self._keep()
+            if self._unfolded > min(max(_FEWEST_FOLDED, len(self._indexes.ngrams.products) / 20), most_unfolded):
+                with suppress(ModelError):  # without room for new shards, the changes stay beside the old ones
+                    self._take(self._kept(folded(self._indexes)))
+
+    def search_elsewhere(self, hand_over: Callable[[Indexes], object]) -> None:
+        """`hand_over` has other processes search the shards of these indexes, and of any that take their place."""
+        with self._updating:
+            self._hand_over = hand_over
+            hand_over(self._indexes)
 
     def _take(self, indexes: Indexes) -> None:
+        if self._hand_over:
+            self._hand_over(indexes)
         with self._lock.exclusive():
             self._indexes, self._unfolded, self._remembered = indexes, 0, {}
 
@@ -119,15 +128,11 @@ class Catalog:
     def _put(self, rows: list[int]) -> None:
         with self._database.reading() as sql:
             found = products.at_rows(sql, rows)
-        indexes, meanings, listed = self._indexes, self._indexes.meanings, list(found.values())
-        vectors, records = self._encoder.encode_products(listed, ()), packed(listed, self.glossary)
-        meant = meanings.encoder.encode(listed) if meanings else vectors
+        listed = list(found.values())
+        vectors, records = self.builder.vectors_of(listed), packed(listed, self.glossary)
         with self._lock.exclusive():
-            for row, vector, record, meaning in zip(found, vectors, records, meant, strict=True):
-                indexes.vectors.put(row, vector)
-                if meanings:
-                    meanings.products.put(row, meaning)
-                indexes.ngrams.products.put(row, record)
+            for place, (row, record) in enumerate(zip(found, records, strict=True)):
+                self._indexes.put(row, record, {name: own[place] for name, own in vectors.items()})
             self._forget(found)
 
     def _forget(self, rows: Iterable[int]) -> None:
@@ -137,10 +142,13 @@ class Catalog:
             remembered.pop(row, None)
         self._remembered = remembered
 
-    def _keep(self) -> None:
+    def _kept(self, indexes: Indexes) -> Indexes:
         if not self._database.is_replaced():
-            with suppress(OSError):  # read-only or full: the next start does the work again
-                self._indexes.save(self._folder, self._encoder)
+            with suppress(*UNREADABLE):  # read-only or full: the next start does the work again
+                saved = indexes.save(self._folder)
+                if indexes.scratch:  # which need not take up room twice
+                    return Indexes.opened(saved, indexes.version, indexes.encoder)
+        return indexes
 
     @contextmanager
     def held_still(self) -> Iterator[Indexes]:
@@ -148,7 +156,7 @@ class Catalog:
         with self._updating:
             self.update()
             if self._unfolded:
-                self._take(self._indexes.folded())
+                self._take(folded(self._indexes))
             with self._database.reading():
                 yield self._indexes
 

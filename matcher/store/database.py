@@ -41,11 +41,14 @@ class Database:
         self._lock = threading.RLock()
         self.move_to(file)
 
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Database, (self.file,)
+
     @staticmethod
-    def create(file: Path, token: str) -> "Database":
+    def create(file: Path) -> "Database":
         with _explained(file), closing(sqlite3.connect(file)) as sql, sql:
             sql.executescript(f"BEGIN; {FIRST_SCHEMA}")
-            sql.execute("INSERT INTO changes VALUES (0, 'training', 0, ?)", (token,))
+            sql.execute("INSERT INTO changes VALUES (0, 'training', 0, '')")
         return Database(file)
 
     def move_to(self, file: Path) -> None:
@@ -143,6 +146,11 @@ class Database:
     def copy(self, file: Path) -> None:
         with self.reading() as sql, _explained(file), closing(sqlite3.connect(file)) as target:
             sql.backup(target)
+
+
+def name_origin(sql: sqlite3.Connection, token: str) -> None:
+    """Of a new database, so that its indexes are not taken for another's."""
+    sql.execute("UPDATE changes SET token = ? WHERE number = 0", (token,))
 
 
 def log_changes(sql: sqlite3.Connection, subject: Subject, rows: Iterable[int]) -> None:

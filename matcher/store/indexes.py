@@ -4,29 +4,29 @@ import json
 import secrets
 import shutil
 import zlib
-from bisect import bisect_left
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
 import numpy as np
 
 from offermatch.encoding.encoder import Encoder
-from offermatch.facts.glossary import Glossary
-from offermatch.parallel import batched
-from offermatch.records import ConfirmedOffer
+from offermatch.parallel import in_order
 from offermatch.retrieval.candidates import Candidates, Queries, retrieve
+from offermatch.retrieval.cells import CellIndex, Vectors
 from offermatch.retrieval.meanings import Meanings
-from offermatch.retrieval.ngrams import NO_OWNER, NgramIndexes, packed
+from offermatch.retrieval.ngrams import NgramIndexes
 from offermatch.retrieval.vectors import VectorIndex
-from offermatch.store import labels, products
 from offermatch.store.database import Database, Version
 
-INDEX_VERSION = 3  # raise it when the files, or the packed records in them, change
-_STAMP, _MEANINGS = "stamp.json", "meanings"
-_BATCH = 50_000
+INDEX_VERSION = 4  # raise it when the files, or the packed records in them, change
+VECTORS, MEANINGS = "vectors", "meanings"  # the encoder's and the multilingual encoder's
+_STAMP = "stamp.json"
+UNREADABLE = OSError, ValueError, RuntimeError, LookupError  # another process may be clearing the files away
 
 
 @dataclass
@@ -34,61 +34,50 @@ class Indexes:
     """A product's row is the same in the database and in each. A label's row is its number less one."""
 
     ngrams: NgramIndexes
-    vectors: VectorIndex
+    by_encoder: dict[str, Vectors]
     version: Version
-    meanings: Meanings | None = None  # with a multilingual encoder
+    encoder: Encoder | None
+    folder: Path | None = None  # where they were loaded from
+    scratch: TemporaryDirectory[str] | None = None  # or where they were built, if they are mapped from there
+    outdated: list[int] = field(default_factory=list)  # the rows that were removed or reworded since
+
+    @property
+    def vectors(self) -> Vectors:
+        return self.by_encoder[VECTORS]
+
+    @property
+    def meanings(self) -> Meanings | None:
+        multilingual = self.encoder and self.encoder.multilingual
+        return Meanings(multilingual, self.by_encoder[MEANINGS]) if multilingual else None
 
     def retrieve(self, queries: Queries, prune: bool = True) -> Candidates:
-        return retrieve(queries, self.ngrams, self.vectors, self.meanings, prune=prune)
+        return retrieve(queries, self.ngrams, self.by_encoder.get(VECTORS), self.meanings, prune=prune)
 
-    @classmethod
-    def build(cls, database: Database, encoder: Encoder, glossary: Glossary) -> Self:
-        """No transaction keeps writers waiting while the products are encoded. What they change is replayed."""
-        with database.reading() as sql:
-            version, decided, live = database.version(), labels.after(sql, 0), products.live_rows(sql)
-            owners, size = labels.owners(sql, [one.number for one in decided], []), products.row_count(sql)
-        confirmed = [ConfirmedOffer(one.offer, one.product_id) for one in decided if owners[one.number] is not None]
-        records, vectors = [b""] * size, np.zeros((len(live), encoder.size), np.float16)
-        multilingual = encoder.multilingual
-        meant = np.zeros((len(live), len(multilingual.mean) if multilingual else 0), np.float16)
-        for batch in batched(live, _BATCH):
-            with database.reading() as sql:
-                found = products.at_rows(sql, batch)
-            places = np.searchsorted(batch, list(found)) + bisect_left(live, batch[0])
-            vectors[places] = encoder.encode_products(list(found.values()), confirmed)
-            if multilingual:
-                meant[places] = multilingual.encode(list(found.values()))
-            for row, record in zip(found, packed(found.values(), glossary), strict=True):
-                records[row] = record
-        offers = packed((one.offer if one.kind == "confirm" else None for one in decided), glossary)
-        rows = [NO_OWNER if (owner := owners[one.number]) is None else owner for one in decided]
-        meanings = Meanings(multilingual, VectorIndex.build(meant, np.array(live, int))) if multilingual else None
-        ngrams = NgramIndexes.build(records, offers, rows)
-        return cls(ngrams, VectorIndex.build(vectors, np.array(live, int)), version, meanings)
+    def put(self, row: int, record: bytes, vectors: Mapping[str, np.ndarray]) -> None:
+        self.outdated.append(row)
+        self.ngrams.products.put(row, record)
+        for name, index in self.by_encoder.items():
+            index.put(row, vectors[name])
 
     def remove(self, row: int) -> None:
-        if row < len(self.ngrams.products):
-            self.ngrams.products.remove(row)
-        self.vectors.remove(row)
-        if self.meanings:
-            self.meanings.products.remove(row)
+        self.outdated.append(row)
+        self.ngrams.products.remove(row)
+        for index in self.by_encoder.values():
+            index.remove(row)
 
-    def folded(self) -> "Indexes":
-        """Without what changes have left behind. It may share its vectors with these."""
-        meanings = self.meanings._replace(products=self.meanings.products.compacted()) if self.meanings else None
-        return Indexes(self.ngrams.rebuilt(), self.vectors.compacted(), self.version, meanings)
+    def write(self, folder: Path) -> None:
+        """N-grams and cells are written as they were built."""
+        folder.mkdir(parents=True)
+        self.ngrams.save(folder)
+        for name, index in self.by_encoder.items():
+            index.save(folder, name)
 
-    def save(self, folder: Path, encoder: Encoder) -> None:
-        """In place of the older ones. The n-grams must have had no change since they were built."""
+    def save(self, folder: Path) -> Path:
+        """In place of the older ones. They must have had no change since they were built. Returns their folder."""
         staging, target = folder / f".{secrets.token_hex(4)}", folder / f"{self.version.number}-{self.version.token}"
         try:
-            staging.mkdir(parents=True)
-            self.ngrams.save(staging)
-            self.vectors.save(staging)
-            if self.meanings:
-                (staging / _MEANINGS).mkdir()
-                self.meanings.products.save(staging / _MEANINGS)
-            (staging / _STAMP).write_text(json.dumps(_stamp(staging, encoder)))
+            self.write(staging)
+            (staging / _STAMP).write_text(json.dumps(_stamp(staging, self.encoder)))
             shutil.rmtree(target, ignore_errors=True)
             staging.rename(target)
         finally:
@@ -96,24 +85,34 @@ class Indexes:
         for other in folder.iterdir():
             if other != target:
                 shutil.rmtree(other, ignore_errors=True)
+        return target
 
     @classmethod
-    def load(cls, folder: Path, database: Database, encoder: Encoder) -> Self | None:
+    def load(cls, folder: Path, database: Database, encoder: Encoder | None) -> Self | None:
         for saved in folder.glob("[0-9]*-*"):
-            with suppress(OSError, ValueError, RuntimeError, KeyError):  # another process may be clearing it away
+            with suppress(*UNREADABLE):
                 number, token = saved.name.split("-")
                 version = Version(int(number), token)
                 if database.has_passed(version) and json.loads((saved / _STAMP).read_bytes()) == _stamp(saved, encoder):
-                    multilingual = encoder.multilingual
-                    meanings = Meanings(multilingual, VectorIndex.load(saved / _MEANINGS)) if multilingual else None
-                    return cls(NgramIndexes.load(saved), VectorIndex.load(saved), version, meanings)
+                    return cls.opened(saved, version, encoder)
         return None
 
+    @classmethod
+    def opened(cls, saved: Path, version: Version, encoder: Encoder | None) -> Self:
+        shards = len(list(saved.glob("shard-*")))
+        vectors: dict[str, Vectors] = {
+            name: VectorIndex.load(saved, name)
+            if (saved / f"{name}.hnsw").exists()
+            else CellIndex.load(saved, name, shards)
+            for name in (VECTORS, MEANINGS)[: 1 + bool(encoder.multilingual) if encoder else 0]
+        }
+        return cls(NgramIndexes.load(saved, shards), vectors, version, encoder, saved.resolve())
 
-def _stamp(folder: Path, encoder: Encoder) -> dict[str, object]:
-    found = (file for file in sorted(folder.rglob("[!.]*")) if file.is_file() and file.name != _STAMP)
-    files = {file.relative_to(folder).as_posix(): _checksum(file) for file in found}
-    return {"layout": INDEX_VERSION, "encoder": encoder.checksum, "files": files}
+
+def _stamp(folder: Path, encoder: Encoder | None) -> dict[str, object]:
+    found = [file for file in sorted(folder.rglob("[!.]*")) if file.is_file() and file.name != _STAMP]
+    files = dict(zip((file.relative_to(folder).as_posix() for file in found), in_order(_checksum, found), strict=True))
+    return {"layout": INDEX_VERSION, "encoder": encoder and encoder.checksum, "files": files}
 
 
 def _checksum(file: Path) -> int:

@@ -13,12 +13,14 @@ from typing import Any, NamedTuple, Self
 
 from offermatch.encoding.encoder import Encoder
 from offermatch.errors import ModelError
-from offermatch.facts.glossary import Glossary
+from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.ranking.ranker import Ranker
+from offermatch.ranking.scorer import Scorer
 from offermatch.records import ConfirmedOffer, Offer
 from offermatch.retrieval.candidates import Queries, Rows
 from offermatch.store import directory
+from offermatch.store.building import Builder
 from offermatch.store.catalog import Catalog
 from offermatch.store.database import DATABASE, Database, Version
 from offermatch.store.description import training_of
@@ -47,7 +49,6 @@ class Inheritance(NamedTuple):
 class Model:
     folder: Path  # holds what training made, which never changes
     catalog: Catalog
-    encoder: Encoder
     ranker: Ranker
     classifier: PairClassifier
     thresholds: Thresholds
@@ -55,6 +56,12 @@ class Model:
     training: dict[str, Any]  # the settings, and what was measured
     scratch: TemporaryDirectory[str] | None = None  # the folder, where the model was trained in this process
     inheritance: Inheritance | None = None
+
+    @property
+    def encoder(self) -> Encoder:
+        """Only an `untrained` model has none."""
+        assert self.catalog.builder.encoder
+        return self.catalog.builder.encoder
 
     @cached_property
     def log(self) -> list[dict[str, Any]]:
@@ -73,7 +80,7 @@ class Model:
         return hashlib.sha256(json.dumps(weights).encode()).hexdigest()[:16]
 
     def queries(self, offers: Sequence[Offer], excluded: Rows = (), hidden: Rows = ()) -> Queries:
-        return Queries.of(offers, self.encoder, excluded, hidden, repeat(self.catalog.glossary))
+        return Queries.of(offers, self.catalog.builder.encoder, excluded, hidden, repeat(self.catalog.glossary))
 
     def save(self, path: Path) -> None:
         """A new model's catalog lives at the first path that it is saved to. Any other path gets a copy."""
@@ -95,9 +102,17 @@ class Model:
                 (folder / "thresholds.json").write_text(json.dumps(thresholds))
                 (folder / "training.json").write_text(json.dumps(self.training, indent=1))
                 database.copy(folder / DATABASE)
-                indexes.save(folder / directory.INDEXES, self.encoder)
+                indexes.save(folder / directory.INDEXES)
             if self.scratch and database.file.parent == self.folder:
                 database.move_to(path / DATABASE)
+
+    @classmethod
+    def untrained(cls, store: Store, show: bool = False) -> Self:
+        """It matches by the general ranker alone, which is all there is without labels. It cannot be saved."""
+        builder, ranker = Builder(None, USUAL), Ranker(Scorer.untrained("ranker"))
+        catalog = Catalog(store, builder, builder.build(store.database, show=show))
+        folder, unmeasured = store.database.file.parent, Thresholds([])
+        return cls(folder, catalog, ranker, PairClassifier.untrained(), unmeasured, unmeasured, {"expected": {}})
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -107,14 +122,16 @@ class Model:
             ranker, classifier = Ranker.load(path / "ranker"), PairClassifier.load(path / "judge")
         except ValueError as error:
             raise ModelError(f"{path} has trees that cannot be run: {error}. Upgrade offermatch.") from error
-        encoder, thresholds = Encoder(path / "encoder"), json.loads((path / "thresholds.json").read_text())
+        training, thresholds = training_of(path), json.loads((path / "thresholds.json").read_text())
+        builder = Builder(
+            Encoder(path / "encoder"), Glossary.load(path / "glossary.json"), training["asked"].get("shards")
+        )
         return cls(
             folder=path.resolve(),
-            catalog=Catalog(store, encoder, Glossary.load(path / "glossary.json")),
-            encoder=encoder,
+            catalog=Catalog(store, builder),
             ranker=ranker,
             classifier=classifier,
             thresholds=Thresholds(thresholds["probability"]),
             cosine_thresholds=Thresholds(thresholds["cosine"]),
-            training=training_of(path),
+            training=training,
         )

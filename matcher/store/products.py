@@ -141,6 +141,18 @@ def at_rows(sql: Connection, rows: Iterable[int]) -> dict[int, Product]:
     return {row: _product(values) for row, *values in sql.execute(query, (json.dumps(list(rows)),))}
 
 
+def live_at(sql: Connection, rows: Iterable[int]) -> dict[int, Product]:
+    """In the order of the rows."""
+    query = f"""SELECT row, {_PRODUCT} FROM products
+        WHERE row IN (SELECT value FROM json_each(?)) AND NOT removed ORDER BY row"""
+    return {row: _product(values) for row, *values in sql.execute(query, (json.dumps(list(rows)),))}
+
+
+def rows_by_title(sql: Connection) -> Iterator[int]:
+    query = "SELECT row FROM products WHERE NOT removed ORDER BY title COLLATE NOCASE, row"
+    return (row for (row,) in sql.execute(query))
+
+
 def all_live(sql: Connection) -> Iterator[Product]:
     return map(_product, sql.execute(f"SELECT {_PRODUCT} FROM products WHERE removed = 0 ORDER BY row"))
 

@@ -1,7 +1,8 @@
 """Everything that is read from or written to a model's database. Each method is one transaction."""
 
+import hashlib
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple, Self
@@ -14,12 +15,13 @@ from offermatch.formats.values import text
 from offermatch.records import ConfirmedOffer, LabelKind, Offer, Product, Verdict
 from offermatch.store import labels, products, syncing
 from offermatch.store.audits import AuditTable
-from offermatch.store.database import Database, log_changes
+from offermatch.store.database import Database, log_changes, name_origin
 from offermatch.store.directory import open_database
 from offermatch.store.feeds import FeedTables, stored_offer
 from offermatch.store.reviews import ReviewTable
 
 _LOG = logging.getLogger("offermatch")
+_BATCH = 2_000
 
 
 class TrainingLabels(NamedTuple):
@@ -40,12 +42,25 @@ class Store:
         return cls(open_database(model))
 
     @classmethod
-    def create(cls, file: Path, token: str, catalog: Iterable[Product], matches: Iterable[ConfirmedOffer]) -> Self:
-        database = Database.create(file, token)
+    def create(cls, file: Path, catalog: Iterable[Product]) -> Self:
+        """The products are read as a stream."""
+        database, digest = Database.create(file), hashlib.sha256()
+
+        def digested() -> Iterator[Product]:
+            for product in catalog:
+                digest.update(repr(product).encode())
+                yield product
+
         with database.writing() as sql:
-            products.insert_first(sql, catalog)
-            labels.insert_first(sql, matches)
+            products.insert_first(sql, digested())
+            name_origin(sql, digest.hexdigest()[:16])
         return cls(database)
+
+    def add_first_matches(self, matches: Sequence[ConfirmedOffer]) -> None:
+        """To a new database, before its indexes are built."""
+        with self.database.writing() as sql:
+            labels.insert_first(sql, matches)
+            name_origin(sql, hashlib.sha256(repr((self.database.version(), *matches)).encode()).hexdigest()[:16])
 
     def copy(self, file: Path) -> Self:
         self.database.copy(file)
@@ -91,6 +106,22 @@ class Store:
     def all_products(self) -> list[Product]:
         with self.database.reading() as sql:
             return list(products.all_live(sql))
+
+    def each_product(self) -> Iterator[Product]:
+        """As a stream, which keeps no writer waiting."""
+        with self.database.reading() as sql:
+            size = products.row_count(sql)
+        for start in range(0, size, _BATCH):
+            yield from self.products_at(range(start, start + _BATCH)).values()
+
+    def products_at(self, rows: Iterable[int]) -> dict[int, Product]:
+        """In the order of their rows, and without removed ones."""
+        with self.database.reading() as sql:
+            return products.live_at(sql, rows)
+
+    def __contains__(self, product_id: object) -> bool:
+        with self.database.reading() as sql:
+            return products.row_of(sql, str(product_id)) is not None
 
     def products_after(self, last_id: str, count: int) -> list[Product]:
         """In the order of their ids."""

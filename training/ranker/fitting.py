@@ -11,7 +11,7 @@ from offermatch.progress import progress_bar, step
 from offermatch.ranking.ranker import USUAL_COSINE, Ranker
 from offermatch.ranking.scorer import Scorer
 from offermatch.records import ConfirmedOffer
-from offermatch.retrieval.vectors import VectorIndex
+from offermatch.retrieval.cells import Vectors
 from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
 from offermatch.training.config import TrainingConfig
 from offermatch.training.ranker.adaptation import adapt, top_candidates
@@ -29,7 +29,7 @@ class FittedRanker(NamedTuple):
 def fit_ranker(
     catalog: LabelledCatalog,
     encoder: Encoder,
-    vectors: VectorIndex,
+    vectors: Vectors,
     seen: Sequence[ConfirmedOffer],
     unseen: Sequence[ConfirmedOffer],
     config: TrainingConfig,

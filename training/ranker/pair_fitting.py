@@ -117,17 +117,16 @@ def _from_marks(
     if not marked:
         return
     listings = Listings(products, glossary=glossary)
-    listing_of = {row: listing for listing, rows in enumerate(listings.rows) for row in rows}
+    row_of = {product.id: row for row, product in enumerate(products)}
+    listing_of = {products[row].id: listing for listing, rows in enumerate(listings.rows) for row in rows}
     for start in range(0, len(marked), _BATCH):
         batch = marked[start : start + _BATCH]
-        pairs = np.array([(listing_of[pair.first], listing_of[pair.second]) for pair in batch])
+        pairs = np.array([(listing_of[pair.first.id], listing_of[pair.second.id]) for pair in batch])
         features = listings.features(pairs)
         scores = general.scorer.scores(features)
         for row, (pair, values) in enumerate(zip(batch, features.values.copy(), strict=True)):
-            records = products[pair.first], products[pair.second]
-            yield _Known(
-                records, values, features.evidence.differences(row), scores[row], pair.same, pair.first, pair.held_out
-            )
+            named, group = features.evidence.differences(row), row_of[pair.first.id]
+            yield _Known((pair.first, pair.second), values, named, scores[row], pair.same, group, pair.held_out)
 
 
 def _blend(data: RankingData, scores: np.ndarray, cosines: np.ndarray) -> Blend:

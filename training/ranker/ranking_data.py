@@ -27,7 +27,7 @@ _BATCH = 256
 
 class LabelledCatalog(NamedTuple):
     ngrams: NgramIndexes
-    rows: dict[str, int]  # of each product id
+    rows: dict[str, int]  # by id, at least of the products that have offers
     labelled: Sequence[ConfirmedOffer]
     glossaries: Sequence[Glossary] = (USUAL,)  # for each fold of the products, one that learned nothing from it
     meanings: Meanings | None = None

@@ -16,7 +16,7 @@ from offermatch.store.database import record_fields, record_values
 _RECORDS = {"Offer": Offer, "Product": Product}
 
 
-def write_shard(file: Path, batch: Any) -> None:
+def write_batch(file: Path, batch: Any) -> None:
     """Whole or not at all, so that a batch which runs twice leaves one result."""
     layout = None
     columns: list[Any]
@@ -39,7 +39,7 @@ def write_shard(file: Path, batch: Any) -> None:
     partial.replace(file)
 
 
-def read_shard(file: Path) -> Any:
+def read_batch(file: Path) -> Any:
     table = parquet.read_table(file)
     kind, layout = json.loads(table.schema.metadata[b"batch"])
     if kind == "array":

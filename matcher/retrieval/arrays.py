@@ -1,0 +1,31 @@
+"""Named arrays, in memory or mapped from a folder's files."""
+
+import mmap
+from pathlib import Path
+
+import numpy as np
+
+Arrays = dict[str, np.ndarray]
+
+
+def save_arrays(arrays: Arrays, folder: Path, prefix: str) -> None:
+    folder.mkdir(exist_ok=True)
+    for name, array in arrays.items():
+        np.save(folder / f"{prefix}-{name}.npy", array)
+    let_go(arrays)
+
+
+def mapped_arrays(folder: Path, prefix: str) -> Arrays:
+    return {file.stem.partition("-")[2]: np.load(file, mmap_mode="r") for file in folder.glob(f"{prefix}-*.npy")}
+
+
+def let_go(*all_arrays: Arrays) -> None:
+    """After a pass over mapped arrays, whose pages would otherwise stay in the process's memory."""
+    for arrays in all_arrays:
+        for array in arrays.values():
+            if isinstance(array.base, mmap.mmap):
+                array.base.madvise(mmap.MADV_DONTNEED)
+
+
+def shard_folder(folder: Path, number: int) -> Path:
+    return folder / f"shard-{number + 1}"
