@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -119,26 +120,26 @@ def _existing(file: str | None) -> str | None:
     return file if file and Path(file).is_file() else None
 
 
-def _read(options: argparse.Namespace, model: "Model | None") -> "tuple[list[Product], list[str], list[Row]]":
-    """The records, and for --merged their columns and rows as they were written."""
+def _read(options: argparse.Namespace, model: "Model | None") -> "tuple[Sequence[Product], list[str], Sequence[Row]]":
+    """The records, and for --merged their columns and rows as they were written. Both stay on disk."""
     from offermatch.formats.reader import Reader
     from offermatch.formats.values import as_written
+    from offermatch.parallel import batched
     from offermatch.records import Product
+    from offermatch.sequences import Computed, Spooled
+    from offermatch.store.products import product_of, product_values
 
-    reader = Reader(
-        model.catalog.store.all_products() if model else open_inputs(options, options.catalog)[0], "catalog", Product
-    )
-    records: list[Product] = []
-    rows: list[Row] = []
-    for entry in reader.entries():
-        records.append(entry.record)
+    source = model.catalog.store.each_product() if model else open_inputs(options, options.catalog)[0]
+    reader, values, rows = Reader(source, "catalog", Product), Spooled[tuple[Any, ...]](), Spooled["Row"]()
+    for batch in batched(reader.entries(), 1_000):
+        values.extend([product_values(one.record) for one in batch])
         if options.merged:
-            rows.append({name: as_written(cell) for name, cell in entry.row.items()})
-    return records, reader.table.columns or list(rows[0] if rows else ()), rows
+            rows.extend([{name: as_written(cell) for name, cell in one.row.items()} for one in batch])
+    return Computed(values, product_of), reader.table.columns or list(rows[0] if rows else ()), rows
 
 
 def _write(
-    duplicates: "Duplicates", options: argparse.Namespace, paths: _Paths, columns: list[str], rows: "list[Row]"
+    duplicates: "Duplicates", options: argparse.Namespace, paths: _Paths, columns: list[str], rows: "Sequence[Row]"
 ) -> None:
     from offermatch.dedup import files
     from offermatch.dedup.marks import MARK_COLUMNS

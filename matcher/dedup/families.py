@@ -63,14 +63,17 @@ def family_ids(records: Sequence[Product], links: np.ndarray, clusters: Sequence
     ends = np.vstack([links, same]).T
     graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (len(records),) * 2)
     families = sparse.csgraph.connected_components(graph, directed=False)[1].tolist()
-    members = defaultdict(list)
+    firsts: dict[int, str] = {}
+    parents = defaultdict(list)
     for record, family in zip(records, families, strict=True):
-        members[family].append(record)
-    ids = {family: _id(found) for family, found in members.items()}
+        firsts[family] = min(firsts.get(family, record.id), record.id)
+        if record.family_id:
+            parents[family].append(record.family_id)
+    ids = {family: _id(first, parents.get(family, [])) for family, first in firsts.items()}
     return [ids[family] for family in families]
 
 
-def _id(members: Sequence[Product]) -> str:
-    if parents := sorted(record.family_id for record in members if record.family_id):
-        return Counter(parents).most_common(1)[0][0]
-    return "f" + hashlib.sha256(min(record.id for record in members).encode()).hexdigest()[:12]
+def _id(first: str, parents: Sequence[str]) -> str:
+    if parents:
+        return Counter(sorted(parents)).most_common(1)[0][0]
+    return "f" + hashlib.sha256(first.encode()).hexdigest()[:12]

@@ -1,6 +1,6 @@
 """The tables that the dedup job writes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from offermatch.dedup.marks import MARK_COLUMNS
 from offermatch.dedup.results import Duplicates
@@ -12,7 +12,7 @@ SAMPLE_COLUMNS = (*MARK_COLUMNS, "title_a", "title_b", "price_a", "price_b")
 _REVIEW_COLUMNS = (*MARK_COLUMNS, "probability", "title_a", "title_b", "reasons")
 
 Row = Mapping[str, str]
-Table = tuple[list[str], list[list[str]]]
+Table = tuple[list[str], Iterable[list[str]]]
 
 
 def cluster_rows(duplicates: Duplicates) -> Iterator[tuple[str, ...]]:
@@ -54,18 +54,17 @@ def review_table(duplicates: Duplicates, earlier: Sequence[Row]) -> Table:
 
 def merged_table(duplicates: Duplicates, columns: Sequence[str], rows: Sequence[Row]) -> Table:
     """Each cluster's canonical row, its empty cells filled from the other members. `rows` are the input's."""
-    by_id = {member.record.id: row for member, row in zip(duplicates, rows, strict=True)}
-    clusters = {cluster.id: cluster for cluster in duplicates.clusters}
-    merged = []
-    for member in duplicates:
-        if member.canonical:
-            ids = [other.record.id for other in clusters[member.cluster_id].members]
-            cells = _filled(columns, [by_id[id_] for id_ in ids])
-            merged.append([*cells, member.cluster_id, " | ".join(ids[1:])])
+    places = {member.record.id: place for place, member in enumerate(duplicates)}
+    ids_in = {cluster.id: [member.record.id for member in cluster.members] for cluster in duplicates.clusters}
+
+    def merged(cluster_id: str) -> list[str]:
+        ids = ids_in[cluster_id]
+        return [*_filled(columns, [rows[places[id_]] for id_ in ids]), cluster_id, " | ".join(ids[1:])]
+
     added = ["cluster_id", "merged_ids"]
     while not set(added).isdisjoint(map(str.casefold, columns)):
         added = [f"new_{name}" for name in added]
-    return [*columns, *added], merged
+    return [*columns, *added], (merged(member.cluster_id) for member in duplicates if member.canonical)
 
 
 def _filled(columns: Sequence[str], rows: Sequence[Row]) -> list[str]:

@@ -86,7 +86,7 @@ class _MarkedGroups:
 
     def __init__(self, records: Sequence[Record], constraints: Constraints) -> None:
         numbers = {name: number for number, name in enumerate(sorted(set(constraints.group.values())))}
-        names = (constraints.group.get(record.id) for record in records)
+        names = (constraints.group.get(record.id) for record in (records if numbers else ()))
         self._of_row = {row: numbers[name] for row, name in enumerate(names) if name is not None}
         self._apart = sorted((numbers[one], numbers[other]) for one, other in constraints.apart)
         self._groups = Linkage(len(numbers), [], _NoGate())

@@ -1,5 +1,6 @@
 """The dedup job: records to scored pairs once, and those to clusters at any threshold."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -28,6 +29,7 @@ from offermatch.ranking.pair import Pair
 from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.ranking.reasons import reasons
 from offermatch.records import Product, completeness
+from offermatch.sequences import Computed, T
 from offermatch.workers import LOCAL, Workers
 
 _DOUBTFUL = 0.3  # of the threshold
@@ -54,15 +56,16 @@ class DedupJob:
         glossary: Glossary = USUAL,
     ) -> None:
         self._records, self._classifier, self._previous, self._show = records, classifier, previous, show
+        self._ids = [record.id for record in records]
         listings = step("reading", show, lambda: Listings(records, workers, glossary))
         self._graph = Graph.of(records, listings, *score_pairs(listings, classifier, encoder, work, show), constraints)
         graph, self._stated = self._graph, self._graph.probabilities
-        ids = [records[node.rows[0]].id for node in graph.nodes]
+        self._node_ids = ids = [self._ids[node.rows[0]] for node in graph.nodes]
         self._sampler = Sampler(ids, graph.ends, self._stated, constraints.marks)
         graph.probabilities = self._sampler.correction.applied(self._stated, "") * (self._stated > 0)
         self._variants = step("families", show, lambda: variant_links(records, listings))
         self._marked_groups = constraints.group
-        sizes = Counter(constraints.group.get(record.id) for record in records)
+        sizes = Counter(map(constraints.group.get, self._ids))
         self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}
         self._reasons: dict[tuple[int, int], tuple[str, ...]] = {}
 
@@ -71,14 +74,14 @@ class DedupJob:
         linkage = step("clustering", self._show, lambda: self._graph.linkage(threshold))
         inside, doubtful = self._sorted_links(linkage, threshold)
         self._explain([*map(_strongest, inside.values()), *doubtful])
-        clusters = self._clusters(list(linkage.members.values()), inside)
-        members = {member.record.id: member for cluster in clusters for member in cluster.members}
+        members, clusters, cluster_id_of = self._clusters(list(linkage.members.values()), inside)
+        current = {id_: cluster_id_of[row] for row, id_ in enumerate(self._ids) if id_ in self._previous}
         return Duplicates(
             threshold,
-            tuple(members[record.id] for record in self._records),
-            tuple(sorted(clusters, key=lambda cluster: (-len(cluster.members), cluster.id))),
-            tuple(map(self._doubtful_pair, doubtful)),
-            *changes({id_: member.cluster_id for id_, member in members.items()}, self._previous),
+            self._kept(members),
+            self._kept(clusters),
+            self._kept(Computed(doubtful, self._doubtful_pair)),
+            *changes(current, self._previous),
             duplicated_share(self._graph),
             *self._precision(linkage),
             self.result,
@@ -88,7 +91,7 @@ class DedupJob:
     def _precision(self, linkage: Linkage) -> tuple[float | None, tuple[float, float] | None]:
         """Of the scored pairs inside clusters."""
         joined = np.equal(*self._groups_of_ends(linkage))
-        groups = [self._marked_groups.get(self._record_of(node).id, node) for node in range(len(self._graph.nodes))]
+        groups = [self._marked_groups.get(id_, node) for node, id_ in enumerate(self._node_ids)]
         is_marked = np.equal(*np.array(groups, object)[self._graph.ends[joined].T])
         return joined_precision(self._stated[joined][~is_marked], int(is_marked.sum()), self._sampler.correction)
 
@@ -101,32 +104,39 @@ class DedupJob:
     def _record_of(self, node: int) -> Product:
         return self._records[self._graph.nodes[node].rows[0]]
 
-    def _clusters(self, groups: Sequence[Sequence[int]], inside: Mapping[int, list[Link]]) -> list[Cluster]:
-        """`groups` are of nodes."""
-        nodes = self._graph.nodes
-        held = [[(row, node) for node in group for row in nodes[node].rows] for group in groups]
-        records, rows = self._records, [[row for row, _ in group] for group in held]
-        ids = cluster_ids([[records[row].id for row in group] for group in rows], self._previous)
+    def _kept(self, results: Computed[T]) -> Sequence[T]:
+        """Results stay out of memory where the records do."""
+        return results if isinstance(self._records, Computed) else tuple(results)
+
+    def _clusters(
+        self, groups: Sequence[Sequence[int]], inside: Mapping[int, list[Link]]
+    ) -> tuple[Computed[Member], Computed[Cluster], list[str]]:
+        """`groups` are of nodes. Returns the members by row, the clusters by size, and each row's cluster id."""
+        nodes, records, record_ids = self._graph.nodes, self._records, self._ids
+        rows = [[row for node in group for row in nodes[node].rows] for group in groups]
+        for own in (own for own in rows if len(own) > 1):
+            own.sort(key=lambda row: (-completeness(records[row]), record_ids[row]))
+        ids = cluster_ids(Computed(rows, lambda own: [record_ids[row] for row in own]), self._previous)
         families = family_ids(records, self._variants, rows)
-        grounds = [self._grounds(node, inside.get(node, [])) for node in range(len(nodes))]
-        clusters = []
-        for cluster_id, group in zip(ids, held, strict=True):
-            group.sort(key=lambda member: (-completeness(records[member[0]]), records[member[0]].id))
-            members = []
-            for place, (row, node) in enumerate(group):
-                probability, why = _MARKED if records[row].id in self._marked_same else grounds[node]
-                members.append(Member(records[row], cluster_id, place == 0, probability, why, families[row]))
-            clusters.append(Cluster(cluster_id, tuple(members)))
-        return clusters
+        node_of, cluster_of = (_holders(parts, len(records)) for parts in ([node.rows for node in nodes], rows))
+
+        def member(row: int) -> Member:
+            node, number = node_of[row], cluster_of[row]
+            grounds = _MARKED if record_ids[row] in self._marked_same else self._grounds(node, inside.get(node, []))
+            return Member(records[row], ids[number], row == rows[number][0], *grounds, families[row])
+
+        order = sorted(range(len(rows)), key=lambda number: (-len(rows[number]), ids[number]))
+        clusters = Computed(order, lambda number: Cluster(ids[number], tuple(map(member, rows[number]))))
+        return Computed(range(len(records)), member), clusters, [ids[number] for number in cluster_of]
 
     def _grounds(self, node: int, links: Sequence[Link]) -> tuple[float, tuple[str, ...]]:
         """The probability and the reasons of a node's records, from its links inside its cluster."""
         nodes = self._graph.nodes
         if links:
             best = _strongest(links)
-            other = self._record_of(best[0] if best[1] == node else best[1])
+            other = self._node_ids[best[0] if best[1] == node else best[1]]
             probability = round(fmean(link[2] for link in links), 4)
-            return probability, (f"like {other.id}", *self._reasons[self._listings_of(best)])
+            return probability, (f"like {other}", *self._reasons[self._listings_of(best)])
         if nodes[node].listing == NO_LISTING:
             return 1.0, ("the title has no letter or digit",)
         return 1.0, ("identical to another record",) if len(nodes[node].rows) > 1 else ()
@@ -172,3 +182,12 @@ class DedupJob:
 
 def _strongest(links: Iterable[Link]) -> Link:
     return max(links, key=lambda link: link[2])
+
+
+def _holders(parts: Sequence[Sequence[int]], size: int) -> Sequence[int]:
+    """For each row, which of the parts has it."""
+    holders = array("i", bytes(4 * size))
+    for number, rows in enumerate(parts):
+        for row in rows:
+            holders[row] = number
+    return holders

@@ -11,6 +11,7 @@ from offermatch.parallel import batched
 from offermatch.ranking.features import Features, pair_features
 from offermatch.records import Record, completeness, has_title
 from offermatch.retrieval.ngrams import IndexArrays
+from offermatch.sequences import Computed, Spooled
 from offermatch.workers import LOCAL, Workers
 
 NEIGHBOURS = 10
@@ -26,24 +27,26 @@ class Listings:
 
     def __init__(self, records: Sequence[Record], workers: Workers = LOCAL, glossary: Glossary = USUAL) -> None:
         self.workers, self.glossary = workers, glossary
-        titled = [row for row, record in enumerate(records) if has_title(record)]
-        titled.sort(key=lambda row: (-completeness(records[row]), records[row].id))
+        ranked = ((-completeness(one), one.id, row) for row, one in enumerate(records) if has_title(one))
+        titled = [row for *_, row in sorted(ranked)]
         groups: dict[str, list[int]] = defaultdict(list)
-        packed: dict[str, bytes] = {}
-        batches = batched((records[row] for row in titled), _BATCH)
-        parsed = (one for batch in workers.map(_parsed, glossary, batches) for one in batch)
-        for row, (key, record) in zip(titled, parsed, strict=True):
-            groups[key].append(row)
-            packed.setdefault(key, record)
+        packed, places, rows = Spooled[bytes](), np.empty(len(records), np.int64), iter(titled)
+        places[titled] = np.arange(len(titled))
+        for batch in workers.map(_parsed, glossary, batched(Computed(titled, records.__getitem__), _BATCH)):
+            packed.extend([record for _, record in batch])
+            for key, _ in batch:
+                groups[key].append(next(rows))
         keys = sorted(groups)
         self.rows = [groups[key] for key in keys]  # each listing's records, the most complete first
-        self.records = [records[rows[0]] for rows in self.rows]
+        firsts = [rows[0] for rows in self.rows]
+        self.records = Computed(firsts, records.__getitem__)
         self._holders: dict[str, list[int]] = defaultdict(list)
         for listing, key in enumerate(keys):
             for barcode in key.split("\0")[2:]:
                 self._holders[barcode].append(listing)
         self.has_barcode = np.array([key.count("\0") > 1 for key in keys], bool)
-        self.index = ListingIndex(IndexArrays.of([packed.pop(key) for key in keys]))
+        del groups, keys
+        self.index = ListingIndex(IndexArrays.of(Computed(places[firsts].tolist(), packed.__getitem__)))
 
     def __len__(self) -> int:
         return len(self.rows)

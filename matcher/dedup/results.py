@@ -1,6 +1,6 @@
 """What the dedup job returns."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from offermatch.frames import Table, Tabular
@@ -49,9 +49,9 @@ class Duplicates(Tabular):
     """Iterating gives the members: one for each record, in input order."""
 
     threshold: float
-    members: tuple[Member, ...] = field(repr=False)
-    clusters: tuple[Cluster, ...] = field(repr=False)  # largest first, down to the records that stand alone
-    doubtful: tuple[DoubtfulPair, ...] = field(repr=False)  # likeliest first
+    members: Sequence[Member] = field(repr=False)
+    clusters: Sequence[Cluster] = field(repr=False)  # largest first, down to the records that stand alone
+    doubtful: Sequence[DoubtfulPair] = field(repr=False)  # likeliest first
     merges: Mapping[str, tuple[str, ...]] = field(repr=False)  # a cluster, and the previous clusters in it
     splits: Mapping[str, tuple[str, ...]] = field(repr=False)  # a previous cluster, and the clusters it went to
     duplicated_share: float  # of the records, the share that probably has a duplicate

@@ -17,7 +17,8 @@ from offermatch.progress import progress_bar, step
 from offermatch.ranking.features import pair_features
 from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.records import Record
-from offermatch.retrieval.vectors import QUICK, VectorIndex
+from offermatch.retrieval.cells import index_of
+from offermatch.retrieval.vectors import QUICK
 
 _BY_ENCODER = 4
 _BATCH = 2_000
@@ -47,7 +48,7 @@ def score_pairs(
     def candidates() -> np.ndarray:
         if vectors is None:
             return listings.near_pairs()
-        index = VectorIndex.build(vectors)
+        index = index_of(vectors)
 
         def nearest(rows: list[int]) -> np.ndarray:
             found = index.search(vectors[rows].astype(np.float32), _BY_ENCODER, QUICK)

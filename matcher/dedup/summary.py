@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from offermatch.dedup.marks import Constraints
 from offermatch.dedup.results import Duplicates
@@ -13,7 +14,7 @@ _SHAPES = ((0.1, "nearly clean"), (0.3, "partly duplicated"), (1, "heavily dupli
 
 
 def summary(duplicates: Duplicates) -> list[str]:
-    groups = [cluster for cluster in duplicates.clusters if len(cluster.members) > 1]
+    groups = list(takewhile(lambda cluster: len(cluster.members) > 1, duplicates.clusters))
     lines = [f"Records: {len(duplicates):,}. Products: {len(duplicates.clusters):,}."]
     if groups:
         spare = len(duplicates) - len(duplicates.clusters)
@@ -54,7 +55,7 @@ def review_summary(duplicates: Duplicates, constraints: Constraints, review: str
     lines = []
     if constraints.marks:
         lines.append(f"Marks obeyed: {len(constraints.marks):,}.")
-    if unknown := constraints.group.keys() - {member.record.id for member in duplicates}:
+    if constraints.marks and (unknown := constraints.group.keys() - (member.record.id for member in duplicates)):
         lines.append(f"Marked ids that are not in the catalog: {len(unknown):,}, such as '{min(unknown)}'.")
     if duplicates.doubtful:
         advice = f"Mark them same or different in {review}, and run again." if review else "--review lists them."

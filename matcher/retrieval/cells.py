@@ -144,3 +144,10 @@ class CellIndex:
 
 
 Vectors: TypeAlias = VectorIndex | CellIndex
+
+
+def index_of(vectors: np.ndarray) -> Vectors:
+    """In memory, with a row for each."""
+    if len(vectors) > LARGEST_GRAPH:
+        return CellIndex([cell_arrays(vectors, np.arange(len(vectors)), 1)])
+    return VectorIndex.build(vectors)

@@ -10,12 +10,14 @@ import numpy as np
 from offermatch._native import Draft, NgramIndex, Shard, Tally, inverse_norms
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import parse
+from offermatch.parallel import batched
 from offermatch.records import ConfirmedOffer, Product, Record
 from offermatch.retrieval.arrays import Arrays, let_go, mapped_arrays, save_arrays, shard_folder
 
 NO_OWNER = -1
 PRODUCTS, _CONFIRMED = "products", "confirmed"  # how their files' names begin
 _READ_BY_ROW = 2**25  # bytes: the rows of a larger file are read one by one
+_DRAFTED = 2_000  # records at a time
 _TALLIED = 250_000  # records' worth of counts at a time
 
 Drafted = tuple[Arrays, Arrays]  # what `Draft.finish` gives
@@ -44,7 +46,8 @@ class IndexArrays(NamedTuple):
     def of(cls, records: Sequence[bytes], products: "IndexArrays | None" = None) -> Self:
         """In one shard. Offers take the weights of `products`."""
         draft = Draft(counts_words=not products)
-        draft.add(records)
+        for batch in batched(records, _DRAFTED):
+            draft.add(batch)
         return cls.of_drafts([draft.finish()], products)
 
     @classmethod
@@ -99,6 +102,10 @@ class NgramIndexes:
         """The same confirmed offers, under the weights of these."""
         confirmed = [*map(self.confirmed.packed, range(len(self.confirmed)))]
         return self.build(products, confirmed, self.owners[: len(confirmed)])
+
+    def let_go(self) -> None:
+        """Of the pages that searches have touched, when none will follow for a while."""
+        let_go(self._products.statistics, *self._products.shards)
 
     def add_confirmed(self, offer: bytes) -> None:
         if len(self.owners) == len(self.confirmed):

@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -17,6 +18,7 @@ from offermatch.store.migrations import FIRST_SCHEMA, migrate, steps_behind
 
 DATABASE = "catalog.sqlite"
 _FIELDS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "currency", "description")
+_AFTER_ID = attrgetter(*_FIELDS[1:])
 RECORD = ", ".join((*_FIELDS, "attributes"))
 RECORD_SLOTS = ", ".join("?" * (len(_FIELDS) + 1))
 _OLDEST_SQLITE = (3, 35)  # for RETURNING
@@ -171,7 +173,7 @@ def changes_since(sql: sqlite3.Connection, version: Version, subject: Subject) -
 
 def record_values(record: Record) -> tuple[Any, ...]:
     attributes = json.dumps(dict(record.attributes), ensure_ascii=False) if record.attributes else "{}"
-    return *(getattr(record, name) for name in _FIELDS), attributes
+    return str(record.id), *_AFTER_ID(record), attributes
 
 
 def record_fields(values: Sequence[Any]) -> dict[str, Any]:

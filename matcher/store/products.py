@@ -41,7 +41,7 @@ class Changed(NamedTuple):
 
 
 def insert_first(sql: Connection, products: Iterable[Product]) -> None:
-    sql.executemany(_INSERT, ((row, 0, 0, *_values(product)) for row, product in enumerate(products)))
+    sql.executemany(_INSERT, ((row, 0, 0, *product_values(product)) for row, product in enumerate(products)))
 
 
 def put(sql: Connection, products: Sequence[Product]) -> Changes:
@@ -50,17 +50,17 @@ def put(sql: Connection, products: Sequence[Product]) -> Changes:
     for product in products:
         row = last_row(sql, product.id)
         is_removed, *values = (True,) if row is None else sql.execute(query, (row,)).fetchone()
-        if not is_removed and tuple(values) == _values(product):
+        if not is_removed and tuple(values) == product_values(product):
             counts["unchanged"] += 1
             continue
         counts["new" if is_removed else "changed"] += 1
         number = number or log_change(sql, "product")
         if row is None:
-            sql.execute(_INSERT, (next_row, number, number, *_values(product)))
+            sql.execute(_INSERT, (next_row, number, number, *product_values(product)))
             next_row += 1
         else:
-            is_reworded = is_removed or _wording(_product(values)) != _wording(product)
-            sql.execute(_UPDATE, (number, number * is_reworded, *_values(product), row))
+            is_reworded = is_removed or _wording(product_of(values)) != _wording(product)
+            sql.execute(_UPDATE, (number, number * is_reworded, *product_values(product), row))
     return Changes(**counts)
 
 
@@ -110,7 +110,7 @@ def rows_in_any_case(sql: Connection, product_id: str) -> list[int]:
 
 def after_id(sql: Connection, last: str, count: int) -> list[Product]:
     query = f"SELECT {_PRODUCT} FROM products WHERE removed = 0 AND id > ? ORDER BY id LIMIT ?"
-    return list(map(_product, sql.execute(query, (last, count))))
+    return list(map(product_of, sql.execute(query, (last, count))))
 
 
 def first_row(sql: Connection, product_id: str) -> int | None:
@@ -138,14 +138,14 @@ def required_row(sql: Connection, product_id: str) -> int:
 
 def at_rows(sql: Connection, rows: Iterable[int]) -> dict[int, Product]:
     query = f"SELECT row, {_PRODUCT} FROM products WHERE row IN (SELECT value FROM json_each(?))"
-    return {row: _product(values) for row, *values in sql.execute(query, (json.dumps(list(rows)),))}
+    return {row: product_of(values) for row, *values in sql.execute(query, (json.dumps(list(rows)),))}
 
 
 def live_at(sql: Connection, rows: Iterable[int]) -> dict[int, Product]:
     """In the order of the rows."""
     query = f"""SELECT row, {_PRODUCT} FROM products
         WHERE row IN (SELECT value FROM json_each(?)) AND NOT removed ORDER BY row"""
-    return {row: _product(values) for row, *values in sql.execute(query, (json.dumps(list(rows)),))}
+    return {row: product_of(values) for row, *values in sql.execute(query, (json.dumps(list(rows)),))}
 
 
 def rows_by_title(sql: Connection) -> Iterator[int]:
@@ -154,12 +154,12 @@ def rows_by_title(sql: Connection) -> Iterator[int]:
 
 
 def all_live(sql: Connection) -> Iterator[Product]:
-    return map(_product, sql.execute(f"SELECT {_PRODUCT} FROM products WHERE removed = 0 ORDER BY row"))
+    return map(product_of, sql.execute(f"SELECT {_PRODUCT} FROM products WHERE removed = 0 ORDER BY row"))
 
 
-def _values(product: Product) -> tuple[Any, ...]:
+def product_values(product: Product) -> tuple[Any, ...]:
     return product.family_id, product.image, *record_values(product)
 
 
-def _product(values: Sequence[Any]) -> Product:
+def product_of(values: Sequence[Any]) -> Product:
     return Product(family_id=values[0], image=values[1], **record_fields(values[2:]))
