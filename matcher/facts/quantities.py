@@ -16,9 +16,10 @@ _AFTER_LONE_X = r"(?<= x)(?=[0-9.,]{1,5}(?:k?g|ml|cc|l))"
 _START = rf"(?:(?<![0-9]|[0-9][.,]|{_LETTER}|{_LETTER}-)|(?<=(?:[0-9] ?|\p{{Thai}}\.?){_TIMES})|{_AFTER_LONE_X})"
 _END = rf"(?={_TIMES} ?[0-9]|(?!{_LETTER}|[0-9]))"
 _MEASURE = Pattern(
-    rf"(?=[0-9.]){_START}(?P<number>{_NUMBER})[ -]?(?P<unit>fl\.? ?oz|er[ -]?(?:pack|set)|\L<units>){_END}",
+    rf"{_START}(?P<number>{_NUMBER})[ -]?(?P<unit>fl\.? ?oz|er[ -]?(?:pack|set)|\L<units>){_END}",
     units=list(UNITS),
 )
+_NUMBER_START = re.compile(r"[0-9.](?<![0-9a-wyz].)")  # far quicker to look for
 _TIMES_BEFORE = Pattern(rf"(?r){_START}(?:(?P<outer>[0-9]{{1,2}}) ?{_TIMES} ?)?(?P<n>[0-9]{{1,3}}) ?{_TIMES} ?$")
 _TIMES_AFTER = Pattern(rf",? ?[-(]? ?{_TIMES} ?(?P<n>[0-9]{{1,3}})(?![0-9]|[.,][0-9])")
 _OF = " (?:of|de|da|von|van|из) "
@@ -48,8 +49,10 @@ class Quantity(NamedTuple):
 
 def parse_quantities(text: str) -> list[Quantity]:
     """`text` is folded. A pack gives two quantities: the amount of one item, and the count."""
-    found = []
-    for measure in _MEASURE.finditer(text):
+    found, end = [], 0
+    for number in _NUMBER_START.finditer(text):
+        if number.start() < end or not (measure := _MEASURE.match(text, number.start())):
+            continue
         start, end = measure.span()
         if _NOT_A_UNIT.match(text, start):
             continue
