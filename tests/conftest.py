@@ -1,5 +1,6 @@
 import shutil
 import tarfile
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +15,8 @@ settings.register_profile(
 )
 settings.load_profile("repeatable")
 
+_CONFIG = small_config(hidden_size=64, steps=80, batch_size=32, reembed_every=20, validate_every=20)
+
 
 @pytest.fixture(scope="session")
 def products():
@@ -27,8 +30,7 @@ def confirmed(products):
 
 @pytest.fixture(scope="session")
 def trained_and_saved(tmp_path_factory):
-    config = small_config(hidden_size=64, steps=80, batch_size=32, reembed_every=20, validate_every=20)
-    matcher, path = train(CATALOG, MATCHES, config=config, progress=False), tmp_path_factory.mktemp("saved") / "model"
+    matcher, path = train(CATALOG, MATCHES, config=_CONFIG, progress=False), tmp_path_factory.mktemp("saved") / "model"
     matcher.save(path)
     return matcher, path
 
@@ -63,10 +65,23 @@ def format_1(tmp_path):
     return tmp_path / "released/model"
 
 
+@pytest.fixture(scope="session")
+def sharded_dir(model_dir, tmp_path_factory):
+    """The same model in three shards."""
+    path = tmp_path_factory.mktemp("sharded") / "model"
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        _borrow_encoder(model_dir, monkeypatch)
+        train(CATALOG, MATCHES, config=replace(_CONFIG, shards=3), progress=False).save(path)
+    return path
+
+
 @pytest.fixture
 def borrowed_encoder(model_dir, monkeypatch):
     """Spares each `train` the encoder and its export."""
+    _borrow_encoder(model_dir, monkeypatch)
 
+
+def _borrow_encoder(model_dir, monkeypatch):
     def copied(products, training, validation, marked, run, folder):
         shutil.copy(model_dir / "training-log.jsonl", folder)
         shutil.copytree(model_dir / "encoder", folder / "encoder", dirs_exist_ok=True)

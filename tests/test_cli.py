@@ -46,11 +46,23 @@ def test_from_csv_files_to_a_file_of_matches(tmp_path, capsys):
         assert all(reason in row["reasons"] for reason in answer.reasons)
 
 
-def test_match_trains_on_the_spot_when_given_a_catalog(tmp_path, capsys):
+@pytest.fixture
+def small_files(tmp_path):
     catalog, offers = tmp_path / "catalog.csv", tmp_path / "offers.csv"
     catalog.write_text("id,title\n01,Voltrask VD-1840 drill\n02,Kaldora KF-340W fridge\n03,Inkora 62XL ink\n")
     offers.write_text("title\nfridge KF340W Kaldora\nvoltrask vd1840\n")
-    run("match", catalog, offers, "--out", "-")
+    return catalog, offers
+
+
+def test_match_answers_from_a_catalog_without_torch(small_files):
+    program = "import sys, offermatch.cli; sys.modules['torch'] = None; sys.exit(offermatch.cli.main())"
+    command = [sys.executable, "-c", program, "match", *small_files, "--out", "-"]
+    rows = csv.DictReader(io.StringIO(subprocess.run(command, check=True, capture_output=True, text=True).stdout))
+    assert [(row["offer_id"], row["product_id"]) for row in rows] == [("1", "02"), ("2", "01")]
+
+
+def test_match_trains_on_the_spot_when_the_encoder_alone_is_to_answer(small_files, capsys):
+    run("match", *small_files, "--out", "-", "--encoder-only")
     rows = csv.DictReader(io.StringIO(capsys.readouterr().out))
     assert [(row["offer_id"], row["candidate_id"]) for row in rows] == [("1", "02"), ("2", "01")]
 

@@ -81,7 +81,6 @@ def fit(
     builder = Builder(encoder, run.glossary, config.shards, run.workers)
     indexes = builder.build(store.database, training, show)
     vectors = indexes.vectors
-    cosine_thresholds = _cosine_thresholds(rows, validation_offers(products, validation, config.seed), encoder, vectors)
     catalog = LabelledCatalog(indexes.ngrams, rows, labelled, (run.glossary,), indexes.meanings)
     glossary, catalog = with_dictionary(catalog, held)
     # The held-out part gets its share of the absent offers and no more, or it would teach that most are absent.
@@ -91,6 +90,7 @@ def fit(
     seen, unseen = training + absent[share:], validation + absent[:share]
     ranker, thresholds, expected = fit_ranker(catalog, encoder, vectors, seen, unseen, config, show, reviewed)
     absent_share = _absent_share([match for match in labelled if match not in reviewed])
+    cosine_thresholds = _cosine_thresholds(rows, validation_offers(products, validation, config.seed), encoder, vectors)
     classifier = fit_classifier(products, training, validation, marked, encoder, config, show, run.glossary)
 
     if show:

@@ -2,13 +2,14 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import ray
 
 from offermatch.distributed.batches import read_batch, write_batch
-from offermatch.distributed.failures import RETRIES, cause_of, of_shard
+from offermatch.distributed.failures import REMEDY, RETRIES, of_shard
 from offermatch.errors import InputError, OfferMatchError
 from offermatch.workers import R, S, T, Workers
 
@@ -33,11 +34,9 @@ class RayWorkers(Workers):
                 compute=ray.data.ActorPoolStrategy(min_size=1, max_size=size, initial_size=size),
                 batch_size=1,
                 num_cpus=1,
-                max_restarts=RETRIES,
-                max_task_retries=RETRIES,
             )
             finished, waited_for = set(), 1
-            for row in _rows_of(results):
+            for row in results.iter_rows():
                 if row["problem"]:
                     raise InputError(f"On the cluster: {row['problem']}")
                 finished.add(int(row["item"]))
@@ -59,26 +58,23 @@ def _call(work: Callable[[int], None], number: int) -> None:
     work(number)
 
 
-def _rows_of(results: Any) -> Iterator[dict[str, Any]]:
-    try:
-        yield from results.iter_rows()
-    except ray.exceptions.RayError as error:
-        raise OfferMatchError(f"A batch failed on the cluster, so no result was written: {cause_of(error)}") from error
-
-
 class _Actor:
-    """Ray starts a dead actor again, and repeats its batch."""
+    """Ray Data starts a dead actor again and repeats its batch, without end. So the tries are counted here."""
 
     def __init__(self, work: Callable[[Any, Any], Any], shared: list[Any], folder: Path) -> None:
-        self._work, self._shared, self._folder = work, ray.get(shared[0]), folder
+        self._work, self._shared, self._folder = work, cache(partial(ray.get, shared[0])), folder
 
     def __call__(self, batches: dict[str, Any]) -> dict[str, Any]:
         return {"item": batches["item"], "problem": [self._run(number) for number in batches["item"]]}
 
     def _run(self, number: int) -> str:
         try:
+            with (self._folder / f"tries-{number}").open("ab") as tries:
+                if tries.tell() > RETRIES:
+                    return f"batch {number} ended its actor {tries.tell()} times. {REMEDY}"
+                tries.write(b".")
             batch = read_batch(self._folder / f"in-{number}.parquet")
-            write_batch(self._folder / f"out-{number}.parquet", self._work(self._shared, batch))
+            write_batch(self._folder / f"out-{number}.parquet", self._work(self._shared(), batch))
         except OSError as error:
             return f"{error}. Every node must be able to read and write {self._folder.parent.parent}."
         except OfferMatchError as error:

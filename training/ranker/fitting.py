@@ -54,6 +54,7 @@ def fit_ranker(
             return kept
 
         data = RankingData.of(as_sampled(groups_of(given)) + as_reviewed(groups_of(by_people)))
+    catalog.ngrams.let_go()
     if not data.groups:
         return FittedRanker(ranker, Thresholds([]), {})
     ranker.scorer, scores = step("ranker", show, lambda: adapt(general, data))
