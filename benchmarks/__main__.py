@@ -15,7 +15,7 @@ from offermatch.errors import InputError, OfferMatchError
 SUITES = (
     *("accuracy", "labels", "additions", "feeds", "absent", "languages", "dedup", "peers", "pairs"),
     *("tuning", "encoders", "paper"),
-    *("speed", "scale", "large_feed", "sync", "service", "review"),
+    *("speed", "first_result", "scale", "shards", "large_feed", "sync", "service", "review"),
 )
 
 

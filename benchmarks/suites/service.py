@@ -17,22 +17,27 @@ from functools import partial
 from http.client import HTTPConnection, HTTPException
 from itertools import chain, count, cycle
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from benchmarks.context import Runs, Setup
-from benchmarks.results import ResultFile, Row
+from benchmarks.results import ResultFile, Row, percent
 from benchmarks.suites.accuracy import trained
+from benchmarks.suites.speed import clocked
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
+from offermatch.engine import Matcher
 from offermatch.errors import ModelError
 from offermatch.formats.reader import record_cells
+from offermatch.parallel import batched
 from offermatch.records import Offer
 from offermatch.store.store import Store
 
 _CLIENTS = 32
+_BATCH, _BATCH_CLIENTS = 250, 3
 _SECONDS, _QUICK_SECONDS = 60, 0.3
 _WRITES_A_SECOND = 20  # at most
 _COLUMNS = {
@@ -43,6 +48,11 @@ _COLUMNS = {
     "offers_a_second": "Offers a second",
     "median_ms": "Median ms",
     "p99_ms": "99th percentile",
+}
+_RATES = {
+    "library_rate": "`match_many`, offers a second",
+    "single_share": "One offer a request, % of that",
+    "batch_share": f"{_BATCH} a request, % of that",
 }
 
 
@@ -79,8 +89,13 @@ def measure(setup: Setup, task: Task) -> Row:
         trained(setup, task, labels=True)
     with TemporaryDirectory(dir=setup.work) as folder:
         model = shutil.copytree(setup.model_path(task), Path(folder, "model"))
+        rates = [_library_rate(model, task.offers)]
         with _served(model) as port:
+            batch_rate = _batch_rate(port, task.offers)
             figures, found = _load(port, task.offers, _QUICK_SECONDS if setup.quick else _SECONDS)
+        library = fmean([*rates, _library_rate(setup.model_path(task), task.offers)])
+        figures |= {"library_rate": round(library), "batch_share": percent(batch_rate / library)}
+        figures["single_share"] = percent(figures["offers_a_second"] / library)
         kept = {product.id for product in Store.open(model).all_products()}
     lost = sum(not is_found or product_id not in kept for product_id, is_found in found.items())
     return {"task": task.name, "clients": _CLIENTS, **figures, "writes": len(found), "lost_writes": lost}
@@ -103,9 +118,26 @@ def _served(model: Path) -> Iterator[int]:
             process.kill()
 
 
+def _library_rate(model: Path, offers: Sequence[Offer]) -> float:
+    return len(offers) / clocked(partial(Matcher.load(model).match_many, offers))[0]
+
+
+def _batch_rate(port: int, offers: Sequence[Offer]) -> float:
+    """One pass over the offers. Only those that are answered count."""
+
+    def answered(batch: Sequence[Offer]) -> int:
+        with closing(_Client(port)) as client:
+            answer = client.ask("POST", "/v1/match/batch", {"offers": list(map(record_cells, batch))})
+        return len(answer["results"]) if answer else 0
+
+    answered(offers[:1])  # waits until the service is up
+    with ThreadPoolExecutor(_BATCH_CLIENTS) as pool:
+        seconds, total = clocked(lambda: sum(pool.map(answered, batched(offers, _BATCH))))
+    return float(total / seconds)
+
+
 def _load(port: int, offers: Sequence[Offer], seconds: float) -> tuple[Row, dict[str, bool]]:
     writer, *readers = clients = [_Client(port) for _ in range(1 + _CLIENTS)]
-    writer.ask("POST", "/v1/match", {"offer": {"title": offers[0].title}})  # waits until the service is up
     bodies = [{"offer": record_cells(offer)} for offer in offers]
     start = time.perf_counter()
     with ThreadPoolExecutor(len(clients)) as pool:
@@ -154,4 +186,4 @@ def _keep_adding(client: _Client, end: float) -> dict[str, bool]:
 
 def report(results: ResultFile) -> Tables:
     rows = {f"{row['task']}, {row['clients']} clients": row for row in results.rows()}
-    return {"The service": table("Task", rows, _COLUMNS)}
+    return {"The service": table("Task", rows, _COLUMNS), "Beside the library": table("Task", rows, _RATES)}
