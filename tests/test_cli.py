@@ -55,10 +55,16 @@ def small_files(tmp_path):
 
 
 def test_match_answers_from_a_catalog_without_torch(small_files):
-    program = "import sys, offermatch.cli; sys.modules['torch'] = None; sys.exit(offermatch.cli.main())"
-    command = [sys.executable, "-c", program, "match", *small_files, "--out", "-"]
-    rows = csv.DictReader(io.StringIO(subprocess.run(command, check=True, capture_output=True, text=True).stdout))
+    output, imported = run_apart("match", *small_files, "--out", "-")
+    assert "numpy" in imported and "torch" not in imported
+    rows = csv.DictReader(io.StringIO(output))
     assert [(row["offer_id"], row["product_id"]) for row in rows] == [("1", "02"), ("2", "01")]
+
+
+def test_match_refuses_a_catalog_without_titles(small_files, capsys):
+    small_files[0].write_text("id,title\n01,\n02,-\n")
+    assert main(["match", *map(str, small_files), "--out", "-"]) == 2
+    assert "catalog.csv: every title is empty" in capsys.readouterr().err
 
 
 def test_match_trains_on_the_spot_when_the_encoder_alone_is_to_answer(small_files, capsys):

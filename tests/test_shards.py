@@ -1,5 +1,6 @@
 """A catalog in shards answers as it does in one piece, also while it changes."""
 
+import resource
 import shutil
 
 import numpy as np
@@ -82,6 +83,16 @@ def test_large_files_are_read_by_the_row_to_the_same_effect(records, tmp_path, m
     shutil.rmtree(tmp_path)  # as when another process has folded its changes in
     assert list(map(loaded.products.packed, range(len(records)))) == records
     assert found(loaded) == found(built)
+
+
+def test_more_shards_than_the_limit_on_open_files_allows_for(records, tmp_path):
+    built, limits = NgramIndexes.build(in_shards(records, 100), [], []), resource.getrlimit(resource.RLIMIT_NOFILE)
+    built.save(tmp_path)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        assert found(NgramIndexes.load(tmp_path, 100)) == found(built)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
 def cell_index(vectors, shards):

@@ -7,7 +7,7 @@ from pathlib import Path
 from offermatch.engine import Matcher, model_of
 from offermatch.errors import InputError
 from offermatch.facts.glossary import Glossary
-from offermatch.formats.reading import each_product, read_matches
+from offermatch.formats.reading import each_product, matchable, read_matches
 from offermatch.formats.sources import Source, source_name
 from offermatch.records import ConfirmedOffer, has_title
 from offermatch.training.catalogs import TrainingCatalog
@@ -53,17 +53,13 @@ def train_with(
     if isinstance(catalog, str | os.PathLike) and Path(catalog).is_dir():
         catalog = Matcher.load(catalog)
     if isinstance(catalog, Matcher):
-        old, name = model_of(catalog), "The model's catalog"
-        config, products = config or inherited_config(old), old.catalog.store.each_product()
+        old = model_of(catalog)
+        products = matchable(old.catalog.store.each_product(), "The model's catalog")
     else:
-        old, name = None, source_name(catalog, "catalog")
-        config, products = config or TrainingConfig(), each_product(catalog)
+        old, products = None, each_product(catalog)
+    config = config or (inherited_config(old) if old else TrainingConfig())
     stored = TrainingCatalog(products, workers.folder)
     labelled = [] if matches is None else _labelled(matches, stored.store)
-    if not stored.store.product_count():
-        raise InputError(f"{name} holds no products. Add some first.")
-    if not any(map(has_title, stored.store.each_product())):
-        raise InputError(f"{name}: every title is empty. Fill in the column 'title'.")
     marked = [] if marks is None else read_marked_pairs(marks, stored.store, config.seed)
     inherited = old.catalog.glossary.entries if old else ()
     entries = inherited if glossary is None else read_glossary(glossary)

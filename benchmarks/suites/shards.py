@@ -76,7 +76,7 @@ def _sharded(task: Task, path: Path, expected: Sequence[object]) -> Row:
         build_seconds, indexes = clocked(partial(builder.build, store.database))
         assert workers.folder
         indexes.write(folder := workers.folder / "indexes")
-        local, remote = (indexes.opened(folder, indexes.version, builder.encoder) for _ in range(2))
+        local, remote = (indexes.opened(folder, _SHARDS, indexes.version, builder.encoder) for _ in range(2))
         here, there = (Matcher(replace(model, catalog=Catalog(store, builder, one))) for one in (local, remote))
         local_seconds, alone = clocked(partial(here.match_many, offers))
 

@@ -7,7 +7,7 @@ _ACCEPTED_SHARE = 0.5
 _LEAST_PROBABILITY = 0.2  # what lies below can never be accepted, whatever the sample shows
 
 
-def draw(probability: np.ndarray, accepted: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+def draw(probability: np.ndarray, accepted: np.ndarray, size: int, rng: "np.random.Generator") -> np.ndarray:
     """Up to `size` positions, in random order.
 
     Every accepted answer has the same chance, so their plain share of right ones estimates the precision without bias,
@@ -28,7 +28,7 @@ def queues(probability: np.ndarray, lots: np.ndarray) -> list[np.ndarray]:
     return [order[bands == band] for band in range(len(BANDS) + 1)]
 
 
-def _spread(items: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def _spread(items: np.ndarray, count: int, rng: "np.random.Generator") -> np.ndarray:
     """At even steps from a random start, so that every range of probability gets its share."""
     count = min(count, len(items))
     return items[((np.arange(count) + rng.random()) * len(items) / max(count, 1)).astype(int)]

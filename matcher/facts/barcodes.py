@@ -4,11 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from biip import ParseError
-from biip.checksums import gs1_standard_check_digit
-from biip.gtin import Gtin
-from biip.upc import Upc
-
 _WRITTEN = re.compile(r"(?:(?:ean|upc|gtin|isbn)(?:-?(?:8|1[0234])(?=[: ]))?:? ?)?'?([0-9][0-9 -]{5,20}x?)(?:\.0+)?")
 # Of a GTIN-14: numbers that each shop gives out for itself, in 13 digits and in 8, and those of coupons and receipts.
 _LOCAL = re.compile(r"[0-9](?:0[245]|2|98[0-4]|99)|0{6}2")
@@ -27,19 +22,21 @@ def parse_barcodes(text: str) -> frozenset[str]:
 
 
 def _readings(written: str) -> Iterator[str]:
+    from biip import ParseError, checksums, gtin, upc  # late: its tables take a tenth of a second to load
+
     digits = written.lstrip("0")
     if len(written) < 7 or len(digits) < 6 or _is_placeholder(digits[:-1]):
         return
     if len(written) == 10 and _is_isbn_10(written):
-        yield f"0978{written[:9]}{gs1_standard_check_digit('978' + written[:9])}"
+        yield f"0978{written[:9]}{checksums.gs1_standard_check_digit('978' + written[:9])}"
     if not digits.isdigit():
         return
     if len(digits) >= 8:  # shorter ones would lie in a range that is kept for shops
         with suppress(ParseError):
-            yield Gtin.parse(digits.zfill(14)).as_gtin_14()
+            yield gtin.Gtin.parse(digits.zfill(14)).as_gtin_14()
     if len(digits) <= 7 or (len(digits) == 8 and digits[0] == "1"):  # eight digits can be GTIN-8 or UPC-E
         with suppress(ParseError):
-            yield Upc.parse(digits.zfill(8)).as_gtin_14()
+            yield upc.Upc.parse(digits.zfill(8)).as_gtin_14()
 
 
 def _is_placeholder(body: str) -> bool:

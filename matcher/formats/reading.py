@@ -1,9 +1,8 @@
 """Products, offers and confirmed matches from any source."""
 
 import json
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
 from typing import Any, NamedTuple
 
 from offermatch.errors import InputError
@@ -13,7 +12,7 @@ from offermatch.formats.shops import FORMER_ID
 from offermatch.formats.sources import Source, source_name
 from offermatch.formats.tables import open_table
 from offermatch.formats.values import text
-from offermatch.records import ConfirmedOffer, Offer, Product, Record, RowNumber
+from offermatch.records import ConfirmedOffer, Offer, Product, Record, RowNumber, has_title
 
 _SINGLE = Reader([], "offers", Offer)  # shared, so that each set of keys is resolved once
 
@@ -23,12 +22,21 @@ def read_products(source: Source) -> list[Product]:
 
 
 def each_product(source: Source) -> Iterator[Product]:
-    """As a stream. There must be some."""
-    entries = Reader(source, "catalog", Product).entries()
-    if (first := next(entries, None)) is None:
-        name = source_name(source, "catalog")
+    """As a stream."""
+    products = (entry.record for entry in Reader(source, "catalog", Product).entries())
+    return matchable(products, source_name(source, "catalog"))
+
+
+def matchable(products: Iterable[Product], name: str) -> Iterator[Product]:
+    """The stream ends in an error if it had nothing that an offer could match."""
+    is_empty, is_untitled = True, True
+    for product in products:
+        is_empty, is_untitled = False, is_untitled and not has_title(product)
+        yield product
+    if is_empty:
         raise InputError(f"{name} holds no products. Add a row for each product, with an id and a title.")
-    return (entry.record for entry in chain([first], entries))
+    if is_untitled:
+        raise InputError(f"{name}: every title is empty. Fill in the column 'title'.")
 
 
 def read_catalog(source: Source) -> list[Product]:

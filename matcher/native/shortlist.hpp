@@ -52,7 +52,6 @@ class Shortlist {
 
   private:
     static constexpr size_t BLOCK = 1 << 14;  // positions that are summed at a time, so that they stay in the cache
-
     static constexpr size_t GROUP = 16;  // positions that are looked over at a time
 
     // Returns how many groups were touched, and lists them.

@@ -1,11 +1,14 @@
 """Named arrays, in memory or mapped from a folder's files."""
 
 import mmap
+import resource
 from pathlib import Path
 
 import numpy as np
 
 Arrays = dict[str, np.ndarray]
+
+_FILES_A_SHARD = 100  # while old indexes, drafts and new indexes are all mapped
 
 
 def save_arrays(arrays: Arrays, folder: Path, prefix: str) -> None:
@@ -29,3 +32,11 @@ def let_go(*all_arrays: Arrays) -> None:
 
 def shard_folder(folder: Path, number: int) -> Path:
     return folder / f"shard-{number + 1}"
+
+
+def mapped_shards(folder: Path, prefix: str, shards: int) -> list[Arrays]:
+    """Each mapped file stays open, and the usual limit on open files would not do for a few dozen shards."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= allowed < (wanted := 150 + _FILES_A_SHARD * shards):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if most < 0 else min(wanted, most), most))
+    return [mapped_arrays(shard_folder(folder, number), prefix) for number in range(shards)]

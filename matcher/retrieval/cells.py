@@ -12,7 +12,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from offermatch._native import nearest_in_cells
-from offermatch.retrieval.arrays import Arrays, mapped_arrays, save_arrays, shard_folder
+from offermatch.retrieval.arrays import Arrays, mapped_shards, save_arrays, shard_folder
 from offermatch.retrieval.vectors import THOROUGH, VectorIndex, beam_for
 
 LARGEST_GRAPH = 250_000  # vectors; more go into cells
@@ -140,7 +140,7 @@ class CellIndex:
 
     @classmethod
     def load(cls, folder: Path, name: str, shards: int) -> Self:
-        return cls([mapped_arrays(shard_folder(folder, number), name) for number in range(shards)])
+        return cls(mapped_shards(folder, name, shards))
 
 
 Vectors: TypeAlias = VectorIndex | CellIndex

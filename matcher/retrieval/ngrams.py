@@ -12,7 +12,7 @@ from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import parse
 from offermatch.parallel import batched
 from offermatch.records import ConfirmedOffer, Product, Record
-from offermatch.retrieval.arrays import Arrays, let_go, mapped_arrays, save_arrays, shard_folder
+from offermatch.retrieval.arrays import Arrays, let_go, mapped_arrays, mapped_shards, save_arrays, shard_folder
 
 NO_OWNER = -1
 PRODUCTS, _CONFIRMED = "products", "confirmed"  # how their files' names begin
@@ -76,7 +76,7 @@ class IndexArrays(NamedTuple):
 
     @classmethod
     def load(cls, folder: Path, name: str, shards: int) -> Self:
-        return cls(mapped_arrays(folder, name), [mapped_arrays(shard_folder(folder, n), name) for n in range(shards)])
+        return cls(mapped_arrays(folder, name), mapped_shards(folder, name, shards))
 
 
 class NgramIndexes:

@@ -20,7 +20,7 @@ from offermatch.facts.glossary import Glossary
 from offermatch.parallel import in_order, turn
 from offermatch.progress import progress_bar
 from offermatch.records import ConfirmedOffer, Product
-from offermatch.retrieval.arrays import mapped_arrays, save_arrays, shard_folder
+from offermatch.retrieval.arrays import mapped_shards, save_arrays, shard_folder
 from offermatch.retrieval.cells import LARGEST_GRAPH, CellIndex, Vectors, cell_arrays
 from offermatch.retrieval.ngrams import NO_OWNER, PRODUCTS, Drafted, IndexArrays, NgramIndexes, packed
 from offermatch.retrieval.vectors import VectorIndex
@@ -139,11 +139,11 @@ def _through_files(
     except OSError as error:
         remedy = "Free some space, or set TMPDIR to a folder that has it."
         raise ModelError(f"The indexes cannot be built in the temporary folder: {error}. {remedy}") from error
-    folders = [shard_folder(folder, number) for number in range(shards)]
-    arrays = IndexArrays.of_drafts([(mapped_arrays(own, PRODUCTS), mapped_arrays(own, _COUNTS)) for own in folders])
+    drafts = zip(mapped_shards(folder, PRODUCTS, shards), mapped_shards(folder, _COUNTS, shards), strict=True)
+    arrays = IndexArrays.of_drafts(list(drafts))
     for file in folder.glob(f"*/{_COUNTS}-*"):
         file.unlink()
-    names = (name for name in (VECTORS, MEANINGS) if any(folders[0].glob(f"{name}-*")))
+    names = (name for name in (VECTORS, MEANINGS) if any(folder.glob(f"*/{name}-*")))
     return arrays, {name: CellIndex.load(folder, name, shards) for name in names}, scratch
 
 

@@ -45,7 +45,7 @@ class Catalog:
         if saved is None:
             _LOG.warning("%s: the indexes are missing, stale or damaged, and are built again.", self._folder.parent)
         self._indexes, self._unfolded = saved or self._kept(builder.build(self._database)), 0
-        self.update(_MOST_REPLAYED)
+        self.update(max(_MOST_REPLAYED, len(self._indexes.ngrams.products) / 500))
 
     @property
     def _folder(self) -> Path:
@@ -147,7 +147,7 @@ class Catalog:
             with suppress(*UNREADABLE):  # read-only or full: the next start does the work again
                 saved = indexes.save(self._folder)
                 if indexes.scratch:  # which need not take up room twice
-                    return Indexes.opened(saved, indexes.version, indexes.encoder)
+                    return Indexes.opened(saved, indexes.ngrams.shards, indexes.version, indexes.encoder)
         return indexes
 
     @contextmanager

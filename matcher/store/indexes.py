@@ -93,13 +93,14 @@ class Indexes:
             with suppress(*UNREADABLE):
                 number, token = saved.name.split("-")
                 version = Version(int(number), token)
-                if database.has_passed(version) and json.loads((saved / _STAMP).read_bytes()) == _stamp(saved, encoder):
-                    return cls.opened(saved, version, encoder)
+                stamp = json.loads((saved / _STAMP).read_bytes())
+                if database.has_passed(version) and stamp == _stamp(saved, encoder):
+                    shards = len({Path(name).parent for name in stamp["files"] if "/" in name})
+                    return cls.opened(saved, shards, version, encoder)
         return None
 
     @classmethod
-    def opened(cls, saved: Path, version: Version, encoder: Encoder | None) -> Self:
-        shards = len(list(saved.glob("shard-*")))
+    def opened(cls, saved: Path, shards: int, version: Version, encoder: Encoder | None) -> Self:
         vectors: dict[str, Vectors] = {
             name: VectorIndex.load(saved, name)
             if (saved / f"{name}.hnsw").exists()
