@@ -2,6 +2,7 @@
 
 import resource
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,7 +89,7 @@ def test_large_files_are_read_by_the_row_to_the_same_effect(records, tmp_path, m
 def test_more_shards_than_the_limit_on_open_files_allows_for(records, tmp_path):
     built, limits = NgramIndexes.build(in_shards(records, 100), [], []), resource.getrlimit(resource.RLIMIT_NOFILE)
     built.save(tmp_path)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(list(Path("/dev/fd").iterdir())) + 100, limits[1]))
     try:
         assert found(NgramIndexes.load(tmp_path, 100)) == found(built)
     finally:

@@ -9,6 +9,7 @@ import numpy as np
 Arrays = dict[str, np.ndarray]
 
 _FILES_A_SHARD = 100  # while old indexes, drafts and new indexes are all mapped
+_OTHER_FILES = 1_024
 
 
 def save_arrays(arrays: Arrays, folder: Path, prefix: str) -> None:
@@ -37,6 +38,6 @@ def shard_folder(folder: Path, number: int) -> Path:
 def mapped_shards(folder: Path, prefix: str, shards: int) -> list[Arrays]:
     """Each mapped file stays open, and the usual limit on open files would not do for a few dozen shards."""
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= allowed < (wanted := 150 + _FILES_A_SHARD * shards):
+    if shards > 1 and 0 <= allowed < (wanted := _OTHER_FILES + _FILES_A_SHARD * shards):
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if most < 0 else min(wanted, most), most))
     return [mapped_arrays(shard_folder(folder, number), prefix) for number in range(shards)]
