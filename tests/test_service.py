@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from offermatch import Matcher
 from offermatch.formats.reader import record_cells
 from offermatch.formats.reading import read_offers
+from offermatch.service.schemas import MatchResult
 from tests.service_support import serving
 from tests.support import OFFERS, catalog_of, lamps
 
@@ -31,6 +32,7 @@ def test_one_offer_and_a_batch_get_the_answers_that_python_gives(service, live):
     for offer, answer in zip(offers, batch["results"], strict=True):
         expected = live.match(offer, precision=0.9)
         assert service.ask("POST", "/v1/match", {"offer": record_cells(offer), "precision": 0.9}).json == answer
+        assert MatchResult.model_validate(answer).model_dump() == answer
         assert (answer["offer_id"], answer["decision"]) == (offer.id, expected.decision)
         assert (answer["probability"], answer["reasons"]) == (expected.probability, list(expected.reasons))
         assert answer["product"] == (expected.product and record_cells(expected.product))

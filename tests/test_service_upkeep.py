@@ -64,6 +64,19 @@ def test_unfinished_headers_end_the_connection(sent, matcher, monkeypatch):
             assert connection.recv(1) == b""
 
 
+def test_endless_headers_are_refused(matcher):
+    with serving(matcher) as client, socket.create_connection(("127.0.0.1", client.port), PATIENCE) as connection:
+        start = b"GET /health HTTP/1.1\r\nHost: localhost\r\nFiller: "
+        connection.sendall(start.ljust(limits.HEADER_BYTES + 1, b"a"))
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
+
+
+def test_a_client_that_offers_another_protocol_is_answered(matcher):
+    offered = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAEAAEAA"}
+    with serving(matcher) as client:
+        assert client.ask("POST", "/v1/match", {"offer": {"title": DRILL}}, offered).json == client.match(DRILL)
+
+
 @pytest.mark.parametrize("wrapped", [dict, lambda many: {"offer": many}, lambda many: {"offer": {"attributes": many}}])
 def test_a_body_full_of_faults_is_refused_at_its_first_few(wrapped):
     with pytest.raises(ValidationError) as refusal:

@@ -1,20 +1,17 @@
-"""The public routes, under /v1."""
+"""The public routes for products and decisions, and what all routes under /v1 share."""
 
 import hashlib
 import json
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Path, Query, Security
-from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
 from offermatch.engine import Matcher, model_of
 from offermatch.formats.reading import as_offer, read_products
 from offermatch.formats.values import text
-from offermatch.records import Match, Offer, has_title
+from offermatch.records import Offer, has_title
 from offermatch.service import limits, schemas
-from offermatch.service.batching import Batcher, match_all
-from offermatch.service.metrics import Metrics
 from offermatch.service.refusals import Refusal, blaming
 
 ProductId = Annotated[str, Path(max_length=limits.ID_CHARACTERS, description="It may hold slashes")]
@@ -32,31 +29,6 @@ def public_router(tag: str) -> APIRouter:
     refused = {"model": schemas.Error, "description": "The request is refused"}
     failed = {"model": schemas.Error, "description": "The model cannot be read or written"}
     return APIRouter(prefix="/v1", tags=[tag], dependencies=[described], responses={"4XX": refused, "5XX": failed})
-
-
-def matching_routes(matcher: Matcher, metrics: Metrics) -> APIRouter:
-    router, batcher = public_router("Matching"), Batcher(matcher)
-
-    @router.post("/match", summary="Match one offer")
-    async def match(asked: schemas.MatchRequest) -> schemas.MatchResult:
-        found = await batcher.match(offer_of(asked.offer, "offer", asked.seller), asked.precision, asked.absent)
-        metrics.count([found])
-        return _result(found, asked.candidates)
-
-    @router.post("/match/batch", summary="Match many offers")
-    async def match_batch(asked: schemas.BatchRequest) -> schemas.BatchResult:
-        """Each answer is the same as the offer gets by itself."""
-
-        def work() -> tuple[list[Match], schemas.BatchResult]:
-            offers = [offer_of(offer, f"offers[{place}]", asked.seller) for place, offer in enumerate(asked.offers)]
-            found = match_all(matcher, offers, asked.precision, asked.absent)
-            return found, schemas.BatchResult(results=[_result(one, asked.candidates) for one in found])
-
-        found, result = await run_in_threadpool(work)
-        metrics.count(found)
-        return result
-
-    return router
 
 
 def product_routes(matcher: Matcher) -> APIRouter:
@@ -148,8 +120,3 @@ def decision_routes(matcher: Matcher) -> APIRouter:
 def offer_of(given: schemas.OfferInput, field: str, seller: str | None) -> Offer:
     with blaming(field):
         return as_offer(given.cells(), seller or "")
-
-
-def _result(match: Match, candidates: int) -> schemas.MatchResult:
-    same = {name: getattr(match, name) for name in ("decision", "product", "probability", "reasons")}
-    return schemas.MatchResult.of({**same, "offer_id": match.offer.id, "candidates": match.candidates[:candidates]})

@@ -4,9 +4,11 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import cast
 
 from fastapi import APIRouter, FastAPI, Response
 from fastapi.responses import FileResponse, PlainTextResponse
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
@@ -18,6 +20,7 @@ from offermatch.service import api, feeds, limits
 from offermatch.service.bodies import BodyLimits
 from offermatch.service.files import UPLOADS, file_routes, upload_routes
 from offermatch.service.guard import Guard
+from offermatch.service.matching import Shortcut, matching_routes
 from offermatch.service.metrics import Metrics, Timing
 from offermatch.service.refusals import handle_errors
 from offermatch.service.reloading import Reloading
@@ -42,7 +45,7 @@ def create_app(matcher: Matcher, token: str | None, stopping: threading.Event, p
 
 def _routes(
     matcher: Matcher, metrics: Metrics, uploads: Uploads, pictures: bool, is_stranded: Callable[[], bool]
-) -> FastAPI:
+) -> ASGIApp:
     """Of one model. The metrics and the uploads outlive it."""
     room = Workroom(matcher)
     metrics.model = room.model
@@ -62,7 +65,7 @@ def _routes(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.include_router(api.matching_routes(matcher, metrics))
+    app.include_router(matching := matching_routes(matcher, metrics))
     app.include_router(api.product_routes(matcher))
     app.include_router(api.decision_routes(matcher))
     app.include_router(feeds.feed_routes(matcher))
@@ -76,7 +79,7 @@ def _routes(
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=_STATIC))
     handle_errors(app)
-    return app
+    return Shortcut(app, cast(APIRoute, matching.routes[0]))
 
 
 def _operating_routes(metrics: Metrics, is_stranded: Callable[[], bool]) -> APIRouter:

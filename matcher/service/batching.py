@@ -8,6 +8,7 @@ from offermatch.matching import match_stream
 from offermatch.records import Match, Offer
 
 _Settings = tuple[float, float | None]  # the precision and the absent share
+_AT_ONCE = 2  # batches, so that one runs compiled code while the other waits for the GIL
 
 
 def match_all(matcher: Matcher, offers: list[Offer], precision: float, absent: float | None = None) -> list[Match]:
@@ -16,10 +17,10 @@ def match_all(matcher: Matcher, offers: list[Offer], precision: float, absent: f
 
 
 class Batcher:
-    """No offer waits for company: a batch is whatever came while the one before it ran."""
+    """No offer waits for company: a batch is whatever came while the ones before it ran."""
 
     def __init__(self, matcher: Matcher) -> None:
-        self._matcher, self._turn = matcher, asyncio.Lock()
+        self._matcher, self._turn = matcher, asyncio.Semaphore(_AT_ONCE)
         self._waiting: dict[_Settings, list[Offer]] = defaultdict(list)
         self._batches: dict[_Settings, asyncio.Task[list[Match]]] = {}
 

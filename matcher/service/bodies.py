@@ -4,11 +4,13 @@ import asyncio
 import threading
 from dataclasses import dataclass
 
-from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from offermatch.service import limits
+from offermatch.service.guard import headers_of
 from offermatch.service.refusals import Refusal, response_to
+
+HAS_ARRIVED = "offermatch.has_arrived"  # in the scope of a request that is there in full, so needs no time limit
 
 
 @dataclass
@@ -20,12 +22,12 @@ class BodyLimits:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] not in ("POST", "PUT"):
             return await self.app(scope, receive, send)
-        headers, is_upload = Headers(scope=scope), scope["path"] == self.upload_path
+        headers, is_upload = headers_of(scope), scope["path"] == self.upload_path
         limit, received = limits.UPLOAD_BYTES if is_upload else limits.BODY_BYTES, 0
 
         async def metered() -> Message:
             nonlocal received
-            message = await self._next_piece(receive)
+            message = await (receive() if HAS_ARRIVED in scope else self._next_piece(receive))
             if (received := received + len(message.get("body", b""))) > limit:
                 raise _too_large(limit)
             return message

@@ -4,8 +4,9 @@ import ipaddress
 import re
 import secrets
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from offermatch.service.refusals import Refusal, response_to
@@ -27,6 +28,12 @@ _HEADERS = {
 }
 
 
+@cache
+def _safety_headers(policy: str) -> list[tuple[bytes, bytes]]:
+    return Headers({**_HEADERS, "Content-Security-Policy": f"{_POLICY}; {policy}"}).raw
+
+
+@lru_cache(16)
 def is_loopback(host: str) -> bool:
     """By its spelling alone: another site can make its own name resolve to this machine."""
     try:
@@ -45,14 +52,14 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 own = _DOCS_POLICY if scope["path"] == "/docs" else _PAGE_POLICY + " http: https:" * self.pictures
-                MutableHeaders(scope=message).update({**_HEADERS, "Content-Security-Policy": f"{_POLICY}; {own}"})
+                message["headers"] = [*message.get("headers", ()), *_safety_headers(own)]
             await send(message)
 
         refusal = self._refusal(scope) if scope["type"] == "http" else None
         await (response_to(refusal) if refusal else self.app)(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope) -> Refusal | None:
-        headers = Headers(scope=scope)
+        headers = headers_of(scope)
         # With a token any name will do, since a page under a rebound name does not have the token.
         if not self.token and not is_loopback(_PORT.sub("", headers.get("host", ""))):
             return Refusal(403, "Without a token, the service answers only as localhost or 127.0.0.1.", "Host")
@@ -68,7 +75,12 @@ class Guard:
         return None
 
 
-def _is_from_another_site(headers: Headers) -> bool:
+def headers_of(scope: Scope) -> dict[str, str]:
+    """The first of each name. Starlette's own mapping is slow to tell that one is absent."""
+    return {name.decode("latin-1"): value.decode("latin-1") for name, value in reversed(scope["headers"])}
+
+
+def _is_from_another_site(headers: dict[str, str]) -> bool:
     if site := headers.get("sec-fetch-site"):  # unlike Host, a proxy does not rewrite it
         return site not in ("same-origin", "none")
     return "origin" in headers and headers["origin"].partition("://")[2] != headers.get("host")

@@ -8,6 +8,7 @@ DESCRIPTION_CHARACTERS = 100_000
 ATTRIBUTES = 200
 LISTED = 1_000  # decisions, products or offers
 KEY_CHARACTERS = 255
+HEADER_BYTES = 2**16
 HEADER_SECONDS = 10  # for all of them to arrive
 SILENT_SECONDS = 60  # within a body
 

@@ -1,6 +1,5 @@
 """Listening, and stopping cleanly."""
 
-import asyncio
 import re
 import signal
 import socket
@@ -9,46 +8,15 @@ import threading
 from pathlib import Path
 
 import uvicorn
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from offermatch.engine import Matcher
 from offermatch.errors import InputError
-from offermatch.service import limits
 from offermatch.service.app import create_app
 from offermatch.service.guard import is_loopback
+from offermatch.service.protocol import Protocol
 
 _TOKEN = re.compile(r"[!-~]{16,}")
 _GRACE = 40  # seconds for requests under way; a write may wait 30 for another process
-
-
-class _Protocol(H11Protocol):
-    """Uvicorn waits for ever for a request's headers."""
-
-    _deadline: asyncio.TimerHandle | None = None
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._watch_headers()
-
-    def data_received(self, data: bytes) -> None:
-        before = self.cycle
-        super().data_received(data)
-        if self.cycle is not before:
-            self._stop_watching()
-        elif not self.cycle or self.cycle.response_complete:
-            self._watch_headers()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._stop_watching()
-        super().connection_lost(exc)
-
-    def _watch_headers(self) -> None:
-        self._deadline = self._deadline or self.loop.call_later(limits.HEADER_SECONDS, self.transport.close)
-
-    def _stop_watching(self) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-        self._deadline = None
 
 
 class Server(uvicorn.Server):
@@ -58,11 +26,12 @@ class Server(uvicorn.Server):
         super().__init__(
             uvicorn.Config(
                 app,
-                http=_Protocol,
+                http=Protocol,
                 ws="none",
                 timeout_graceful_shutdown=_GRACE,
                 log_level="warning",
                 access_log=False,
+                server_header=False,
                 interface="asgi3",
             )
         )
