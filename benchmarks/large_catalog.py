@@ -63,11 +63,12 @@ class _Families:
     def twins(self, real: Product) -> Iterator[tuple[Product, str]]:
         """The same title but for one digit of its model code, if it has one."""
         words = real.title.split()
-        for place in [place for place, word in enumerate(words) if _is_code(word)][:1]:
-            at = self._rng.choice([at for at, sign in enumerate(words[place]) if sign.isdigit()])
-            code = words[place]
-            for digit in self._rng.sample(string.digits.replace(code[at], ""), 3):
-                yield real, " ".join([*words[:place], code[:at] + digit + code[at + 1 :], *words[place + 1 :]])
+        if (place := next((place for place, word in enumerate(words) if _is_code(word)), None)) is None:
+            return
+        code = words[place]
+        at = self._rng.choice([at for at, sign in enumerate(code) if sign.isdigit()])
+        for digit in self._rng.sample(string.digits.replace(code[at], ""), 3):
+            yield real, " ".join([*words[:place], code[:at] + digit + code[at + 1 :], *words[place + 1 :]])
 
     def one(self) -> Iterator[tuple[Product, str]]:
         rng, real = self._rng, self._rng.choice(self._products)

@@ -14,7 +14,7 @@ from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.config import TrainingConfig
 from offermatch.training.glossary_file import read_glossary
 from offermatch.training.marked import read_marked_pairs
-from offermatch.training.pipeline import Run, fit
+from offermatch.training.pipeline import Run, check_folders, fit
 from offermatch.training.retraining import inherited_config, retrain
 from offermatch.workers import LOCAL, Workers
 
@@ -58,6 +58,7 @@ def train_with(
     else:
         old, products = None, each_product(catalog)
     config = config or (inherited_config(old) if old else TrainingConfig())
+    check_folders(config)
     stored = TrainingCatalog(products, workers.folder)
     labelled = [] if matches is None else _labelled(matches, stored.store)
     marked = [] if marks is None else read_marked_pairs(marks, stored.store, config.seed)

@@ -61,10 +61,6 @@ def fit(
 ) -> Model:
     """In `labelled`, an empty product id says that the offer is not in the catalog. People gave the `reviewed`."""
     config, show = run.config, run.show
-    if config.teacher:
-        verify(Path(config.teacher))
-    if config.general_ranker:
-        _check_general_ranker(config.general_ranker)
     confirmed = [match for match in labelled if match.product_id]
     training, validation = validation_split(confirmed, config)
     folder, store = stored.folder, stored.store
@@ -114,8 +110,15 @@ def _fingerprint(*parts: object) -> str:
     return digest.hexdigest()[:16]
 
 
+def check_folders(config: TrainingConfig) -> None:
+    """They are first used after the catalog has been read or the encoder trained, which is too late for an error."""
+    if config.teacher:
+        verify(Path(config.teacher))
+    if config.general_ranker:
+        _check_general_ranker(config.general_ranker)
+
+
 def _check_general_ranker(folder: str) -> None:
-    """The trees are first used after the encoder's training, which is too late to find them unusable."""
     for name in GENERAL_TREES:
         problem = f"general_ranker is {folder!r}, but its {name}.txt"
         remedy = "Name a folder of general trees built with this version, or leave the setting out."

@@ -73,9 +73,10 @@ def run(options: argparse.Namespace) -> None:
         workers_at(options.ray, Path(options.out).resolve().parent) as workers,
         TemporaryDirectory(prefix="offermatch-", dir=workers.folder) as scratch,
     ):
-        model = (
-            _of_catalog(catalog[0], Path(scratch), options.encoder_only) if catalog else Model.load(Path(options.model))
-        )
+        if catalog:
+            model = _of_catalog(catalog[0], Path(scratch), options.encoder_only, is_shared=bool(workers.folder))
+        else:
+            model = Model.load(Path(options.model))
         rows = match_rows(workers, model, offers, options.precision, options.encoder_only, options.absent)
         write_table(options.out, columns, counted(rows))
         assumed = model.absent_share if options.absent is None else options.absent
@@ -115,7 +116,7 @@ def _warn_of_another_share(share: float, assumed: float) -> None:
     )
 
 
-def _of_catalog(catalog: "Input", scratch: Path, needs_encoder: bool) -> "Model":
+def _of_catalog(catalog: "Input", scratch: Path, needs_encoder: bool, is_shared: bool) -> "Model":
     """Without labels a trained encoder adds nothing, so one is trained only to answer by itself."""
     from offermatch.formats.reading import each_product
     from offermatch.store.database import DATABASE
@@ -124,7 +125,11 @@ def _of_catalog(catalog: "Input", scratch: Path, needs_encoder: bool) -> "Model"
 
     if not needs_encoder:
         return Model.untrained(Store.create(scratch / DATABASE, each_product(catalog)), show=True)
+    from offermatch.engine import model_of
     from offermatch.training import train
 
-    train(catalog).save(scratch / "model")
+    trained = train(catalog)
+    if not is_shared:
+        return model_of(trained)
+    trained.save(scratch / "model")
     return Model.load(scratch / "model")

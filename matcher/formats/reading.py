@@ -18,13 +18,16 @@ _SINGLE = Reader([], "offers", Offer)  # shared, so that each set of keys is res
 
 
 def read_products(source: Source) -> list[Product]:
-    return [entry.record for entry in Reader(source, "catalog", Product).entries()]
+    return list(_products(source))
+
+
+def _products(source: Source) -> Iterator[Product]:
+    return (entry.record for entry in Reader(source, "catalog", Product).entries())
 
 
 def each_product(source: Source) -> Iterator[Product]:
     """As a stream."""
-    products = (entry.record for entry in Reader(source, "catalog", Product).entries())
-    return matchable(products, source_name(source, "catalog"))
+    return matchable(_products(source), source_name(source, "catalog"))
 
 
 def matchable(products: Iterable[Product], name: str) -> Iterator[Product]:

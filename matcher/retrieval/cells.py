@@ -112,7 +112,9 @@ class CellIndex:
     def search(self, queries: np.ndarray, count: int, beam: int = THOROUGH) -> list[list[int]]:
         """For each query up to `count` rows, nearest first."""
         asked = queries, count, _SCANNED * max(beam, count) // len(self._shards) + 1
-        found = self.remote(*asked) if self.remote else [shard.search(*asked) for shard in self._shards]
+        found = (
+            self.remote(*asked) if self.remote and len(queries) else [shard.search(*asked) for shard in self._shards]
+        )
         rows, cosines = map(np.hstack, zip(*found, self._among_recent(queries, count, beam), strict=True))
         order = np.lexsort((rows, -cosines, rows < 0))[:, :count]
         return [[row for row in own if row >= 0] for own in np.take_along_axis(rows, order, 1).tolist()]
