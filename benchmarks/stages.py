@@ -12,13 +12,13 @@ from offermatch.engine import Matcher
 from offermatch.records import Offer
 
 _STAGES = {
-    "Parsing the offer": ("offermatch.retrieval.candidates.parse_translated",),
+    "Parsing the offer": ("offermatch.retrieval.candidates.pack",),
     "Tokenizer and encoder": ("offermatch.encoding.encoder.Encoder.encode",),
     "HNSW": ("offermatch.retrieval.vectors.VectorIndex.search",),
     "N-gram search and pair evidence": ("offermatch._native.retrieve", "offermatch.pipeline.candidate_features"),
     "Ranker": ("offermatch.ranking.ranker.Ranker.score",),
     "Fetching products": ("offermatch.store.catalog.Catalog.at_rows",),
-    "Reasons": tuple(f"offermatch.explaining.{name}" for name in ("reasons", "Pair.of", "ParsedRecord.unpacked")),
+    "Reasons": ("offermatch.explaining.reasons",),
 }
 
 

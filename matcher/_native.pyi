@@ -1,4 +1,4 @@
-"""All that runs once a pair of records, compiled from native/. A record goes in as `ParsedRecord.packed`."""
+"""All that runs once a token or a pair of records, compiled from native/. A record goes in as `pack` gives it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
@@ -7,15 +7,9 @@ from typing import Any
 import numpy as np
 
 from offermatch.facts.quantities import Quantity
+from offermatch.retrieval.arrays import Arrays
 
-# The arguments of Side, Side, SharedCode and Conflict in ranking/pair.py, and the bridges.
-Alignment = tuple[
-    tuple[list[float], list[float]],
-    tuple[list[float], list[float]],
-    tuple[int, int, int, int, bool] | None,
-    list[tuple[str, str, str, bool]],
-    list[tuple[int, int, int, int]],
-]
+_Side = tuple[list[float], list[float]]  # each token's quality and rarity
 
 FOUND: float  # a token of at least this quality counts as present
 COUNT: str  # the dimension of a pack's count
@@ -29,6 +23,7 @@ TOP_CANDIDATES: int  # of an offer's candidates, this many get the corrections l
 PAIR_FEATURES: list[tuple[str, str, int]]  # name, topic and direction
 MATCH_FEATURES: list[tuple[str, str, int]]
 TOKEN_FEATURES: list[tuple[str, str, int]]
+REASON_TOPICS: list[str]
 
 class Kind(IntEnum):
     WORD = ...
@@ -37,14 +32,35 @@ class Kind(IntEnum):
     MEASURE = ...  # part of a quantity
     CODE = ...  # part of a model code
 
-def pack(fields: tuple[Any, ...]) -> bytes: ...
-def unpack(packed: bytes) -> tuple[Any, ...]: ...
-def same_value(first: Quantity, second: Quantity) -> bool: ...
 def is_total(total: Quantity, item: Quantity) -> bool: ...
-def restates(quantity: Quantity, others: Sequence[Quantity]) -> bool:
-    """Whether one of `others` says the same, perhaps as a pack's total: 9 l for 6 x 1.5 l."""
 
-Arrays = dict[str, np.ndarray]
+class Signs:
+    def __init__(self, signs: Sequence[str]) -> None: ...
+    def occur_in(self, text: str) -> bool: ...
+
+class Glossary:
+    def __init__(
+        self, meanings: list[Any], dictionary: list[tuple[str, str, float]], ignores_condition: bool
+    ) -> None: ...
+
+class Parser:
+    def __init__(
+        self,
+        words: list[Any],
+        not_colours: Sequence[str],
+        classes_of: Callable[[str], str],
+        in_latin: Callable[[str], str],
+        is_bundled: Callable[[str], bool],
+    ) -> None: ...
+    def keys(self, text: str, quantities: list[Quantity]) -> list[str]:
+        """Of a folded text's tokens, with no glossary."""
+
+    def pack(self, findings: tuple[Any, ...], glossary: Glossary, translates: bool) -> bytes: ...
+
+def unpack(packed: bytes) -> tuple[Any, ...]:
+    """The fields of a ParsedRecord."""
+
+def headwords(packed: bytes) -> list[tuple[str, int, int, bool]]: ...
 
 class Draft:
     """One shard of an n-gram index, while it is built."""
@@ -108,7 +124,8 @@ class NgramIndex:
 
     def compare_outside(self, first: bytes, second: bytes) -> Evidence: ...
     def cannot_link(self, first: int, second: int) -> bool: ...
-    def align(self, offer: bytes, product: bytes) -> Alignment: ...
+    def align(self, offer: bytes, product: bytes) -> Evidence:
+        """With one row, and no features."""
 
 class Query:
     def __init__(
@@ -151,7 +168,12 @@ class Evidence:
 
     def swapped(self, row: int) -> bool: ...
     def differences(self, row: int) -> list[str]: ...
-    def alignment(self, row: int) -> Alignment: ...
+    def alignment(self, row: int) -> tuple[_Side, _Side, list[tuple[str, str, str, bool]]]:
+        """The offer's side, the product's, and their conflicts."""
+
+    def reasons(self, rows: Sequence[int], titles: list[Any], contributions: np.ndarray) -> list[list[str]]:
+        """Each row has the two titles, and a contribution for each of REASON_TOPICS."""
+
     def among(self, kept: np.ndarray) -> Evidence: ...
 
 def candidate_evidence(

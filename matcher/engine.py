@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from offermatch.dedup.results import DEFAULT_THRESHOLD, Duplicates
-from offermatch.facts.parsing import listing_key, parse_translated
+from offermatch.facts.parsing import listing_key, parse
 from offermatch.feeds.audit import draw_sample, import_answers
 from offermatch.feeds.job import FeedJob
 from offermatch.feeds.prices import PriceTable
@@ -152,7 +152,7 @@ class Matcher:
         model, records = self._model, (as_offer(first), as_offer(second))
         if not all(map(has_title, records)):
             return 0.0
-        one, other = (parse_translated(record, model.catalog.glossary) for record in records)
+        one, other = (parse(record, model.catalog.glossary, translates=True) for record in records)
         if listing_key(one) == listing_key(other):
             return 1.0
         with model.catalog.indexes() as indexes:

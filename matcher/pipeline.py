@@ -14,4 +14,4 @@ def match_batch(model: Model, indexes: Indexes, queries: Queries, policy: Policy
     features = candidate_features(candidates, indexes.ngrams)
     ranking = model.ranker.score(candidates, features, policy.absent)
     decisions = decide(ranking, model.ranker.bars(features), unread(features), policy)
-    return explained(model, indexes, candidates, features, ranking, decisions)
+    return explained(model, candidates, features, ranking, decisions)

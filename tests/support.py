@@ -3,9 +3,14 @@
 import csv
 from pathlib import Path
 
+from offermatch._native import REASON_TOPICS
 from offermatch.cli import main
 from offermatch.engine import model_of
+from offermatch.facts.parsing import pack
 from offermatch.ranking.pair import Pair
+from offermatch.ranking.reasons import reasons
+from offermatch.records import Product
+from offermatch.retrieval.ngrams import NgramIndexes
 from offermatch.training import TrainingConfig
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -64,6 +69,13 @@ def lamps(numbers):
 def aligned(offer, product, index):
     """Two parsed records side by side, with the word statistics of `index`."""
     return Pair.aligned(index, offer, product)
+
+
+def reasons_of(offer, product, **contributions):
+    """For two titles, where the catalog holds only that product."""
+    records = [Product(id="1", title=title) for title in (offer, product)]
+    evidence = NgramIndexes.of(records[1:], []).products.align(*map(pack, records))
+    return reasons(evidence, [0], [records], {topic: [contributions.get(topic, 0)] for topic in REASON_TOPICS})[0]
 
 
 def save_tiny_bert(folder):

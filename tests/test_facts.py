@@ -1,10 +1,13 @@
+from itertools import pairwise
+
 import pytest
+import regex
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from offermatch._native import Kind
 from offermatch.facts.barcodes import parse_barcodes
-from offermatch.facts.parsing import ParsedRecord, parse
+from offermatch.facts.parsing import parse
 from offermatch.records import Product
 from offermatch.retrieval.ngrams import NgramIndexes
 from tests.support import aligned
@@ -77,7 +80,7 @@ def test_punctuation_does_not_change_a_code(number, marks):
         NgramIndexes.of([product.record], []).products,
     )
     assert not pair.offer.missing + pair.product.missing
-    assert not pair.code.leftover
+    assert pair.offer.qualities == [1] * len(pair.offer.qualities)
     assert not pair.conflicts
 
 
@@ -97,7 +100,7 @@ def test_each_token_lies_where_it_says(title):
     assert "".join(parsed.squeezed[token.start : token.end] for token in parsed.tokens) == parsed.squeezed
     for token in parsed.tokens:
         assert parsed.text[token.position] == parsed.squeezed[token.start]
-        assert token in parsed.compounds[token.compound]
+    assert all(after.compound - token.compound in (0, 1) for token, after in pairwise(parsed.tokens))
 
 
 _PIECES = ["KRT-5520", "W", "2x330ml", "1,5 l", "size 42", "XL", "205/55 R16", "gen 2", "iii", "黒色", "٥٠٠", "½", "ß"]
@@ -105,8 +108,31 @@ _PIECES = ["KRT-5520", "W", "2x330ml", "1,5 l", "size 42", "XL", "205/55 R16", "
 
 @seed(4)
 @SETTINGS
-@given(st.text() | st.lists(st.sampled_from(_PIECES)).map(" ".join), st.sampled_from(["", "4006381333931", "01234565"]))
-def test_unpacking_gives_what_parsing_gives(title, gtin):
-    parsed = parse(Product(id="1", title=title, gtin=gtin))
-    unpacked = ParsedRecord.unpacked(parsed.record, parsed.packed)
-    assert (unpacked, unpacked.codes, unpacked.scales) == (parsed, parsed.codes, parsed.scales)
+@given(st.text() | st.lists(st.sampled_from(_PIECES)).map(" ".join))
+def test_the_tokens_hold_every_letter_and_digit(title):
+    parsed = parsed_title(title)
+    assert parsed.squeezed.replace("+", "") == regex.sub(r"[^\p{L}\p{M}\p{N}]", "", parsed.text)
+
+
+@pytest.mark.parametrize(
+    ("title", "keys"),
+    [
+        ("Tool 007 1.50 2,000 0.0", "tool 7 1.5 2 0"),
+        ("Update 1.2.3 and 4.5678", "update 1 2.3 and 4 5678"),
+        ("Zelphi Q4+ c++ a+b", "zelphi q 4 plus c a b"),
+        ("手机 黑色 (白) 蛋白", "手 机 black white 蛋 白"),
+    ],
+)
+def test_keys(title, keys):
+    assert [token.key for token in parsed_title(title).tokens] == keys.split()
+
+
+def test_a_size_that_opens_a_title_counts_whatever_ends_it():
+    assert parsed_title("XL Cable 6'").sizes == {"xl"}
+    assert not parsed_title("Men's Cable").sizes
+
+
+@pytest.mark.parametrize("words", ["Grade B", "grade C", "ex-display", "B-Ware", "б/у", "中古", "มือสอง", "ジャンク"])
+def test_a_condition_is_kept_apart_from_the_name(words):
+    parsed = parsed_title(f"{words} Zelphi Q4")
+    assert parsed.condition and parsed.text == "zelphi q4"

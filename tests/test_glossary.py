@@ -2,6 +2,7 @@ import pytest
 
 from offermatch import InputError, Matcher
 from offermatch.engine import model_of
+from offermatch.facts.parsing import pack
 from offermatch.records import ConfirmedOffer, Offer, Product
 from offermatch.training import train
 from offermatch.training.dictionary import with_dictionary
@@ -72,7 +73,8 @@ def test_matches_teach_a_word_but_not_to_their_own_fold():
     products, matches = shop(jumpers=1)
     glossary, catalog = with_dictionary(LabelledCatalog.of(products, matches), products)
     assert list(glossary.dictionary["jumper"]) == ["sweater"] and "promo" not in glossary.dictionary
-    assert not any(one.glosses for one in catalog.queries(matches[:1], ()).parsed)
+    offer = matches[0].offer
+    assert catalog.queries(matches[:1], ()).packed == [pack(offer)] != [pack(offer, glossary, translates=True)]
 
 
 def test_a_learned_word_is_saved_and_helps_a_new_product(tmp_path, borrowed_encoder):

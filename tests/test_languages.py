@@ -96,9 +96,9 @@ def test_the_glossary_takes_translations(borrowed_encoder):
 
 @given(st.text("ab1 牛奶กาแฟ้-", max_size=30))
 def test_a_headword_lies_within_its_tokens(title):
-    tokens = parse(Offer(title=title)).tokens
-    for text, first, last, _ in headwords(tokens):
-        assert "".join(token.key for token in tokens[first : last + 1]).startswith(text.rstrip("-"))
+    parsed = parse(Offer(title=title))
+    for text, first, last, _ in headwords(parsed.packed):
+        assert "".join(token.key for token in parsed.tokens[first : last + 1]).startswith(text.rstrip("-"))
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -6,11 +6,10 @@ from hypothesis import strategies as st
 
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.parsing import parse
-from offermatch.ranking.reasons import reasons
 from offermatch.records import Product
 from offermatch.retrieval.ngrams import NgramIndexes
 from offermatch.training import train
-from tests.support import aligned, matched_id, small_config
+from tests.support import aligned, matched_id, reasons_of, small_config
 
 # An offer, a product, and a reason that must be given.
 TWINS = """
@@ -69,7 +68,8 @@ def compared(offer, product):
 
 
 def said(pair):
-    return reasons(pair, {"words": 1, "code": 1, "conflict": -1, "amount": 0})
+    titles = pair.offer.parsed.record.title, pair.product.parsed.record.title
+    return reasons_of(*titles, words=1, code=1, conflict=-1)
 
 
 @pytest.mark.parametrize(("offer", "product", "reason"), rows(TWINS))

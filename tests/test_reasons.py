@@ -3,10 +3,9 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from offermatch.facts.parsing import parse
-from offermatch.ranking.reasons import reasons
 from offermatch.records import Product
 from offermatch.retrieval.ngrams import NgramIndexes
-from tests.support import aligned
+from tests.support import aligned, reasons_of
 
 PIECES = "0 1 2 16 500 1,5 1/2 ½ ٣ ५ ² x × ml l GB g pack of for 用 白 黒 pro + II XL size EU by case Q4 - . , ( ) '"
 TITLES = st.one_of(
@@ -22,9 +21,7 @@ def compare(offer, product):
 
 
 def said(offer, product, **contributions):
-    return reasons(
-        compare(offer, product), {"words": 1, "code": 2, "conflict": -1, "amount": 0, "missing": 0, **contributions}
-    )
+    return reasons_of(offer, product, **{"words": 1, "code": 2, "conflict": -1, **contributions})
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def index():
 
 def test_hnsw_agrees_with_exact_search(index):
     queries = unit_vectors(400, 1)
-    exact = np.argsort(-queries @ index.vectors(np.arange(len(index))).T)[:, :10]
+    exact = np.argsort(-queries @ index.vectors(np.arange(2_000)).T)[:, :10]
     found = np.array(index.search(queries, 10))
     assert np.mean(found[:, 0] == exact[:, 0]) >= 0.995
     assert np.mean(found == exact) >= 0.98
@@ -24,7 +24,7 @@ def test_hnsw_agrees_with_exact_search(index):
 
 def test_the_matching_beam_grows_with_the_distinct_vectors(index):
     vectors = unit_vectors(51_000, 0)[:, :4]
-    copies = VectorIndex.build(vectors[np.arange(len(vectors)) % len(index)])
+    copies = VectorIndex.build(vectors[np.arange(len(vectors)) % 2_000])
     assert copies.matching_beam == index.matching_beam
     assert VectorIndex.build(vectors).matching_beam >= 2 * index.matching_beam
 

@@ -55,12 +55,12 @@ def _differences(catalog: LabelledCatalog, products: ByRow) -> Iterator[_Differe
         mine, theirs, *_ = Pair.aligned(index, *map(ParsedRecord.unpacked, (match.offer, products[row]), packed))
         unknown = {
             word.text
-            for word in headwords(mine.parsed.tokens)
+            for word in headwords(mine.parsed.packed)
             if mine.qualities[word.first] < FOUND and mine.rarities[word.first] == 1
         }
         lacking = {
             word.text
-            for word in headwords(theirs.parsed.tokens)
+            for word in headwords(theirs.parsed.packed)
             if theirs.qualities[word.first] < FOUND and word.is_whole
         }
         if unknown and len(unknown) * len(lacking) <= _MOST_MEETINGS:

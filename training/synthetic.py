@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import regex
 
-from offermatch.facts.parsing import squeeze
+from offermatch.facts.tokens import squeeze
 from offermatch.records import ConfirmedOffer, Offer, Product, text_of
 from offermatch.tokenizer import fold
 from offermatch.tokenizer.scripts import UNSPACED

@@ -45,4 +45,4 @@ def _facts(parsed: ParsedRecord) -> Hashable:
         token.key for token in parsed.tokens if token.kind in (Kind.CODE, Kind.NUMBER) or token.key in EDITIONS
     )
     scales = frozenset((scale, value) for scale, values in parsed.scales.items() for value in values)
-    return parsed.barcodes, amounts, scales, parsed.colours, parsed.sizes, marks, bool(parsed.target)
+    return parsed.barcodes, amounts, scales, parsed.colours, parsed.sizes, marks, parsed.has_target

@@ -11,6 +11,7 @@ from scipy import sparse
 from offermatch._native import Kind
 from offermatch.dedup.listings import Listings
 from offermatch.facts.parsing import ParsedRecord, parse
+from offermatch.facts.tokens import squeeze
 from offermatch.records import Product
 
 _SHORTEST_NAME = 2  # words
@@ -50,7 +51,7 @@ def _keys(parsed: ParsedRecord, price: float | None) -> Iterator[Hashable]:
         yield tuple(token.key for token in rest)
     first = 0 if price else tokens[-3:][0].start  # without a price to go by, a size is known by standing near the end
     name = [one.key for one in rest if one.start < first or not (one.kind == Kind.NUMBER or one.key in _SIZE_SYSTEMS)]
-    shortest = _SHORTEST_NAME + 1 if not price else _SHORTEST_NAME + bool(parsed.brand)
+    shortest = _SHORTEST_NAME + 1 if not price else _SHORTEST_NAME + bool(squeeze(parsed.record.brand))
     if len(name) >= shortest:
         yield price, *name
     if len(name) > shortest and counts[name[-1]] == 1 and name[-1].isalpha():

@@ -3,7 +3,6 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
@@ -25,7 +24,6 @@ from offermatch.encoding.encoder import Encoder
 from offermatch.errors import InputError
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.progress import progress_bar, step
-from offermatch.ranking.pair import Pair
 from offermatch.ranking.pair_classifier import PairClassifier
 from offermatch.ranking.reasons import reasons
 from offermatch.records import Product, completeness
@@ -168,11 +166,10 @@ class DedupJob:
                 batch = wanted[start : start + _BATCH]
                 features = listings.features(np.array(batch))
                 by_topic = self._classifier.scorer.contributions(features.values)
-                parsed = {listing: listings.parsed(listing) for listing in set(chain.from_iterable(batch))}
-                for place, (key, contributions) in enumerate(zip(batch, by_topic, strict=True)):
-                    one, other = (parsed[listing] for listing in key[:: -1 if features.evidence.swapped(place) else 1])
-                    pair = Pair.of(one, other, features.evidence.alignment(place))
-                    self._reasons[key] = tuple(reasons(pair, contributions, (one.record.id, other.record.id)))
+                sides = (key[:: -1 if features.evidence.swapped(place) else 1] for place, key in enumerate(batch))
+                records = [(listings.records[one], listings.records[other]) for one, other in sides]
+                said = reasons(features.evidence, range(len(batch)), records, by_topic, by_id=True)
+                self._reasons.update(zip(batch, map(tuple, said), strict=True))
                 bar.update(len(batch))
 
     def _doubtful_pair(self, link: Link) -> DoubtfulPair:

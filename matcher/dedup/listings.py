@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.facts.parsing import ParsedRecord, listing_key, parse_translated
+from offermatch.facts.parsing import ParsedRecord, listing_key, parse
 from offermatch.parallel import batched
 from offermatch.ranking.features import Features, pair_features
 from offermatch.records import Record, completeness, has_title
@@ -80,7 +80,8 @@ class ListingIndex:
 
 def _parsed(glossary: Glossary, records: list[Record]) -> list[tuple[str, bytes]]:
     return [
-        (listing_key(parsed), parsed.packed) for parsed in (parse_translated(record, glossary) for record in records)
+        (listing_key(parsed), parsed.packed)
+        for parsed in (parse(record, glossary, translates=True) for record in records)
     ]
 
 

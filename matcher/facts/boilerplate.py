@@ -7,7 +7,8 @@ from typing import Self
 
 import regex
 
-from offermatch.facts.parsing import parse, squeeze
+from offermatch.facts.parsing import parse
+from offermatch.facts.tokens import squeeze
 from offermatch.facts.units import UNITS
 from offermatch.records import Offer
 from offermatch.tokenizer import fold

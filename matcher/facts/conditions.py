@@ -22,11 +22,11 @@ _WORDS = {
     "opened": r"open[ -]box|ex[ -](?:display|demo)|b[ -](?:ware|stock)|powystawow[aey]|resigilat[ae]?|уценк[аи]",
 }
 _EDGE = r"[\p{Latin}\p{Cyrillic}]"
-CONDITION = Pattern(rf"(?<!{_EDGE})(?:{'|'.join(f'(?P<{name}>{words})' for name, words in _WORDS.items())})(?!{_EDGE})")
-# Few titles have one of these, and they are far quicker to look for.
-_SIGN = re.compile(
-    "box|only|leerk|nur o|vacia|vide|fault|damag|defe|work|parts|spares|uszk|brok|aver|refu|rene|ondi|uberh|odnow"
-    r"|used|owned|hand|like n|gebr|occas|usa[dt]|segun|uzyw|ex.d|b.ware|b.stock|powys|resig|[^\x00-\x7f]"
+CONDITION = Pattern(
+    rf"(?<!{_EDGE})(?:{'|'.join(f'(?P<{name}>{words})' for name, words in _WORDS.items())})(?!{_EDGE})",
+    signs="box|only|leerk|nur o|vacia|vide|空箱|箱のみ|fault|damag|defe|work|parts|spares|uszk|brok|aver|ジャンク"
+    "|refu|rene|ondi|uberh|odnow|восст|翻新|整備|리퍼|used|owned|hand|like n|grade|gebr|occas|usad|usat|segun|uzyw"
+    "|б/у|中古|二手|중고|มือ|مستعمل|ex d|ex-d|ware|stock|powys|resig|уценк",
 )
 _NEW = re.compile(
     r"(?!.*\b(?:like|as|wie|comme|como|come|jak|как)\b)(?:.*/)?(?:brand )?"
@@ -44,7 +44,7 @@ def is_new(stated: str) -> bool:
 def without_condition(record: Record, text: str) -> tuple[str, str, str]:
     """The folded text with no word of a condition, the condition's name, and the words for it. New has neither."""
     stated = fold(record.attributes.get(ATTRIBUTE, ""))
-    found = list(CONDITION.finditer(text)) if _SIGN.search(text) else []
+    found = list(CONDITION.finditer(text))
     if stated and not is_new(stated):
         found += CONDITION.finditer(stated.rpartition("/")[2].removesuffix("condition"))
         text = text.replace(f" {stated}", "")

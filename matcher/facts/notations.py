@@ -13,9 +13,10 @@ _NOTATION = Pattern(
     r"(?=[w0-9'’])(?<![\w'’])(?:w(?P<waist>[2-5][0-9])[ /x-]{0,3}l(?P<leg>[2-4][0-9])"
     r"|(?P<waist>[2-5][0-9])w[ /x-]{0,3}(?P<leg>[2-4][0-9])l"
     r"|(?P<width>[1-3][0-9]5) (?P<profile>[2-8][05]) (?P<rim>1[2-9]|2[0-3])"
-    r"|['’](?P<year>[0-9]{2}))(?![\w'’])"
+    r"|['’](?P<year>[0-9]{2}))(?![\w'’])",
+    signs="w00|00w|000 00 00|'00|’00",
 )
-_PRICE = Pattern(r"[$£€][0-9]+[.,][0-9]{2}(?![0-9])")  # a gift card's "$50" is a fact
+_PRICE = Pattern(r"[$£€][0-9]+[.,][0-9]{2}(?![0-9])", signs="$0|£0|€0")  # a gift card's "$50" is a fact
 _LATEST_YEAR = 40  # '41 is of the last century
 
 
@@ -25,7 +26,7 @@ def in_usual_notation(text: str) -> str:
         text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
         text = _HAN_COUNT.sub(lambda digit: str(_HAN_DIGITS[digit[0]]), text)
         text = _MIXED_WORD.sub(_in_one_alphabet, text)
-    return str(_NOTATION.sub(_usual, _PRICE.sub("", text)))
+    return _NOTATION.sub(_usual, _PRICE.sub("", text))
 
 
 def _in_one_alphabet(word: regex.Match[str]) -> str:

@@ -22,12 +22,12 @@ _MEASURE = Pattern(
 _NUMBER_START = re.compile(r"[0-9.](?<![0-9a-wyz].)")  # far quicker to look for
 _TIMES_BEFORE = Pattern(rf"(?r){_START}(?:(?P<outer>[0-9]{{1,2}}) ?{_TIMES} ?)?(?P<n>[0-9]{{1,3}}) ?{_TIMES} ?$")
 _TIMES_AFTER = Pattern(rf",? ?[-(]? ?{_TIMES} ?(?P<n>[0-9]{{1,3}})(?![0-9]|[.,][0-9])")
-_OF = " (?:of|de|da|von|van|из) "
-_PACK_SIGN = re.compile(f"{_OF}|[x×] |pac?k")  # few titles have one, and this is far quicker to look for
+_OF = " of | de | da | von | van | из "
 _PACK = Pattern(
     r"\b(?:(?:pack|case|set|box|lot|kit|bundle|carton|pacote|paquete|caja|confezione|zestaw|набор|упаковка)"
-    rf"{_OF}(?P<n>[0-9]{{1,4}}(?![0-9]|[.,][0-9])|\L<words>\b)"
+    rf"(?:{_OF})(?P<n>[0-9]{{1,4}}(?![0-9]|[.,][0-9])|\L<words>\b)"
     r"|(?<![0-9.,] ?)(?P<n>[1-9][0-9]?) ?[x×] (?=[\p{L}])|(?P<n>\L<words>)[ -]?pac?k\b)",
+    signs=f"{_OF}|0x |0× |0 x |0 × |pack|pak",
     words=list(COUNT_WORDS),
 )
 # 4G networks, "2 in 1", "2 go", "4 to 6", 6Gb/s
@@ -66,7 +66,7 @@ def parse_quantities(text: str) -> list[Quantity]:
         if times:
             count = int(times["n"]) * int(times.groupdict().get("outer") or 1)
             found.append(Quantity(COUNT, count, f"{count} x", *times.span()))
-    for pack in _PACK.finditer(text) if _PACK_SIGN.search(text) else ():
+    for pack in _PACK.finditer(text):
         found.append(Quantity(COUNT, COUNT_WORDS.get(pack["n"]) or int(pack["n"]), pack[0].strip(), *pack.span()))
     return _packed(found)
 

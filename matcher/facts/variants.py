@@ -1,7 +1,5 @@
 """Words that name a variant or an accessory. The catalog teaches the ones that no list here has."""
 
-import re
-
 from offermatch.facts.patterns import Pattern
 from offermatch.tokenizer import fold
 
@@ -44,7 +42,12 @@ COLOURS = {
 }
 # Colours only where they stand alone: 蛋白 is protein.
 LONE_COLOURS = {"白": "white", "黑": "black", "青": "blue", "蓝": "blue", "红": "red", "緑": "green", "绿": "green"}
-NOT_A_COLOUR = Pattern(r"blue[ -](?:light|ray|tooth)|red[ -](?:dot|eye)|white[ -](?:balance|noise)")
+NOT_COLOURS = [
+    f"{colour}{joint}{word}"
+    for colour, words in {"blue": "light ray tooth", "red": "dot eye", "white": "balance noise"}.items()
+    for word in words.split()
+    for joint in " -"
+]
 SIZES = frozenset({"xxs", "xs", "s", "m", "l", "xl", "xxl", "xxxl", "xxxxl"})
 NUMERALS = {
     numeral: str(number)
@@ -65,21 +68,24 @@ EDITIONS = {word: word for word in ("pro", "plus", "max", "mini", "lite", "ultra
 }
 
 # What follows these names the product that an accessory is for; in Chinese, Japanese and Korean, what precedes.
+_FOR = "for|fits|compatible|fur|fuer|passend|kompatibel|pour|para|per|compatibile|voor|do|dla|pentru|til|till|для|за"
 FOR_WHAT_FOLLOWS = Pattern(
-    r"\b(?:for|fits|compatible|fur|fuer|passend|kompatibel|pour|para|per|compatibile|voor|do|dla|pentru|til|till|"
-    r"для|за|(?<=(?:etui|szklo|folia|pokrowiec|pouzdro|kryt|obal) )na|(?<=(?:чехол|стекло) )на)\b|适用|適用"
+    rf"\b(?:{_FOR}|(?<=(?:etui|szklo|folia|pokrowiec|pouzdro|kryt|obal) )na|(?<=(?:чехол|стекло) )на)\b|适用|適用",
+    signs=f"{_FOR}| na| на|用",
 )
-FOR_WHAT_PRECEDES = Pattern(r"(?:専用|专用|対応|互換)(?=.)|(?:(?<![适適使])用|용|\bicin)(?= |\p{Katakana})")
+FOR_WHAT_PRECEDES = Pattern(
+    r"(?:専用|专用|対応|互換)(?=.)|(?:(?<![适適使])用|용|\bicin)(?= |\p{Katakana})", signs="用|対応|互換|용|icin"
+)
 # After a product's name, these mean an accessory even without a "for", unless they come with the product.
 _NOUNS = (
     "cover|protector|replacement|spare|schutzfolie|panzerglas|coque|housse|etui|funda|carcasa|custodia|hoesje|"
     "pokrowiec|pouzdro|чехол"
 )
-_UNSPACED_NOUNS = "手机壳|保护[壳套膜]|钢化膜|ケース|カバー|フィルム|케이스"
+_UNSPACED_NOUNS = "手机壳|保护壳|保护套|保护膜|钢化膜|ケース|カバー|フィルム|케이스"
 ACCESSORY_NOUN = Pattern(
-    rf"\b(?:(?<!(?:pc|computer|tower|atx) )case(?! of| pack)|\w++(?<=hulle)|ersatz\w*|{_NOUNS})\b|{_UNSPACED_NOUNS}"
+    rf"\b(?:(?<!(?:pc|computer|tower|atx) )case(?! of| pack)|\w++(?<=hulle)|ersatz\w*|{_NOUNS})\b|{_UNSPACED_NOUNS}",
+    signs=f"case|hulle|ersatz|{_NOUNS}|{_UNSPACED_NOUNS}",
 )
-ACCESSORY_SIGN = re.compile(f"case|hulle|ersatz|{_NOUNS}|{_UNSPACED_NOUNS}")  # far quicker to look for
 BUNDLED = Pattern(r"\b(?:with|w|and|incl\w*|inkl\w*|free|mit|und|avec|et|con|com|met|z|с)\b|[+&带送含付]")
 ACCESSORIES = frozenset(
     fold(

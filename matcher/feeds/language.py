@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from offermatch.facts.dictionary import headwords
-from offermatch.facts.parsing import parse
+from offermatch.facts.parsing import pack
 from offermatch.records import Offer
 from offermatch.store.model import Model
 
@@ -15,8 +15,8 @@ _UNKNOWN = 0.7
 
 def is_foreign(model: Model, titles: Sequence[str]) -> bool:
     """Absent products bring rare words that the catalog lacks. Another language brings common ones too."""
-    parsed = (parse(Offer(title=title), model.catalog.glossary) for title in titles)
-    words = (word.text for one in parsed for word in headwords(one.tokens) if word.is_whole)
+    packed = (pack(Offer(title=title), model.catalog.glossary) for title in titles)
+    words = (word.text for one in packed for word in headwords(one) if word.is_whole)
     uses = Counter(word for word in words if len(word) > 2 or not word.isascii())
     common = [word for word, count in uses.most_common(_COMMONEST) if count >= _FEWEST_USES]
     if len(common) < _FEWEST_WORDS:

@@ -48,7 +48,7 @@ def score_batch(
     candidates = candidates.among(np.array([has_title(offer) for offer in offers])[candidates["offer"]])
     features = candidate_features(candidates, indexes.ngrams)
     ranking, scores = model.ranker.score(candidates, features), Scores.empty(len(offers))
-    ranks = np.arange(len(ranking.order)) - ranking.groups.starts[ranking.groups.owner]
+    ranks = ranking.groups.ranks
     kept = ranking.order[ranks < KEPT]
     at = candidates["offer"][kept], ranks[ranks < KEPT]
     scores.rows[at], scores.log_odds[at] = candidates["row"][kept], ranking.log_odds[kept]
@@ -60,7 +60,7 @@ def score_batch(
         scores.decoys[at] = again[kept]
     else:
         scores.decoys[:] = np.nan
-    matches = explained(model, indexes, candidates, features, ranking, ["none"] * len(ranking.best), shown=1)
+    matches = explained(model, candidates, features, ranking, ["none"] * len(ranking.best), shown=1)
     return scores, [match if has_title(match.offer) else untitled(match.offer) for match in matches]
 
 
@@ -70,5 +70,5 @@ def reasons_for(model: Model, indexes: Indexes, offers: Sequence[Offer], rows: n
     candidates = candidates.among(candidates["row"] == rows[candidates["offer"]])
     features = candidate_features(candidates, indexes.ngrams)
     ranking = model.ranker.score(candidates, features)
-    matches = explained(model, indexes, candidates, features, ranking, ["none"] * len(ranking.best))
+    matches = explained(model, candidates, features, ranking, ["none"] * len(ranking.best))
     return [match.reasons if match.candidates else () for match in matches]

@@ -11,9 +11,9 @@ from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.facts.conditions import without_condition
 from offermatch.facts.glossary import Glossary
-from offermatch.facts.parsing import parse, squeeze
+from offermatch.facts.parsing import parse
 from offermatch.facts.sales_words import SALES_PHRASE, SALES_WORDS
-from offermatch.facts.tokens import Token
+from offermatch.facts.tokens import Token, squeeze
 from offermatch.ranking.pair import Pair, Side
 from offermatch.records import Offer, Product, Record, text_of
 from offermatch.tokenizer import fold
@@ -130,6 +130,6 @@ def _spelled(side: Side, tokens: Sequence[Token]) -> str:
 
     def words(token: Token) -> str:
         amounts = (one.text for one in side.parsed.quantities if one.start <= token.position < one.end)
-        return next(amounts, None) or side.parsed.spelled([token])
+        return next(amounts, None) or side.parsed.spelled(token)
 
     return " ".join(dict.fromkeys(map(words, tokens)))

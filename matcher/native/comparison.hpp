@@ -9,6 +9,8 @@ struct NamePart {
 
     template <class Letters>
     NamePart(const Letters& letters) : text(letters) {}
+    template <size_t SIZE>  // one word
+    constexpr NamePart(const char32_t (&word)[SIZE]) : text(word), known(hash_of(word)) {}
     NamePart(const Token* token) : text(token->key), known(token->hash) {}
 };
 using Name = std::initializer_list<NamePart>;
@@ -84,6 +86,7 @@ struct Comparison {
     template <class Take>
     void each_difference(Take take) const {
         constexpr size_t CROSSED = 24;  // with more differing words than this, pairs of them say nothing
+        static constexpr NamePart OFFER = U"offer", PRODUCT = U"product", SWAP = U"swap";
         auto say = [&](Name name) { take(name); };
         auto lacking = [](const Side& side) {
             std::vector<const Token*> words;
@@ -95,11 +98,11 @@ struct Comparison {
             return words;
         };
         auto mine = lacking(pair.offer), theirs = lacking(pair.product);
-        for (const Token* word : mine) say({U"offer", word});
-        for (const Token* word : theirs) say({U"product", word});
+        for (const Token* word : mine) say({OFFER, word});
+        for (const Token* word : theirs) say({PRODUCT, word});
         if (mine.size() * theirs.size() <= CROSSED)
             for (const Token* one : mine)
-                for (const Token* other : theirs) say({U"swap", one, other});
+                for (const Token* other : theirs) say({SWAP, one, other});
         if (auto& code = pair.code) {
             say({U"suffix", code->first_suffix, code->second_suffix});
             say({U"prefix", code->first_prefix, code->second_prefix});

@@ -11,21 +11,29 @@ namespace py = pybind11;
 template <class Item>
 using Array = py::array_t<Item, py::array::c_style | py::array::forcecast>;
 
+template <class Work>
+auto unlocked(Work work) {
+    py::gil_scoped_release release;
+    return work();
+}
+
 // Fills a struct from nested tuples, in the order of its `fields`.
 struct TupleReader {
-    py::tuple items;
-    size_t at = 0;
+    py::handle items;
+    Py_ssize_t at = 0;
 
     template <class... Fields>
     void operator()(Fields&... fields) {
-        (read(items[at++], fields), ...);
+        if (!PyTuple_Check(items.ptr()) || size_t(PyTuple_GET_SIZE(items.ptr())) != sizeof...(fields))
+            throw py::type_error("expected a tuple with an item for each field");
+        (read(PyTuple_GET_ITEM(items.ptr(), at++), fields), ...);
     }
     template <class Field>
     static void read(py::handle value, Field& field) {
         if constexpr (std::is_arithmetic_v<Field>)
             field = value.cast<Field>();
         else {
-            TupleReader reader{value.cast<py::tuple>()};
+            TupleReader reader{value};
             field.fields(reader);
         }
     }
@@ -36,7 +44,8 @@ struct TupleReader {
     }
     template <class Item>
     static void read(py::handle values, std::vector<Item>& items) {
-        for (py::handle value : values) read(value, items.emplace_back());
+        items.resize(py::len(values));
+        for (size_t n = 0; n < items.size(); ++n) read(py::reinterpret_borrow<py::sequence>(values)[n], items[n]);
     }
 };
 
@@ -87,6 +96,11 @@ Field from_python(py::handle value) {
     return field;
 }
 
+template <class Result>
+auto of_text(py::function function) {
+    return [function](View text) { return from_python<Result>(function(to_python(text))); };
+}
+
 inline py::list to_python(const FeatureNames& names) {
     py::list list;
     for (auto& one : names) list.append(py::make_tuple(one.name, one.topic, int(one.direction)));
@@ -117,32 +131,19 @@ py::dict to_dict(Vectors vectors) {
     return arrays;
 }
 
-// As `Pair.of` in ranking/pair.py takes it.
+// As `Pair.aligned` in ranking/pair.py takes it.
 inline py::tuple to_python(const Comparison& comparison) {
-    auto rarities = [](const ParsedRecord& parsed) {
-        py::list list;
-        for (const Token& token : parsed.tokens) list.append(token.stats.rarity);
-        return list;
+    auto of_side = [](const Side& side) {
+        py::list qualities, rarities;
+        for (const Token& token : side.parsed.tokens)
+            qualities.append(side.quality_of(token)), rarities.append(token.stats.rarity);
+        return py::make_tuple(qualities, rarities);
     };
-    const Pair& pair = comparison.pair;
-    py::object code = py::none();
-    if (auto& shared = pair.code)
-        code = py::make_tuple(shared->first - comparison.offer->codes.data(),
-                              shared->second - comparison.product->codes.data(), shared->length, shared->leftover(),
-                              !shared->first_suffix.empty() && !shared->second_suffix.empty());
     py::list conflicts;
     for (const Conflict& one : comparison.conflicts)
         conflicts.append(
             py::make_tuple(CONFLICT_NAMES[size_t(one.kind)], to_python(one.offer), to_python(one.product), one.hard));
-    py::list bridges;
-    const Token *offer = comparison.offer->tokens.data(), *product = comparison.product->tokens.data();
-    for (auto [first, last, other_first, other_last] : pair.from_offer)
-        bridges.append(py::make_tuple(first - offer, last - offer, other_first - product, other_last - product));
-    for (auto [first, last, other_first, other_last] : pair.from_product)
-        bridges.append(py::make_tuple(other_first - offer, other_last - offer, first - product, last - product));
-    return py::make_tuple(py::make_tuple(pair.offer.qualities, rarities(*comparison.offer)),
-                          py::make_tuple(pair.product.qualities, rarities(*comparison.product)), code, conflicts,
-                          bridges);
+    return py::make_tuple(of_side(comparison.pair.offer), of_side(comparison.pair.product), conflicts);
 }
 
 // Interned, because training keeps millions of them.

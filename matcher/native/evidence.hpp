@@ -43,6 +43,21 @@ inline Evidence ranked_among(std::shared_ptr<const Compared> compared, std::vect
     return evidence;
 }
 
+// A candidate's product, and its nearest confirmed offers. Only the first of those is read in full.
+struct Records {
+    RecordPointer product;
+    std::array<RecordPointer, CONFIRMED_KEPT> known;
+
+    void prefetch_fields() const {
+        for (const ParsedRecord* one : {product.get(), known[0].get()})
+            if (one) prefetch(Span(one, one + 1));
+    }
+    void prefetch_contents() const {
+        for (const ParsedRecord* one : {product.get(), known[0].get()})
+            if (one) one->prefetch();
+    }
+};
+
 // `candidates` are in the order of their offers.
 inline Evidence candidate_evidence(const std::vector<std::string_view>& offers, Span<Candidate> candidates,
                                    const NgramIndex& products, const NgramIndex& confirmed) {
@@ -50,10 +65,6 @@ inline Evidence candidate_evidence(const std::vector<std::string_view>& offers, 
     all->comparisons.reserve(candidates.size()), all->explained.reserve(candidates.size());
     all->own_features = Matrix(candidates.size(), MATCH_FEATURES.own_width);
     std::vector<float> of_confirmed(PAIR_FEATURES.size());
-    struct Records {
-        RecordPointer product;
-        std::array<RecordPointer, CONFIRMED_KEPT> known;
-    };
     std::vector<Records> records(candidates.size());
     for (size_t row = 0; row < candidates.size(); ++row) {
         records[row].product = products.parsed(candidates[row].row);
@@ -62,11 +73,8 @@ inline Evidence candidate_evidence(const std::vector<std::string_view>& offers, 
     }
     RecordPointer offer;
     for (size_t row = 0; row < candidates.size(); ++row) {
-        for (size_t ahead : {1, 2})  // a record's fields first, and a turn later what they point to
-            if (row + ahead < candidates.size())
-                for (const ParsedRecord* next :
-                     {records[row + ahead].product.get(), records[row + ahead].known[0].get()})
-                    if (next) ahead == 1 ? next->prefetch() : prefetch(Span(next, next + 1));
+        if (row + 2 < records.size()) records[row + 2].prefetch_fields();
+        if (row + 1 < records.size()) records[row + 1].prefetch_contents();
         const Candidate& one = candidates[row];
         auto& [product, known] = records[row];
         if (!row || one.offer != all->offers.back()) offer = products.open_offer(offers.at(one.offer));

@@ -150,8 +150,9 @@ class MatchFeatures {
             for (auto& candidate : list) best = std::max(best, candidate.explained[token]);
             explainable += best * tokens[token].stats.rarity;
         }
+        put_leads(rows + own_width, list);
         for (auto& own : list) {
-            rows = put_leads(std::copy_n(own.features, own_width, rows), own, list);
+            rows = std::copy_n(own.features, own_width, rows) + leads_.size();
             ListSummary summary;
             summary.against_others(own, closest, explainable);
             summary.against_sibling(own, closest, own.features[product_weight_], own.features[product_cover_]);
@@ -160,15 +161,21 @@ class MatchFeatures {
     }
 
   private:
-    float* put_leads(float* row, const ComparedCandidate& own, const std::vector<ComparedCandidate>& list) const {
+    // `first` is their place in the first row.
+    void put_leads(float* first, const std::vector<ComparedCandidate>& list) const {
         for (auto [at, sign] : leads_) {
-            float mine = own.features[at] * sign, best = -INFINITY;
-            for (auto& other : list)
-                if (float value = other.features[at] * sign; &other != &own && value > best) best = value;
-            // Without another candidate, the lead is over a product that shares nothing.
-            *row++ = best > -INFINITY ? mine - best : sign > 0 ? mine : float(UNKNOWN);
+            float best = -INFINITY, second = -INFINITY, *lead = first++;
+            for (auto& one : list) {
+                float value = std::max(-INFINITY, one.features[at] * sign);  // also in place of an unknown one
+                second = std::max(second, std::min(best, value)), best = std::max(best, value);
+            }
+            for (auto& one : list) {
+                float mine = one.features[at] * sign, other = mine == best ? second : best;
+                // Without another candidate, the lead is over a product that shares nothing.
+                *lead = other > -INFINITY ? mine - other : sign > 0 ? mine : float(UNKNOWN);
+                lead += names.size();
+            }
         }
-        return row;
     }
 
     std::vector<Column> known_, leads_;

@@ -124,7 +124,8 @@ class NgramIndex {
     std::vector<Hit> search(const Search& search) const { return search_all({search})[0]; }
 
     std::vector<std::vector<Hit>> search_all(const std::vector<Search>& searches) const {
-        std::vector<Answers> answers = remote ? asked(searches) : std::vector<Answers>();
+        bool reads_any = any(searches, [](auto& search) { return !search.read.empty(); });
+        std::vector<Answers> answers = remote && reads_any ? asked(searches) : std::vector<Answers>();
         std::vector<std::vector<Hit>> found;
         for (size_t n = 0; n < searches.size(); ++n) {
             const Search& search = searches[n];
@@ -136,13 +137,10 @@ class NgramIndex {
                 for (auto& shard : shards_) add_rows(shortlist, *shard, search.read);
             add_rows(shortlist, recent_, search.read);
             std::vector<Hit>& hits = found.emplace_back(shortlist.hits());
-            for (auto fetch : {&Ragged<Term>::prefetch_start, &Ragged<Term>::prefetch})  // so that the waits overlap
-                for (Hit hit : hits)
-                    if (search.exact && !remote && hit.row < built_)
-                        (shard_of(hit.row).terms.*fetch)(hit.row / shards_.size());
+            if (search.exact && !remote) prefetch_terms(hits);
             if (search.exact)
                 for (Hit& hit : hits)
-                    hit.cosine = known.count(hit.row) ? known[hit.row] : cosine(*search.exact, hit.row);
+                    hit.cosine = remote && known.count(hit.row) ? known[hit.row] : cosine(*search.exact, hit.row);
             std::sort(hits.begin(), hits.end());
             hits.resize(std::min(hits.size(), search.count));
         }
@@ -173,6 +171,13 @@ class NgramIndex {
     Shard& shard_of(int row) const { return *shards_[row % shards_.size()]; }
     bool is_built(int row) const {
         return row >= 0 && row < built_ && shard_of(row).inverse_norms[row / shards_.size()];
+    }
+
+    void prefetch_terms(const std::vector<Hit>& hits) const {
+        for (Hit hit : hits)
+            if (hit.row < built_) shard_of(hit.row).terms.prefetch_start(hit.row / shards_.size());
+        for (Hit hit : hits)
+            if (hit.row < built_) shard_of(hit.row).terms.prefetch(hit.row / shards_.size());
     }
 
     // Even rare terms have long lists on a large index. Dedup keeps the fixed budget, or its cost would be quadratic.

@@ -46,7 +46,7 @@ class Recent {
 
     const List& list_of(Term term) const {
         static const List none;
-        auto found = lists_.find(term);
+        auto found = lists_.empty() ? lists_.end() : lists_.find(term);
         return found == lists_.end() ? none : found->second;
     }
 

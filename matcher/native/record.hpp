@@ -1,6 +1,7 @@
 // A record as facts/parsing.py parsed it, and its packed form in the indexes.
 #pragma once
 #include <memory>
+#include <utility>
 
 #include "packing.hpp"
 
@@ -31,11 +32,13 @@ struct Token {
     Text key;
     int kind, start, end, position, compound, is_edition, is_accessory;
     Hash hash = 0;
+    uint64_t letters = 0;  // of its key
     bool is_repeat = false;
     WordStats stats;
     uint32_t script = 0;               // of a word, as a bit
     int first_gram = 0, end_gram = 0;  // its place in the record's `grams`
 
+    int end_position() const { return position + end - start; }  // in the text, unless it has a decimal point
     bool is_number() const { return is_digit(key[0]); }
     // Thai, Lao, Burmese and Khmer spell their words, so that one glyph means nothing by itself.
     bool is_letter_glyph() const {
@@ -135,9 +138,9 @@ struct ParsedRecord {
         ::prefetch(quantities), ::prefetch(codes), ::prefetch(grams), ::prefetch(category), ::prefetch(category_name);
     }
 
-    bool has(Hash key) const { return key_marks[key % 256] && holds(keys, key); }
+    bool has(Hash key) const { return key_marks[key % 256] && std::count(keys.begin(), keys.end(), key); }
     bool has_written(View piece) const {
-        for (size_t at = squeezed.find(piece); at != Text::npos; at = squeezed.find(piece, at + 1))
+        for (size_t at = find_in(squeezed, piece); at != Text::npos; at = find_in(squeezed, piece, at + 1))
             if (is_edge(int(at)) && is_edge(int(at + piece.size()))) return true;
         return false;
     }
@@ -173,17 +176,20 @@ struct ParsedRecord {
         return total ? found / total : 0;
     }
 
+    // Its first and last token.
+    std::pair<const Token*, const Token*> compound_of(const Token* token) const {
+        const Token *first = token, *last = token;
+        while (last != &tokens.back() && last[1].compound == token->compound) ++last;
+        while (first != &tokens.front() && first[-1].compound == token->compound) --first;
+        return {first, last};
+    }
     // From one token to another; of a code, all of it.
     std::pair<const Token*, const Token*> extent(const Token* first, const Token* last) const {
-        if (first->kind == CODE) {
-            for (last = first; last != &tokens.back() && last[1].compound == first->compound;) ++last;
-            while (first != &tokens.front() && first[-1].compound == first->compound) --first;
-        }
-        return {first, last};
+        return first->kind == CODE ? compound_of(first) : std::pair(first, last);
     }
     View spelled(const Token* from, const Token* to) const {
         auto [first, last] = extent(from, to);
-        return slice(text, first->position, last->position + last->end - last->start + contains(last->key, U"."));
+        return slice(text, first->position, last->end_position() + contains(last->key, U"."));
     }
     View squeezed_part(const Token* from, const Token* to) const {
         auto [first, last] = extent(from, to);
@@ -196,7 +202,7 @@ struct ParsedRecord {
             end = first + 1;
             if (!tokens[first].is_letter_glyph()) continue;
             auto goes_on = [&](const Token& last, const Token& next) {
-                return next.is_letter_glyph() && next.position == last.position + last.end - last.start;
+                return next.is_letter_glyph() && next.position == last.end_position();
             };
             while (end < tokens.size() && goes_on(tokens[end - 1], tokens[end])) ++end;
             for (size_t row = first; row < end; ++row) {
@@ -211,7 +217,7 @@ struct ParsedRecord {
         keys.reserve(tokens.size()), key_pairs.reserve(tokens.size());
         for (size_t row = 0; row < tokens.size(); ++row) {
             Token& token = tokens[row];
-            token.hash = hash_of(token.key);
+            token.hash = hash_of(token.key), token.letters = letters_of(token.key);
             token.is_repeat = has(token.hash);
             if (!token.is_repeat) keys.push_back(token.hash), key_marks.set(token.hash % 256);
             if (token.kind == GLYPH || (token.kind == WORD && token.end - token.start > 1))

@@ -86,7 +86,7 @@ class Bridged {
             (found == ranked.end() ? ranked.emplace_back(Hit{row, 0}) : *found).cosine +=
                 MEANING * (nearness - query.meant.back().second);
         }
-        std::sort(ranked.begin(), ranked.end());
+        std::partial_sort(ranked.begin(), ranked.begin() + std::min(count, ranked.size()), ranked.end());
         std::vector<int> rows;
         for (size_t n = 0; n < std::min(count, ranked.size()); ++n) rows.push_back(ranked[n].row);
         return rows;
@@ -159,7 +159,10 @@ inline std::vector<Candidate> candidates(int number, const Query& query, const S
             any(found, [&](auto& one) { return one.row == row; }))
             continue;
         bool has_barcode = std::binary_search(holders.begin(), holders.end(), row);
-        Candidate one{number, row, products.cosine(terms, row), has_barcode ? count_of(holders) : 0, {}, 0, NAN, NAN};
+        auto title =
+            std::find_if(searched.titles.begin(), searched.titles.end(), [&](Hit hit) { return hit.row == row; });
+        float cosine = title != searched.titles.end() ? title->cosine : products.cosine(terms, row);
+        Candidate one{number, row, cosine, has_barcode ? count_of(holders) : 0, {}, 0, NAN, NAN};
         if (bridged) one.bridge = bridged->cosine(row);
         one.confirmed.fill(-1);
         size_t kept = 0;

@@ -1,7 +1,7 @@
 // The rows with the largest sums over some lists of postings.
 #pragma once
 #include <cfloat>
-#include <utility>
+#include <cstring>
 
 #include "dispatch.hpp"
 #include "postings.hpp"
@@ -37,10 +37,18 @@ class Shortlist {
             uint16_t groups[BLOCK / GROUP + 1];
             size_t count = add_up(lists, uint32_t(start), sums, groups);
             Span<float> norms(inverse_norms.first + start, inverse_norms.last);
-            for (size_t n = 0; (n = next_reaching(groups, n, count, sums, norms)) < count; ++n)
-                for (size_t at = GROUP * groups[n], end = std::min(at + GROUP, norms.size()); at < end; ++at)
-                    if (float rough = std::exchange(sums[at], 0) * norms[at]; rough >= least_)
-                        add({row_at(start + at), rough});
+            if (hits_.empty()) least_ = std::max(least_, sure_to_be_reached(sums, norms));
+            for (size_t n = 0; (n = next_reaching(groups, n, count, sums, norms)) < count; ++n) {
+                size_t first = GROUP * groups[n], found = 0;
+                uint8_t reaching[GROUP];  // listed without a branch, since nothing can predict which they are
+                for (size_t at = 0, end = std::min(GROUP, norms.size() - first); at < end; ++at)
+                    reaching[found] = uint8_t(at), found += sums[first + at] * norms[first + at] >= least_;
+                while (found--) {
+                    size_t at = first + reaching[found];
+                    add({row_at(start + at), sums[at] * norms[at]});
+                }
+                std::fill_n(sums + first, GROUP, 0.0f);
+            }
         }
     }
 
@@ -52,7 +60,7 @@ class Shortlist {
 
   private:
     static constexpr size_t BLOCK = 1 << 14;  // positions that are summed at a time, so that they stay in the cache
-    static constexpr size_t GROUP = 16;  // positions that are looked over at a time
+    static constexpr size_t GROUP = 16;       // positions that are looked over at a time
 
     // Returns how many groups were touched, and lists them.
     static size_t add_up(std::vector<Postings>& lists, uint32_t start, float* sums, uint16_t* groups) {
@@ -66,6 +74,27 @@ class Shortlist {
         size_t count = 0;
         for (uint16_t group = 0; group < BLOCK / GROUP; ++group) groups[count] = group, count += is_touched[group];
         return count;
+    }
+
+    // A value that enough of a block's positions reach, and not many more. It spares sorting out all the lower ones.
+    WIDE float sure_to_be_reached(const float* sums, Span<float> norms) const {
+        constexpr size_t LANES = 256;
+        float highest[LANES] = {};
+        for (size_t start = 0; start + LANES <= std::min(norms.size(), BLOCK); start += LANES)
+            for (size_t lane = 0; lane < LANES; ++lane) {
+                float value = sums[start + lane] * norms[start + lane];
+                highest[lane] = value > highest[lane] ? value : highest[lane];
+            }
+        uint32_t bits = 0;  // positive floats are in the order of their bits, so this searches by halves
+        float reached = 0;
+        for (uint32_t bit = 1 << 30; bit >= 1 << 17; bit >>= 1) {
+            float tried;
+            uint32_t more = bits | bit, reaching = 0;
+            std::memcpy(&tried, &more, sizeof tried);
+            for (float value : highest) reaching += value >= tried;
+            if (reaching >= count_) bits = more, reached = tried;
+        }
+        return reached;
     }
 
     // The next group that may have a hit, from the nth on. The sums of those before it are cleared.

@@ -1,5 +1,7 @@
 // One record beside another: how well the other has each of its tokens.
 #pragma once
+#include <optional>
+
 #include "quantities.hpp"
 #include "spelling.hpp"
 
@@ -10,13 +12,18 @@ inline bool is_long_word(const Token& token) { return token.kind == WORD && toke
 
 inline double spelling_quality(const Token& word_of_mine, const ParsedRecord& mine, const ParsedRecord& other) {
     const Text& key = word_of_mine.key;
-    Pattern pattern(key);
+    std::optional<Pattern> pattern;  // most words have too few letters in common with any other to need it
     const Token* nearest = nullptr;
     double similarity = 0.55 - 1e-9;
-    for (const Token& token : other.tokens)
-        if (is_long_word(token))
-            if (double share = pattern.similarity(token.key) / 100; share > similarity)
-                similarity = share, nearest = &token;
+    for (const Token& token : other.tokens) {
+        if (!is_long_word(token)) continue;
+        int most = std::min(count_of(key) - bit_count(word_of_mine.letters & ~token.letters),
+                            count_of(token.key) - bit_count(token.letters & ~word_of_mine.letters));
+        if (4 * most <= count_of(key) + count_of(token.key)) continue;
+        if (!pattern) pattern.emplace(key);
+        if (double share = pattern->similarity(token.key) / 100; share > similarity)
+            similarity = share, nearest = &token;
+    }
     if (!nearest) return 0;
     const Text& word = nearest->key;
     if (ends_with(key, word) || ends_with(word, key))  // "decaf", "unsalted", "niegazowana": a prefix turns the meaning
@@ -40,7 +47,7 @@ inline double quality(const Token& token, const ParsedRecord& mine, const Parsed
     if (token.kind == GLYPH) return 0;
     bool is_phrase = token.is_repeat || (&token != &mine.tokens.back() && (&token)[1].hash == token.hash);
     View piece = is_phrase && token.kind == WORD ? View(token.key) : mine.piece(token);  // of a glossary's phrase, all
-    if (size_t found = other.squeezed.find(piece); found != Text::npos) {
+    if (size_t found = find_in(other.squeezed, piece); found != Text::npos) {
         int start = int(found), size = count_of(piece);
         if (other.has_written(piece)) return 1;  // "blu ray" for "bluray", "3 5" for "3.5"
         if (token.is_number()) return size > 3 ? 0.5 : 0;

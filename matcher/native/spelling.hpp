@@ -81,8 +81,7 @@ inline std::vector<Spoken> spoken_words(const ParsedRecord& parsed) {
         View latin = parsed.in_latin(token);
         Spoken* open = words.empty() ? nullptr : &words.back();
         if (token.kind == GLYPH && open && open->last == &token - 1 && open->last->kind == GLYPH &&
-            open->last->position + open->last->end - open->last->start == token.position &&
-            (!latin.empty() || token.key == U"ー"))
+            open->last->end_position() == token.position && (!latin.empty() || token.key == U"ー"))
             open->last = &token, open->latin += latin;
         else if (token.is_word() && (!latin.empty() || token.key[0] < 128))
             words.push_back({&token, &token, Text(latin.empty() ? parsed.piece(token) : latin), !latin.empty()});

@@ -1,5 +1,7 @@
 // A text's terms with their weights.
 #pragma once
+#include <cstring>
+
 #include "span.hpp"
 #include "terms.hpp"
 
@@ -34,13 +36,16 @@ class TermVector {
 
     // A term lies in its own slot or the next, so there is no branch to mispredict.
     float dot(Span<Term> others) const {
-        float sum = 0;
+        using Slots = uint32_t __attribute__((vector_size(16)));
+        using Halves = uint64_t __attribute__((vector_size(16)));
+        using Weights = float __attribute__((vector_size(16)));
+        Weights sums = {};
         for (Term term : others) {
-            const WeightedTerm* own = &table_[slot(term)];
-            own += own->term != term;
-            sum += own->weight * float(own->term == term);
+            Slots slots;  // a term, its weight, the next term and its weight
+            std::memcpy(&slots, &table_[slot(term)], sizeof slots);
+            sums += Weights(Halves(slots == term) << 32 & Halves(slots));
         }
-        return sum;
+        return sums[1] + sums[3];
     }
 
   private:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bitset>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,7 +45,24 @@ void make_set(std::vector<Item>& items) {
 inline bool is_digit(char32_t c) { return c < 128 ? c >= '0' && c <= '9' : Py_UNICODE_ISDIGIT(c); }
 inline bool is_letter(char32_t c) { return Py_UNICODE_ISALPHA(c); }
 inline bool is_alphanumeric(char32_t c) { return Py_UNICODE_ISALNUM(c); }
-inline bool contains(View text, View part) { return text.find(part) != View::npos; }
+inline bool is_ascii(View text) {
+    return !any(text, [](char32_t c) { return c > 127; });
+}
+// As `text.find` does, which is slow for wide characters. Four places at a time are tested for its first and last one.
+inline size_t find_in(View text, View part, size_t at = 0) {
+    using Four = uint32_t __attribute__((vector_size(16)));
+    using Two = uint64_t __attribute__((vector_size(16)));
+    for (; !part.empty() && at + part.size() + 3 <= text.size(); at += 4) {
+        Four firsts, lasts;
+        std::memcpy(&firsts, &text[at], sizeof firsts), std::memcpy(&lasts, &text[at + part.size() - 1], sizeof lasts);
+        auto fits = (firsts == uint32_t(part.front())) & (lasts == uint32_t(part.back()));
+        if (Two(fits)[0] | Two(fits)[1])
+            for (size_t n = 0; n < 4; ++n)
+                if (fits[n] && std::equal(part.begin(), part.end(), &text[at + n])) return at + n;
+    }
+    return text.find(part, at);
+}
+inline bool contains(View text, View part) { return find_in(text, part) != View::npos; }
 inline bool starts_with(View text, View part) { return text.substr(0, part.size()) == part; }
 inline bool ends_with(View text, View part) {
     return text.size() >= part.size() && text.substr(text.size() - part.size()) == part;
@@ -59,11 +77,25 @@ inline View slice(View text, int start, int end) {
 inline Text ascii(const std::string& text) { return Text(text.begin(), text.end()); }
 
 // Saved indexes depend on these values.
-inline Hash hash_of(View text, Hash seed = 0) {
+constexpr Hash hash_of(View text, Hash seed = 0) {
     Hash hash = 0xcbf29ce484222325 ^ seed;
     for (char32_t c : text) hash = (hash ^ c) * 0x100000001b3;
     hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
     return hash ^ hash >> 29;
+}
+
+// A bit for each character, which several share.
+inline uint64_t letters_of(View text) {
+    uint64_t letters = 0;
+    for (char32_t c : text) letters |= uint64_t(1) << c % 64;
+    return letters;
+}
+
+// Without the instruction for it, which not every processor has, the library's own is a call.
+inline int bit_count(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return int(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
 }
 
 // The longest common subsequence with one text, by bit vectors (Hyyrö 2004).
@@ -101,7 +133,7 @@ class Pattern {
                 uint64_t hits = state & masks_[slot(c)];
                 state = (state + hits) | (state - hits);
             }
-            return int(std::bitset<64>(~state).count());
+            return bit_count(~state);
         }
         std::vector<uint64_t> states(words_, ~uint64_t(0));
         for (char32_t c : other) {
@@ -114,7 +146,7 @@ class Pattern {
             }
         }
         int length = 0;
-        for (uint64_t state : states) length += int(std::bitset<64>(~state).count());
+        for (uint64_t state : states) length += bit_count(~state);
         return length;
     }
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from offermatch.facts.parsing import squeeze
+from offermatch.facts.tokens import squeeze
 from offermatch.pages.layout import Html, join, tag
 from offermatch.ranking.pair import Side
 from offermatch.tokenizer.scripts import UNSPACED

@@ -13,13 +13,18 @@ class Groups(NamedTuple):
     @classmethod
     def of(cls, offers: np.ndarray) -> Self:
         """`offers` gives each row's."""
-        is_first = np.ones(len(offers), dtype=bool)
-        is_first[1:] = offers[1:] != offers[:-1]
-        return cls(offers[is_first], np.flatnonzero(is_first), np.cumsum(is_first) - 1)
+        is_first = np.empty(len(offers), dtype=bool)
+        is_first[:1], is_first[1:] = True, offers[1:] != offers[:-1]
+        return cls(offers[is_first], is_first.nonzero()[0], is_first.cumsum() - 1)
 
     @property
     def ends(self) -> np.ndarray:
-        return np.append(self.starts, len(self.owner))[1:]
+        return np.concatenate((self.starts, [len(self.owner)]))[1:]
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """For each row, its place in its group."""
+        return np.arange(len(self.owner)) - self.starts[self.owner]
 
     def sum(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self.starts)

@@ -1,13 +1,10 @@
 """Two records side by side, as native/comparison.hpp aligned them."""
 
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from offermatch._native import FOUND, NgramIndex
-from offermatch.facts.parsing import Code, ParsedRecord
+from offermatch.facts.parsing import ParsedRecord
 from offermatch.facts.tokens import Token
-
-if TYPE_CHECKING:
-    from offermatch._native import Alignment
 
 
 class Side(NamedTuple):
@@ -22,16 +19,6 @@ class Side(NamedTuple):
         return cls(parsed, qualities, rarities, missing)
 
 
-class SharedCode(NamedTuple):
-    """Two codes laid side by side on a part that they share."""
-
-    first: Code
-    second: Code
-    length: int
-    leftover: int  # characters
-    both_have_suffixes: bool
-
-
 class Conflict(NamedTuple):
     """A fact that both records state, and state differently."""
 
@@ -44,22 +31,10 @@ class Conflict(NamedTuple):
 class Pair(NamedTuple):
     offer: Side
     product: Side
-    code: SharedCode | None
     conflicts: list[Conflict]
-    # Words in two scripts or languages that are the same: the offer's first and last token, and then the product's.
-    bridges: list[tuple[int, int, int, int]]
 
     @classmethod
     def aligned(cls, index: NgramIndex, offer: ParsedRecord, product: ParsedRecord) -> Self:
         """With the word statistics of `index`."""
-        return cls.of(offer, product, index.align(offer.packed, product.packed))
-
-    @classmethod
-    def of(cls, offer: ParsedRecord, product: ParsedRecord, alignment: "Alignment") -> Self:
-        offer_side, product_side, code, conflicts, bridges = alignment
-        shared = None
-        if code:
-            first, second, length, leftover, both_have_suffixes = code
-            shared = SharedCode(offer.codes[first], product.codes[second], length, leftover, both_have_suffixes)
-        sides = Side.of(offer, *offer_side), Side.of(product, *product_side)
-        return cls(*sides, shared, list(map(Conflict._make, conflicts)), bridges)
+        mine, theirs, conflicts = index.align(offer.packed, product.packed).alignment(0)
+        return cls(Side.of(offer, *mine), Side.of(product, *theirs), list(map(Conflict._make, conflicts)))

@@ -54,11 +54,10 @@ class Scorer:
     def scores(self, features: Features) -> np.ndarray:
         return self._compiled.scores(features.evidence)
 
-    def contributions(self, features: np.ndarray) -> list[dict[str, float]]:
-        """For each row, how far each topic moved the general trees."""
+    def contributions(self, features: np.ndarray) -> dict[str, np.ndarray]:
+        """For each topic, how far it moved the general trees' score of each row."""
         names = self.general.features
-        moved = self.general.contributions(features, names.topic_numbers)
-        return [dict(zip(names.topics, row, strict=True)) for row in moved.tolist()]
+        return dict(zip(names.topics, self.general.contributions(features, names.topic_numbers).T, strict=True))
 
     def save(self, folder: Path) -> None:
         folder.mkdir()

@@ -1,7 +1,7 @@
 """The retrieval stage: for a batch of offers, a table of the products that each could be."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import repeat
 from typing import Self
 
@@ -10,7 +10,7 @@ import numpy as np
 from offermatch import _native
 from offermatch.encoding.encoder import Encoder
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.facts.parsing import ParsedRecord, parse_translated
+from offermatch.facts.parsing import pack
 from offermatch.parallel import turn
 from offermatch.records import Offer
 from offermatch.retrieval.cells import Vectors
@@ -28,7 +28,6 @@ class Queries:
     """A batch of offers, ready to be searched for."""
 
     offers: Sequence[Offer]
-    parsed: list[ParsedRecord]
     packed: list[bytes]
     vectors: np.ndarray | None  # the encoder's
     excluded: Rows  # products that a person ruled out
@@ -46,8 +45,8 @@ class Queries:
         """Each offer is read by its own of the `glossaries`."""
         vectors, nothing = encoder.encode(offers) if encoder else None, [()] * len(offers)
         with turn():
-            parsed = list(map(parse_translated, offers, glossaries))
-            return cls(offers, parsed, [one.packed for one in parsed], vectors, excluded or nothing, hidden or nothing)
+            packed = list(map(pack, offers, glossaries, repeat(True)))
+        return cls(offers, packed, vectors, excluded or nothing, hidden or nothing)
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class Candidates:
         return self.table[name]
 
     def among(self, kept: np.ndarray) -> Self:
-        return replace(self, table=self.table[kept], encoder_cosine=self.encoder_cosine[kept])
+        return type(self)(self.queries, self.table[kept], self.encoder_cosine[kept])
 
 
 def retrieve(

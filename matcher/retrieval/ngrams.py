@@ -9,7 +9,7 @@ import numpy as np
 
 from offermatch._native import Draft, NgramIndex, Shard, Tally, inverse_norms
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.facts.parsing import parse
+from offermatch.facts.parsing import pack
 from offermatch.parallel import batched
 from offermatch.records import ConfirmedOffer, Product, Record
 from offermatch.retrieval.arrays import Arrays, let_go, mapped_arrays, mapped_shards, save_arrays, shard_folder
@@ -25,7 +25,7 @@ Drafted = tuple[Arrays, Arrays]  # what `Draft.finish` gives
 
 def packed(records: Iterable[Record | None], glossary: Glossary = USUAL) -> list[bytes]:
     """None keeps a row's place."""
-    return [parse(record, glossary).packed if record else b"" for record in records]
+    return [pack(record, glossary) if record else b"" for record in records]
 
 
 def open_shard(arrays: Arrays, number: int, shards: int) -> Shard:

@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -63,9 +62,6 @@ class VectorIndex:
         rows = np.flatnonzero(self._node_of[: self._size] != _GONE)
         return self.build(self._of_nodes(self._node_of[rows]), rows)
 
-    def __len__(self) -> int:
-        return self._size
-
     @property
     def matching_beam(self) -> int:
         return beam_for(self._nodes)
@@ -92,7 +88,7 @@ class VectorIndex:
     def search(self, queries: np.ndarray, count: int, beam: int = THOROUGH) -> list[list[int]]:
         """For each query up to `count` rows, nearest first."""
         found = self._nearest_nodes(queries, count, beam)
-        return [list(islice((row for node in nodes for row in self._rows(node, count)), count)) for nodes in found]
+        return [self._rows(nodes, count) for nodes in found]
 
     def _nearest_nodes(self, queries: np.ndarray, count: int, beam: int) -> list[list[int]]:
         reachable = min(max(count, beam), self._nodes)
@@ -105,8 +101,13 @@ class VectorIndex:
             distinct = self._of_nodes(nodes).astype(np.float32)
             return [nodes[np.argsort(-distinct @ query, kind="stable")[:count]].tolist() for query in queries]
 
-    def _rows(self, node: int, most: int) -> list[int]:
-        return [int(self._first_row[node]), *(self._copies[node][:most] if node in self._copies else ())]
+    def _rows(self, nodes: list[int], most: int) -> list[int]:
+        rows = []
+        for node in nodes:
+            rows.append(self._first_row.item(node))
+            if node in self._copies:
+                rows += self._copies[node][:most]
+        return rows[:most]
 
     def put(self, row: int, vector: np.ndarray) -> None:
         """In place of what the row had, or as a new row."""

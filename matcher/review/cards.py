@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from offermatch.facts.parsing import parse_translated
+from offermatch.facts.parsing import parse
 from offermatch.formats.names import IMAGE_KEYS, key
 from offermatch.formats.values import web_address, without_html
 from offermatch.pages.differences import pieces_by_evidence
@@ -42,7 +42,7 @@ def listing_view(listing: Listing, columns: Sequence[str]) -> View:
 
 def choice_view(model: Model, record: Record, product: Product, probability: float | None = None) -> View:
     """The words are marked by the same alignment that gives the reasons."""
-    parsed = (parse_translated(one, model.catalog.glossary) for one in (record, product))
+    parsed = (parse(one, model.catalog.glossary, translates=True) for one in (record, product))
     with model.catalog.indexes() as indexes:
         pair = Pair.aligned(indexes.ngrams.products, *parsed)
     conflicts = [one for one in pair.conflicts if one.hard and one.kind in _OF_FOUND_WORDS]

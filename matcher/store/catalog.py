@@ -12,7 +12,7 @@ import numpy as np
 from offermatch.background import Background
 from offermatch.errors import ModelError
 from offermatch.facts.barcodes import parse_barcodes
-from offermatch.facts.parsing import parse
+from offermatch.facts.parsing import pack, parse
 from offermatch.locks import SharedLock
 from offermatch.parallel import batched
 from offermatch.records import Offer, Product, text_of
@@ -190,7 +190,7 @@ class Catalog:
         barcodes, is_number = parse_barcodes(words), len(words) >= _SHORTEST_BARCODE and words.isdigit()
         with self.indexes() as indexes, self._database.reading() as sql:
             named = products.rows_in_any_case(sql, words)
-            holders = indexes.ngrams.products.holders(parse(Offer(title="", gtin=words)).packed)
+            holders = indexes.ngrams.products.holders(pack(Offer(title="", gtin=words)))
         found = list(self.at_rows(named + holders).values())
         # A long number's neighbours by n-grams have nothing to do with it.
         found += [one for one in self._nearest(words, count) if not (barcodes or is_number) or words in text_of(one)]
@@ -198,7 +198,7 @@ class Catalog:
 
     def _nearest(self, words: str, count: int) -> list[Product]:
         with self.indexes() as indexes:
-            rows = indexes.ngrams.products.search(parse(Offer(title=words), self.glossary).packed, count)
+            rows = indexes.ngrams.products.search(pack(Offer(title=words), self.glossary), count)
         return list(self.at_rows(rows).values())
 
     def confirmed_at(self, rows: Collection[int]) -> dict[int, Offer]:
