@@ -3,6 +3,7 @@
 from offermatch.explaining import explained
 from offermatch.ranking.decisions import Policy, decide, unread
 from offermatch.ranking.features import candidate_features
+from offermatch.ranking.reach import within_reach
 from offermatch.records import Match
 from offermatch.retrieval.candidates import Queries
 from offermatch.store.indexes import Indexes
@@ -10,7 +11,7 @@ from offermatch.store.model import Model
 
 
 def match_batch(model: Model, indexes: Indexes, queries: Queries, policy: Policy) -> list[Match]:
-    candidates = indexes.retrieve(queries)
+    candidates = within_reach(indexes.retrieve(queries), model.ranker.reach)
     features = candidate_features(candidates, indexes.ngrams)
     ranking = model.ranker.score(candidates, features, policy.absent)
     decisions = decide(ranking, model.ranker.bars(features), unread(features), policy)

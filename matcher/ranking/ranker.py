@@ -51,6 +51,7 @@ class Ranker:
     scorer: Scorer
     blend: Blend = field(default_factory=lambda: {"score": 1.0})  # the weights of `blend_terms`
     calibration: list[float] = field(default_factory=CALIBRATION_KNOTS.tolist)  # the true log-odds at each knot
+    reach: float | None = None  # as in reach.py
 
     def score(self, candidates: Candidates, features: Features, absent: float = USUAL_ABSENT) -> Ranking:
         """`absent` is the share of such offers that are not in the catalog."""
@@ -82,13 +83,14 @@ class Ranker:
 
     def save(self, folder: Path) -> None:
         self.scorer.save(folder)
-        (folder / "weights.json").write_text(json.dumps({"blend": self.blend, "calibration": self.calibration}))
+        weights = {"blend": self.blend, "calibration": self.calibration, "reach": self.reach}
+        (folder / "weights.json").write_text(json.dumps(weights))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         weights = json.loads((folder / "weights.json").read_text())
         blend = named(weights["blend"], format_1.RANKER_BLEND)
-        return cls(Scorer.load(folder, MATCH_FEATURES), blend, weights["calibration"])
+        return cls(Scorer.load(folder, MATCH_FEATURES), blend, weights["calibration"], weights.get("reach"))
 
 
 def blend_terms(scores: np.ndarray, cosines: np.ndarray, groups: Groups) -> dict[str, np.ndarray]:
@@ -106,5 +108,5 @@ def sigmoid(scores: np.ndarray) -> np.ndarray:
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:
-    probabilities = np.clip(probabilities, 1e-12, 1 - 1e-12)
+    probabilities = np.minimum(np.maximum(probabilities, 1e-12), 1 - 1e-12)
     return np.log(probabilities / (1 - probabilities))

@@ -8,7 +8,9 @@ import numpy as np
 
 from offermatch.encoding.encoder import Encoder
 from offermatch.progress import progress_bar, step
+from offermatch.ranking.features import MATCH_FEATURES
 from offermatch.ranking.ranker import USUAL_COSINE, Ranker
+from offermatch.ranking.reach import is_spared, measured_reach
 from offermatch.ranking.scorer import Scorer
 from offermatch.records import ConfirmedOffer
 from offermatch.retrieval.cells import Vectors
@@ -67,6 +69,7 @@ def fit_ranker(
         encoded = encoder.encode([match.offer for match in unseen])
         cosines = np.concatenate([vectors.vectors(np.array(one.rows)) @ encoded[one.offer] for one in part.groups])
         ranker.blend, scores[rows] = fit_blend(part, scores[rows], cosines, prior)
+        ranker.reach = _reach(part, scores[rows], cosines, encoded, vectors)
         if not is_unseen.all():  # the blend also rescales, and calibration must not make that correction again
             scores[~rows] = fit_blend(data.part(~is_unseen), scores[~rows], np.full((~rows).sum(), USUAL_COSINE))[1]
 
@@ -82,3 +85,15 @@ def fit_ranker(
         "precision": float(matched @ right / matched.sum()) if matched.any() else None,
     }
     return FittedRanker(ranker, thresholds, expected)
+
+
+def _reach(
+    data: RankingData, scores: np.ndarray, cosines: np.ndarray, encoded: np.ndarray, vectors: Vectors
+) -> float | None:
+    """The lists that training ranks lack the encoder's own proposals, so its favourites are looked up."""
+    favourites = np.einsum("ij,ij->i", vectors.vectors(np.ravel(vectors.search(encoded, 1))), encoded)
+    lags = favourites[[group.offer for group in data.groups]][data.owner] - cosines
+    columns = (data.features[:, MATCH_FEATURES.columns[name]] for name in ("known_ngrams", "ngrams", "barcode_agrees"))
+    lags[is_spared(data.spans, *columns)] = 0
+    best = data.best(scores)
+    return measured_reach(lags[best[data.right[best]]])
