@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 from offermatch.engine import Matcher, model_of
+from offermatch.ranking import reach
 from offermatch.ranking.ranker import Ranker
 from offermatch.ranking.reach import measured_reach, within_reach
 from offermatch.retrieval.candidates import Candidates
+from offermatch.training import train
+from tests.support import CATALOG, MATCHES, small_config
 
 COLUMNS = ["offer", "row", "ngram_cosine", "confirmed_cosine", "barcode_holders"]
 
@@ -26,6 +29,11 @@ def test_the_reach_holds_nearly_all_right_answers():
     assert 0.998 <= np.mean(lags <= measured_reach(lags)) < 1
     assert measured_reach(lags / 100) == 0.2
     assert measured_reach(lags[:400]) is None
+
+
+def test_training_measures_a_reach_once_it_has_enough_held_out_offers(borrowed_encoder, monkeypatch):
+    monkeypatch.setattr(reach, "_LOST_SHARE", 0.5)
+    assert 0.2 <= model_of(train(CATALOG, MATCHES, config=small_config(), progress=False)).ranker.reach < 0.5
 
 
 def test_a_reach_is_saved(matcher, tmp_path):

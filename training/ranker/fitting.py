@@ -21,6 +21,8 @@ from offermatch.training.ranker.calibration import expected_blend, fit_blend, fi
 from offermatch.training.ranker.prevalence import as_reviewed, as_sampled, at_usual_share
 from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
 
+_LARGEST_WITH_REACH = 250_000  # products; beyond that, searching is the main cost, and it misses more already
+
 
 class FittedRanker(NamedTuple):
     ranker: Ranker
@@ -69,7 +71,8 @@ def fit_ranker(
         encoded = encoder.encode([match.offer for match in unseen])
         cosines = np.concatenate([vectors.vectors(np.array(one.rows)) @ encoded[one.offer] for one in part.groups])
         ranker.blend, scores[rows] = fit_blend(part, scores[rows], cosines, prior)
-        ranker.reach = _reach(part, scores[rows], cosines, encoded, vectors)
+        if len(catalog.ngrams.products) <= _LARGEST_WITH_REACH:
+            ranker.reach = _reach(part, scores[rows], cosines, encoded, vectors)
         if not is_unseen.all():  # the blend also rescales, and calibration must not make that correction again
             scores[~rows] = fit_blend(data.part(~is_unseen), scores[~rows], np.full((~rows).sum(), USUAL_COSINE))[1]
 
