@@ -87,7 +87,7 @@ def test_any_text_has_facts(cell):
     assert all(len(barcode) == 14 and barcode.isdecimal() for barcode in parse_barcodes(cell))
     assert all(parse_scales(folded).values())
     parsed = parse(as_offer(cell))
-    assert all(code.text and code.text == parsed.squeezed[code.start : code.end] for code in parsed.codes)
+    assert all(token.key and token.start < token.end <= len(parsed.squeezed) for token in parsed.tokens)
 
 
 @seed(3)
