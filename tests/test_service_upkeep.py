@@ -71,6 +71,15 @@ def test_endless_headers_are_refused(matcher):
         assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
+def test_endless_headers_after_a_body_are_refused(matcher):
+    start = b"POST /v1/match HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nExpect: 100-continue\r\n"
+    with serving(matcher) as client, socket.create_connection(("127.0.0.1", client.port), PATIENCE) as connection:
+        connection.sendall(start + b"Transfer-Encoding: chunked\r\n\r\n")
+        assert connection.recv(100).startswith(b"HTTP/1.1 100")
+        connection.sendall(b"0\r\nFiller: ".ljust(limits.HEADER_BYTES + 1, b"a"))
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
+
+
 def test_a_client_that_offers_another_protocol_is_answered(matcher):
     offered = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAEAAEAA"}
     with serving(matcher) as client:

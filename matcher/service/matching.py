@@ -69,7 +69,7 @@ def _result(match: Match, count: int) -> dict[str, Any]:
 
 @dataclass
 class Shortcut:
-    """Takes a valid request for one offer straight to its route. FastAPI's own way there costs as much as matching."""
+    """Takes a valid request for one offer straight to its route. FastAPI's own way there doubles the cost of HTTP."""
 
     app: ASGIApp  # answers all others, and says what is wrong with an invalid one
     route: APIRoute

@@ -16,27 +16,30 @@ _UPGRADE = re.compile(rb"\A((?:[^\r\n]++\r\n)+?)upgrade:[^\r\n]*\r\n", re.IGNORE
 class Protocol(HttpToolsProtocol):
     _deadline: asyncio.TimerHandle | None = None
     _is_in_body = False
-    _header_bytes = 0
+    _header_bytes = 0  # also of those that may follow a body in chunks
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._watch_headers()
 
     def data_received(self, data: bytes) -> None:
-        before, was_in_body = self.cycle, self._is_in_body
-        super().data_received(data if was_in_body else _UPGRADE.sub(rb"\1", data, 1))
+        before = self.cycle
+        self._header_bytes += len(data)
+        super().data_received(data if self._is_in_body else _UPGRADE.sub(rb"\1", data, 1))
         if self.cycle is not before:
             self._stop_watching()
-            return
-        if not self.cycle or self.cycle.response_complete:
+        elif not self.cycle or self.cycle.response_complete:
             self._watch_headers()
-        self._header_bytes += 0 if was_in_body else len(data)
         if self._header_bytes > limits.HEADER_BYTES and not self.transport.is_closing():
             self.send_400_response("The headers are too large.")
 
     def on_headers_complete(self) -> None:
         self._is_in_body, self._header_bytes = True, 0
         super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._header_bytes = 0
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
         self._is_in_body = False
