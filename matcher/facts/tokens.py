@@ -34,7 +34,7 @@ def squeeze(text: str) -> str:
     """The letters and digits alone, folded, so that punctuation and spaces cannot matter."""
     if text.isascii():
         return text and text.encode().translate(None, _ASCII_SIGNS).lower().decode()
-    return str(NOT_ALPHANUMERIC.sub("", fold(text)))
+    return NOT_ALPHANUMERIC.sub("", fold(text))
 
 
 @lru_cache(50_000)

@@ -11,7 +11,7 @@ from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.facts.conditions import without_condition
 from offermatch.facts.glossary import Glossary
-from offermatch.facts.parsing import parse
+from offermatch.facts.parsing import pack, parse
 from offermatch.facts.sales_words import SALES_PHRASE, SALES_WORDS
 from offermatch.facts.tokens import Token, squeeze
 from offermatch.ranking.pair import Pair, Side
@@ -56,7 +56,7 @@ class FactCheck:
 
     def _has_other_barcode(self, offer: Offer, product: Product) -> bool:
         mine, theirs = parse_barcodes(offer.gtin), parse_barcodes(product.gtin)
-        return bool(mine) and mine.isdisjoint(theirs) and bool(theirs or self._products.holders(parse(offer).packed))
+        return bool(mine) and mine.isdisjoint(theirs) and bool(theirs or self._products.holders(pack(offer)))
 
     def _conflict_from_details(self, offer: Offer, product: Product) -> str:
         """The person accepted what the title says against the product, but may not have seen the rest."""
