@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from offermatch._native import Kind
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.parsing import parse
+from offermatch.ranking.features import PAIR_FEATURES, Features
 from offermatch.records import Product
 from offermatch.retrieval.ngrams import NgramIndexes
 from tests.support import aligned
@@ -74,11 +75,13 @@ def test_padding_does_not_change_a_barcode(body, width):
 @given(st.integers(100, 9999), st.lists(st.sampled_from(["", "-", " ", ".", "/"]), min_size=2, max_size=2))
 def test_punctuation_does_not_change_a_code(number, marks):
     product = parsed_title(f"Darvik KRT-{number}B")
-    pair = aligned(
-        parsed_title(f"Darvik KRT{marks[0]}{number}{marks[1]}B"),
-        product,
-        NgramIndexes.of([product.record], []).products,
+    offer = parsed_title(f"Darvik KRT{marks[0]}{number}{marks[1]}B")
+    index = NgramIndexes.of([product.record], []).products
+    pair, features = (
+        aligned(offer, product, index),
+        Features(PAIR_FEATURES, index.compare_outside(offer.packed, product.packed)),
     )
+    assert not any(features[f"{side}_{end}"].any() for side in ("offer", "product") for end in ("prefix", "suffix"))
     assert not pair.offer.missing + pair.product.missing
     assert pair.offer.qualities == [1] * len(pair.offer.qualities)
     assert not pair.conflicts

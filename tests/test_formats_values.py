@@ -88,6 +88,7 @@ def test_any_text_has_facts(cell):
     assert all(parse_scales(folded).values())
     parsed = parse(as_offer(cell))
     assert all(token.key and token.start < token.end <= len(parsed.squeezed) for token in parsed.tokens)
+    assert all(text and text == parsed.squeezed[start:end] for text, start, end, _ in parsed.codes)
 
 
 @seed(3)

@@ -19,7 +19,7 @@ inline bool same_article(const ParsedRecord& mine, const ParsedRecord& theirs) {
 inline View made_for(const Side& side, const ParsedRecord& other) {
     const ParsedRecord& mine = side.parsed;
     if (!mine.has_target()) return {};
-    std::vector<const Token*> lacking, shared;
+    Tokens lacking, shared;
     std::vector<Hash> wanted;
     int own = 0, shared_own = 0, shared_size = 0;
     for (const Token& token : mine.tokens) {

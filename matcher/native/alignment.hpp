@@ -15,10 +15,9 @@ struct SharedCode {
     int leftover() const {
         return count_of(first_prefix) + count_of(second_prefix) + count_of(first_suffix) + count_of(second_suffix);
     }
+    bool has_two_suffixes() const { return !first_suffix.empty() && !second_suffix.empty(); }
     // A title that gives both "AB57" and "AB57S" has named its suffix, and AB57B contradicts it.
-    auto telling() const {
-        return std::make_tuple(length, !leftover(), !first_suffix.empty() && !second_suffix.empty(), -leftover());
-    }
+    auto telling() const { return std::make_tuple(length, !leftover(), has_two_suffixes(), -leftover()); }
 };
 
 inline const Code* code_at(const ParsedRecord& parsed, const Token& token) {

@@ -70,7 +70,7 @@ inline void bind_parsing(py::module_& module) {
         bool has_target = p.has_target();
         TupleWriter writer;
         writer(p.text, p.squeezed, p.tokens, p.quantities, p.scales, p.barcodes, p.colours, p.sizes, p.accessory,
-               has_target);
+               has_target, p.codes);
         return writer.items;
     });
     module.def("headwords", [](std::string_view packed) {

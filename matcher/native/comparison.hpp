@@ -89,7 +89,7 @@ struct Comparison {
         static constexpr NamePart OFFER = U"offer", PRODUCT = U"product", SWAP = U"swap";
         auto say = [&](Name name) { take(name); };
         auto lacking = [](const Side& side) {
-            std::vector<const Token*> words;
+            Tokens words;
             words.reserve(side.missing.size());
             for (const Token* token : side.missing)
                 if ((token->kind != CODE || token->key.size() < 4) &&

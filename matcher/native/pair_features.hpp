@@ -3,11 +3,6 @@
 #include "comparison.hpp"
 #include "feature.hpp"
 
-template <class Item>
-int overlap(const std::vector<Item>& mine, const std::vector<Item>& theirs) {
-    return how_many(mine, [&](const Item& item) { return holds(theirs, item); });
-}
-
 // Which of two hashes is lower cannot be predicted, so this does without a branch on it.
 inline int overlap_of_sorted(const std::vector<Hash>& mine, const std::vector<Hash>& theirs) {
     int count = 0;

@@ -2,8 +2,6 @@
 #pragma once
 #include "record.hpp"
 
-using Tokens = std::vector<const Token*>;
-
 struct Title {
     Text name;                   // of its record, such as "the offer"
     Text text;                   // with single spaces

@@ -10,7 +10,7 @@ struct Contributions {
 
 // With their signs and separators: +1.50 is not 1.50, nor 1/2 12.
 inline Text numbers_in(View text) {
-    auto is_figure = [&](size_t at) { return at < text.size() && text[at] < 128 && is_digit(text[at]); };
+    auto is_figure = [&](size_t at) { return at < text.size() && is_ascii_digit(text[at]); };
     Text numbers;
     for (size_t at = 0; at < text.size(); ++at) {
         bool is_sign = holds(View(U"-+−–"), text[at]) && (!at || text[at - 1] == ' ' || text[at - 1] == '(');
@@ -96,8 +96,7 @@ class Explanation {
                 sentence(is_near ? U"price is close: " : U"price differs: ", decimal(offer.price, 2), U" against ",
                          decimal(product.price, 2)));
         }
-        if (!offer.category.empty() && !product.category.empty() &&
-            !any(offer.category, [&](auto& word) { return holds(product.category, word); }))
+        if (!offer.category.empty() && !product.category.empty() && !overlap(offer.category, product.category))
             say(-moved.category,
                 sentence(U"category differs: ", offer.category_name, U" against ", product.category_name));
         return all;
@@ -130,7 +129,7 @@ class Explanation {
         if (!code.leftover())
             return sentence(U"model code ", code.first->text.size() > code.second->text.size() ? mine : theirs,
                             U" agrees");
-        if ((!code.first_suffix.empty() && !code.second_suffix.empty()) || has_conflict(ConflictKind::code)) return {};
+        if (code.has_two_suffixes() || has_conflict(ConflictKind::code)) return {};
         return sentence(U"model code ", mine, U" is close to ", theirs);
     }
 

@@ -51,6 +51,8 @@ struct Token {
     }
 };
 
+using Tokens = std::vector<const Token*>;
+
 struct Quantity {
     Text dimension;
     double value;

@@ -62,6 +62,11 @@ inline void keep_own_condition(std::vector<Candidate>& found, const ParsedRecord
         found.erase(std::remove_if(found.begin(), found.end(), is_out), found.end());
 }
 
+template <class Hits>
+auto hit_of(int row, Hits& hits) {
+    return std::find_if(hits.begin(), hits.end(), [&](Hit hit) { return hit.row == row; });
+}
+
 // The products that a foreign offer may be. Neither its few shared terms nor its meaning finds them alone: hundreds of
 // products have its amount, and the encoder takes little notice of amounts.
 class Bridged {
@@ -72,7 +77,7 @@ class Bridged {
 
     // A row that a list lacks counts as a little below its last.
     float cosine(int row) const {
-        auto found = std::find_if(hits_.begin(), hits_.end(), [&](Hit hit) { return hit.row == row; });
+        auto found = hit_of(row, hits_);
         return found != hits_.end() ? found->cosine : hits_.size() < SEARCHED ? 0 : 0.8f * hits_.back().cosine;
     }
 
@@ -82,7 +87,7 @@ class Bridged {
         float unlisted = cosine(-1);
         for (Hit& hit : ranked) hit.cosine -= unlisted;
         for (auto [row, nearness] : query.meant) {
-            auto found = std::find_if(ranked.begin(), ranked.end(), [row = row](Hit hit) { return hit.row == row; });
+            auto found = hit_of(row, ranked);
             (found == ranked.end() ? ranked.emplace_back(Hit{row, 0}) : *found).cosine +=
                 MEANING * (nearness - query.meant.back().second);
         }
@@ -159,8 +164,7 @@ inline std::vector<Candidate> candidates(int number, const Query& query, const S
             any(found, [&](auto& one) { return one.row == row; }))
             continue;
         bool has_barcode = std::binary_search(holders.begin(), holders.end(), row);
-        auto title =
-            std::find_if(searched.titles.begin(), searched.titles.end(), [&](Hit hit) { return hit.row == row; });
+        auto title = hit_of(row, searched.titles);
         float cosine = title != searched.titles.end() ? title->cosine : products.cosine(terms, row);
         Candidate one{number, row, cosine, has_barcode ? count_of(holders) : 0, {}, 0, NAN, NAN};
         if (bridged) one.bridge = bridged->cosine(row);

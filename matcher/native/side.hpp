@@ -63,7 +63,7 @@ inline double quality(const Token& token, const ParsedRecord& mine, const Parsed
 struct Side {
     const ParsedRecord& parsed;
     std::vector<double> qualities;
-    std::vector<const Token*> missing;
+    Tokens missing;
     std::vector<double> translated;  // for each token, the quality that the dictionary gave it; empty if it gave none
 
     Side(const ParsedRecord& mine, const ParsedRecord& other) : parsed(mine) {

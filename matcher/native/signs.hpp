@@ -25,7 +25,7 @@ class Signs {
   private:
     static constexpr size_t FIRSTS = 256, SECONDS = 64;
 
-    static char32_t general(char32_t letter) { return letter >= '0' && letter <= '9' ? '0' : letter; }
+    static char32_t general(char32_t letter) { return is_ascii_digit(letter) ? '0' : letter; }
     static size_t place(char32_t first, char32_t second) { return first % FIRSTS * SECONDS + second % SECONDS; }
 
     std::vector<Text> signs_;

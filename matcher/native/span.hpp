@@ -17,12 +17,10 @@ struct Span {
     size_t size() const { return size_t(last - first); }
     const Item& operator[](size_t at) const { return first[at]; }
     Span part(Span<uint64_t> starts, size_t row) const { return {first + starts[row], first + starts[row + 1]}; }
-    // In sorted hashes, the value of one tells roughly where it lies.
-    size_t expected_place(Item item) const { return (uint64_t(item) >> (8 * sizeof(Item) - 32)) * size() >> 32; }
-    // Its position; the size if it is not there.
+    // Its position among sorted hashes, whose values tell roughly where they lie; the size if it is not there.
     size_t find(Item item) const {
         if (first == last) return 0;
-        size_t low = expected_place(item), high = low + 1;
+        size_t low = (uint64_t(item) >> (8 * sizeof(Item) - 32)) * size() >> 32, high = low + 1;
         for (size_t step = 8; low && first[low] > item; step *= 2) high = low, low -= std::min(step, low);
         for (size_t step = 8; high < size() && first[high - 1] < item; step *= 2)
             low = high, high = std::min(high + step, size());

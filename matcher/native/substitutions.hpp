@@ -156,7 +156,7 @@ inline bool is_same_otherwise(const Side& one, const Side& other, size_t place) 
 // seldom so close, and a sibling's nearly always is.
 inline void lone_swap(const Pair& pair, Conflicts& found) {
     const auto &mine = pair.offer.missing, &theirs = pair.product.missing;
-    auto is_stretch = [](const std::vector<const Token*>& tokens) {
+    auto is_stretch = [](const Tokens& tokens) {
         return tokens.size() <= 3 && tokens.back() - tokens[0] + 1 == count_of(tokens) &&
                !any(tokens, [](auto token) { return token->kind != WORD; }) &&
                any(tokens, [](auto token) { return is_long_word(*token); });

@@ -30,6 +30,10 @@ template <class Items, class Item>
 bool holds(const Items& items, const Item& item) {
     return std::find(std::begin(items), std::end(items), item) != std::end(items);
 }
+template <class Item>
+int overlap(const std::vector<Item>& mine, const std::vector<Item>& theirs) {
+    return how_many(mine, [&](const Item& item) { return holds(theirs, item); });
+}
 // Asks for memory that will soon be read, so that the waits for several places overlap.
 template <class Items>
 void prefetch(const Items& items) {
@@ -42,7 +46,8 @@ void make_set(std::vector<Item>& items) {
     items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
-inline bool is_digit(char32_t c) { return c < 128 ? c >= '0' && c <= '9' : Py_UNICODE_ISDIGIT(c); }
+inline bool is_ascii_digit(char32_t c) { return c >= '0' && c <= '9'; }
+inline bool is_digit(char32_t c) { return c < 128 ? is_ascii_digit(c) : Py_UNICODE_ISDIGIT(c); }
 inline bool is_letter(char32_t c) { return Py_UNICODE_ISALPHA(c); }
 inline bool is_alphanumeric(char32_t c) { return Py_UNICODE_ISALNUM(c); }
 inline bool is_ascii(View text) {

@@ -79,7 +79,7 @@ class Tokenizer {
 
     // A space outside the text, also at the position before 0.
     char32_t letter(size_t at) const { return at < text_.size() ? text_[at] : ' '; }
-    bool is_figure(size_t at) const { return letter(at) >= '0' && letter(at) <= '9'; }
+    bool is_figure(size_t at) const { return is_ascii_digit(letter(at)); }
     bool is_separator(size_t at) const { return letter(at) == '.' || letter(at) == ','; }
     bool is(int classes, size_t at) const {
         if (letter(at) > 127) return classes_.at(at) & classes;
