@@ -109,6 +109,13 @@ def test_inspect_says_what_was_understood(tmp_path, capsys):
     assert "rounded (export that column as text): 1, first in row 2: '8.9E+12'" in printed
 
 
+@pytest.mark.parametrize(("choice", "reason"), [("id=", "as asked"), ("id=Ref", "another column is the id")])
+def test_inspect_says_why_a_known_column_is_left_out(tmp_path, capsys, choice, reason):
+    (tmp_path / "file").write_text("sku,Ref,name\n1,a,mug\n")
+    assert main(["inspect", str(tmp_path / "file"), "--column", choice]) == 0
+    assert f"{reason}: sku" in capsys.readouterr().out
+
+
 def test_inspect_reads_standard_input(monkeypatch, capsys):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"sku;name;price\n007;mug;1,5\n")))
     assert main(["inspect", "-", "--out", "-"]) == 0

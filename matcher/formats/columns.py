@@ -80,7 +80,7 @@ def resolve(names: Sequence[str], place: str, choices: Choices, labelled: bool, 
             columns.fields[target] = found[:1] if target in ("id", ANSWER) and not own else found
         for name in found:
             if name not in columns.fields[target]:
-                columns.left_out[name] = f"another column is the {target}"
+                columns.left_out[name] = f"another column is the {target}" if columns.fields[target] else "as asked"
 
     for name in free:
         if key(name) in CONDITION_KEYS:
