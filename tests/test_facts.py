@@ -77,10 +77,8 @@ def test_punctuation_does_not_change_a_code(number, marks):
     product = parsed_title(f"Darvik KRT-{number}B")
     offer = parsed_title(f"Darvik KRT{marks[0]}{number}{marks[1]}B")
     index = NgramIndexes.of([product.record], []).products
-    pair, features = (
-        aligned(offer, product, index),
-        Features(PAIR_FEATURES, index.compare_outside(offer.packed, product.packed)),
-    )
+    pair = aligned(offer, product, index)
+    features = Features(PAIR_FEATURES, index.compare_outside(offer.packed, product.packed))
     assert not any(features[f"{side}_{end}"].any() for side in ("offer", "product") for end in ("prefix", "suffix"))
     assert not pair.offer.missing + pair.product.missing
     assert pair.offer.qualities == [1] * len(pair.offer.qualities)
