@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.context import Setup
 from benchmarks.results import ResultFile, provenance
 from benchmarks.tables import publish
-from offermatch.errors import InputError, OfferMatchError
+from offermatch.core.errors import InputError, OfferMatchError
 
 SUITES = (
     *("accuracy", "labels", "additions", "feeds", "absent", "languages", "dedup", "peers", "pairs"),

@@ -10,7 +10,7 @@ from typing import Any, Self
 from benchmarks.example_data import write_example_data
 from benchmarks.results import Row
 from benchmarks.task import FILES, Task
-from offermatch.errors import InputError
+from offermatch.core.errors import InputError
 from offermatch.training import TrainingConfig
 from offermatch.training.ranker.general import catalogs_in, synthetic_training_set, task_training_set, write_general
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.results import Row, percent
 from benchmarks.task import Task
-from offermatch.encoding.encoder import Encoder
-from offermatch.records import ConfirmedOffer, Offer
+from offermatch.core.records import ConfirmedOffer, Offer
+from offermatch.model.encoding.encoder import Encoder
 from offermatch.training import TrainingConfig
 from offermatch.training.encoder_training import sized, train_encoder
 from offermatch.training.encoders.network import Network

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from offermatch.formats.reading import read_catalog, read_matches
-from offermatch.formats.writing import write_table
-from offermatch.records import Record
+from offermatch.core.records import Record
+from offermatch.io.reading import read_catalog, read_matches
+from offermatch.io.writing import write_table
 from offermatch.training.splits import split_by_product
 
 _EXAMPLES = Path(__file__).parent.parent / "examples"

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count, islice, product
 
-from offermatch.records import Product
+from offermatch.core.records import Product
 
 _COLOURS = {  # by letters that tell the language
     "[а-я]": "чёрный белый серый красный синий зелёный жёлтый розовый",

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from offermatch.errors import InputError
+from offermatch.core.errors import InputError
 
 Tables = tuple[pd.DataFrame, pd.DataFrame]  # the catalog, and offers with a product_id
 Files = dict[str, pd.DataFrame]  # by name

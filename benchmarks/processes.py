@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 _COMMAND = """
 import sys
-from offermatch.cli import main
+from offermatch.apps.cli import main
 status = main()
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 sys.exit(status)

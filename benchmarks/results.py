@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from offermatch.errors import InputError
-from offermatch.formats.output import output_file
+from offermatch.core.errors import InputError
+from offermatch.io.output import output_file
 from offermatch.training import TrainingConfig
 
 Row = dict[str, Any]

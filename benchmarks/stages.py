@@ -8,17 +8,17 @@ from pkgutil import resolve_name
 from typing import Any
 from unittest.mock import patch
 
+from offermatch.core.records import Offer
 from offermatch.engine import Matcher
-from offermatch.records import Offer
 
 _STAGES = {
-    "Parsing the offer": ("offermatch.retrieval.candidates.pack",),
-    "Tokenizer and encoder": ("offermatch.encoding.encoder.Encoder.encode",),
-    "HNSW": ("offermatch.retrieval.vectors.VectorIndex.search",),
-    "N-gram search and pair evidence": ("offermatch._native.retrieve", "offermatch.pipeline.candidate_features"),
-    "Ranker": ("offermatch.ranking.ranker.Ranker.score",),
+    "Parsing the offer": ("offermatch.model.retrieval.candidates.pack",),
+    "Tokenizer and encoder": ("offermatch.model.encoding.encoder.Encoder.encode",),
+    "HNSW": ("offermatch.model.retrieval.vectors.VectorIndex.search",),
+    "N-gram search and pair evidence": ("offermatch._native.retrieve", "offermatch.model.pipeline.candidate_features"),
+    "Ranker": ("offermatch.model.ranking.ranker.Ranker.score",),
     "Fetching products": ("offermatch.store.catalog.Catalog.at_rows",),
-    "Reasons": ("offermatch.explaining.reasons",),
+    "Reasons": ("offermatch.model.explaining.reasons",),
 }
 
 

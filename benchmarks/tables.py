@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.results import Row
-from offermatch.errors import InputError
-from offermatch.formats.output import output_file
+from offermatch.core.errors import InputError
+from offermatch.io.output import output_file
 
 Tables = dict[str, str]  # by title
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 from benchmarks.results import Row, percent
-from offermatch.errors import InputError
-from offermatch.formats.reader import record_cells
-from offermatch.formats.reading import read_catalog, read_matches, read_offers, read_products
-from offermatch.records import ConfirmedOffer, Match, Offer, Product
+from offermatch.core.errors import InputError
+from offermatch.core.records import ConfirmedOffer, Match, Offer, Product
+from offermatch.io.reader import record_cells
+from offermatch.io.reading import read_catalog, read_matches, read_offers, read_products
 from offermatch.training.evaluation import metrics
 
 FILES = ("catalog.csv", "offers.csv", "offers-truth.csv")

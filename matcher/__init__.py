@@ -3,11 +3,11 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from offermatch.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
-from offermatch.errors import InputError, ModelError, OfferMatchError
-from offermatch.feeds.results import Audit, Feed, FeedMatch, SellerSummary
-from offermatch.formats.sources import Input
-from offermatch.records import Candidate, Match, Offer, Product, Verdict
+from offermatch.core.errors import InputError, ModelError, OfferMatchError
+from offermatch.core.records import Candidate, Match, Offer, Product, Verdict
+from offermatch.io.sources import Input
+from offermatch.jobs.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
+from offermatch.jobs.feeds.results import Audit, Feed, FeedMatch, SellerSummary
 
 if TYPE_CHECKING:
     from offermatch.engine import Matcher

@@ -2,6 +2,6 @@
 
 import sys
 
-from offermatch.cli import main
+from offermatch.apps.cli import main
 
 sys.exit(main())

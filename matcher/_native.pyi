@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from offermatch.facts.quantities import Quantity
-from offermatch.retrieval.arrays import Arrays
+from offermatch.model.retrieval.arrays import Arrays
 
 _Side = tuple[list[float], list[float]]  # each token's quality and rarity
 

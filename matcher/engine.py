@@ -5,24 +5,24 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from offermatch.dedup.results import DEFAULT_THRESHOLD, Duplicates
+from offermatch.core.records import Match, Offer, Product, Record, Verdict, has_title
 from offermatch.facts.parsing import listing_key, parse
-from offermatch.feeds.audit import draw_sample, import_answers
-from offermatch.feeds.job import FeedJob
-from offermatch.feeds.prices import PriceTable
-from offermatch.feeds.results import Audit, Feed
-from offermatch.feeds.stored import stored_feeds
-from offermatch.formats.reading import as_offer, read_offers, read_products
-from offermatch.formats.sources import Source
-from offermatch.frames import Matches, Products
-from offermatch.matching import match_stream
-from offermatch.ranking.features import PAIR_FEATURES, Features
-from offermatch.ranking.ranker import sigmoid
-from offermatch.records import Match, Offer, Product, Record, Verdict, has_title
+from offermatch.io.frames import Matches, Products
+from offermatch.io.reading import as_offer, read_offers, read_products
+from offermatch.io.sources import Source
+from offermatch.jobs.dedup.results import DEFAULT_THRESHOLD, Duplicates
+from offermatch.jobs.feeds.audit import draw_sample, import_answers
+from offermatch.jobs.feeds.job import FeedJob
+from offermatch.jobs.feeds.prices import PriceTable
+from offermatch.jobs.feeds.results import Audit, Feed
+from offermatch.jobs.feeds.stored import stored_feeds
+from offermatch.jobs.matching import match_stream
+from offermatch.model.ranking.features import PAIR_FEATURES, Features
+from offermatch.model.ranking.ranker import sigmoid
+from offermatch.model.thresholds import DEFAULT_PRECISION
 from offermatch.store.description import describe
 from offermatch.store.model import Model
 from offermatch.store.products import Changes
-from offermatch.thresholds import DEFAULT_PRECISION
 
 OneOffer = str | Mapping[str, Any] | Offer
 
@@ -99,7 +99,7 @@ class Matcher:
 
     def propose(self) -> list[dict[str, str]]:
         """A new product for each group of the stored offers that have none. Give `add` the rows that you want."""
-        from offermatch.feeds.proposals import propose  # late: it imports SciPy, which matching does without
+        from offermatch.jobs.feeds.proposals import propose  # late: it imports SciPy, which matching does without
 
         return propose(self._model)
 
@@ -173,9 +173,11 @@ class Matcher:
         `marks` has the columns id_a, id_b and mark ("same" or "different"). `previous` is an earlier result or its
         file, whose cluster ids are kept.
         """
-        from offermatch.dedup.identity import read_previous  # late: these import SciPy, which matching does without
-        from offermatch.dedup.job import DedupJob, check_threshold
-        from offermatch.dedup.marks import Constraints, read_marks, stored_marks
+        from offermatch.jobs.dedup.identity import (
+            read_previous,  # late: these import SciPy, which matching does without
+        )
+        from offermatch.jobs.dedup.job import DedupJob, check_threshold
+        from offermatch.jobs.dedup.marks import Constraints, read_marks, stored_marks
 
         check_threshold(threshold)
         model = self._model

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from offermatch import Matcher
-from offermatch.formats.reading import read_catalog, read_matches
+from offermatch.io.reading import read_catalog, read_matches
 from offermatch.training import pipeline, train
 from tests.support import CATALOG, MATCHES, RELEASED, small_config
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from offermatch import Input, Offer
-from offermatch.formats.reader import Reader
+from offermatch.io.reader import Reader
 
 
 class Read(NamedTuple):

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPMessage
 from typing import NamedTuple
 
-from offermatch.service.server import Server, listen
+from offermatch.apps.service.server import Server, listen
 
 PATIENCE = 120  # seconds; only a failing test waits that long
 TOKEN = "a-token-for-the-tests"

@@ -4,13 +4,13 @@ import csv
 from pathlib import Path
 
 from offermatch._native import REASON_TOPICS
-from offermatch.cli import main
+from offermatch.apps.cli import main
+from offermatch.core.records import Product
 from offermatch.engine import model_of
 from offermatch.facts.parsing import pack
-from offermatch.ranking.pair import Pair
-from offermatch.ranking.reasons import reasons
-from offermatch.records import Product
-from offermatch.retrieval.ngrams import NgramIndexes
+from offermatch.model.ranking.pair import Pair
+from offermatch.model.ranking.reasons import reasons
+from offermatch.model.retrieval.ngrams import NgramIndexes
 from offermatch.training import TrainingConfig
 
 EXAMPLES = Path(__file__).parent.parent / "examples"

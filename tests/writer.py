@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from offermatch import Matcher, ModelError
-from offermatch.retrieval.vectors import VectorIndex
+from offermatch.model.retrieval.vectors import VectorIndex
 from offermatch.store.migrations import MIGRATIONS
 
 BATCH = 40  # products: every third batch has the indexes rebuilt

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from offermatch.optional import require
+from offermatch.runtime.optional import require
 from offermatch.training.config import TrainingConfig
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from offermatch.records import Product
+from offermatch.core.records import Product
 from offermatch.store import products
 from offermatch.store.database import DATABASE, check_sqlite
 from offermatch.store.store import Store

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from offermatch.feeds.job import FeedJob
-from offermatch.matching import match_stream
-from offermatch.records import ConfirmedOffer
+from offermatch.core.records import ConfirmedOffer
+from offermatch.jobs.feeds.job import FeedJob
+from offermatch.jobs.matching import match_stream
+from offermatch.model.thresholds import DEFAULT_PRECISION
 from offermatch.store.model import Model
-from offermatch.thresholds import DEFAULT_PRECISION
 
 _HELD_OUT_ROWS = {
     "first": "right product first",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, get_args
 
-from offermatch.errors import InputError
+from offermatch.core.errors import InputError
 
 Mining = Literal["category-random", "batch-hard", "category-hard"]
 EncoderName = Literal["ecombert", "dssm", "dae", "naml", "nrms", "starspace"]

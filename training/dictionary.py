@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from offermatch._native import FOUND
+from offermatch.core.records import Product
 from offermatch.facts.dictionary import Dictionary, headwords
 from offermatch.facts.glossary import Glossary
 from offermatch.facts.parsing import ParsedRecord
-from offermatch.ranking.pair import Pair
-from offermatch.records import Product
+from offermatch.model.ranking.pair import Pair
 from offermatch.training.ranker.ranking_data import LabelledCatalog, fold_of
 
 _FOLDS, _ROUNDS = 5, 5

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from offermatch.encoding.encoder import Encoder
+from offermatch.model.encoding.encoder import Encoder
 from offermatch.store.directory import verify
 from offermatch.training.examples import Examples
 from offermatch.training.loop import Stage

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from datasets import Dataset
 
-from offermatch.errors import InputError
-from offermatch.records import ConfirmedOffer, Product
+from offermatch.core.errors import InputError
+from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.training.config import TrainingConfig
 from offermatch.training.contrastive import contrastive_stage
 from offermatch.training.denoising import denoising_stage

@@ -4,19 +4,19 @@ import os
 from collections.abc import Container
 from pathlib import Path
 
+from offermatch.core.errors import InputError
+from offermatch.core.records import ConfirmedOffer, has_title
 from offermatch.engine import Matcher, model_of
-from offermatch.errors import InputError
 from offermatch.facts.glossary import Glossary
-from offermatch.formats.reading import each_product, matchable, read_matches
-from offermatch.formats.sources import Source, source_name
-from offermatch.records import ConfirmedOffer, has_title
+from offermatch.io.reading import each_product, matchable, read_matches
+from offermatch.io.sources import Source, source_name
+from offermatch.runtime.workers import LOCAL, Workers
 from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.config import TrainingConfig
 from offermatch.training.glossary_file import read_glossary
 from offermatch.training.marked import read_marked_pairs
 from offermatch.training.pipeline import Run, check_folders, fit
 from offermatch.training.retraining import inherited_config, retrain
-from offermatch.workers import LOCAL, Workers
 
 
 def train(

@@ -10,8 +10,8 @@ import torch
 from datasets import Dataset, Features, List, Value
 from torch import Tensor
 
-from offermatch.encoding.encoder import POOLED_OFFERS
-from offermatch.records import ConfirmedOffer, Offer, Product
+from offermatch.core.records import ConfirmedOffer, Offer, Product
+from offermatch.model.encoding.encoder import POOLED_OFFERS
 from offermatch.training.encoders.network import Network
 from offermatch.training.synthetic import OfferGenerator, validation_offers
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from offermatch.encoding.encoder import GRAPH_FILE, POOLING_FILE, RUNTIME_FOLDER
-from offermatch.records import Offer
+from offermatch.core.records import Offer
+from offermatch.model.encoding.encoder import GRAPH_FILE, POOLING_FILE, RUNTIME_FOLDER
 from offermatch.training.encoders.network import Network
 
 

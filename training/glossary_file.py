@@ -1,9 +1,9 @@
 """The user's glossary: a table with the columns word, relation and other."""
 
-from offermatch.errors import InputError
+from offermatch.core.errors import InputError
 from offermatch.facts.glossary import Entry, leaders, phrase_of
-from offermatch.formats.reading import read_rows
-from offermatch.formats.sources import Source
+from offermatch.io.reading import read_rows
+from offermatch.io.sources import Source
 
 
 def read_glossary(source: Source) -> tuple[Entry, ...]:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from offermatch.progress import progress_bar
+from offermatch.runtime.progress import progress_bar
 from offermatch.training.config import TrainingConfig
 
 LOG_EVERY = 10

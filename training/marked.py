@@ -3,10 +3,10 @@
 import random
 from typing import NamedTuple
 
-from offermatch.dedup.marks import read_marks
-from offermatch.errors import InputError
-from offermatch.formats.sources import Source, source_name
-from offermatch.records import Product, has_title
+from offermatch.core.errors import InputError
+from offermatch.core.records import Product, has_title
+from offermatch.io.sources import Source, source_name
+from offermatch.jobs.dedup.marks import read_marks
 from offermatch.store.store import Store
 
 _HELD_OUT = 0.2

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from offermatch.encoding.multilingual import GRAPH, TOKENIZER, WHITENING, PretrainedEncoder
-from offermatch.errors import InputError
-from offermatch.records import Product
+from offermatch.core.errors import InputError
+from offermatch.core.records import Product
+from offermatch.model.encoding.multilingual import GRAPH, TOKENIZER, WHITENING, PretrainedEncoder
 from offermatch.training.encoders.pretrained import no_progress_bars, truncating
 from offermatch.training.export import export_module
 

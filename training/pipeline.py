@@ -15,21 +15,22 @@ from typing import Any
 
 import numpy as np
 
-from offermatch.encoding.encoder import Encoder
-from offermatch.encoding.multilingual import MULTILINGUAL
-from offermatch.errors import InputError
+from offermatch.core.errors import InputError
+from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.formats.reading import as_offer
-from offermatch.progress import step
-from offermatch.ranking.scorer import Scorer
-from offermatch.ranking.trees import GENERAL_TREES
-from offermatch.records import ConfirmedOffer, Product
-from offermatch.retrieval.cells import Vectors
+from offermatch.io.reading import as_offer
+from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.encoding.multilingual import MULTILINGUAL
+from offermatch.model.ranking.scorer import Scorer
+from offermatch.model.ranking.trees import GENERAL_TREES
+from offermatch.model.retrieval.cells import Vectors
+from offermatch.model.thresholds import USUAL_ABSENT, Thresholds
+from offermatch.runtime.progress import step
+from offermatch.runtime.workers import LOCAL, Workers
 from offermatch.store.building import Builder
 from offermatch.store.catalog import Catalog
 from offermatch.store.directory import MANIFEST, verify
 from offermatch.store.model import Model
-from offermatch.thresholds import USUAL_ABSENT, Thresholds
 from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.config import MULTILINGUAL_MODEL, TrainingConfig
 from offermatch.training.dictionary import with_dictionary
@@ -40,7 +41,6 @@ from offermatch.training.ranker.ranking_data import LabelledCatalog
 from offermatch.training.splits import encoder_sample, validation_split
 from offermatch.training.summary import summary
 from offermatch.training.synthetic import validation_offers
-from offermatch.workers import LOCAL, Workers
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from datasets import Dataset
 from torch import Tensor, nn
 from torch.nn import functional
 
-from offermatch.encoding.inputs import PADDING
+from offermatch.model.encoding.inputs import PADDING
 from offermatch.training.config import TrainingConfig
 from offermatch.training.encoders.ecombert import EComBert
 from offermatch.training.loop import Stage

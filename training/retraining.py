@@ -8,13 +8,13 @@ from dataclasses import fields, replace
 from statistics import fmean
 from typing import Any
 
-from offermatch.labelling.scope import labels_of
-from offermatch.progress import step
-from offermatch.records import ConfirmedOffer
+from offermatch.core.records import ConfirmedOffer
+from offermatch.model.labels.scope import labels_of
+from offermatch.model.thresholds import USUAL_ABSENT
+from offermatch.runtime.progress import step
 from offermatch.store.catalog import Catalog
 from offermatch.store.labels import text_key
 from offermatch.store.model import Inheritance, Model
-from offermatch.thresholds import USUAL_ABSENT
 from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.comparison import comparison, feed_figures, held_out_figures
 from offermatch.training.config import TrainingConfig

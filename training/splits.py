@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 
-from offermatch.records import ConfirmedOffer, Product
+from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.training.config import TrainingConfig
 
 _RUN = 4

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from offermatch.thresholds import DEFAULT_PRECISION, USUAL_ABSENT
+from offermatch.model.thresholds import DEFAULT_PRECISION, USUAL_ABSENT
 
 _ENOUGH_TO_MEASURE = 200
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import regex
 
+from offermatch.core.records import ConfirmedOffer, Offer, Product, text_of
 from offermatch.facts.tokens import squeeze
-from offermatch.records import ConfirmedOffer, Offer, Product, text_of
 from offermatch.tokenizer import fold
 from offermatch.tokenizer.scripts import UNSPACED
 

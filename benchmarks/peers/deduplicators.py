@@ -9,7 +9,7 @@ import pyarrow
 from scipy import sparse
 
 from benchmarks.peers.packages import character_tfidf, package, shared_minilm
-from offermatch.records import Product, text_of
+from offermatch.core.records import Product, text_of
 
 Clusterings = Iterator[tuple[float, Sequence[Hashable]]]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from offermatch.errors import InputError
+from offermatch.core.errors import InputError
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -10,7 +10,7 @@ from benchmarks.results import ResultFile, Row, percent
 from benchmarks.suites.feeds import model_copy
 from benchmarks.tables import Tables, grouped, table
 from benchmarks.task import Task
-from offermatch.records import Match
+from offermatch.core.records import Match
 
 _SHARES = (10, 30, 50, 70, 90)
 _ASKED = (90, 95, 98)

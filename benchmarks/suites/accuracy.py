@@ -11,7 +11,7 @@ from benchmarks.results import ResultFile, Row, percent
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
 from offermatch.engine import Matcher, model_of
-from offermatch.formats.writing import MATCH_COLUMNS, match_row, write_table
+from offermatch.io.writing import MATCH_COLUMNS, match_row, write_table
 from offermatch.training import TrainingConfig, train
 from offermatch.training.evaluation import metrics
 

@@ -9,14 +9,14 @@ from benchmarks.results import ResultFile, Row, percent
 from benchmarks.suites.accuracy import trained
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task, pairwise_scores
-from offermatch.dedup.files import CLUSTER_COLUMNS, cluster_rows
-from offermatch.dedup.job import DedupJob
-from offermatch.dedup.marks import Constraints, Mark
-from offermatch.dedup.results import DEFAULT_THRESHOLD
 from offermatch.engine import Matcher
-from offermatch.formats.reading import read_products
-from offermatch.formats.writing import write_table
-from offermatch.ranking.pair_classifier import PairClassifier
+from offermatch.io.reading import read_products
+from offermatch.io.writing import write_table
+from offermatch.jobs.dedup.files import CLUSTER_COLUMNS, cluster_rows
+from offermatch.jobs.dedup.job import DedupJob
+from offermatch.jobs.dedup.marks import Constraints, Mark
+from offermatch.jobs.dedup.results import DEFAULT_THRESHOLD
+from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.training.ranker.duplicates import KnownCatalog, with_duplicates
 
 _SHAPES = {"many": "Many listings each", "few": "One in fifty duplicated"}

@@ -11,7 +11,7 @@ from benchmarks.encoder_runs import Trained, ranks_and_categories
 from benchmarks.results import ResultFile, Row, percent
 from benchmarks.tables import Tables, by_task, means, table
 from benchmarks.task import Task
-from offermatch.records import ConfirmedOffer, text_of
+from offermatch.core.records import ConfirmedOffer, text_of
 from offermatch.training import TrainingConfig
 from offermatch.training.encoder_training import sized
 from offermatch.training.encoders import NETWORKS

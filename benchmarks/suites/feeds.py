@@ -10,8 +10,8 @@ from benchmarks.context import Runs, Setup
 from benchmarks.results import ResultFile, Row, percent
 from benchmarks.tables import Tables, grouped, means, table
 from benchmarks.task import Task, labelled_rows
+from offermatch.core.records import Match
 from offermatch.engine import Matcher
-from offermatch.records import Match
 from offermatch.training import train
 from offermatch.training.evaluation.metrics import mean
 

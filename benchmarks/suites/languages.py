@@ -11,7 +11,7 @@ from benchmarks.results import ResultFile, Row
 from benchmarks.suites.feeds import decision_scores
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
-from offermatch.formats.writing import MATCH_COLUMNS, match_row, write_table
+from offermatch.io.writing import MATCH_COLUMNS, match_row, write_table
 from offermatch.training import train
 
 _COLUMNS = {

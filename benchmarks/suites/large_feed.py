@@ -11,7 +11,7 @@ from benchmarks.results import ResultFile, Row
 from benchmarks.suites.feeds import model_copy
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
-from offermatch.formats.writing import write_table
+from offermatch.io.writing import write_table
 
 _SELLERS = 5
 

@@ -10,7 +10,7 @@ from benchmarks.context import Runs, Setup
 from benchmarks.results import ResultFile, Row
 from benchmarks.tables import Tables, table
 from benchmarks.task import f1_scores
-from offermatch.formats.reading import read_columns, read_products
+from offermatch.io.reading import read_columns, read_products
 from offermatch.training import train
 
 _PUBLISHED = {

@@ -7,7 +7,7 @@ from benchmarks.peers import deduplicators, matchers
 from benchmarks.results import ResultFile, Row
 from benchmarks.tables import Tables, by_task
 from benchmarks.task import Task
-from offermatch.records import Candidate, Match, text_of
+from offermatch.core.records import Candidate, Match, text_of
 
 _QUICK = ("Character TF-IDF", "TF-IDF and connected components")  # these need no download and no extra
 

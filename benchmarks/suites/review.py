@@ -19,10 +19,10 @@ from benchmarks.results import ResultFile, Row, percent
 from benchmarks.suites.accuracy import trained
 from benchmarks.tables import Tables, grouped, means, table
 from benchmarks.task import Task
+from offermatch.apps.review.order import uncertainty_sampling
+from offermatch.core.records import ConfirmedOffer, Match
 from offermatch.engine import Matcher, model_of
-from offermatch.records import ConfirmedOffer, Match
-from offermatch.review.order import uncertainty_sampling
-from offermatch.thresholds import USUAL_ABSENT
+from offermatch.model.thresholds import USUAL_ABSENT
 from offermatch.training.evaluation import metrics
 from offermatch.training.ranker.fitting import fit_ranker
 from offermatch.training.ranker.ranking_data import LabelledCatalog

@@ -13,11 +13,11 @@ from benchmarks.suites.accuracy import trained
 from benchmarks.suites.speed import medians, own_speed
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
-from offermatch.formats.values import text
-from offermatch.formats.writing import write_table
-from offermatch.retrieval.candidates import retrieve
-from offermatch.retrieval.cells import Vectors
-from offermatch.retrieval.vectors import THOROUGH, VectorIndex
+from offermatch.io.values import text
+from offermatch.io.writing import write_table
+from offermatch.model.retrieval.candidates import retrieve
+from offermatch.model.retrieval.cells import Vectors
+from offermatch.model.retrieval.vectors import THOROUGH, VectorIndex
 from offermatch.store.model import Model
 
 _SIZES = (1_000_000, 10_000_000)

@@ -29,11 +29,11 @@ from benchmarks.suites.accuracy import trained
 from benchmarks.suites.speed import clocked
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
+from offermatch.core.errors import ModelError
+from offermatch.core.records import Offer
 from offermatch.engine import Matcher
-from offermatch.errors import ModelError
-from offermatch.formats.reader import record_cells
-from offermatch.parallel import batched
-from offermatch.records import Offer
+from offermatch.io.reader import record_cells
+from offermatch.runtime.parallel import batched
 from offermatch.store.store import Store
 
 _CLIENTS = 32

@@ -14,10 +14,10 @@ from benchmarks.suites.accuracy import trained
 from benchmarks.suites.speed import clocked
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
-from offermatch.distributed.connection import workers_at
-from offermatch.distributed.shard_actor import ShardActor
+from offermatch.core.records import Match
 from offermatch.engine import Matcher
-from offermatch.records import Match
+from offermatch.jobs.distributed.connection import workers_at
+from offermatch.jobs.distributed.shard_actor import ShardActor
 from offermatch.store.catalog import Catalog
 from offermatch.store.model import Model
 
@@ -70,7 +70,7 @@ def _sharded(task: Task, path: Path, expected: Sequence[object]) -> Row:
     with workers_at("local", path.parent) as workers:
         import ray
 
-        from offermatch.distributed.searching import spread
+        from offermatch.jobs.distributed.searching import spread
 
         store, builder = model.catalog.store, replace(model.catalog.builder, shards=_SHARDS, workers=workers)
         build_seconds, indexes = clocked(partial(builder.build, store.database))

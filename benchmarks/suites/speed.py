@@ -23,8 +23,8 @@ from benchmarks.stages import microseconds_by_stage
 from benchmarks.suites.accuracy import trained
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
+from offermatch.core.records import Candidate, Match, text_of
 from offermatch.engine import Matcher
-from offermatch.records import Candidate, Match, text_of
 
 OWN, _PEER = "**offermatch**", "MiniLM"
 _SINGLES, _WARM_UP = 500, 20

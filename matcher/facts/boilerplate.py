@@ -7,10 +7,10 @@ from typing import Self
 
 import regex
 
+from offermatch.core.records import Offer
 from offermatch.facts.parsing import parse
 from offermatch.facts.tokens import squeeze
 from offermatch.facts.units import UNITS
-from offermatch.records import Offer
 from offermatch.tokenizer import fold
 
 _SEPARATOR = regex.compile(r"\s[-–—/]+\s|[|•·*!()\[\]【】]|[:,]\s")

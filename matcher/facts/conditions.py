@@ -2,8 +2,8 @@
 
 import re
 
+from offermatch.core.records import Record
 from offermatch.facts.patterns import Pattern
-from offermatch.records import Record
 from offermatch.tokenizer import fold
 
 ATTRIBUTE = "condition"

@@ -6,6 +6,7 @@ from itertools import repeat
 from typing import Self
 
 from offermatch._native import CONDITION, Kind, unpack
+from offermatch.core.records import Record, text_of
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.conditions import without_condition
 from offermatch.facts.glossary import USUAL, Glossary
@@ -14,7 +15,6 @@ from offermatch.facts.quantities import Quantity, parse_quantities
 from offermatch.facts.scales import Scales, extra_sizes, parse_scales, without_size_labels
 from offermatch.facts.tokens import NOT_ALPHANUMERIC, PARSER, Token, squeeze
 from offermatch.facts.variants import ACCESSORY_NOUN, FOR_WHAT_FOLLOWS, FOR_WHAT_PRECEDES
-from offermatch.records import Record, text_of
 from offermatch.tokenizer import fold
 
 MAX_CHARACTERS = 400  # of a title with its attributes; what follows is boilerplate

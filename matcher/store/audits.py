@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from offermatch.errors import InputError
-from offermatch.records import Offer, RowNumber
+from offermatch.core.errors import InputError
+from offermatch.core.records import Offer, RowNumber
 from offermatch.store import labels
 from offermatch.store.database import Database, log_change, record_fields, record_values
 

@@ -14,20 +14,20 @@ from typing import NamedTuple
 import numpy as np
 
 from offermatch._native import Draft
-from offermatch.encoding.encoder import Encoder
-from offermatch.errors import ModelError
+from offermatch.core.errors import ModelError
+from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.facts.glossary import Glossary
-from offermatch.parallel import in_order, turn
-from offermatch.progress import progress_bar
-from offermatch.records import ConfirmedOffer, Product
-from offermatch.retrieval.arrays import mapped_shards, save_arrays, shard_folder
-from offermatch.retrieval.cells import LARGEST_GRAPH, CellIndex, Vectors, cell_arrays
-from offermatch.retrieval.ngrams import NO_OWNER, PRODUCTS, Drafted, IndexArrays, NgramIndexes, packed
-from offermatch.retrieval.vectors import VectorIndex
+from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.retrieval.arrays import mapped_shards, save_arrays, shard_folder
+from offermatch.model.retrieval.cells import LARGEST_GRAPH, CellIndex, Vectors, cell_arrays
+from offermatch.model.retrieval.ngrams import NO_OWNER, PRODUCTS, Drafted, IndexArrays, NgramIndexes, packed
+from offermatch.model.retrieval.vectors import VectorIndex
+from offermatch.runtime.parallel import in_order, turn
+from offermatch.runtime.progress import progress_bar
+from offermatch.runtime.workers import LOCAL, Workers
 from offermatch.store import labels, products
 from offermatch.store.database import Database
 from offermatch.store.indexes import MEANINGS, VECTORS, Indexes
-from offermatch.workers import LOCAL, Workers
 
 _USUAL_SHARD = 1_000_000  # products, at most
 _BATCH = 2_048

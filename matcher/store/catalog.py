@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from offermatch.background import Background
-from offermatch.errors import ModelError
+from offermatch.core.errors import ModelError
+from offermatch.core.records import Offer, Product, text_of
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.parsing import pack, parse
-from offermatch.locks import SharedLock
-from offermatch.parallel import batched
-from offermatch.records import Offer, Product, text_of
-from offermatch.retrieval.ngrams import NO_OWNER, packed
+from offermatch.model.retrieval.ngrams import NO_OWNER, packed
+from offermatch.runtime.background import Background
+from offermatch.runtime.locks import SharedLock
+from offermatch.runtime.parallel import batched
 from offermatch.store import labels, products
 from offermatch.store.building import Builder, folded
 from offermatch.store.database import changes_since

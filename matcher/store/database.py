@@ -12,8 +12,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from offermatch.errors import ModelBusyError, ModelError, ModelVersionError
-from offermatch.records import Record
+from offermatch.core.errors import ModelBusyError, ModelError, ModelVersionError
+from offermatch.core.records import Record
 from offermatch.store.migrations import FIRST_SCHEMA, migrate, steps_behind
 
 DATABASE = "catalog.sqlite"

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from offermatch.model.thresholds import USUAL_ABSENT
 from offermatch.store.store import Store
-from offermatch.thresholds import USUAL_ABSENT
 
 
 def training_of(folder: Path) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from offermatch.errors import ModelBusyError, ModelError, ModelVersionError
+from offermatch.core.errors import ModelBusyError, ModelError, ModelVersionError
 from offermatch.store.database import DATABASE, Database
 from offermatch.store.feeds import any_feed
 from offermatch.store.labels import any_by_people

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from sqlite3 import Connection
 from typing import Any, Literal, NamedTuple
 
+from offermatch.core.records import Change, Decision, Offer, RowNumber
 from offermatch.facts.boilerplate import Boilerplate
-from offermatch.records import Change, Decision, Offer, RowNumber
 from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
 
 # Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, or a

@@ -14,13 +14,13 @@ from typing import Self
 
 import numpy as np
 
-from offermatch.encoding.encoder import Encoder
-from offermatch.parallel import in_order
-from offermatch.retrieval.candidates import Candidates, Queries, retrieve
-from offermatch.retrieval.cells import CellIndex, Vectors
-from offermatch.retrieval.meanings import Meanings
-from offermatch.retrieval.ngrams import NgramIndexes
-from offermatch.retrieval.vectors import VectorIndex
+from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.retrieval.candidates import Candidates, Queries, retrieve
+from offermatch.model.retrieval.cells import CellIndex, Vectors
+from offermatch.model.retrieval.meanings import Meanings
+from offermatch.model.retrieval.ngrams import NgramIndexes
+from offermatch.model.retrieval.vectors import VectorIndex
+from offermatch.runtime.parallel import in_order
 from offermatch.store.database import Database, Version
 
 INDEX_VERSION = 4  # raise it when the files, or the packed records in them, change

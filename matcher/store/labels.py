@@ -13,8 +13,8 @@ from datetime import UTC, datetime
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from offermatch.errors import InputError
-from offermatch.records import ConfirmedOffer, LabelKind, Offer, RowNumber, Verdict, has_title, text_of
+from offermatch.core.errors import InputError
+from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, RowNumber, Verdict, has_title, text_of
 from offermatch.store import products
 from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
 

@@ -11,21 +11,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 
-from offermatch.encoding.encoder import Encoder
-from offermatch.errors import ModelError
+from offermatch.core.errors import ModelError
+from offermatch.core.records import ConfirmedOffer, Offer
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.ranking.pair_classifier import PairClassifier
-from offermatch.ranking.ranker import Ranker
-from offermatch.ranking.scorer import Scorer
-from offermatch.records import ConfirmedOffer, Offer
-from offermatch.retrieval.candidates import Queries, Rows
+from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.ranking.pair_classifier import PairClassifier
+from offermatch.model.ranking.ranker import Ranker
+from offermatch.model.ranking.scorer import Scorer
+from offermatch.model.retrieval.candidates import Queries, Rows
+from offermatch.model.thresholds import USUAL_ABSENT, Thresholds
 from offermatch.store import directory
 from offermatch.store.building import Builder
 from offermatch.store.catalog import Catalog
 from offermatch.store.database import DATABASE, Database, Version
 from offermatch.store.description import training_of
 from offermatch.store.store import Store
-from offermatch.thresholds import USUAL_ABSENT, Thresholds
 
 
 class Inheritance(NamedTuple):

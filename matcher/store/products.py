@@ -11,8 +11,8 @@ from dataclasses import replace
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from offermatch.errors import InputError
-from offermatch.records import Product
+from offermatch.core.errors import InputError
+from offermatch.core.records import Product
 from offermatch.store.database import RECORD, RECORD_SLOTS, Version, log_change, record_fields, record_values
 
 _PRODUCT = f"family_id, image, {RECORD}"

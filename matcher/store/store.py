@@ -7,12 +7,12 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple, Self
 
-from offermatch.errors import InputError
-from offermatch.formats.corrections import read_corrections
-from offermatch.formats.reading import Addition, read_additions
-from offermatch.formats.sources import Source, source_name
-from offermatch.formats.values import text
-from offermatch.records import ConfirmedOffer, LabelKind, Offer, Product, Verdict
+from offermatch.core.errors import InputError
+from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Product, Verdict
+from offermatch.io.corrections import read_corrections
+from offermatch.io.reading import Addition, read_additions
+from offermatch.io.sources import Source, source_name
+from offermatch.io.values import text
 from offermatch.store import labels, products, syncing
 from offermatch.store.audits import AuditTable
 from offermatch.store.database import Database, log_changes, name_origin

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 
-from offermatch.errors import InputError
-from offermatch.formats.reading import Addition
-from offermatch.records import Product
+from offermatch.core.errors import InputError
+from offermatch.core.records import Product
+from offermatch.io.reading import Addition
 from offermatch.store import products
 from offermatch.store.database import log_change
 from offermatch.store.reviews import PAIRS

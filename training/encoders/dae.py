@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from offermatch.encoding.inputs import PADDING, Inputs
-from offermatch.records import Record
+from offermatch.core.records import Record
+from offermatch.model.encoding.inputs import PADDING, Inputs
 from offermatch.training.config import TrainingConfig
 from offermatch.training.encoders.layers import WordVectors, word_vectors
 from offermatch.training.encoders.network import Network, Tokens

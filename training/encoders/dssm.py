@@ -5,8 +5,8 @@ from typing import Self
 
 from torch import Tensor, nn
 
-from offermatch.encoding.inputs import Inputs, encoded_text
-from offermatch.records import Record
+from offermatch.core.records import Record
+from offermatch.model.encoding.inputs import Inputs, encoded_text
 from offermatch.tokenizer.words import train_trigrams
 from offermatch.training.config import TrainingConfig
 from offermatch.training.encoders.layers import random_vectors

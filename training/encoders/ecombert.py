@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
-from offermatch.encoding.inputs import PADDING, Inputs, encoded_text
-from offermatch.records import Record
+from offermatch.core.records import Record
+from offermatch.model.encoding.inputs import PADDING, Inputs, encoded_text
 from offermatch.tokenizer.bpe import SPECIAL_TOKENS, train_bpe
 from offermatch.training.config import TrainingConfig
 from offermatch.training.encoders.network import Network

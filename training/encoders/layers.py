@@ -7,8 +7,8 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
-from offermatch.encoding.inputs import PADDING, encoded_text
-from offermatch.records import Record
+from offermatch.core.records import Record
+from offermatch.model.encoding.inputs import PADDING, encoded_text
 from offermatch.tokenizer.words import train_words
 from offermatch.training.config import TrainingConfig
 from offermatch.training.encoders.pretrained import load_pretrained, truncating

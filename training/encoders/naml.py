@@ -6,8 +6,8 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from offermatch.encoding.inputs import PADDING, VIEW_TOKENS, Inputs
-from offermatch.records import Record
+from offermatch.core.records import Record
+from offermatch.model.encoding.inputs import PADDING, VIEW_TOKENS, Inputs
 from offermatch.training.config import TrainingConfig
 from offermatch.training.encoders.layers import AdditiveAttention, OfferPooling, WordVectors, word_vectors
 from offermatch.training.encoders.network import Network

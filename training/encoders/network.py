@@ -10,8 +10,8 @@ from safetensors.torch import save_model
 from torch import Tensor, nn
 from torch.nn import functional
 
-from offermatch.encoding.inputs import PADDING, Inputs
-from offermatch.records import Record
+from offermatch.core.records import Record
+from offermatch.model.encoding.inputs import PADDING, Inputs
 from offermatch.training.config import TrainingConfig
 from offermatch.training.losses import Contrast
 

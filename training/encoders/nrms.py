@@ -5,8 +5,8 @@ from typing import Self
 
 from torch import Tensor
 
-from offermatch.encoding.inputs import PADDING, Inputs
-from offermatch.records import Record
+from offermatch.core.records import Record
+from offermatch.model.encoding.inputs import PADDING, Inputs
 from offermatch.training.config import TrainingConfig
 from offermatch.training.encoders.layers import (
     AdditiveAttention,

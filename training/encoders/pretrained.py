@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
-from offermatch.errors import InputError
+from offermatch.core.errors import InputError
 
 
 def load_pretrained(name: str) -> tuple[Any, Any]:

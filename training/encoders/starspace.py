@@ -5,8 +5,8 @@ from typing import Self
 
 from torch import Tensor
 
-from offermatch.encoding.inputs import Inputs
-from offermatch.records import Record
+from offermatch.core.records import Record
+from offermatch.model.encoding.inputs import Inputs
 from offermatch.training.config import TrainingConfig
 from offermatch.training.encoders.layers import WordVectors, word_vectors
 from offermatch.training.encoders.network import Network

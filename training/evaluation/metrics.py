@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple, Self
 
-from offermatch.records import Match
+from offermatch.core.records import Match
 
 Kind = Literal["seen", "zero-shot", "absent"]
 BINS = 10

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from offermatch.pages.charts import Axis, bar_chart, line_chart
-from offermatch.pages.differences import highlight
-from offermatch.pages.layout import Html, card, join, note, page, section, side_by_side, table, tag, tiles, warning
-from offermatch.records import Record
+from offermatch.apps.pages.charts import Axis, bar_chart, line_chart
+from offermatch.apps.pages.differences import highlight
+from offermatch.apps.pages.layout import Html, card, join, note, page, section, side_by_side, table, tag, tiles, warning
+from offermatch.core.records import Record
 from offermatch.training.evaluation import metrics, tables
 from offermatch.training.evaluation.metrics import Answer
 from offermatch.training.evaluation.run import Evaluation, Mistake

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from offermatch.core.errors import InputError
+from offermatch.core.records import Match, Product, text_of
 from offermatch.engine import Matcher, model_of
-from offermatch.errors import InputError
-from offermatch.formats.reading import read_matches
-from offermatch.formats.sources import Source
-from offermatch.matching import match_stream
-from offermatch.progress import progress_bar
-from offermatch.ranking.decisions import Policy
-from offermatch.records import Match, Product, text_of
-from offermatch.thresholds import DEFAULT_PRECISION, Thresholds, check_precision
+from offermatch.io.reading import read_matches
+from offermatch.io.sources import Source
+from offermatch.jobs.matching import match_stream
+from offermatch.model.ranking.decisions import Policy
+from offermatch.model.thresholds import DEFAULT_PRECISION, Thresholds, check_precision
+from offermatch.runtime.progress import progress_bar
 from offermatch.training.evaluation.metrics import Answer, Kind
 
 # At this precision only a hard conflict bars a match, so the decision at any other follows from the probability.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from offermatch.auditing.intervals import wilson
+from offermatch.model.calibration.intervals import wilson
 from offermatch.training.evaluation import metrics
 from offermatch.training.evaluation.run import Evaluation, Mistake
 

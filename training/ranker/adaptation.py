@@ -12,9 +12,9 @@ import numpy as np
 from scipy import optimize, sparse
 
 from offermatch._native import TOP_CANDIDATES
-from offermatch.ranking.features import FeatureSet
-from offermatch.ranking.scorer import Scorer
-from offermatch.ranking.trees import Trees
+from offermatch.model.ranking.features import FeatureSet
+from offermatch.model.ranking.scorer import Scorer
+from offermatch.model.ranking.trees import Trees
 from offermatch.training.ranker.boosting import booster, frozen, grow
 from offermatch.training.ranker.calibration import fit_terms
 from offermatch.training.ranker.ranking_data import NONE, QueryGroup, RankingData

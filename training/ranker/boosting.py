@@ -5,8 +5,8 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from offermatch.ranking.features import FeatureSet
-from offermatch.ranking.trees import Trees
+from offermatch.model.ranking.features import FeatureSet
+from offermatch.model.ranking.trees import Trees
 from offermatch.training.ranker.ranking_data import RankingData
 
 REPRODUCIBLE = {"num_threads": 1}  # sums in another order choose other splits

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, special
 
-from offermatch.ranking.blend import Blend
-from offermatch.ranking.ranker import CALIBRATION_KNOTS, blend_terms, log_odds
-from offermatch.thresholds import Thresholds
+from offermatch.model.ranking.blend import Blend
+from offermatch.model.ranking.ranker import CALIBRATION_KNOTS, blend_terms, log_odds
+from offermatch.model.thresholds import Thresholds
 from offermatch.training.ranker.ranking_data import RankingData
 
 # For each of `blend_terms`: its weight before any label is seen, how far that varies between catalogs, and its least.

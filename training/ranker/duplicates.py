@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from offermatch.records import ConfirmedOffer, Product, Record, text_of
+from offermatch.core.records import ConfirmedOffer, Product, Record, text_of
 
 
 class KnownCatalog(NamedTuple):

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from offermatch.encoding.encoder import Encoder
-from offermatch.progress import progress_bar, step
-from offermatch.ranking.features import MATCH_FEATURES
-from offermatch.ranking.ranker import USUAL_COSINE, Ranker
-from offermatch.ranking.reach import is_spared, measured_reach
-from offermatch.ranking.scorer import Scorer
-from offermatch.records import ConfirmedOffer
-from offermatch.retrieval.cells import Vectors
-from offermatch.thresholds import DEFAULT_PRECISION, Thresholds
+from offermatch.core.records import ConfirmedOffer
+from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.ranking.features import MATCH_FEATURES
+from offermatch.model.ranking.ranker import USUAL_COSINE, Ranker
+from offermatch.model.ranking.reach import is_spared, measured_reach
+from offermatch.model.ranking.scorer import Scorer
+from offermatch.model.retrieval.cells import Vectors
+from offermatch.model.thresholds import DEFAULT_PRECISION, Thresholds
+from offermatch.runtime.progress import progress_bar, step
 from offermatch.training.config import TrainingConfig
 from offermatch.training.ranker.adaptation import adapt, top_candidates
 from offermatch.training.ranker.calibration import expected_blend, fit_blend, fit_calibration

@@ -1,6 +1,6 @@
 """Rebuild the general ranker and pair classifier that ship with the package.
 
-    python -m offermatch.training.ranker.general FOLDER [FOLDER ...] --out matcher/ranking/general
+    python -m offermatch.training.ranker.general FOLDER [FOLDER ...] --out matcher/model/ranking/general
 
 Each holds a folder for each catalog, with a catalog.csv and a matches.csv. Nothing else in them is read.
 The same files and library versions give the same trees, byte for byte; provenance.json records both.
@@ -19,12 +19,12 @@ from typing import NamedTuple
 import numpy as np
 from biip.checksums import gs1_standard_check_digit
 
-from offermatch.formats.reading import as_offer, read_catalog, read_matches
-from offermatch.ranking.features import MATCH_FEATURES
-from offermatch.ranking.scorer import Scorer
-from offermatch.records import ConfirmedOffer, Product
+from offermatch.core.records import ConfirmedOffer, Product
+from offermatch.io.reading import as_offer, read_catalog, read_matches
+from offermatch.model.ranking.features import MATCH_FEATURES
+from offermatch.model.ranking.scorer import Scorer
+from offermatch.model.thresholds import USUAL_ABSENT
 from offermatch.store.directory import checksum
-from offermatch.thresholds import USUAL_ABSENT
 from offermatch.training.dictionary import with_dictionary
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
 from offermatch.training.ranker.duplicates import with_duplicates

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offermatch.dedup.context import IN_PLAY, context_features
-from offermatch.dedup.listings import Listings
-from offermatch.dedup.shape import odds_shift
-from offermatch.ranking.features import CONTEXT_FEATURES, PAIR_FEATURES, Features
-from offermatch.ranking.pair_classifier import PairClassifier
-from offermatch.ranking.scorer import Scorer
-from offermatch.ranking.trees import Trees
+from offermatch.jobs.dedup.context import IN_PLAY, context_features
+from offermatch.jobs.dedup.listings import Listings
+from offermatch.jobs.dedup.shape import odds_shift
+from offermatch.model.ranking.features import CONTEXT_FEATURES, PAIR_FEATURES, Features
+from offermatch.model.ranking.pair_classifier import PairClassifier
+from offermatch.model.ranking.scorer import Scorer
+from offermatch.model.ranking.trees import Trees
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
 from offermatch.training.ranker.duplicates import KnownCatalog
 from offermatch.training.ranker.network import fit_network

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import regex
 
+from offermatch.core.records import ConfirmedOffer, Offer, Product
 from offermatch.facts.units import UNITS
 from offermatch.facts.variants import COLOURS
-from offermatch.records import ConfirmedOffer, Offer, Product
 from offermatch.tokenizer import fold
 
 _WORD = regex.compile(r"\b[a-z]{3,}\b")

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from offermatch.ranking.features import TOKEN_FEATURES, FeatureSet
-from offermatch.ranking.network import Network
+from offermatch.model.ranking.features import TOKEN_FEATURES, FeatureSet
+from offermatch.model.ranking.network import Network
 from offermatch.training.ranker.ranking_data import QueryGroup
 
 _POOLED = 16

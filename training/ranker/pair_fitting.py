@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from offermatch.dedup.listings import Listings
-from offermatch.encoding.encoder import Encoder
+from offermatch.core.records import ConfirmedOffer, Product, Record, text_of
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.progress import progress_bar, step
-from offermatch.ranking.blend import Blend
-from offermatch.ranking.pair_classifier import PairClassifier, pair_terms
-from offermatch.records import ConfirmedOffer, Product, Record, text_of
+from offermatch.jobs.dedup.listings import Listings
+from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.ranking.blend import Blend
+from offermatch.model.ranking.pair_classifier import PairClassifier, pair_terms
+from offermatch.runtime.progress import progress_bar, step
 from offermatch.training.config import TrainingConfig
 from offermatch.training.marked import MarkedPair
 from offermatch.training.ranker.adaptation import adapt

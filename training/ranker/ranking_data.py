@@ -10,15 +10,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.ranking.features import Features, candidate_features
-from offermatch.ranking.groups import Groups
-from offermatch.ranking.scorer import Scorer
-from offermatch.records import ConfirmedOffer, Product
-from offermatch.retrieval.candidates import BY_TITLE, Candidates, Queries, Rows, retrieve
-from offermatch.retrieval.meanings import Meanings
-from offermatch.retrieval.ngrams import NgramIndexes
-from offermatch.thresholds import USUAL_ABSENT
+from offermatch.model.ranking.features import Features, candidate_features
+from offermatch.model.ranking.groups import Groups
+from offermatch.model.ranking.scorer import Scorer
+from offermatch.model.retrieval.candidates import BY_TITLE, Candidates, Queries, Rows, retrieve
+from offermatch.model.retrieval.meanings import Meanings
+from offermatch.model.retrieval.ngrams import NgramIndexes
+from offermatch.model.thresholds import USUAL_ABSENT
 
 _FEWEST_HIDDEN = 0.02
 NONE = -1

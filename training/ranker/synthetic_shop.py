@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product as combinations
 
-from offermatch.records import ConfirmedOffer, Offer, Product
+from offermatch.core.records import ConfirmedOffer, Offer, Product
 
 Fact = tuple[str, ...]  # its spellings; the catalog uses the first
 

@@ -1,0 +1,1 @@
+"""The commands, the service, the review page and the HTML reports."""

@@ -1,0 +1,69 @@
+"""The `offermatch` command. Each subcommand imports what it needs only when it runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from offermatch.apps.cli import changes, dedup, evaluate, feeds, inspect, match, serve, train
+from offermatch.core.errors import OfferMatchError
+
+_JOBS = {
+    "start here": ("train", "match", "inspect"),
+    "track sellers' prices, week by week": ("feed", "audit", "prices", "propose"),
+    "keep the catalog": ("sync", "add", "remove", "products", "dedup"),
+    "record your answers": ("confirm", "reject", "decisions"),
+    "measure and serve": ("info", "evaluate", "serve"),
+}
+
+
+class _Commands:
+    """argparse lists subcommands in one block, so this keeps each one's help for a list by job."""
+
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._parsers = parser.add_subparsers(metavar="COMMAND", required=True, help="one of those below")
+        self._help: dict[str, str] = {}
+
+    def add_parser(self, name: str, help: str, description: str) -> argparse.ArgumentParser:
+        self._help[name] = help
+        return self._parsers.add_parser(name, description=description)
+
+    def by_job(self) -> str:
+        blocks = ([f"{job}:", *(f"  {name:<11}{self._help[name]}" for name in names)] for job, names in _JOBS.items())
+        return "\n\n".join(map("\n".join, blocks))
+
+
+class _Version(argparse.Action):
+    """Looks the release up only when it is asked for, so that no other command pays for it."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version
+
+        print(f"offermatch {version('offermatch')}")
+        parser.exit()
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="offermatch",
+        description="Match sellers' offers to a product catalog.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the release and exit")
+    commands = _Commands(parser)
+    for command in (train, match, feeds, dedup, evaluate, inspect, changes, serve):
+        command.register(commands)
+    parser.epilog = commands.by_job()
+    options = parser.parse_args(arguments)
+    try:
+        options.run(options)
+    except OfferMatchError as error:
+        print(f"offermatch: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\noffermatch: interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return 0

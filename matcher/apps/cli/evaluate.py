@@ -1,0 +1,52 @@
+"""offermatch evaluate"""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from offermatch.apps.cli.inputs import add_precision_option, add_reading_options, open_inputs
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser(
+        "evaluate",
+        help="measure a model on offers whose products are known",
+        description="Measure a model on offers whose products are known, and that it was not trained on.",
+    )
+    parser.add_argument("model", metavar="MODEL", help="a model directory")
+    parser.add_argument(
+        "matches", metavar="MATCHES", help="offers with the columns title and product_id (empty: not in the catalog)"
+    )
+    parser.add_argument("--report", metavar="FILE.html", help="write a page with charts and the worst mistakes")
+    parser.add_argument("--mistakes", metavar="FILE", help="write every wrong answer")
+    add_precision_option(parser)
+    add_reading_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from offermatch.engine import Matcher
+    from offermatch.io.output import STANDARD_OUTPUT, check_outputs, output_file
+    from offermatch.io.writing import write_table
+    from offermatch.model.thresholds import check_precision
+    from offermatch.training.evaluation import report, tables, terminal
+    from offermatch.training.evaluation.run import evaluate
+
+    check_precision(options.precision)
+    outputs = {"--report": options.report, "--mistakes": options.mistakes}
+    check_outputs(outputs, [options.model, options.matches])
+
+    [matches] = open_inputs(options, options.matches)
+    evaluation = evaluate(Matcher.load(options.model), matches, precision=options.precision, progress=True)
+    if options.mistakes:
+        write_table(options.mistakes, tables.MISTAKE_COLUMNS, map(tables.mistake_row, evaluation.mistakes()))
+    if options.report:
+        name = f"{Path(options.model).resolve().name} on {Path(options.matches).name}"
+        with output_file(options.report) as stream:
+            stream.write(report.as_html(evaluation, name))
+    print(
+        terminal.as_text(evaluation), file=sys.stderr if STANDARD_OUTPUT in outputs.values() else sys.stdout, flush=True
+    )
+    for warning in tables.warnings(evaluation):
+        print(f"\nWarning: {warning}", file=sys.stderr)

@@ -1,0 +1,75 @@
+"""offermatch inspect"""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from offermatch.apps.cli.inputs import add_reading_options, open_inputs
+
+if TYPE_CHECKING:
+    from offermatch.core.records import Offer
+    from offermatch.io.reader import Reader
+
+_SHOWN = 3
+
+
+def register(commands: Any) -> None:
+    about = "show how a file is understood"
+    parser = commands.add_parser("inspect", help=about, description=f"{about.capitalize()}.")
+    parser.add_argument("file", metavar="FILE", help="a catalog, feed or file of offers; - for standard input")
+    parser.add_argument("--out", metavar="FILE", help="also write every record as it was read; - for standard output")
+    add_reading_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from offermatch.core.records import Offer
+    from offermatch.io.output import STANDARD_OUTPUT, check_output
+    from offermatch.io.reader import Reader
+    from offermatch.io.values import printable
+    from offermatch.io.writing import RECORD_COLUMNS, record_row, write_table
+
+    if options.out:
+        check_output(options.out, [options.file])
+    reader = Reader(open_inputs(options, options.file)[0], "offers", Offer)
+    first = [record_row(entry.record) for entry in islice(reader.entries(quiet=True), _SHOWN)]
+    count = sum(1 for _ in reader.entries(quiet=True))
+    lines = list(_description(reader, count, first))
+    if options.out:
+        write_table(
+            options.out, RECORD_COLUMNS, (record_row(entry.record) for entry in reader.entries(quiet=True)), ["price"]
+        )
+    print(*map(printable, lines), sep="\n", file=sys.stderr if options.out == STANDARD_OUTPUT else sys.stdout)
+
+
+def _description(reader: "Reader[Offer]", count: int, first: list[list[str]]) -> Iterator[str]:
+    from offermatch.io.writing import RECORD_COLUMNS
+
+    table, columns, export = reader.table, reader.columns, reader.export
+    assert columns is not None
+    yield f"{table.name}: {count:,} record{'s' * (count != 1)}"
+    yield f"Format    {f'{export.name}, ' if export and export.name not in table.format else ''}{table.format}"
+    if table.encoding:
+        yield f"Encoding  {table.encoding}"
+    yield from ("", "Columns")
+    for field, names in columns.fields.items():
+        if names:
+            yield f"  {field:<12} {', else '.join(names)}"
+    if columns.attributes:
+        yield f"  {'attributes':<12} {', '.join(columns.attributes)}"
+    left_out: dict[str, list[str]] = {}
+    for name, why in columns.left_out.items():
+        left_out.setdefault(why, []).append(name)
+    for (name, kind), dropped in reader.dropped.items():
+        left_out.setdefault(kind, []).append(f"{name} ({dropped:,} of {count:,})")
+    if left_out:
+        yield from ("", "Left out", *(f"  {why}: {', '.join(names)}" for why, names in left_out.items()))
+    for number, cells in enumerate(first, 1):
+        yield from ("", f"Record {number}")
+        for name, cell in zip(RECORD_COLUMNS, cells, strict=True):
+            if cell:
+                yield f"  {name:<12} {cell[:100]}{'...' * (len(cell) > 100)}"
+    if notes := reader.notes():
+        yield from ("", "Warnings", *(f"  {note}" for note in notes))

@@ -1,0 +1,96 @@
+"""The latest audit's sample as a queue of yes-or-no questions."""
+
+import json
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from offermatch.apps.review.cards import View, choice_view, listing_view, record_view
+from offermatch.apps.review.desk import Conflict, answered_before
+from offermatch.core.records import variant_title
+from offermatch.jobs.feeds.audit import conclude
+from offermatch.store.audits import Reply
+from offermatch.store.labels import own_id, text_key
+from offermatch.store.model import Model
+from offermatch.store.reviews import Step
+
+
+class AuditQueue:
+    """Its cards show no probability, decision or reason, which would sway the answer."""
+
+    name = "audit"
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._store = model, model.catalog.store
+        self._sample = self._store.audits.next_sample() - 1
+        self._read()
+
+    def _read(self) -> None:
+        asked = self._store.audits.questions(self._sample)
+        subjects = [json.dumps([self._sample, one.offer.seller, one.offer.id]) for one, _ in asked]
+        self._questions = {subject: one for subject, (one, _) in zip(subjects, asked, strict=True)}
+        self._open = [subject for subject, (_, is_answered) in zip(subjects, asked, strict=True) if not is_answered]
+
+    def waiting(self) -> Iterator[str]:
+        return iter(() if self._result() else self._open)
+
+    def is_waiting(self, subject: str) -> bool:
+        return subject in self._open and not self._result()
+
+    def covers(self, subject: str) -> bool:
+        return subject in self._questions
+
+    def cards(self, subjects: Sequence[str]) -> list[View]:
+        cards, columns = [], {feed.seller: feed.columns for feed in self._store.feeds.all()}
+        for subject in subjects:
+            offer, product_id, *_ = self._questions[subject]
+            identity = f"id {offer.id}" if own_id(offer) else f"text {text_key(offer)} 1"
+            view = {**record_view(offer), "seller": offer.seller}
+            for listing, _ in self._store.feeds.with_identity(offer.seller, identity):
+                view = listing_view(listing._replace(offer=offer), columns[offer.seller])
+            choice = choice_view(self._model, offer, self._store.latest([product_id])[product_id])
+            cards.append({"subject": subject, "offer": view, "choices": [choice], "reasons": []})
+        return cards
+
+    def status(self) -> View:
+        return {
+            "sample": self._sample,
+            "size": len(self._questions),
+            "answered": self._answered(),
+            "result": self._result(),
+        }
+
+    def conflict(self, subject: str, seen: str) -> Conflict | None:
+        if subject in self._open:
+            return None
+        earlier = answered_before(self._store.reviews.standing(queue=self.name, subject=subject, action="answer"))
+        return earlier or Conflict("This question has been answered, or a new sample was drawn.")
+
+    def answer(self, subject: str, value: str, reviewer: str) -> str:
+        offer, product_id, *_ = self._questions[subject]
+        self._store.audits.answer([Reply("The audit", offer.seller, offer.id, product_id, bool(value))], reviewer)
+        self._read()
+        return f"{'Right' if value else 'Wrong'}: {variant_title(offer)}"
+
+    def undo(self, step: Step) -> None:
+        self._store.audits.reopen(*json.loads(step.subject))
+        self._store.reviews.take_back(self._finishes())
+        self._read()
+
+    def finish(self, reviewer: str) -> None:
+        """The outcome is kept, since working it out again would show no change."""
+        if self._answered() and not self._result():
+            value = json.dumps({**asdict(conclude(self._model, self._sample)), "of": self._answered()})
+            self._store.reviews.add(
+                Step(secrets.token_hex(8), reviewer, self.name, f"[{self._sample}]", "finish", value)
+            )
+
+    def _answered(self) -> int:
+        return len(self._questions) - len(self._open)
+
+    def _finishes(self) -> list[Step]:
+        return self._store.reviews.standing(queue=self.name, subject=f"[{self._sample}]")
+
+    def _result(self) -> View | None:
+        results = (json.loads(step.value) for step in self._finishes())
+        return next((result for result in results if result["of"] == self._answered()), None)

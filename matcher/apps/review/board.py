@@ -1,0 +1,125 @@
+"""Every stored offer's answer as it stands, in a few numbers each, kept in step with the database."""
+
+import threading
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from offermatch.apps.review.order import uncertainty_sampling
+from offermatch.core.records import Decision
+from offermatch.jobs.feeds.stored import as_they_stand, current_answers, is_persons
+from offermatch.runtime.parallel import batched
+from offermatch.store import labels, products
+from offermatch.store.database import Version, changes_since
+from offermatch.store.feeds import Answer, Listing, StoredFeed
+from offermatch.store.model import Model
+
+DECISIONS: tuple[Decision, ...] = get_args(Decision)
+_REVIEW = DECISIONS.index("review")
+# A seller is a position among the feeds, a decision one among DECISIONS, and an id is hashed.
+_ROW = np.dtype(
+    [("seller", "i4"), ("place", "i4"), ("id", "i8"), ("text", "i8"), ("title", "i8"), ("candidate", "i8")]
+    + [("decision", "i1"), ("is_persons", "?"), ("probability", "f8")]
+)
+
+
+class Filter(NamedTuple):
+    decision: Decision
+    words: str = ""
+    lowest: float = 0.0  # probability
+    highest: float = 1.0
+
+
+class Board:
+    def __init__(self, model: Model) -> None:
+        self._model, self._store, self._lock = model, model.catalog.store, threading.RLock()
+        self._version: Version | None = None
+        self._feeds: list[StoredFeed] = []
+        self._rows = np.empty(0, _ROW)
+        self._queue = np.empty(0, int)  # positions; decided offers keep their turn, in case of an undo
+
+    def counts(self, sellers: Collection[str]) -> dict[str, int]:
+        with self._lock:
+            chosen = self._of(sellers)
+            rows = self._rows[chosen]
+        counts = np.bincount(rows["decision"], minlength=len(DECISIONS)).tolist()
+        return {**dict(zip(DECISIONS, counts, strict=True)), "answered": int(rows["is_persons"].sum())}
+
+    def waiting(self, sellers: Collection[str]) -> Iterator[Listing]:
+        """In the queue's order, and one for each text, since an answer settles all that have it."""
+        with self._lock:
+            is_open = self._of(sellers) & (self._rows["decision"] == _REVIEW)
+            rows, feeds = self._rows[self._queue[is_open[self._queue]]], self._feeds
+        rows = rows[np.sort(np.unique(rows["text"], return_index=True)[1])]
+        for start in range(0, len(rows), 20):
+            yield from (listing for listing, _ in self._fetched(feeds, rows[start : start + 20]))
+
+    def listed(self, sellers: Collection[str], wanted: Filter, part: slice) -> tuple[int, list[tuple[Listing, Answer]]]:
+        """How many pass the filter, and a part of them, with the most doubtful first."""
+        with self._lock:
+            chosen = self._of(sellers)
+            rows, feeds = self._rows[chosen], self._feeds
+        is_in_range = (wanted.lowest <= rows["probability"]) & (rows["probability"] <= wanted.highest)
+        rows = rows[is_in_range & (rows["decision"] == DECISIONS.index(wanted.decision))]
+        for number in np.unique(rows["seller"]).tolist() if wanted.words else ():
+            places = self._store.feeds.places_with(feeds[number].seller, wanted.words.split())
+            rows = rows[(rows["seller"] != number) | np.isin(rows["place"], places)]
+        order = np.argsort(rows["probability"] * (1 if wanted.decision == "match" else -1), kind="stable")
+        return len(rows), list(as_they_stand(self._model, self._fetched(feeds, rows[order[part]])))
+
+    def _fetched(self, feeds: list[StoredFeed], rows: np.ndarray) -> list[tuple[Listing, Answer]]:
+        found: dict[tuple[int, int], tuple[Listing, Answer]] = {}
+        for number in np.unique(rows["seller"]).tolist():
+            places = rows["place"][rows["seller"] == number].tolist()
+            found |= {(number, one[0].place): one for one in self._store.feeds.at_places(feeds[number].seller, places)}
+        return [found[key] for key in rows[["seller", "place"]].tolist() if key in found]
+
+    def _of(self, sellers: Collection[str]) -> np.ndarray:
+        self._catch_up()
+        return np.isin(self._rows["seller"], [n for n, feed in enumerate(self._feeds) if feed.seller in sellers])
+
+    def _catch_up(self) -> None:
+        version = self._store.database.version()
+        if version == self._version:
+            return
+        if (touched := self._touched()) is None or not self._read_again(touched):
+            self._feeds, self._queue = self._store.feeds.all(), self._queue[:0]
+            pairs = (pair for feed in self._feeds for pair in current_answers(self._model, feed.seller))
+            self._rows = self._as_rows(pairs)
+        waiting = np.flatnonzero(self._rows["decision"] == _REVIEW)
+        new = waiting[~np.isin(waiting, self._queue)]
+        order = uncertainty_sampling(self._rows["probability"][new].tolist(), self._rows["candidate"][new].tolist())
+        self._queue, self._version = np.concatenate([self._queue, new[order]]), version
+
+    def _touched(self) -> np.ndarray | None:
+        """The positions whose answers may have changed; None where a whole feed has."""
+        database, rows = self._store.database, self._rows
+        with database.reading() as sql:
+            if not self._version or not database.has_passed(self._version) or changes_since(sql, self._version, "feed"):
+                return None
+            offers = labels.offers_of(sql, changes_since(sql, self._version, "decision")).values()
+            removed, reworded, _ = products.changed_since(sql, self._version)
+            changed = products.at_rows(sql, removed + reworded).values()
+        keys, ids = list(map(labels.text_key, offers)), [hash(offer.id) for offer in offers if offer.id]
+        is_labelled = np.isin(rows["id"], ids) | np.isin(rows["text"], keys) | np.isin(rows["title"], keys)
+        is_about = np.isin(rows["candidate"], [hash(one.id) for one in changed]) | (rows["is_persons"] & bool(changed))
+        return np.flatnonzero(is_labelled | is_about)
+
+    def _read_again(self, positions: np.ndarray) -> bool:
+        """False if a feed was replaced meanwhile."""
+        for batch in batched(positions.tolist(), 2_000):
+            if len(stored := self._fetched(self._feeds, self._rows[batch])) != len(batch):
+                return False
+            self._rows[batch] = self._as_rows(as_they_stand(self._model, stored))
+        return True
+
+    def _as_rows(self, answered: Iterable[tuple[Listing, Answer]]) -> np.ndarray:
+        numbers = {feed.seller: number for number, feed in enumerate(self._feeds)}
+
+        def row(listing: Listing, answer: Answer) -> tuple[object, ...]:
+            offer, said = listing.offer, (DECISIONS.index(answer.decision), is_persons(answer), answer.probability)
+            keys = hash(offer.id), labels.text_key(offer), labels.title_key(offer), hash(answer.candidate_id)
+            return numbers[offer.seller], listing.place, *keys, *said
+
+        return np.fromiter((row(*pair) for pair in answered), _ROW)

@@ -1,0 +1,44 @@
+"""The stored feeds as the page knows them: by the file that they came in, which may hold several sellers."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from offermatch.apps.review.board import Board
+from offermatch.apps.review.cards import View
+from offermatch.core.errors import InputError
+from offermatch.jobs.feeds.answers import feed_matches
+from offermatch.jobs.feeds.files import feed_rows
+from offermatch.jobs.feeds.stored import current_answers
+from offermatch.store.feeds import StoredFeed
+from offermatch.store.model import Model
+
+
+def stored_files(model: Model) -> list[list[StoredFeed]]:
+    """Latest first."""
+    files = defaultdict(list)
+    for feed in model.catalog.store.feeds.all():
+        files[feed.judged_at, feed.file, feed.precision, tuple(feed.columns)].append(feed)
+    return [files[key] for key in sorted(files, reverse=True)]
+
+
+def feeds_beside(model: Model, seller: str | None) -> list[StoredFeed]:
+    """Those that came in one file with this seller's. For None, all."""
+    if seller is None:
+        return model.catalog.store.feeds.all()
+    for feeds in stored_files(model):
+        if any(feed.seller == seller for feed in feeds):
+            return feeds
+    raise InputError(f"There is no longer a feed of '{seller}'. Choose another file.")
+
+
+def file_view(feeds: Sequence[StoredFeed], board: Board) -> View:
+    sellers, first = [feed.seller for feed in feeds], feeds[0]
+    about = {"name": first.file, "judged_at": first.judged_at, "precision": first.precision}
+    return {**about, "sellers": sellers, "counts": board.counts(sellers)}
+
+
+def result_rows(model: Model, feeds: Sequence[StoredFeed]) -> Iterator[list[str]]:
+    """What `feed` wrote for one file, with every answer given since."""
+    answered = heapq.merge(*(current_answers(model, feed.seller) for feed in feeds), key=lambda pair: pair[0].place)
+    return feed_rows(feed_matches(model, answered, len(feeds[0].columns)))

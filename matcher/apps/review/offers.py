@@ -1,0 +1,138 @@
+"""The queue of the stored feeds' doubtful offers. Any other offer can be opened from a list, and answered anew."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from offermatch.apps.review.board import Board, Filter
+from offermatch.apps.review.cards import View, choice_view, listing_view, record_view
+from offermatch.apps.review.desk import Conflict
+from offermatch.core.errors import InputError
+from offermatch.core.records import Offer, variant_title
+from offermatch.jobs.feeds.stored import as_they_stand, is_persons
+from offermatch.model.pipeline import match_batch
+from offermatch.model.ranking.decisions import Policy
+from offermatch.store.feeds import Answer, Listing, StoredFeed
+from offermatch.store.labels import text_key
+from offermatch.store.model import Model
+from offermatch.store.reviews import Step
+
+_CANDIDATES, _FOUND, LISTED = 5, 8, 50
+_STANDING = {"match": "Matched automatically to candidate 1.", "review": "", "none": "Judged to have no product."}
+_GONE = "This offer is no longer in its seller's feed."
+
+
+def subject_of(listing: Listing) -> str:
+    return json.dumps([listing.offer.seller, listing.identity])
+
+
+class OfferQueue:
+    name = "offers"
+
+    def __init__(self, model: Model, board: Board, feeds: Sequence[StoredFeed]) -> None:
+        self._model, self._store, self._board = model, model.catalog.store, board
+        self._feeds = {feed.seller: feed for feed in feeds}
+
+    def waiting(self) -> Iterator[str]:
+        return map(subject_of, self._board.waiting(self._feeds))
+
+    def is_waiting(self, subject: str) -> bool:
+        return any(answer.decision == "review" for _, answer in self._current(subject))
+
+    def covers(self, subject: str) -> bool:
+        return json.loads(subject)[0] in self._feeds
+
+    def cards(self, subjects: Sequence[str]) -> list[View]:
+        return [self._card(*pair) for subject in subjects for pair in self._current(subject)]
+
+    def status(self) -> View:
+        return {"counts": self._board.counts(self._feeds)}
+
+    def conflict(self, subject: str, seen: str) -> Conflict | None:
+        for listing, answer in self._current(subject):
+            if (now := self._seen(listing, answer)) == seen:
+                return None
+            if not is_persons(answer) and now.partition(" ")[0] != seen.partition(" ")[0]:
+                return Conflict("A newer file has changed this offer.")
+            return Conflict(self._who_said(listing.offer, answer), now) if is_persons(answer) else None
+        return Conflict(_GONE)
+
+    def answer(self, subject: str, value: str, reviewer: str) -> str:
+        if not (stored := self._store.feeds.with_identity(*json.loads(subject))):
+            raise InputError(_GONE)
+        offer = stored[0][0].offer
+        self._store.confirm(offer, value or None, reviewer)
+        if value:
+            return f"Matched to {variant_title(self._store.latest([value])[value])}"
+        return f"Not in the catalog: {variant_title(offer)}"
+
+    def undo(self, step: Step) -> None:
+        pass
+
+    def search(self, subject: str, words: str) -> list[View]:
+        offers, found = (
+            [listing.offer for listing, _ in self._current(subject)],
+            self._model.catalog.search(words, _FOUND),
+        )
+        return [choice_view(self._model, self._plain(offer), product) for offer in offers for product in found]
+
+    def listed(self, wanted: Filter, seller: str | None, offset: int) -> View:
+        sellers = self._feeds.keys() if seller is None else self._feeds.keys() & {seller}
+        total, found = self._board.listed(sellers, wanted, slice(offset, offset + LISTED))
+        products = self._store.latest(answer.candidate_id for _, answer in found)
+        rows = [
+            {
+                "subject": subject_of(listing),
+                "offer": listing_view(listing, ()),
+                "product": record_view(products[answer.candidate_id]) if answer.candidate_id else None,
+                "probability": answer.probability,
+                "reviewer": (self._reviewer(listing.offer) or "a person") if is_persons(answer) else "",
+            }
+            for listing, answer in found
+        ]
+        return {"total": total, "page": LISTED, "rows": rows, **self.status()}
+
+    def _current(self, subject: str) -> list[tuple[Listing, Answer]]:
+        stored = self._store.feeds.with_identity(*json.loads(subject)) if self.covers(subject) else []
+        return list(as_they_stand(self._model, stored))
+
+    def _card(self, listing: Listing, answer: Answer) -> View:
+        """The candidates are found afresh. The feed's own comes first, since the whole file has judged it."""
+        model, feed, offer = self._model, self._feeds[listing.offer.seller], self._plain(listing.offer)
+        with model.catalog.indexes() as indexes:
+            policy = Policy.of(model.thresholds, feed.precision, min(feed.absent_share, 0.95))
+            [match] = match_batch(model, indexes, model.queries([offer]), policy)
+        shares = {one.product: one.probability for one in match.candidates}
+        reasons: Sequence[str] = match.reasons
+        own = model.catalog.product(answer.candidate_id)
+        if own and (answer.hold != "answered" or answer.decision == "match"):
+            scale = min((1 - answer.probability) / max(1 - shares.pop(own, 0), 1e-4), 1)
+            shares = {own: answer.probability, **{product: share * scale for product, share in shares.items()}}
+            reasons = answer.reasons.split("\n")
+        choices = [choice_view(model, offer, *choice) for choice in list(shares.items())[:_CANDIDATES]]
+        return {
+            "subject": subject_of(listing),
+            "seen": self._seen(listing, answer),
+            "offer": listing_view(listing._replace(offer=offer), feed.columns),
+            "choices": choices,
+            "reasons": reasons,
+            "standing": self._who_said(listing.offer, answer) if is_persons(answer) else _STANDING[answer.decision],
+        }
+
+    def _plain(self, offer: Offer) -> Offer:
+        return replace(offer, title=self._feeds[offer.seller].boilerplate.stripped(offer.title))
+
+    @staticmethod
+    def _seen(listing: Listing, answer: Answer) -> str:
+        said = f"{answer.decision} {answer.candidate_id}" if is_persons(answer) else ""
+        return f"{text_key(listing.offer)} {said}"
+
+    def _reviewer(self, offer: Offer) -> str:
+        labels = self._store.labels_near([offer]).get(0, ())
+        own = [one for one in labels if one.key == text_key(offer) or one.offer.seller in ("", offer.seller)]
+        return own[-1].reviewer if own else ""
+
+    def _who_said(self, offer: Offer, answer: Answer) -> str:
+        product = self._model.catalog.product(answer.candidate_id) if answer.decision == "match" else None
+        said = f"it is {variant_title(product)}" if product else "it has no product"
+        return f"{self._reviewer(offer) or 'Someone'} has already answered that {said}."

@@ -1,0 +1,83 @@
+"""Dedup's doubtful pairs, or its sample, as a queue of yes-or-no questions. The answers are its marks."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from offermatch.apps.review.cards import View, choice_view, record_view
+from offermatch.apps.review.desk import Conflict, answered_before
+from offermatch.core.errors import InputError
+from offermatch.engine import Matcher, model_of
+from offermatch.jobs.dedup.marks import Constraints, Mark, stored_marks
+from offermatch.jobs.dedup.results import Duplicates
+from offermatch.jobs.dedup.summary import summary
+from offermatch.store.model import Model
+from offermatch.store.reviews import PAIRS, Step
+
+
+class Found(NamedTuple):
+    duplicates: Duplicates
+    marks: list[Mark]  # that it obeyed
+    summary: list[str]
+    doubtful: dict[str, tuple[str, ...]]  # each subject, with its reasons
+    sample: dict[str, tuple[str, ...]]  # without reasons, which would sway the mark
+
+
+def find_duplicates(matcher: Matcher) -> Found:
+    marks, duplicates = stored_marks(model_of(matcher).catalog.store), matcher.dedup()
+    doubtful = {_subject(pair.first.id, pair.second.id): pair.reasons for pair in duplicates.doubtful}
+    sample = dict.fromkeys((_subject(row["id_a"], row["id_b"]) for row in duplicates.sample()), ())
+    return Found(duplicates, marks, summary(duplicates), doubtful, dict(sample))
+
+
+def _subject(*ids: str) -> str:
+    return json.dumps(sorted(ids))
+
+
+class PairQueue:
+    name = PAIRS
+
+    def __init__(self, model: Model, found: Found, is_sample: bool) -> None:
+        self._model, self._store, self._found = model, model.catalog.store, found
+        self._asked = found.sample if is_sample else found.doubtful
+
+    def waiting(self) -> Iterator[str]:
+        marked = {step.subject for step in self._store.reviews.standing(queue=PAIRS, action="answer")}
+        return (subject for subject in self._asked if subject not in marked and self._is_in_catalog(subject))
+
+    def is_waiting(self, subject: str) -> bool:
+        return self._is_in_catalog(subject) and not self.conflict(subject, "")
+
+    def covers(self, subject: str) -> bool:
+        """Also the pairs that were marked before the last run, so that those marks can be undone."""
+        return subject in self._asked or not (subject in self._found.sample or subject in self._found.doubtful)
+
+    def cards(self, subjects: Sequence[str]) -> list[View]:
+        cards = []
+        for subject in subjects:
+            first, second = (self._store.latest([id_])[id_] for id_ in json.loads(subject))
+            shown = {"offer": record_view(first), "choices": [choice_view(self._model, first, second)]}
+            cards.append({"subject": subject, **shown, "reasons": self._asked.get(subject, ())})
+        return cards
+
+    def status(self) -> View:
+        unapplied = len(set(stored_marks(self._store)) ^ set(self._found.marks))
+        return {"waiting": sum(1 for _ in self.waiting()), "summary": self._found.summary, "unapplied": unapplied}
+
+    def conflict(self, subject: str, seen: str) -> Conflict | None:
+        return answered_before(self._store.reviews.standing(queue=PAIRS, subject=subject, action="answer"))
+
+    def answer(self, subject: str, value: str, reviewer: str) -> str:
+        first, second = json.loads(subject)
+        try:
+            Constraints([*stored_marks(self._store), Mark(first, second, bool(value), "")])
+        except InputError as error:
+            said = "different products" if value else "one product"
+            raise InputError(f"Earlier marks make {first} and {second} {said}. Undo one of those first.") from error
+        return f"{'The same' if value else 'Different'}: {first} and {second}"
+
+    def undo(self, step: Step) -> None:
+        pass
+
+    def _is_in_catalog(self, subject: str) -> bool:
+        return all(self._model.catalog.row_of(id_) is not None for id_ in json.loads(subject))

@@ -1,0 +1,118 @@
+"""Uploaded files on their way to becoming feeds. Until then they last only as long as the process."""
+
+import secrets
+import threading
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from offermatch.apps.review.cards import View
+from offermatch.apps.review.preview import Reading, opened
+from offermatch.core.errors import InputError
+from offermatch.core.records import Offer
+from offermatch.io.reader import Reader
+from offermatch.jobs.feeds.job import FeedJob
+from offermatch.runtime.background import Background
+from offermatch.store.model import Model
+
+MOST_OFFERS = 200_000
+_KEPT = 10  # that are not being matched
+_PATIENCE = 5  # seconds, for a parser that cannot be interrupted
+
+
+class Upload:
+    def __init__(self, file: Path, name: str) -> None:
+        self.id, self.name, self.file = secrets.token_hex(8), name, file
+        self.work: Background[View] = Background()
+        self._read = self._matched = 0
+        self._is_read, self._closed = False, threading.Event()
+
+    def start(
+        self, model: Model, reading: Reading, seller: str, precision: float, replacing: Mapping[str, str]
+    ) -> None:
+        """`replacing` gives the sellers whose feeds the person agreed to replace, with the times of those feeds."""
+        if not self.work.is_running and self.view()["stage"] != "stored":
+            self._model = model
+            self.work.result, self._read, self._matched, self._is_read = None, 0, 0, False
+            self.work.start(lambda: self._stored(reading, seller, precision, replacing))
+
+    def view(self) -> View:
+        progress = {"id": self.id, "name": self.name, "read": self._read, "matched": self._matched}
+        if self.work.is_running:
+            return {**progress, "stage": "matching" if self._is_read else "reading"}
+        return {**progress, **(self.work.result or {"stage": "preview"}), "error": self.work.error}
+
+    def close(self) -> None:
+        self._closed.set()
+        self.work.wait(_PATIENCE)
+        self.file.unlink(missing_ok=True)
+
+    def _stored(self, reading: Reading, seller: str, precision: float, replacing: Mapping[str, str]) -> View:
+        source = opened(self.file, self.name, reading)
+        sellers = self._sellers(Reader(source, "offers", Offer, seller))
+        if sellers == {""}:
+            sellers = {seller := self.name}
+        if question := self._question(sellers, replacing):
+            return question
+        self._is_read = True
+        job = FeedJob.of_source(self._model, source, seller, precision, on_scored=self._count)
+        with self._model.catalog.store.database.writing():
+            if question := self._question(sellers, replacing):  # someone else's file came meanwhile
+                return question
+            self._count(0)
+            job.store()
+        self.file.unlink()
+        return {"stage": "stored", "feed": min(sellers)}
+
+    def _sellers(self, reader: Reader[Offer]) -> set[str]:
+        sellers = set()
+        for self._read, entry in enumerate(reader.entries(quiet=True), 1):
+            self._count(0)
+            sellers.add(entry.record.seller)
+            if self._read > MOST_OFFERS:
+                raise InputError(f"{self.name} has more than the limit of {MOST_OFFERS:,} offers. Split it by seller.")
+        return sellers
+
+    def _question(self, sellers: Collection[str], replacing: Mapping[str, str]) -> View | None:
+        feeds = self._model.catalog.store.feeds
+        earlier = [feed for feed in feeds.all() if feed.seller in sellers]
+        if all(replacing.get(feed.seller) == feed.judged_at for feed in earlier):
+            return None
+        listed = [
+            {
+                "seller": one.seller,
+                "file": one.file,
+                "judged_at": one.judged_at,
+                "offers": feeds.counts(one.seller).total(),
+            }
+            for one in earlier
+        ]
+        return {"stage": "asking", "earlier": listed}
+
+    def _count(self, matched: int) -> None:
+        if self._closed.is_set():
+            raise InputError(f"{self.name} was closed.")
+        self._matched += matched
+
+
+class Uploads:
+    def __init__(self) -> None:
+        self._by_id: dict[str, Upload] = {}
+
+    def add(self, upload: Upload) -> None:
+        self._by_id[upload.id] = upload
+        for old in [one for one in self.all() if not one.work.is_running][:-_KEPT]:
+            self.drop(old.id)
+
+    def get(self, upload_id: str) -> Upload | None:
+        return self._by_id.get(upload_id)
+
+    def drop(self, upload_id: str) -> None:
+        if upload := self._by_id.pop(upload_id, None):
+            upload.close()
+
+    def all(self) -> list[Upload]:
+        return list(self._by_id.values())
+
+    def close(self) -> None:
+        for upload in self.all():
+            self.drop(upload.id)

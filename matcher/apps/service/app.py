@@ -1,0 +1,100 @@
+"""The application: its routes, and what every request passes through on the way."""
+
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import cast
+
+from fastapi import APIRouter, FastAPI, Response
+from fastapi.responses import FileResponse, PlainTextResponse
+from fastapi.routing import APIRoute
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.types import ASGIApp
+
+from offermatch.apps.review.uploads import Uploads
+from offermatch.apps.service import api, feeds, limits
+from offermatch.apps.service.bodies import BodyLimits
+from offermatch.apps.service.files import UPLOADS, file_routes, upload_routes
+from offermatch.apps.service.guard import Guard
+from offermatch.apps.service.matching import Shortcut, matching_routes
+from offermatch.apps.service.metrics import Metrics, Timing
+from offermatch.apps.service.refusals import handle_errors
+from offermatch.apps.service.reloading import Reloading
+from offermatch.apps.service.review import Workroom, review_routes
+from offermatch.core.errors import ModelError
+from offermatch.engine import Matcher
+
+_STATIC = Path(__file__).with_name("static")
+_ABOUT = (
+    f"Match sellers' offers to a product catalog. A body is JSON of at most {limits.BODY_BYTES // 2**20} MiB, "
+    f"and a batch has at most {limits.BATCH_OFFERS:,} offers. A change is on disk when it is answered."
+    "\n\nIf the service was started with a token, every route but `/health` needs the header "
+    "`Authorization: Bearer TOKEN`. Press **Authorize** and enter the token to try the routes here."
+)
+
+
+def create_app(matcher: Matcher, token: str | None, stopping: threading.Event, pictures: bool = False) -> ASGIApp:
+    metrics, uploads = Metrics(), Uploads()
+    reloading: Reloading = Reloading(
+        matcher, lambda current: _routes(current, metrics, uploads, pictures, lambda: reloading.is_stranded), UPLOADS
+    )
+    return Timing(Guard(BodyLimits(reloading, UPLOADS, stopping), token, pictures), metrics)
+
+
+def _routes(
+    matcher: Matcher, metrics: Metrics, uploads: Uploads, pictures: bool, is_stranded: Callable[[], bool]
+) -> ASGIApp:
+    """Of one model. The metrics and the uploads outlive it."""
+    room = Workroom(matcher)
+    metrics.model = room.model
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        uploads.close()
+
+    app = FastAPI(
+        title="offermatch",
+        version="1",
+        description=_ABOUT,
+        lifespan=lifespan,
+        docs_url=None,  # FastAPI's own pages load their scripts from elsewhere
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.include_router(matching := matching_routes(matcher, metrics))
+    app.include_router(api.product_routes(matcher))
+    app.include_router(api.decision_routes(matcher))
+    app.include_router(feeds.feed_routes(matcher))
+    app.include_router(feeds.audit_routes(matcher))
+    app.include_router(_operating_routes(metrics, is_stranded))
+    app.include_router(review_routes(room))
+    app.include_router(upload_routes(room, uploads))
+    app.include_router(file_routes(room, uploads, pictures))
+    app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    app.add_api_route("/docs", lambda: FileResponse(_STATIC / "docs.html"), include_in_schema=False)
+    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    handle_errors(app)
+    return Shortcut(app, cast(APIRoute, matching.routes[0]))
+
+
+def _operating_routes(metrics: Metrics, is_stranded: Callable[[], bool]) -> APIRouter:
+    router = APIRouter(tags=["Operations"])
+
+    @router.get("/health", summary="Whether the service can do its work")
+    def health() -> dict[str, str]:
+        """It needs no token. The status is 503 if the model directory has gone, or holds no usable model."""
+        if is_stranded():
+            raise ModelError("The model directory was moved or replaced, and no usable model is there. Put one back.")
+        return {"status": "ok"}
+
+    @router.get("/metrics", summary="Figures for Prometheus", response_class=PlainTextResponse)
+    def prometheus_metrics() -> Response:
+        """Of the routes, the answers, the catalog, the model and the feeds."""
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    return router

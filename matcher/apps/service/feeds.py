@@ -1,0 +1,88 @@
+"""The public routes for feeds and audits."""
+
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from offermatch.apps.service import limits, schemas
+from offermatch.apps.service.api import Limit, public_router
+from offermatch.apps.service.refusals import Refusal, blaming
+from offermatch.core.records import Decision
+from offermatch.engine import Matcher, model_of
+from offermatch.io.sources import Table
+from offermatch.io.values import text
+from offermatch.jobs.feeds.stored import current_answers
+from offermatch.store.feeds import StoredFeed
+
+Seller = Annotated[str, Query(description="Empty for the feed that names none")]
+
+
+def feed_routes(matcher: Matcher) -> APIRouter:
+    router, model = public_router("Feeds"), model_of(matcher)
+    feeds = model.catalog.store.feeds
+
+    def listed(stored: list[StoredFeed]) -> schemas.FeedList:
+        return schemas.FeedList.of(
+            {"feeds": [{**one._asdict(), "decisions": feeds.counts(one.seller)} for one in stored]}
+        )
+
+    def known(seller: str) -> str:
+        if all(feed.seller != text(seller) for feed in feeds.all()):
+            raise Refusal(404, f"There is no feed of the seller '{seller}'. /v1/feeds lists them.", "seller")
+        return text(seller)
+
+    @router.get("/feeds", summary="List the stored feeds")
+    def list_feeds() -> schemas.FeedList:
+        """Each seller's latest."""
+        return listed(feeds.all())
+
+    @router.post("/feeds", summary="Judge and store a feed", status_code=201)
+    def store_feed(asked: schemas.FeedRequest) -> schemas.FeedList:
+        """The offers are judged as a whole, and replace their sellers' previous feeds."""
+        with blaming("offers"):
+            rows = Table("offers", lambda: enumerate(offer.cells() for offer in asked.offers), unit="offer")
+            feed = matcher.feed(rows, seller=asked.seller or "", precision=asked.precision)
+        sellers = {one.seller for one in feed.sellers}
+        return listed([one for one in feeds.all() if one.seller in sellers])
+
+    @router.delete("/feeds", summary="Remove a seller's feed", status_code=204)
+    def remove_feed(seller: Seller) -> None:
+        """People's decisions about its offers are kept."""
+        feeds.remove([known(seller)])
+
+    @router.get("/feeds/offers", summary="List a feed's offers")
+    def list_feed_offers(
+        seller: Seller = "",
+        decision: Decision | None = None,
+        after: Annotated[int, Query(ge=-1, lt=2**62, description="Only those at a later place")] = -1,
+        limit: Limit = limits.LISTED,
+    ) -> schemas.FeedOfferList:
+        """In the file's order, each with its answer as it stands after people's decisions."""
+        wanted = (pair for pair in current_answers(model, known(seller), after) if decision in (None, pair[1].decision))
+        later = [
+            {**answer._asdict(), **listing._asdict(), "reasons": answer.reasons.split("\n")}
+            for listing, answer in islice(wanted, limit + 1)
+        ]
+        next_after = later[limit - 1]["place"] if len(later) > limit else None
+        return schemas.FeedOfferList.of({"offers": later[:limit], "next_after": next_after})
+
+    return router
+
+
+def audit_routes(matcher: Matcher) -> APIRouter:
+    router = public_router("Audits")
+
+    @router.post("/audits", summary="Draw a sample from the stored feeds", status_code=201)
+    def draw_audit(asked: schemas.AuditRequest) -> schemas.AuditSample:
+        """Each question is whether an offer is the candidate beside it."""
+        with blaming("seller"):
+            return schemas.AuditSample.of({"questions": matcher.audit(size=asked.size, seller=asked.seller)})
+
+    @router.post("/audits/answers", summary="Answer a sample")
+    def answer_audit(given: schemas.AuditAnswers) -> schemas.AuditResult:
+        """This measures the precision, and moves the thresholds of the stored and of later feeds."""
+        with blaming("answers"):
+            return schemas.AuditResult.of(matcher.import_audit([one.model_dump() for one in given.answers]))
+
+    return router

@@ -1,0 +1,74 @@
+"""Listening, and stopping cleanly."""
+
+import re
+import signal
+import socket
+import sys
+import threading
+from pathlib import Path
+
+import uvicorn
+
+from offermatch.apps.service.app import create_app
+from offermatch.apps.service.guard import is_loopback
+from offermatch.apps.service.protocol import Protocol
+from offermatch.core.errors import InputError
+from offermatch.engine import Matcher
+
+_TOKEN = re.compile(r"[!-~]{16,}")
+_GRACE = 40  # seconds for requests under way; a write may wait 30 for another process
+
+
+class Server(uvicorn.Server):
+    def __init__(self, matcher: Matcher, token: str | None, pictures: bool = False) -> None:
+        self._stopping = threading.Event()
+        app = create_app(matcher, token, self._stopping, pictures)
+        super().__init__(
+            uvicorn.Config(
+                app,
+                http=Protocol,
+                ws="none",
+                timeout_graceful_shutdown=_GRACE,
+                log_level="warning",
+                access_log=False,
+                server_header=False,
+                interface="asgi3",
+            )
+        )
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._stopping.set()
+        await super().shutdown(sockets)
+
+
+def serve(model: Path, host: str, port: int, token: str | None, pictures: bool) -> None:
+    """Returns after SIGINT or SIGTERM, once the requests under way are answered."""
+    _check_access(host, token)
+    with listen(host, port) as listener:
+        server = Server(Matcher.load(model), token, pictures)
+        for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again when it has stopped
+            signal.signal(number, server.handle_exit)
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        print(f"Serving {model} at {address} (the API is described at /docs). Ctrl+C stops.", file=sys.stderr)
+        server.run([listener])
+
+
+def _check_access(host: str, token: str | None) -> None:
+    remedy = "Set OFFERMATCH_TOKEN, for example to the output of `openssl rand -hex 16`."
+    if token is None and not is_loopback(host):
+        raise InputError(f"Other machines could reach '{host}', so it needs a token. {remedy}")
+    if token is not None and not _TOKEN.fullmatch(token):
+        raise InputError(f"The token must have at least 16 characters, all ASCII and no spaces. {remedy}")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    if not 0 <= port < 2**16:
+        raise InputError(f"The port is {port}, but must be from 1 to 65535, or 0 for any free one.")
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer's body waits 40 ms for an ACK
+    return listener

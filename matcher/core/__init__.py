@@ -1,0 +1,1 @@
+"""Records, results and errors: the words that every layer shares."""

@@ -1,0 +1,116 @@
+"""People's labels as a table: their export, and the labels in an export or in a result file that someone corrected."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from offermatch.core.errors import InputError
+from offermatch.core.records import LabelKind, Offer, RowNumber, Verdict
+from offermatch.io.reading import as_offer, read_rows
+from offermatch.io.sources import Source
+from offermatch.io.values import text
+
+_DETAILS = ("brand", "category", "gtin", "mpn", "price", "currency", "description", "attributes")
+DECISION_COLUMNS = (
+    "number",
+    "decision",
+    "product_id",
+    "offer_id",
+    "offer_title",
+    *_DETAILS,
+    "made_at",
+    "seller",
+    "reviewer",
+)
+DETAILS_COLUMN = "offer_details"  # of a feed's result, whose other columns are the seller's own and may mean anything
+_LONGEST_DESCRIPTION = 10_000  # a spreadsheet's cell has a limit
+_REQUIRED = ("decision", "product_id", "offer_title")
+_OPTIONAL = (
+    "offer_id",
+    "candidate_id",
+    "original_decision",
+    "made_at",
+    "seller",
+    "reviewer",
+    DETAILS_COLUMN,
+    *_DETAILS,
+)
+
+
+def decision_row(verdict: Verdict) -> list[str]:
+    offer = verdict.offer
+    details = (f"{offer.price:.6f}" if name == "price" and offer.price else getattr(offer, name) for name in _DETAILS)
+    head = str(verdict.number), verdict.kind, verdict.product_id, offer.id, offer.title
+    return [*head, *map(text, details), verdict.made_at, offer.seller, verdict.reviewer]
+
+
+class Correction(NamedTuple):
+    place: str  # for messages
+    kind: LabelKind
+    offer: Offer
+    product_id: str
+    is_exported: bool
+    reviewer: str
+
+
+def read_corrections(source: Source) -> list[Correction]:
+    corrections = []
+    for place, cells in read_rows(source, "decisions", _REQUIRED, _OPTIONAL):
+        is_exported = bool(cells["made_at"]) and not cells[DETAILS_COLUMN]
+        about = is_exported, cells["reviewer"] * is_exported
+        corrections += [
+            Correction(place, kind, _offer(cells, place), id_, *about) for kind, id_ in _meant(cells, place)
+        ]
+    return corrections
+
+
+def details_cell(offer: Offer) -> str:
+    """All that the result's other columns do not say about the offer, so that a label is about exactly this one."""
+    details = {name: value for name in _DETAILS if (value := getattr(offer, name))}
+    if len(offer.description) > _LONGEST_DESCRIPTION:
+        del details["description"]
+    if isinstance(offer.id, RowNumber):
+        details["id"] = ""
+    return json.dumps(details, ensure_ascii=False)
+
+
+def _offer(cells: Mapping[str, str], place: str) -> Offer:
+    named = {"id": cells["offer_id"], "title": cells["offer_title"], "seller": cells["seller"]}
+    if cells[DETAILS_COLUMN]:
+        try:
+            details = json.loads(cells[DETAILS_COLUMN])
+            return as_offer(Offer(**{**named, **details}))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{place}: {DETAILS_COLUMN} was changed. Leave that column as `feed` wrote it.") from error
+    fields: dict[str, object] = {name: cells[name] for name in _DETAILS}
+    if re.fullmatch(r"[0-9]+\.[0-9]+", cells["price"]):  # as exported: 1.299 has no thousands
+        fields["price"] = float(cells["price"])
+    return as_offer({**named, **fields})
+
+
+def _meant(cells: Mapping[str, str], place: str) -> Iterator[tuple[LabelKind, str]]:
+    """Of a result file, only the rows that differ from what offermatch wrote are a person's decisions."""
+    word, original = cells["decision"].casefold(), cells["original_decision"].casefold()
+    chosen, candidate = cells["product_id"], cells["candidate_id"]
+    if word not in ("confirm", "reject", "absent", "match", "review", "none", ""):
+        raise InputError(f"{place}: the decision is '{word}'. Write match, review, none, confirm, reject or absent.")
+    if word in ("confirm", "reject", "match") and not (chosen or candidate):
+        raise InputError(f"{place}: the decision is '{word}', but there is no product. Fill in product_id.")
+    was_matched = original == "match" and bool(candidate)
+    is_edited = chosen != (candidate if was_matched else "")
+    if word == "reject":
+        if chosen and candidate and chosen != candidate:
+            raise InputError(
+                f"{place}: 'reject' could mean {chosen} or {candidate}. "
+                f"Empty product_id to reject {candidate}, or write match if {chosen} is right."
+            )
+        yield "reject", chosen or candidate
+        return
+    is_absent = word == "absent" or (word == "none" and original != "none" and not (chosen and is_edited))
+    if candidate and (is_absent or (was_matched and is_edited and (chosen or word != "confirm"))):
+        yield "reject", candidate
+    if is_absent:
+        yield "absent", ""
+    elif word == "confirm" or (chosen and is_edited) or (word == "match" and not was_matched):
+        yield "confirm", chosen or candidate

@@ -1,0 +1,75 @@
+"""Results as Arrow tables and data frames."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from offermatch.core.records import Match, Product
+from offermatch.runtime.optional import require
+
+Table = tuple[Sequence[str], Iterable[Sequence[str]]]
+
+
+class Tabular:
+    """The columns are those of the command's output file. They hold text, but for the probability or the price."""
+
+    def to_arrow(self) -> Any:
+        """A `pyarrow.Table`."""
+        require("to_arrow", "pyarrow")
+        import pyarrow
+
+        columns = self._columns()
+        return pyarrow.table(
+            columns, pyarrow.schema((name, "float64" if self._is_number(name) else "string") for name in columns)
+        )
+
+    def to_pandas(self) -> Any:
+        """A `pandas.DataFrame`."""
+        require("to_pandas", "pandas")
+        import pandas
+
+        columns = self._columns()
+        return pandas.DataFrame(columns).astype({name: float for name in columns if self._is_number(name)})
+
+    def to_polars(self) -> Any:
+        """A `polars.DataFrame`."""
+        require("to_polars", "polars")
+        import polars
+
+        columns = self._columns()
+        return polars.DataFrame(columns, {name: float if self._is_number(name) else str for name in columns})
+
+    def _columns(self) -> dict[str, list[Any]]:
+        names, rows = self._table()
+        cells = list(zip(*rows, strict=True)) or [()] * len(names)
+        return {
+            name: [float(cell) if cell else None for cell in column] if self._is_number(name) else list(column)
+            for name, column in zip(names, cells, strict=True)
+        }
+
+    def _is_number(self, column: str) -> bool:
+        return column == "probability"
+
+    def _table(self) -> Table:
+        raise NotImplementedError
+
+
+class Matches(list[Match], Tabular):
+    """A list, with one answer an offer."""
+
+    def _table(self) -> Table:
+        from offermatch.io.writing import match_columns, seller_row
+
+        columns = match_columns(any(match.offer.seller for match in self))
+        return columns, (seller_row(match)[: len(columns)] for match in self)
+
+
+class Products(list[Product], Tabular):
+    """A list of a catalog's products."""
+
+    def _is_number(self, column: str) -> bool:
+        return column == "price"
+
+    def _table(self) -> Table:
+        from offermatch.io.writing import PRODUCT_COLUMNS, record_row
+
+        return PRODUCT_COLUMNS, (record_row(product, PRODUCT_COLUMNS) for product in self)

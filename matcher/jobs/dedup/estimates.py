@@ -1,0 +1,25 @@
+"""What a dedup result says about itself: how many records have a duplicate, and how often a join is right."""
+
+import numpy as np
+
+from offermatch.jobs.dedup.grouping import Graph
+from offermatch.model.calibration.correction import Correction
+
+
+def duplicated_share(graph: Graph) -> float:
+    """Each record counts with its likeliest pair, and in full if it has an identical copy."""
+    likeliest, sizes = np.zeros(len(graph.nodes)), np.array([len(node.rows) for node in graph.nodes], int)
+    np.maximum.at(likeliest, graph.ends.ravel(), graph.probabilities.repeat(2))
+    return round(float(np.where(sizes > 1, sizes, likeliest).sum() / max(sizes.sum(), 1)), 4)
+
+
+def joined_precision(
+    stated: np.ndarray, marked: int, correction: Correction
+) -> tuple[float | None, tuple[float, float] | None]:
+    """Of the pairs with these probabilities and of `marked` right ones; with its interval, if a sample was marked."""
+    stated = stated[stated > 0]  # 0 is no probability: such a pair was never in play
+    if not len(stated):
+        return (1.0, (1.0, 1.0)) if correction.answers and marked else (None, None)
+    shares = correction.applied(stated, "").mean(), *correction.interval(stated, "")
+    precision, low, high = (round(float(share * len(stated) + marked) / (len(stated) + marked), 4) for share in shares)
+    return precision, (low, high) if correction.answers else None

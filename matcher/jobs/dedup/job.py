@@ -1,0 +1,190 @@
+"""The dedup job: records to scored pairs once, and those to clusters at any threshold."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from offermatch.core.errors import InputError
+from offermatch.core.records import Product, completeness
+from offermatch.facts.glossary import USUAL, Glossary
+from offermatch.jobs.dedup.clustering import Linkage
+from offermatch.jobs.dedup.compatibility import NO_LISTING
+from offermatch.jobs.dedup.estimates import duplicated_share, joined_precision
+from offermatch.jobs.dedup.families import family_ids, variant_links
+from offermatch.jobs.dedup.files import sample_row
+from offermatch.jobs.dedup.grouping import Graph, Link
+from offermatch.jobs.dedup.identity import changes, cluster_ids
+from offermatch.jobs.dedup.listings import Listings
+from offermatch.jobs.dedup.marks import Constraints
+from offermatch.jobs.dedup.results import DEFAULT_THRESHOLD, Cluster, DoubtfulPair, Duplicates, Member
+from offermatch.jobs.dedup.sample import Sampler
+from offermatch.jobs.dedup.scoring import score_pairs
+from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.ranking.pair_classifier import PairClassifier
+from offermatch.model.ranking.reasons import reasons
+from offermatch.runtime.progress import progress_bar, step
+from offermatch.runtime.sequences import Computed, T
+from offermatch.runtime.workers import LOCAL, Workers
+
+_DOUBTFUL = 0.3  # of the threshold
+_BATCH = 1_000
+_MARKED = 1.0, ("marked as the same product",)
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0.1 <= threshold <= 1:
+        raise InputError(f"The threshold is {threshold}, but must be from 0.1 to 1, such as {DEFAULT_THRESHOLD}.")
+
+
+class DedupJob:
+    def __init__(
+        self,
+        records: Sequence[Product],
+        classifier: PairClassifier,
+        encoder: Encoder | None,
+        constraints: Constraints,
+        previous: Mapping[str, str],
+        work: Path | None = None,
+        show: bool = False,
+        workers: Workers = LOCAL,
+        glossary: Glossary = USUAL,
+    ) -> None:
+        self._records, self._classifier, self._previous, self._show = records, classifier, previous, show
+        self._ids = [record.id for record in records]
+        listings = step("reading", show, lambda: Listings(records, workers, glossary))
+        self._graph = Graph.of(records, listings, *score_pairs(listings, classifier, encoder, work, show), constraints)
+        graph, self._stated = self._graph, self._graph.probabilities
+        self._node_ids = ids = [self._ids[node.rows[0]] for node in graph.nodes]
+        self._sampler = Sampler(ids, graph.ends, self._stated, constraints.marks)
+        graph.probabilities = self._sampler.correction.applied(self._stated, "") * (self._stated > 0)
+        self._variants = step("families", show, lambda: variant_links(records, listings))
+        self._marked_groups = constraints.group
+        sizes = Counter(map(constraints.group.get, self._ids))
+        self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}
+        self._reasons: dict[tuple[int, int], tuple[str, ...]] = {}
+
+    def result(self, threshold: float) -> Duplicates:
+        check_threshold(threshold)
+        linkage = step("clustering", self._show, lambda: self._graph.linkage(threshold))
+        inside, doubtful = self._sorted_links(linkage, threshold)
+        self._explain([*map(_strongest, inside.values()), *doubtful])
+        members, clusters, cluster_id_of = self._clusters(list(linkage.members.values()), inside)
+        current = {id_: cluster_id_of[row] for row, id_ in enumerate(self._ids) if id_ in self._previous}
+        return Duplicates(
+            threshold,
+            self._kept(members),
+            self._kept(clusters),
+            self._kept(Computed(doubtful, self._doubtful_pair)),
+            *changes(current, self._previous),
+            duplicated_share(self._graph),
+            *self._precision(linkage),
+            self.result,
+            self._sample,
+        )
+
+    def _precision(self, linkage: Linkage) -> tuple[float | None, tuple[float, float] | None]:
+        """Of the scored pairs inside clusters."""
+        joined = np.equal(*self._groups_of_ends(linkage))
+        groups = [self._marked_groups.get(id_, node) for node, id_ in enumerate(self._node_ids)]
+        is_marked = np.equal(*np.array(groups, object)[self._graph.ends[joined].T])
+        return joined_precision(self._stated[joined][~is_marked], int(is_marked.sum()), self._sampler.correction)
+
+    def _groups_of_ends(self, linkage: Linkage) -> np.ndarray:
+        return np.array(list(map(linkage.group, range(len(self._graph.nodes)))), np.int64)[self._graph.ends.T]
+
+    def _sample(self) -> list[dict[str, str]]:
+        return [sample_row(*map(self._record_of, self._graph.ends[link])) for link in self._sampler.draw()]
+
+    def _record_of(self, node: int) -> Product:
+        return self._records[self._graph.nodes[node].rows[0]]
+
+    def _kept(self, results: Computed[T]) -> Sequence[T]:
+        """Results stay out of memory where the records do."""
+        return results if isinstance(self._records, Computed) else tuple(results)
+
+    def _clusters(
+        self, groups: Sequence[Sequence[int]], inside: Mapping[int, list[Link]]
+    ) -> tuple[Computed[Member], Computed[Cluster], list[str]]:
+        """`groups` are of nodes. Returns the members by row, the clusters by size, and each row's cluster id."""
+        nodes, records, record_ids = self._graph.nodes, self._records, self._ids
+        rows = [[row for node in group for row in nodes[node].rows] for group in groups]
+        for own in (own for own in rows if len(own) > 1):
+            own.sort(key=lambda row: (-completeness(records[row]), record_ids[row]))
+        ids = cluster_ids(Computed(rows, lambda own: [record_ids[row] for row in own]), self._previous)
+        families = family_ids(records, self._variants, rows)
+        node_of, cluster_of = (_holders(parts, len(records)) for parts in ([node.rows for node in nodes], rows))
+
+        def member(row: int) -> Member:
+            node, number = node_of[row], cluster_of[row]
+            grounds = _MARKED if record_ids[row] in self._marked_same else self._grounds(node, inside.get(node, []))
+            return Member(records[row], ids[number], row == rows[number][0], *grounds, families[row])
+
+        order = sorted(range(len(rows)), key=lambda number: (-len(rows[number]), ids[number]))
+        clusters = Computed(order, lambda number: Cluster(ids[number], tuple(map(member, rows[number]))))
+        return Computed(range(len(records)), member), clusters, [ids[number] for number in cluster_of]
+
+    def _grounds(self, node: int, links: Sequence[Link]) -> tuple[float, tuple[str, ...]]:
+        """The probability and the reasons of a node's records, from its links inside its cluster."""
+        nodes = self._graph.nodes
+        if links:
+            best = _strongest(links)
+            other = self._node_ids[best[0] if best[1] == node else best[1]]
+            probability = round(fmean(link[2] for link in links), 4)
+            return probability, (f"like {other}", *self._reasons[self._listings_of(best)])
+        if nodes[node].listing == NO_LISTING:
+            return 1.0, ("the title has no letter or digit",)
+        return 1.0, ("identical to another record",) if len(nodes[node].rows) > 1 else ()
+
+    def _sorted_links(self, linkage: Linkage, threshold: float) -> tuple[dict[int, list[Link]], list[Link]]:
+        """Each node's links inside its cluster, and the best link between each two clusters that came close."""
+        different = {frozenset(map(linkage.group, ends)) for ends in self._graph.apart}
+        inside: dict[int, list[Link]] = defaultdict(list)
+        between: dict[frozenset[int], Link] = {}
+        ends = self._groups_of_ends(linkage)
+        for link in self._graph.links((ends[0] == ends[1]) | (self._graph.probabilities >= _DOUBTFUL * threshold)):
+            first, second, _ = link
+            groups = frozenset((linkage.group(first), linkage.group(second)))
+            if len(groups) == 1:
+                inside[first].append(link)
+                inside[second].append(link)
+            elif groups not in different:
+                between[groups] = _strongest([between.get(groups, link), link])
+        return inside, sorted(between.values(), key=lambda link: -link[2])
+
+    def _listings_of(self, link: Link) -> tuple[int, int]:
+        return self._graph.nodes[link[0]].listing, self._graph.nodes[link[1]].listing
+
+    def _explain(self, links: Iterable[Link]) -> None:
+        listings = self._graph.listings
+        wanted = sorted(set(map(self._listings_of, links)) - self._reasons.keys())
+        with progress_bar("reasons", len(wanted), "pair", self._show and bool(wanted)) as bar:
+            for start in range(0, len(wanted), _BATCH):
+                batch = wanted[start : start + _BATCH]
+                features = listings.features(np.array(batch))
+                by_topic = self._classifier.scorer.contributions(features.values)
+                sides = (key[:: -1 if features.evidence.swapped(place) else 1] for place, key in enumerate(batch))
+                records = [(listings.records[one], listings.records[other]) for one, other in sides]
+                said = reasons(features.evidence, range(len(batch)), records, by_topic, by_id=True)
+                self._reasons.update(zip(batch, map(tuple, said), strict=True))
+                bar.update(len(batch))
+
+    def _doubtful_pair(self, link: Link) -> DoubtfulPair:
+        first, second = map(self._record_of, link[:2])
+        return DoubtfulPair(first, second, round(link[2], 4), self._reasons[self._listings_of(link)])
+
+
+def _strongest(links: Iterable[Link]) -> Link:
+    return max(links, key=lambda link: link[2])
+
+
+def _holders(parts: Sequence[Sequence[int]], size: int) -> Sequence[int]:
+    """For each row, which of the parts has it."""
+    holders = array("i", bytes(4 * size))
+    for number, rows in enumerate(parts):
+        for row in rows:
+            holders[row] = number
+    return holders

@@ -1,0 +1,80 @@
+"""What the dedup job returns."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from offermatch.core.records import Product
+from offermatch.io.frames import Table, Tabular
+
+DEFAULT_THRESHOLD = 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    record: Product
+    cluster_id: str
+    canonical: bool
+    probability: float  # that it is one product with the rest of its cluster; 1 for a record that stands alone
+    reasons: tuple[str, ...]
+    family_id: str = ""  # shared by the variants of one model
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    id: str
+    members: tuple[Member, ...]  # the canonical record first
+
+    @property
+    def canonical(self) -> Product:
+        return self.members[0].record
+
+    @property
+    def probability(self) -> float:
+        """That of its least certain member."""
+        return min(member.probability for member in self.members)
+
+
+@dataclass(frozen=True, slots=True)
+class DoubtfulPair:
+    """Two records that were left apart, but may be one product."""
+
+    first: Product
+    second: Product
+    probability: float
+    reasons: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Duplicates(Tabular):
+    """Iterating gives the members: one for each record, in input order."""
+
+    threshold: float
+    members: Sequence[Member] = field(repr=False)
+    clusters: Sequence[Cluster] = field(repr=False)  # largest first, down to the records that stand alone
+    doubtful: Sequence[DoubtfulPair] = field(repr=False)  # likeliest first
+    merges: Mapping[str, tuple[str, ...]] = field(repr=False)  # a cluster, and the previous clusters in it
+    splits: Mapping[str, tuple[str, ...]] = field(repr=False)  # a previous cluster, and the clusters it went to
+    duplicated_share: float  # of the records, the share that probably has a duplicate
+    precision: float | None  # the share of the joined pairs that is probably right; None if no pair was in doubt
+    precision_interval: tuple[float, float] | None  # for 90%, once a sample has been marked
+    _recluster: Callable[[float], "Duplicates"] = field(repr=False, compare=False)
+    _draw: Callable[[], list[dict[str, str]]] = field(repr=False, compare=False)
+
+    def sample(self) -> list[dict[str, str]]:
+        """Up to 100 pairs. Set each one's "mark" to "same" or "different", and give them to `dedup` as marks."""
+        return self._draw()
+
+    def at(self, threshold: float) -> "Duplicates":
+        """The result under another threshold. No pair is scored again."""
+        return self._recluster(threshold)
+
+    def __iter__(self) -> Iterator[Member]:
+        return iter(self.members)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def _table(self) -> Table:
+        from offermatch.jobs.dedup.files import CLUSTER_COLUMNS, cluster_rows
+
+        return CLUSTER_COLUMNS, cluster_rows(self)

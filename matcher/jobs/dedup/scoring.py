@@ -1,0 +1,137 @@
+"""The costly stages of the job: finding pairs and scoring them. Each finished stage can be kept on disk."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from offermatch.core.errors import InputError
+from offermatch.core.records import Record
+from offermatch.jobs.dedup.context import IN_PLAY, in_context
+from offermatch.jobs.dedup.listings import NEIGHBOURS, ListingIndex, Listings, as_pairs, union, without
+from offermatch.jobs.dedup.shape import checked_by_barcodes, estimated_shift
+from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.ranking.features import pair_features
+from offermatch.model.ranking.pair_classifier import PairClassifier
+from offermatch.model.retrieval.cells import index_of
+from offermatch.model.retrieval.vectors import QUICK
+from offermatch.runtime.parallel import batched, in_order
+from offermatch.runtime.progress import progress_bar, step
+
+_BY_ENCODER = 4
+_BATCH = 2_000
+# `is_alike`: nothing differs. `is_apart`: their barcodes differ, and the score is as if they had none.
+_SCORED = np.dtype([("score", np.float32), ("is_alike", bool), ("is_apart", bool)])
+
+
+def score_pairs(
+    listings: Listings,
+    classifier: PairClassifier,
+    encoder: Encoder | None,
+    work: Path | None = None,
+    show: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of listings, and the probability that each is one product."""
+    if len(listings) < 2:
+        return as_pairs([]), np.empty(0)
+    encoder = encoder if classifier.uses_encoder else None
+    stage = _Stages(work, _fingerprint(listings, classifier, encoder) if work else "")
+
+    def encoded() -> np.ndarray:
+        assert encoder is not None
+        return np.concatenate(list(listings.workers.map(_encoded, encoder, batched(listings.records, _BATCH))))
+
+    vectors = stage("vectors", lambda: step("encoding", show, encoded)) if encoder else None
+
+    def candidates() -> np.ndarray:
+        if vectors is None:
+            return listings.near_pairs()
+        index = index_of(vectors)
+
+        def nearest(rows: list[int]) -> np.ndarray:
+            found = index.search(vectors[rows].astype(np.float32), _BY_ENCODER, QUICK)
+            return as_pairs(list(zip(rows, found, strict=True)))
+
+        return union(listings.near_pairs(), *in_order(nearest, batched(range(len(listings)), _BATCH)))
+
+    def scored(name: str, pairs: np.ndarray) -> np.ndarray:
+        scores, batches = (
+            [np.empty(0, _SCORED)],
+            (pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)),
+        )
+        with progress_bar(name, len(pairs), "pair", show and len(pairs) > 0) as bar:
+            for batch in listings.workers.map(_scores, (listings.index, classifier, vectors), batches):
+                scores.append(batch)
+                bar.update(len(batch))
+        return np.concatenate(scores)
+
+    near = stage("pairs", lambda: step("candidates", show, candidates))
+    near_scores = stage("scores", lambda: scored("scoring", near))
+    crowded = np.flatnonzero(np.bincount(near[near_scores["score"] > 0].ravel()) >= NEIGHBOURS * 0.6)
+    further = stage("further-pairs", lambda: without(listings.further_pairs(crowded), near))
+    scores = np.concatenate([near_scores, stage("further-scores", lambda: scored("large groups", further))])
+    pairs = np.vstack([near, further])
+    return pairs, stage("probabilities", lambda: _probabilities(listings, classifier, pairs, scores, len(near)))
+
+
+def _probabilities(
+    listings: Listings, classifier: PairClassifier, pairs: np.ndarray, scored: np.ndarray, near: int
+) -> np.ndarray:
+    """The first `near` pairs are of each listing with its nearest. Pairs that are out of play get 0."""
+    is_apart, is_playing = scored["is_apart"], scored["score"] > IN_PLAY
+    scores, is_reworded = in_context(classifier.context, listings.records, pairs, scored["score"].astype(float))
+    is_counted = (is_reworded | scored["is_alike"]) & ~is_apart
+    probabilities = expit(scores + estimated_shift(scores[:near], is_counted[:near])) * is_playing
+    has_barcodes = listings.has_barcode[pairs].all(1)
+    return checked_by_barcodes(probabilities, is_apart, ~has_barcodes) * ~is_apart
+
+
+def _encoded(encoder: Encoder, records: list[Record]) -> np.ndarray:
+    return encoder.encode(records).astype(np.float16)
+
+
+def _scores(shared: tuple[ListingIndex, PairClassifier, np.ndarray | None], pairs: np.ndarray) -> np.ndarray:
+    index, classifier, vectors = shared
+    cosines = 0.0 if vectors is None else np.einsum("ij,ij->i", *vectors[pairs.T].astype(np.float32))
+    features, scored = pair_features(pairs, index.ngrams), np.empty(len(pairs), _SCORED)
+    scored["is_alike"], scored["is_apart"] = features.evidence.alike, features["barcode_conflict"] > 0
+    features["hard_conflicts"][scored["is_apart"]] -= 1
+    features["barcode_conflict"][:] = 0
+    scored["score"] = classifier.score(features, cosines, scored["is_apart"] & (features["hard_conflicts"] == 0))
+    return scored
+
+
+class _Stages:
+    """The folder keeps one job: its files are named by a fingerprint of the input and the model."""
+
+    def __init__(self, folder: Path | None, fingerprint: str) -> None:
+        self._folder, self._fingerprint = folder, fingerprint
+
+    def __call__(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        if self._folder is None:
+            return compute()
+        file = self._folder / f"dedup-{self._fingerprint}-{name}.npy"
+        try:
+            return np.load(file)
+        except (OSError, ValueError, EOFError):  # not run yet, or cut short
+            pass
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            for old in self._folder.glob(f"dedup-{'?' * len(self._fingerprint)}-*.npy"):
+                if self._fingerprint not in old.name:
+                    old.unlink()
+            result = compute()
+            np.save(file, result)
+        except OSError as error:
+            raise InputError(f"{self._folder} cannot be written: {error.strerror}. Choose another folder.") from error
+        return result
+
+
+def _fingerprint(listings: Listings, classifier: PairClassifier, encoder: Encoder | None) -> str:
+    weights = classifier.scorer.texts, classifier.context.text, classifier.blend, encoder and encoder.checksum
+    digest = hashlib.sha256(repr((weights, listings.glossary, _SCORED)).encode())
+    for record in listings.records:
+        digest.update(repr(record).encode())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,135 @@
+"""New products for the catalog: one for each group of the stored feeds' offers that have no product."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import fields
+from statistics import median_low
+from typing import NamedTuple
+
+from offermatch._native import Kind
+from offermatch.core.records import Product, Record, has_title, variant_title
+from offermatch.facts.barcodes import parse_barcodes
+from offermatch.facts.parsing import ParsedRecord, parse
+from offermatch.io.names import OFFERS_KEYS
+from offermatch.io.writing import price_cell
+from offermatch.jobs.dedup.job import DedupJob
+from offermatch.jobs.dedup.marks import Constraints
+from offermatch.jobs.dedup.results import Cluster
+from offermatch.jobs.feeds.stored import current_answers, stored_feeds
+from offermatch.model.ranking.pair import Pair
+from offermatch.store.feeds import Listing
+from offermatch.store.labels import text_key
+from offermatch.store.model import Model
+
+PROPOSAL_COLUMNS = (
+    *("id", "title", "offers", "sellers", "family_note", "family_id", "brand", "category", "gtin", "mpn", "price"),
+    *("currency", "description", "attributes", "offers_titles", OFFERS_KEYS),
+)
+_THRESHOLD = 0.6  # higher than dedup's, since adding a product links all of its offers
+_MOST_LISTED = 100  # offers; further ones are matched by the next feed
+_SIBLINGS_TRIED = 5
+_VARIES = {"size": "size", "amount": "size", "measure": "size", "pack": "pack size", "colour": "colour"}
+_VARIES |= dict.fromkeys(("number", "word", "contrast", "marker", "condition"), "variant")
+
+
+class _Absent(NamedTuple):
+    listing: Listing
+    product: Product  # the offer without its seller's boilerplate, under a number of its own
+
+
+def propose(model: Model, show: bool = False) -> list[dict[str, str]]:
+    """Those that most sellers offer come first."""
+    absent: list[_Absent] = []
+    for feed in stored_feeds(model):
+        for listing, answer in current_answers(model, feed.seller):
+            if answer.decision == "none" and has_title(listing.offer):
+                cells = {field.name: getattr(listing.offer, field.name) for field in fields(Record)}
+                cells |= {"id": str(len(absent)), "title": feed.boilerplate.stripped(listing.offer.title)}
+                absent.append(_Absent(listing, Product(**{**cells, "currency": listing.price_currency})))
+    records, glossary = [one.product for one in absent], model.catalog.glossary
+    job = DedupJob(records, model.classifier, model.encoder, Constraints([]), {}, show=show, glossary=glossary)
+    rows = [_row(model, cluster, absent) for cluster in job.result(_THRESHOLD).clusters]
+    return sorted(rows, key=lambda row: (-int(row["sellers"]), -int(row["offers"]), row["title"], row["id"]))
+
+
+def _row(model: Model, cluster: Cluster, absent: Sequence[_Absent]) -> dict[str, str]:
+    members = [member.record for member in cluster.members]
+    listings = [absent[int(member.id)].listing for member in members]
+    keys = sorted([one.offer.seller, one.identity, text_key(one.offer)] for one in listings)
+    product = _merged(members)
+    sibling, note = _family(model, product)
+    cells = {
+        **{name: getattr(product, name) for name in ("title", "brand", "category", "gtin", "mpn", "description")},
+        "id": "new-" + hashlib.sha256(repr(keys[0]).encode()).hexdigest()[:10],
+        "offers": str(len(listings)),
+        "sellers": str(len({one.offer.seller for one in listings})),
+        "family_note": note,
+        "family_id": sibling.family_id if sibling else "",
+        "price": price_cell(product.price),
+        "currency": product.currency,
+        "attributes": json.dumps(product.attributes, ensure_ascii=False) if product.attributes else "",
+        "offers_titles": " | ".join(dict.fromkeys(variant_title(one)[:200] for one in members[:_MOST_LISTED])),
+        OFFERS_KEYS: json.dumps(keys[:_MOST_LISTED], ensure_ascii=False),
+    }
+    return {name: cells[name] for name in PROPOSAL_COLUMNS}
+
+
+def _merged(members: Sequence[Product]) -> Product:
+    """Each fact as most of them state it. The price is the middle one in the most common currency."""
+
+    def usual(values: Sequence[str]) -> str:
+        return next((value for value, _ in Counter(filter(None, values)).most_common(1)), "")
+
+    facts = {name: usual([getattr(one, name) for one in members]) for name in ("brand", "category", "mpn")}
+    currency = usual([one.currency for one in members if one.price])
+    prices = [one.price for one in members if one.price and one.currency in (currency, "")]
+    names = dict.fromkeys(name for one in members for name in one.attributes)
+    return Product(
+        **facts,
+        title=_best_title([one.title for one in members]),
+        gtin=usual([one.gtin for one in members if parse_barcodes(one.gtin)]),
+        price=median_low(prices) if prices else None,
+        currency=currency,
+        description=max((one.description for one in members), key=len),
+        attributes={name: usual([one.attributes.get(name, "") for one in members]) for name in names},
+    )
+
+
+def _best_title(titles: Sequence[str]) -> str:
+    """The one that has most of what the others say, and least that only it says. Capitals and cut ends come last."""
+    words = [{token.key for token in parse(Product(title=title)).tokens} for title in titles]
+    counts = Counter(word for own in words for word in own)
+
+    def merit(place: int) -> tuple[bool, float, int]:
+        title = titles[place]
+        is_tidy = not title.isupper() and not title.replace(" ", "").endswith(("...", "…"))
+        return is_tidy, sum(2 * counts[word] / len(titles) - 1 for word in words[place]), len(title)
+
+    return titles[max(range(len(titles)), key=merit)]
+
+
+def _family(model: Model, product: Product) -> tuple[Product | None, str]:
+    """A product of the catalog that differs in a variant's value and little else, and the words for that."""
+    catalog = model.catalog
+    parsed = parse(product, catalog.glossary)
+    with catalog.indexes() as indexes:
+        index = indexes.ngrams.products
+        for row, sibling in catalog.at_rows(index.search(parsed.packed, _SIBLINGS_TRIED)).items():
+            pair = Pair.aligned(index, parsed, ParsedRecord.unpacked(sibling, index.packed(row)))
+            if varies := _what_varies(pair):
+                return sibling, f'a new {varies} of "{variant_title(sibling)}" ({sibling.id})'
+    return None, ""
+
+
+def _what_varies(pair: Pair) -> str:
+    """Empty unless the two are one model. Another word counts only at the name's end: elsewhere it may be a brand."""
+    kinds = {conflict.kind for conflict in pair.conflicts} - {"barcode"}
+    named = " ".join(conflict.product for conflict in pair.conflicts if conflict.kind != "word")
+    words = [token for token in pair.product.parsed.tokens if token.kind == Kind.WORD and len(token.key) > 2]
+    lacking = [token for token in words if token in pair.product.missing and token.key not in named]
+    is_flavour = kinds == {"word"} and lacking == words[-len(lacking) :] and len(words) - len(lacking) > 2
+    if not kinds or not kinds <= _VARIES.keys() or (lacking and not is_flavour):
+        return ""
+    return next(name for kind, name in _VARIES.items() if kind in kinds)

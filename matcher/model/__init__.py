@@ -1,0 +1,1 @@
+"""From offers to decisions. pipeline.py shows the stages, and nothing here knows the database."""

@@ -1,0 +1,101 @@
+"""The features stage: the numbers that the trees read, as a table with named columns.
+
+native/pair_features.hpp and native/list_features.hpp declare those of pairs and of candidates.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from offermatch import _native
+from offermatch.model.ranking import format_1
+from offermatch.model.retrieval.candidates import Candidates
+from offermatch.model.retrieval.ngrams import NgramIndexes
+
+HURTS, EITHER, HELPS = -1, 0, 1
+
+
+class Feature(NamedTuple):
+    name: str
+    topic: str  # under which the reasons explain it
+    direction: int  # what more of it can do to a score
+
+
+class FeatureSet:
+    """The columns of a table of features. `unnamed` are the features that trees without names read, in their order."""
+
+    def __init__(self, features: Iterable[tuple[str, str, int]], unnamed: Sequence[str]) -> None:
+        self.features, self.unnamed = list(map(Feature._make, features)), unnamed
+        self.columns = {feature.name: column for column, feature in enumerate(self.features)}
+        self.topics = list(dict.fromkeys(feature.topic for feature in self.features))
+        self.topic_numbers = [self.topics.index(feature.topic) for feature in self.features]
+
+    def with_score(self) -> "FeatureSet":
+        """For trees that correct a score: it is their last column."""
+        return FeatureSet([*self.features, ("score", "", EITHER)], [*self.unnamed, "score"])
+
+    def stack(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
+        return np.column_stack([columns[name] for name in self.columns])
+
+
+MATCH_FEATURES = FeatureSet(_native.MATCH_FEATURES, format_1.MATCH_FEATURES.split())
+PAIR_FEATURES = FeatureSet(_native.PAIR_FEATURES, format_1.PAIR_FEATURES.split())
+TOKEN_FEATURES = FeatureSet(_native.TOKEN_FEATURES, ())
+CONTEXT_FEATURES = FeatureSet(  # computed in dedup/context.py
+    [
+        ("score", "pair", EITHER),  # the trees add to it, so they may take some of it back
+        ("smaller_lead", "neighbours", HELPS),
+        ("larger_lead", "neighbours", HELPS),
+        ("weaker_runner_up", "neighbours", EITHER),
+        ("stronger_runner_up", "neighbours", EITHER),
+        ("smaller_degree", "neighbours", EITHER),
+        ("larger_degree", "neighbours", EITHER),
+        ("shared", "neighbours", HELPS),
+        ("shared_share", "neighbours", HELPS),
+        ("disputed", "neighbours", HURTS),
+        ("frame_of_longer", "wording", EITHER),
+        ("frame_of_shorter", "wording", EITHER),
+        ("frame_of_shared", "wording", EITHER),
+        ("shared_in_order", "wording", EITHER),
+        ("fewer_own_words", "wording", EITHER),
+        ("more_own_words", "wording", EITHER),
+        ("written_otherwise", "wording", HELPS),
+        ("other_fields", "wording", HELPS),
+        ("reordered", "wording", HELPS),
+        ("stretches", "wording", EITHER),
+    ],
+    (),
+)
+
+
+@dataclass(frozen=True)
+class Features:
+    """A row for each pair of records. `features["ngrams"]` is a column."""
+
+    names: FeatureSet
+    evidence: _native.Evidence  # the pairs' alignments and conflicts
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.evidence.features
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.values[:, self.names.columns[name]]
+
+    def among(self, kept: np.ndarray) -> Self:
+        """The candidates that `kept` flags, as if the others had never been found."""
+        return type(self)(self.names, self.evidence.among(kept))
+
+
+def candidate_features(candidates: Candidates, ngrams: NgramIndexes) -> Features:
+    offers = candidates.queries.packed
+    return Features(
+        MATCH_FEATURES, _native.candidate_evidence(offers, candidates.table, ngrams.products, ngrams.confirmed)
+    )
+
+
+def pair_features(pairs: np.ndarray, index: _native.NgramIndex) -> Features:
+    """For pairs of the index's own rows."""
+    return Features(PAIR_FEATURES, index.compare(pairs))

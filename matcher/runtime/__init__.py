@@ -1,0 +1,1 @@
+"""Workers, locks, progress and spools. Nothing here knows what a product is."""

@@ -1,0 +1,58 @@
+"""Sequences whose items are not in memory."""
+
+import marshal
+import os
+import tempfile
+import weakref
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from offermatch.core.errors import InputError
+
+T = TypeVar("T")
+
+
+class Computed(Sequence[T]):
+    """Each item is made when it is asked for."""
+
+    def __init__(self, keys: Sequence[Any], make: Callable[[Any], T]) -> None:
+        self._keys, self._make = keys, make
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __getitem__(self, place: Any) -> Any:
+        return Computed(self._keys[place], self._make) if isinstance(place, slice) else self._make(self._keys[place])
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self._make, self._keys)
+
+
+class Spooled(Sequence[T]):
+    """Plain values, such as tuples of text and numbers, in a temporary file."""
+
+    def __init__(self) -> None:
+        self._file, self._starts = tempfile.TemporaryFile(buffering=0), array("q", [0])  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def extend(self, items: Sequence[Any]) -> None:
+        unwritten = bytearray()
+        for item in map(marshal.dumps, items):
+            unwritten += item
+            self._starts.append(self._starts[-1] + len(item))
+        try:
+            while unwritten:
+                del unwritten[: self._file.write(unwritten)]
+        except OSError as error:
+            raise InputError(
+                f"A temporary copy of the records cannot be written: {error.strerror}. "
+                "Free some space, or set TMPDIR to a folder that has it."
+            ) from error
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __getitem__(self, place: Any) -> Any:
+        start = self._starts[place]
+        return marshal.loads(os.pread(self._file.fileno(), self._starts[place + 1] - start, start))
