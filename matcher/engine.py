@@ -10,16 +10,15 @@ from offermatch.facts.parsing import listing_key, parse
 from offermatch.io.frames import Matches, Products
 from offermatch.io.reading import as_offer, read_offers, read_products
 from offermatch.io.sources import Source
-from offermatch.jobs.dedup.results import DEFAULT_THRESHOLD, Duplicates
+from offermatch.jobs.dedup.results import Duplicates
 from offermatch.jobs.feeds.audit import draw_sample, import_answers
 from offermatch.jobs.feeds.job import FeedJob
 from offermatch.jobs.feeds.prices import PriceTable
 from offermatch.jobs.feeds.results import Audit, Feed
-from offermatch.jobs.feeds.stored import stored_feeds
-from offermatch.jobs.matching import match_stream
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.ranking.features import PAIR_FEATURES, Features
-from offermatch.model.ranking.ranker import sigmoid
-from offermatch.model.thresholds import DEFAULT_PRECISION
+from offermatch.model.calibration.odds import sigmoid
+from offermatch.model.calibration.curve import DEFAULT_PRECISION
 from offermatch.store.description import describe
 from offermatch.store.model import Model
 from offermatch.store.products import Changes
@@ -35,6 +34,10 @@ class Matcher:
 
     def __init__(self, model: Model) -> None:
         self._model, self._store = model, model.catalog.store
+
+    @property
+    def _feeds(self) -> StoredFeeds:
+        return StoredFeeds.of(self._model)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -58,9 +61,11 @@ class Matcher:
     ) -> Match:
         """Which product this offer is. `precision` is the share of "match" decisions that should be right.
 
-        `absent` is the share of such offers that are not in the catalog; `feed` measures it.
+        `absent` is the share of such offers that are not in the catalog. By default it is what the stored feeds showed
+        about the seller, or else about all sellers, or else a careful guess.
         """
-        return next(match_stream(self._model, [as_offer(offer, seller)], precision, encoder_only, absent))
+        pipeline, offers = self._model.pipeline, [as_offer(offer, seller)]
+        return next(pipeline.nearest(offers, precision) if encoder_only else pipeline.each(offers, precision, absent))
 
     def match_many(
         self,
@@ -71,26 +76,29 @@ class Matcher:
         absent: float | None = None,
         seller: str = "",
     ) -> Matches:
-        """One answer an offer, in input order, each the same as `match` gives."""
-        return Matches(match_stream(self._model, read_offers(offers, seller), precision, encoder_only, absent))
+        """One answer an offer, in input order. The offers are weighed as one file, as `feed` weighs them.
+
+        With `absent`, nothing is learned from the file, and each answer is the same as `match` gives.
+        """
+        return Matches(self._model.pipeline.matches(read_offers(offers, seller), precision, absent, encoder_only))
 
     def feed(self, offers: Source, *, seller: str = "", precision: float = DEFAULT_PRECISION) -> Feed:
-        """Judge the offers of one or more sellers as a whole, and store them in place of their last feeds."""
-        job = FeedJob.of_source(self._model, offers, seller, precision)
+        """Match as `match_many` does, and store the offers in place of their sellers' last feeds."""
+        job = FeedJob.of_source(self._feeds, offers, seller, precision)
         job.store()
         return job.result()
 
     def audit(self, *, size: int = 200, seller: str | None = None) -> list[dict[str, str]]:
         """Draw a sample from the stored feeds. Set each row's "answer" to "yes" or "no" for `import_audit`."""
-        return draw_sample(self._model, size, stored_feeds(self._model, seller))
+        return draw_sample(self._feeds, size, self._feeds.required(seller))
 
     def import_audit(self, sample: Source) -> Audit:
-        """Measure the precision by an answered sample, and move the thresholds of the stored and of later feeds."""
-        return import_answers(self._model, sample)
+        """Measure the precision by an answered sample, and move the thresholds of the stored feeds and of later matches."""
+        return import_answers(self._feeds, sample)
 
     def prices(self) -> list[dict[str, str | float | None]]:
         """A row a product, with each seller's price. Prices are numbers, or None where there is none."""
-        table = PriceTable(self._model)
+        table = PriceTable(self._feeds)
         rows = (zip(table.columns, row, strict=True) for row in table.rows())
         return [
             {name: (float(cell) if cell else None) if name in table.numbers else cell for name, cell in row}
@@ -101,7 +109,7 @@ class Matcher:
         """A new product for each group of the stored offers that have none. Give `add` the rows that you want."""
         from offermatch.jobs.feeds.proposals import propose  # late: it imports SciPy, which matching does without
 
-        return propose(self._model)
+        return propose(self._feeds, self._model.classifier)
 
     def add(self, products: Source | Mapping[str, Any] | Product) -> None:
         """Add new products, and replace those whose id is there already."""
@@ -164,22 +172,24 @@ class Matcher:
         self,
         records: Source | None = None,
         *,
-        threshold: float = DEFAULT_THRESHOLD,
+        threshold: float | None = None,
+        precision: float | None = None,
         marks: Source = (),
         previous: Source | Duplicates = (),
     ) -> Duplicates:
         """Find the records that are one product: in this model's catalog, or among `records`.
 
+        Give the probability from which records are joined as `threshold`, or ask for a `precision` of the joined pairs.
         `marks` has the columns id_a, id_b and mark ("same" or "different"). `previous` is an earlier result or its
         file, whose cluster ids are kept.
         """
         from offermatch.jobs.dedup.identity import (
             read_previous,  # late: these import SciPy, which matching does without
         )
-        from offermatch.jobs.dedup.job import DedupJob, check_threshold
-        from offermatch.jobs.dedup.marks import Constraints, read_marks, stored_marks
+        from offermatch.jobs.dedup.job import DedupJob, check_choice
+        from offermatch.jobs.dedup.marks import Constraints, read_marks
 
-        check_threshold(threshold)
+        check_choice(threshold, precision)
         model = self._model
         products = self._store.all_products() if records is None else read_products(records)
         if isinstance(previous, Duplicates):
@@ -188,11 +198,11 @@ class Matcher:
             products,
             model.classifier,
             model.encoder,
-            Constraints([*read_marks(marks), *(stored_marks(self._store) if records is None else ())]),
+            Constraints([*read_marks(marks), *(self._store.marks() if records is None else ())]),
             read_previous(previous),
             glossary=model.catalog.glossary,
         )
-        return job.result(threshold)
+        return job.result(job.chosen_threshold(threshold, precision))
 
 
 def model_of(matcher: Matcher) -> Model:

@@ -7,8 +7,8 @@ from typing import Any
 
 from offermatch.core.records import ConfirmedOffer
 from offermatch.jobs.feeds.job import FeedJob
-from offermatch.jobs.matching import match_stream
-from offermatch.model.thresholds import DEFAULT_PRECISION
+from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.model.calibration.curve import DEFAULT_PRECISION
 from offermatch.store.model import Model
 
 _HELD_OUT_ROWS = {
@@ -23,7 +23,7 @@ _NOTABLE_FALL = 0.15  # of the feeds' matches
 
 def held_out_figures(model: Model, asked: Sequence[ConfirmedOffer], absent: float) -> dict[str, int]:
     counts = Counter[str]()
-    answers = match_stream(model, (match.offer for match in asked), DEFAULT_PRECISION, absent=absent)
+    answers = model.pipeline.each((match.offer for match in asked), DEFAULT_PRECISION, absent)
     for answer, (_, product_id) in zip(answers, asked, strict=True):
         is_right = bool(answer.candidates) and answer.candidates[0].product.id == product_id
         counts["first"] += is_right
@@ -38,7 +38,7 @@ def feed_figures(model: Model) -> dict[str, int]:
     for precision in {feed.precision for feed in feeds.all()}:
         sellers = [feed.seller for feed in feeds.all() if feed.precision == precision]
         listings = (listing for seller in sellers for batch in feeds.offers(seller) for listing, _ in batch)
-        counts += FeedJob(model, (one._replace(place=n) for n, one in enumerate(listings)), precision).open_decisions()
+        counts += FeedJob(StoredFeeds.of(model), listings, precision).open_decisions()
     return {"matched": counts["match"], "review": counts["review"], "none": counts["none"]}
 
 

@@ -24,7 +24,8 @@ from offermatch.model.encoding.multilingual import MULTILINGUAL
 from offermatch.model.ranking.scorer import Scorer
 from offermatch.model.ranking.trees import GENERAL_TREES
 from offermatch.model.retrieval.cells import Vectors
-from offermatch.model.thresholds import USUAL_ABSENT, Thresholds
+from offermatch.model.calibration.odds import USUAL_ABSENT
+from offermatch.model.nearest import CosineThresholds
 from offermatch.runtime.progress import step
 from offermatch.runtime.workers import LOCAL, Workers
 from offermatch.store.building import Builder
@@ -84,19 +85,19 @@ def fit(
     random.Random(config.seed).shuffle(absent)
     share = round(len(absent) * len(validation) / max(len(confirmed), 1))
     seen, unseen = training + absent[share:], validation + absent[:share]
-    ranker, thresholds, expected = fit_ranker(catalog, encoder, vectors, seen, unseen, config, show, reviewed)
+    ranker, held_out, expected = fit_ranker(catalog, encoder, vectors, seen, unseen, config, show, reviewed)
     absent_share = _absent_share([match for match in labelled if match not in reviewed])
     cosine_thresholds = _cosine_thresholds(rows, validation_offers(products, validation, config.seed), encoder, vectors)
     classifier = fit_classifier(products, training, validation, marked, encoder, config, show, run.glossary)
 
     if show:
         learned_marks = len(marked) if classifier.scorer.is_adapted or classifier.uses_encoder else 0
-        print(summary(store.product_count(), len(confirmed), learned_marks, expected, absent_share), file=sys.stderr)
+        print(summary(store.product_count(), len(confirmed), learned_marks, expected), file=sys.stderr)
     about = {"asked": asdict(config), "settings": settings, "expected": expected, "last_decision": len(labelled)}
     about |= {"absent_share": absent_share, "release": version("offermatch")}
     about["trained_at"] = datetime.now(UTC).isoformat(timespec="seconds")
     live = Catalog(store, replace(builder, glossary=glossary), indexes)
-    return Model(folder, live, ranker, classifier, thresholds, cosine_thresholds, about, stored.scratch)
+    return Model(folder, live, ranker, classifier, held_out, cosine_thresholds, about, stored.scratch)
 
 
 def _absent_share(matches: Sequence[ConfirmedOffer]) -> float:
@@ -176,7 +177,7 @@ def _encoder(
 
 def _cosine_thresholds(
     row_of: Mapping[str, int], validation: Sequence[ConfirmedOffer], encoder: Encoder, index: Vectors
-) -> Thresholds:
+) -> CosineThresholds:
     """Each offer counts a second time with its product hidden, as an offer that is not in the catalog."""
     answers = []
     vectors = encoder.encode([match.offer for match in validation])
@@ -187,4 +188,4 @@ def _cosine_thresholds(
         if not all(right):
             answers.append((cosines[right.index(False)], False, USUAL_ABSENT))
     scores, outcomes, weights = np.array(answers).T
-    return Thresholds.fit(scores, outcomes, weights, caution=1.0)
+    return CosineThresholds.fit(scores, outcomes, weights, caution=1.0)

@@ -5,15 +5,13 @@ import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
-from statistics import fmean
 from typing import Any
 
 from offermatch.core.records import ConfirmedOffer
-from offermatch.model.labels.scope import labels_of
-from offermatch.model.thresholds import USUAL_ABSENT
+from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.runtime.progress import step
 from offermatch.store.catalog import Catalog
-from offermatch.store.labels import text_key
+from offermatch.model.labels.label import text_key
 from offermatch.store.model import Inheritance, Model
 from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.comparison import comparison, feed_figures, held_out_figures
@@ -37,9 +35,8 @@ def retrain(
     old: Model, stored: TrainingCatalog, further: Sequence[ConfirmedOffer], marked: Sequence[MarkedPair], run: Run
 ) -> Model:
     decided, last, by_people = old.catalog.store.training_labels()
-    with old.catalog.indexes() as indexes:
-        said = labels_of(old.catalog, indexes, [match.offer for match in further])
-    further = [one for n, one in enumerate(further) if n not in said or one.product_id not in said[n].rejected]
+    said, row_of = old.pipeline.labels_of([match.offer for match in further]), old.catalog.row_of
+    further = [one for n, one in enumerate(further) if n not in said or row_of(one.product_id) not in said[n].rejected]
     known = {(text_key(offer), product_id) for offer, product_id in decided.values()}
     further = [match for match in further if (text_key(match.offer), match.product_id) not in known]
     decided = {number: one for number, one in decided.items() if not one.product_id or one.product_id in stored.store}
@@ -53,9 +50,10 @@ def retrain(
     asked = asked or synthetic_offers(list(stored.sample((), run.config).values()), _SYNTHETIC, run.config.seed + 1)
     as_before = replace(new.catalog.builder, encoder=old.encoder, glossary=old.catalog.glossary)
     same_catalog = Catalog(stored.store, as_before, as_before.build(stored.store.database))
+    absent = old.pipeline.experience().profiles.absent_share("") if held_out else USUAL_ABSENT
     compared: dict[str, Any] = {"offers": len(asked), "made": not held_out}
     for name, model in (("old", replace(old, catalog=same_catalog)), ("new", new)):
-        compared[name] = held_out_figures(model, asked, _absent_share(old) if held_out else USUAL_ABSENT)
+        compared[name] = held_out_figures(model, asked, absent)
 
     # Copied last, so that it also has what people changed during the training.
     store = old.catalog.store.copy(new.folder / "inherited.sqlite")
@@ -69,14 +67,6 @@ def retrain(
     if run.show:
         print(comparison(compared), file=sys.stderr)
     return new
-
-
-def _absent_share(model: Model) -> float:
-    """Of the offers that people answer: that of the stored feeds, where there are some."""
-    feeds = model.catalog.store.feeds
-    if not (stored := feeds.all()):
-        return model.absent_share
-    return min(fmean([one.absent_share for one in stored], [feeds.counts(one.seller).total() for one in stored]), 0.9)
 
 
 def _held_out(

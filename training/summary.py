@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from offermatch.model.thresholds import DEFAULT_PRECISION, USUAL_ABSENT
+from offermatch.model.calibration.curve import DEFAULT_PRECISION
 
 _ENOUGH_TO_MEASURE = 200
 
 
-def summary(products: int, matches: int, marks: int, expected: dict[str, Any], absent_share: float) -> str:
+def summary(products: int, matches: int, marks: int, expected: dict[str, Any]) -> str:
     lines = [f"Trained on {products:,} products and {matches:,} confirmed matches."]
     if marks:
         lines.append(f"Dedup and compare also learned from {marks:,} marked pairs.")
@@ -21,10 +21,7 @@ def summary(products: int, matches: int, marks: int, expected: dict[str, Any], a
             f"{expected['automated']:.0%} were matched automatically, at a precision of {expected['precision']:.1%}"
         )
     lines.append(f"Of {expected['offers']:,} held-out offers, {outcome} (asked for: {DEFAULT_PRECISION:.0%}).")
-    lines.append("That holds for offers like these where one in five has no product in the catalog.")
-    if absent_share > USUAL_ABSENT:
-        lines.append(f"Of your matches {absent_share:.0%} have none, so `match` assumes that share, and matches fewer.")
-    lines.append("For a seller's whole file use `offermatch feed`, which measures the share.")
+    lines.append("That holds where one offer in five has no product in the catalog. Where more have none, fewer match.")
     if expected["offers"] < _ENOUGH_TO_MEASURE:
         lines.append("With so few matches these figures are rough, and the threshold errs on the careful side.")
     return "\n".join(lines)

@@ -1,6 +1,6 @@
 """Offer, Product, Match: the words that every folder shares."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -57,13 +57,27 @@ class Candidate:
     probability: float
 
 
-@dataclass(frozen=True, slots=True)
+class Reasons:
+    """A field that may be given as a function, which words the reasons when they are first read."""
+
+    def __get__(self, match: "Match | None", _: type) -> tuple[str, ...]:
+        if match is None:
+            raise AttributeError  # which tells `dataclass` that the field has no default
+        if callable(reasons := vars(match)["reasons"]):
+            reasons = vars(match)["reasons"] = reasons()
+        return tuple(reasons)
+
+    def __set__(self, match: "Match", reasons: tuple[str, ...] | Callable[[], tuple[str, ...]]) -> None:
+        vars(match)["reasons"] = reasons
+
+
+@dataclass(frozen=True)
 class Match:
     """The answer for one offer. `candidates` is sorted, best first, whatever the decision."""
 
     offer: Offer
     decision: Decision
-    reasons: tuple[str, ...]
+    reasons: Reasons = Reasons()
     candidates: tuple[Candidate, ...] = ()
 
     @property

@@ -1,5 +1,6 @@
 """Results as Arrow tables and data frames."""
 
+from offermatch.io.writing import PRODUCT_COLUMNS, match_columns, record_row, seller_row
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -57,8 +58,6 @@ class Matches(list[Match], Tabular):
     """A list, with one answer an offer."""
 
     def _table(self) -> Table:
-        from offermatch.io.writing import match_columns, seller_row
-
         columns = match_columns(any(match.offer.seller for match in self))
         return columns, (seller_row(match)[: len(columns)] for match in self)
 
@@ -70,6 +69,4 @@ class Products(list[Product], Tabular):
         return column == "price"
 
     def _table(self) -> Table:
-        from offermatch.io.writing import PRODUCT_COLUMNS, record_row
-
         return PRODUCT_COLUMNS, (record_row(product, PRODUCT_COLUMNS) for product in self)

@@ -1,18 +1,164 @@
-"""The pipeline for one batch of offers: retrieve, features, score, decide."""
+"""The one road from offers to answers: retrieve, features, score, weigh as a file, apply labels, decide.
 
-from offermatch.core.records import Match
-from offermatch.model.explaining import explained
-from offermatch.model.ranking.decisions import Policy, decide, unread
-from offermatch.model.ranking.features import candidate_features
-from offermatch.model.ranking.reach import within_reach
-from offermatch.model.retrieval.candidates import Queries
-from offermatch.store.indexes import Indexes
-from offermatch.store.model import Model
+A file is weighed by what it shows itself. A single offer passes that stage with what stored feeds have shown.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from offermatch.core.records import Match, Offer
+from offermatch.facts.boilerplate import Boilerplate
+from offermatch.model.answering import Judged, Rivalry, answers
+from offermatch.model.calibration.curve import check_precision
+from offermatch.model.calibration.odds import check_absent
+from offermatch.model.catalog import LiveCatalog
+from offermatch.model.experience import Experience
+from offermatch.model.labels.scope import OfferLabels, labels_of
+from offermatch.model.nearest import CosineThresholds, nearest_matches
+from offermatch.model.ranking.ranker import Ranker
+from offermatch.model.scoring import CANDIDATES_SHOWN, Reading, Scored, score
+from offermatch.model.weighing.file import WEIGHED, FileScores, weigh
+from offermatch.model.weighing.survey import Survey
+from offermatch.runtime.parallel import batched, in_order
+from offermatch.runtime.sequences import Batches
+
+R = TypeVar("R")
+Progress = Callable[[int, int], None]  # is told how many offers are scored and of how many; it may raise to stop
+
+BATCH = 256  # offers; other sizes were no faster in the `speed` benchmark
+_MOST_DECOYS = 20_000  # more would cost time and change no estimate
 
 
-def match_batch(model: Model, indexes: Indexes, queries: Queries, policy: Policy) -> list[Match]:
-    candidates = within_reach(indexes.retrieve(queries), model.ranker.reach)
-    features = candidate_features(candidates, indexes.ngrams)
-    ranking = model.ranker.score(candidates, features, policy.absent)
-    decisions = decide(ranking, model.ranker.bars(features), unread(features), policy)
-    return explained(model, candidates, features, ranking, decisions)
+class Spread(Protocol):
+    """Runs a stage on batches, in order. On a cluster, each worker has a pipeline of its own."""
+
+    def __call__(
+        self, pipeline: "Pipeline", stage: Callable[["Pipeline", list[Offer]], R], batches: Iterable[list[Offer]], /
+    ) -> Iterator[R]: ...
+
+
+def _on_cores(pipeline: "Pipeline", stage: Callable[["Pipeline", Any], R], batches: Iterable[Any]) -> Iterator[R]:
+    return in_order(partial(stage, pipeline), batches)
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    catalog: LiveCatalog
+    ranker: Ranker
+    experience: Callable[[], Experience]  # as it stands
+    cosine_thresholds: CosineThresholds
+    spread: Spread = _on_cores
+
+    def matches(
+        self, offers: Iterable[Offer], precision: float, absent: float | None = None, encoder_only: bool = False
+    ) -> Iterator[Match]:
+        """As a file, unless `absent` or `encoder_only` is given."""
+        if encoder_only:
+            return self.nearest(offers, precision)
+        if absent is not None:
+            return self.each(offers, precision, absent)
+        check_precision(precision)
+        return (one.match for one in self.file(offers).judged(precision))
+
+    def file(self, offers: Iterable[Offer], progress: Progress | None = None) -> "WeighedFile":
+        return WeighedFile(self, offers, progress)
+
+    def each(self, offers: Iterable[Offer], precision: float, absent: float | None = None) -> Iterator[Match]:
+        """No offer affects another. `absent` is the share of such offers that are not in the catalog."""
+        check_precision(precision)
+        check_absent(absent or 0)
+        stage = partial(Pipeline.singly, precision=precision, absent=absent)
+        return (one.match for one in chain.from_iterable(self.spread(self, stage, batched(offers, BATCH))))
+
+    def singly(
+        self, offers: Sequence[Offer], precision: float, absent: float | None = None, rivalries: Sequence[Rivalry] = (), obeys_labels: bool = True
+    ) -> list[Judged]:
+        """One batch. Offers of a stored feed bring the `rivalries` that they met in their file."""
+        experience = self.experience()
+        scored = self.scored(offers, Reading(experience.boilerplate, experience.boilerplate, 0, obeys_labels))
+        penalties = np.zeros((len(offers), WEIGHED), np.float32)
+        for place, rivalry in enumerate(rivalries):
+            penalties[place] = [rivalry.get(row, 0) for row in scored.rows[place, :WEIGHED].tolist()]
+        policies = [experience.policy(offer.seller, precision, absent) for offer in offers]
+        return answers(self.catalog, self.ranker, offers, scored, penalties, policies, CANDIDATES_SHOWN)
+
+    def nearest(self, offers: Iterable[Offer], precision: float) -> Iterator[Match]:
+        """By the encoder alone."""
+        check_precision(precision)
+        stage = partial(Pipeline._nearest, threshold=self.cosine_thresholds.at(precision))
+        return chain.from_iterable(self.spread(self, stage, batched(offers, BATCH)))
+
+    def _nearest(self, offers: Sequence[Offer], threshold: float) -> list[Match]:
+        return nearest_matches(self.catalog, self.experience().boilerplate, threshold, offers)
+
+    def scored(self, offers: Sequence[Offer], reading: Reading) -> Scored:
+        return score(self.catalog, self.ranker, reading, offers)
+
+    def labels_of(self, offers: Sequence[Offer]) -> dict[int, OfferLabels]:
+        """By position, for the offers that anything was said about."""
+        boilerplate = self.experience().boilerplate
+        with self.catalog.indexes() as indexes:
+            return labels_of(self.catalog, indexes.ngrams.products, offers, boilerplate)
+
+
+class WeighedFile:
+    """Offers that were scored and weighed together. Memory holds a few numbers for each, and the rest is on disk."""
+
+    def __init__(self, pipeline: Pipeline, offers: Iterable[Offer], progress: Progress | None) -> None:
+        self._pipeline, self.survey = pipeline, Survey()
+        self._offers, self._scored = Batches[list[Offer]](), Batches[Scored]()
+        for batch in batched(offers, BATCH):
+            self.survey.add(batch)
+            self._offers.append(batch)
+        earlier = self.experience = pipeline.experience()
+        self.sellers = self.survey.places()
+        self.boilerplate = self.survey.boilerplate(pipeline.catalog, earlier.boilerplate)
+        if self.sellers:
+            scores, said = self._score(earlier, progress)
+            self._penalties, profiles = weigh(scores, self.sellers, said, pipeline.catalog.product_count(), earlier.profiles)
+            self.experience = replace(earlier, profiles=profiles)
+
+    def __len__(self) -> int:
+        return len(self.survey)
+
+    def _score(self, earlier: Experience, progress: Progress | None) -> tuple[FileScores, dict[int, OfferLabels]]:
+        known = dict(earlier.boilerplate)
+        for seller, phrases in self.boilerplate.items():
+            if phrases != Boilerplate():
+                known[seller] = known.get(seller, Boilerplate()) + phrases
+        stage = partial(Pipeline.scored, reading=Reading(self.boilerplate, known, -(-len(self) // _MOST_DECOYS)))
+        columns = [np.empty((len(self), WEIGHED), kind) for kind in (np.int32, np.float32, bool)]
+        texts, decoyed, decoys, said, start = np.empty(len(self), np.int64), [], [], {}, 0
+        for scored in self._pipeline.spread(self._pipeline, stage, self._offers):
+            span = slice(start, start + len(scored.rows))
+            for column, values in zip(columns, (scored.rows, scored.log_odds, scored.is_barred), strict=True):
+                column[span] = values[:, :WEIGHED]
+            texts[span] = scored.texts
+            decoyed.append(start + scored.decoyed)
+            decoys.append(scored.decoys[:, :WEIGHED])
+            said |= {start + place: labels for place, labels in scored.said.items()}
+            self._scored.append(scored)
+            start = span.stop
+            if progress:
+                progress(start, len(self))
+        rows, log_odds, is_barred = columns
+        return FileScores(rows, log_odds, is_barred, texts, np.concatenate(decoyed), np.concatenate(decoys)), said
+
+    def judged(self, precision: float, shown: int = CANDIDATES_SHOWN) -> Iterator[Judged]:
+        """In the order of the file, each with up to `shown` candidates."""
+        check_precision(precision)
+        policies = {seller: self.experience.policy(seller, precision) for seller in self.sellers}
+
+        def work(batch: tuple[int, list[Offer], Scored]) -> list[Judged]:
+            start, offers, scored = batch
+            penalties = self._penalties[start : start + len(offers)]
+            chosen = [policies[offer.seller] for offer in offers]
+            return answers(self._pipeline.catalog, self._pipeline.ranker, offers, scored, penalties, chosen, shown)
+
+        batches = zip(range(0, len(self), BATCH), self._offers, self._scored, strict=True)
+        return chain.from_iterable(in_order(work, batches))

@@ -1,12 +1,14 @@
 """Progress with the time left, on standard error."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 T = TypeVar("T")
+_WORTH_A_BAR = 1_000
 
 
 def progress_bar(name: str, total: int | None, unit: str, show: bool, initial: int = 0) -> Any:
@@ -15,6 +17,20 @@ def progress_bar(name: str, total: int | None, unit: str, show: bool, initial: i
     return tqdm(
         desc=name, total=total, unit=unit, initial=initial, disable=not show, mininterval=interval, maxinterval=60
     )
+
+
+@contextmanager
+def counting(name: str, unit: str, show: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function that is told how many are done, and of how many. A small job gets no bar."""
+    bars: list[Any] = []
+
+    def update(done: int, total: int) -> None:
+        if not bars:
+            bars.append(stack.enter_context(progress_bar(name, total, unit, show and total > _WORTH_A_BAR)))
+        bars[0].update(done - bars[0].n)
+
+    with ExitStack() as stack:
+        yield update
 
 
 def step(name: str, show: bool, compute: Callable[[], T]) -> T:

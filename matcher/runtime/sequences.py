@@ -2,11 +2,12 @@
 
 import marshal
 import os
+import pickle
 import tempfile
 import weakref
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from offermatch.core.errors import InputError
 
@@ -56,3 +57,24 @@ class Spooled(Sequence[T]):
     def __getitem__(self, place: Any) -> Any:
         start = self._starts[place]
         return marshal.loads(os.pread(self._file.fileno(), self._starts[place + 1] - start, start))
+
+
+class Batches(Generic[T]):
+    """They can be read again and again, in order. A short file's stay in memory, and the rest go to disk."""
+
+    _HELD = 32
+
+    def __init__(self) -> None:
+        self._held: list[T] = []
+        self._others: Spooled[bytes] | None = None
+
+    def append(self, batch: T) -> None:
+        if len(self._held) < self._HELD:
+            self._held.append(batch)
+        else:
+            self._others = self._others or Spooled()
+            self._others.extend([pickle.dumps(batch)])
+
+    def __iter__(self) -> Iterator[T]:
+        yield from self._held
+        yield from map(pickle.loads, self._others or ())

@@ -1,19 +1,22 @@
-"""The table of audits: each offer that a sample asked about, and its answer once there is one."""
+"""The table of audits: each offer that a sample asked about, and the label that answers it once there is one."""
 
+from sqlite3 import Connection
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from offermatch.core.errors import InputError
-from offermatch.core.records import Offer, RowNumber
+from offermatch.core.records import LabelKind, Offer, RowNumber
 from offermatch.store import labels
-from offermatch.store.database import Database, log_change, record_fields, record_values
+from offermatch.store.database import Database, log_change, log_changes, record_fields, record_values
+
+_QUESTION = "audits.seller = ? AND offer_id = ? AND sample = ?"
 
 
 class Question(NamedTuple):
     offer: Offer
     candidate_id: str
-    estimate: float  # the probability before any audit
+    estimate: float  # the probability before calibration
     matches: int  # for an automatic match, how many there were to draw from; 0 for any other offer
 
 
@@ -26,9 +29,7 @@ class Reply(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    sample: int
-    seller: str
-    estimate: float
+    label: int
     matches: int
     is_right: bool
 
@@ -47,11 +48,11 @@ class AuditTable:
             for offer, candidate_id, estimate, matches in questions:
                 stored = json.dumps([isinstance(offer.id, RowNumber), *record_values(offer)])
                 values = sample, model, offer.seller, offer.id, candidate_id, stored, estimate, matches
-                sql.execute("INSERT INTO audits VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)", values)
+                sql.execute("INSERT INTO audits VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)", values)
             log_change(sql, "review")
 
     def answer(self, replies: Sequence[Reply], reviewer: str = "") -> int:
-        """Each reply also becomes a label. Returns the sample that they answer: the one that asked most of them."""
+        """Each reply becomes a label. Returns the sample that they answer: the one that asked most of them."""
         asked = "SELECT sample, offer FROM audits WHERE seller = ? AND offer_id = ? AND candidate_id = ?"
         with self._database.writing() as sql:
             found = [dict(sql.execute(asked, (one.seller, one.offer_id, one.candidate_id))) for one in replies]
@@ -65,41 +66,42 @@ class AuditTable:
             sample = max(set().union(*found), key=lambda number: (sum(number in one for one in found), number))
             for reply, offers in zip(replies, found, strict=True):
                 own = sample if sample in offers else max(offers)
-                key = reply.seller, reply.offer_id
-                query = "SELECT is_right FROM audits WHERE seller = ? AND offer_id = ? AND sample = ?"
-                if sql.execute(query, (*key, own)).fetchone() == (reply.is_right,):
-                    continue  # it was imported before, and someone may have corrected it since
-                about = _offer(offers[own], reply.seller), reply.candidate_id
-                label = labels.already_stands(sql, "confirm" if reply.is_right else "reject", *about)
-                label = label or labels.record(sql, "confirm" if reply.is_right else "reject", *about, False, reviewer)
-                # An offer that two samples asked about counts once.
-                sql.execute(
-                    "UPDATE audits SET label = NULL WHERE seller = ? AND offer_id = ? AND label = ?",
-                    (*key, label.number),
-                )
-                query = "UPDATE audits SET is_right = ?, label = ? WHERE seller = ? AND offer_id = ? AND sample = ?"
-                sql.execute(query, (reply.is_right, label.number, *key, own))
+                self._record(sql, reply, own, _offer(offers[own], reply.seller), reviewer)
         return int(sample)
+
+    @staticmethod
+    def _record(sql: Connection, reply: Reply, sample: int, offer: Offer, reviewer: str) -> None:
+        key, kind = (reply.seller, reply.offer_id, sample), cast(LabelKind, "confirm" if reply.is_right else "reject")
+        query = f"""SELECT audits.model, audits.estimate, kind FROM audits LEFT JOIN decisions ON number = label
+            WHERE {_QUESTION}"""
+        model, estimate, earlier = sql.execute(query, key).fetchone()
+        if earlier == kind:  # it was imported before, and someone may have corrected it since
+            return
+        label = labels.already_stands(sql, kind, offer, reply.candidate_id)
+        number = (label or labels.record(sql, kind, offer, reply.candidate_id, False, reviewer)).number
+        labels.teach(sql, number, model, estimate, reply.is_right)
+        sql.execute(f"UPDATE audits SET label = ? WHERE {_QUESTION}", (number, *key))
+        log_changes(sql, "decision", [number])
 
     def questions(self, sample: int) -> list[tuple[Question, bool]]:
         """In the order in which they were drawn, each with whether it has an answer."""
-        query = """SELECT offer, seller, candidate_id, estimate, matches, is_right IS NOT NULL FROM audits
+        query = """SELECT offer, seller, candidate_id, estimate, matches, label IS NOT NULL FROM audits
             WHERE sample = ? ORDER BY rowid"""
         with self._database.reading() as sql:
             rows = sql.execute(query, (sample,)).fetchall()
         return [(Question(_offer(offer, seller), *rest), bool(flag)) for offer, seller, *rest, flag in rows]
 
     def reopen(self, sample: int, seller: str, offer_id: str) -> None:
-        query = "UPDATE audits SET is_right = NULL, label = NULL WHERE seller = ? AND offer_id = ? AND sample = ?"
+        query = f"UPDATE audits SET label = NULL WHERE {_QUESTION}"
         with self._database.writing() as sql:
             sql.execute(query, (seller, offer_id, sample))
 
-    def outcomes(self, model: str | None = None, sample: int | None = None) -> list[Outcome]:
-        """The answers that nobody has undone: about this model's probabilities, or of this sample."""
-        query = """SELECT sample, audits.seller, estimate, matches, is_right FROM audits
-            JOIN decisions ON number = label WHERE NOT undone AND (model = ? OR sample = ?)"""
+    def outcomes(self, sample: int) -> list[Outcome]:
+        """The answers that nobody has undone."""
+        query = """SELECT label, matches, kind = 'confirm' FROM audits JOIN decisions ON number = label
+            WHERE NOT undone AND sample = ?"""
         with self._database.reading() as sql:
-            return list(map(Outcome._make, sql.execute(query, (model, sample))))
+            return list(map(Outcome._make, sql.execute(query, (sample,))))
 
 
 def _offer(stored: str, seller: str) -> Offer:

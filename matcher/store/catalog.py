@@ -37,6 +37,8 @@ _PATIENCE = 1.0  # seconds
 class Catalog:
     def __init__(self, store: Store, builder: Builder, indexes: Indexes | None = None) -> None:
         self.store, self._database, self.builder, self.glossary = store, store.database, builder, builder.glossary
+        self.encoder, self.rows_of, self.came_since = builder.encoder, store.rows_of, store.came_since
+        self.labels_near, self.product_count = store.labels_near, store.product_count
         self._lock, self._updating = SharedLock(), threading.RLock()
         self._remembered: dict[int, Product] = {}
         self._updater: Background[None] | None = None

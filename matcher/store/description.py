@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from offermatch.model.thresholds import USUAL_ABSENT
+from offermatch.model.weighing.profiles import CAREFUL_ABSENT, Profiles
 from offermatch.store.store import Store
 
 
@@ -16,6 +16,11 @@ def training_of(folder: Path) -> dict[str, Any]:
     return {"trained_at": written, "release": "0.1.0", **json.loads(file.read_text())}
 
 
+def careful_share(training: dict[str, Any]) -> float:
+    """The absent share to assume before any feed: that among the matches which training was given, if it is higher."""
+    return max(float(training.get("absent_share", 0)), CAREFUL_ABSENT)
+
+
 def describe(store: Store, training: dict[str, Any]) -> dict[str, str | int | float]:
     labels, feeds, asked = store.training_labels(), store.feeds.all(), training["asked"]
     decisions = store.standing_labels()
@@ -23,11 +28,11 @@ def describe(store: Store, training: dict[str, Any]) -> dict[str, str | int | fl
         "trained_at": training["trained_at"],
         "release": training["release"],
         "encoder": asked["encoder"] + " and multilingual" * bool(asked.get("multilingual")),
-        "assumed_absent_share": training.get("absent_share", USUAL_ABSENT),
+        "assumed_absent_share": Profiles(store.feeds.profiles(), careful_share(training)).absent_share(""),
         "products": store.product_count(),
         "confirmed_offers": sum(bool(match.product_id) for match in labels.by_number.values()),
         "decisions": len(decisions),
         "decisions_since_training": sum(one.number > training["last_decision"] for one in decisions),
         "feeds": len(feeds),
-        "offers_in_feeds": sum(store.feeds.counts(feed.seller).total() for feed in feeds),
+        "offers_in_feeds": sum(store.feeds.size(feed.seller) for feed in feeds),
     }

@@ -17,7 +17,7 @@ from offermatch.store.feeds import any_feed
 from offermatch.store.labels import any_by_people
 from offermatch.store.reviews import any_step
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 INDEXES = "indexes"
 _FORMAT = "offermatch model"

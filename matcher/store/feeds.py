@@ -1,19 +1,18 @@
 """The tables of feeds: each seller's latest file, with the answer for each of its offers."""
 
+from offermatch.model.deciding import Hold, Odds
+from offermatch.model.labels.label import own_id, text_key
+from offermatch.model.weighing.profiles import Profile
 import json
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from sqlite3 import Connection
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from offermatch.core.records import Change, Decision, Offer, RowNumber
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
 
-# Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, or a
-# script that the model cannot read.
-Hold = Literal["", "conflict", "answered", "outdated", "unread"]
 _BATCH = 2_000
 
 
@@ -25,8 +24,8 @@ class StoredFeed(NamedTuple):
     model: str  # the fingerprint of the weights that judged it
     precision: float
     absent_share: float
-    threshold: float
     boilerplate: Boilerplate
+    lessons: str  # the key of the answers that had taught the calibration by then
 
 
 class Listing(NamedTuple):
@@ -55,11 +54,29 @@ class Answer(NamedTuple):
     candidate_id: str
     probability: float
     reasons: str  # joined by line ends
-    estimate: float  # the probability before any audit
-    runner_up: float  # the second candidate's share of what the best one leaves
-    others: float  # and that of all the other candidates
+    estimate: float  # this and the next three are its Odds
+    runner_up: float
+    others: float
     hold: Hold
+    rivalry: str  # as JSON, or empty
+    said: int  # the key of the labels that were applied
     change: Change = "new"  # since the seller's previous feed
+
+    @property
+    def is_persons(self) -> bool:
+        return self.hold == "answered"
+
+    @property
+    def odds(self) -> Odds:
+        return Odds(self.estimate, self.runner_up, self.others, self.hold)
+
+
+class Doubt(NamedTuple):
+    """What was stated about an offer that went to review."""
+
+    model: str
+    candidate_id: str
+    estimate: float
 
 
 LISTING = f"place, identity, digest, cells, link, price_currency, is_numbered, {RECORD}"
@@ -78,28 +95,47 @@ def stored_offer(sql: Connection, seller: str, identity: str) -> Offer | None:
     return Listing.of(found, seller).offer if found else None
 
 
+def identity_of(offer: Offer, repeat: int = 1) -> str:
+    """An offer without an id is known by its text, and by which `repeat` of that text it is."""
+    return f"id {offer.id}" if own_id(offer) else f"text {text_key(offer)} {repeat}"
+
+
+def doubted(sql: Connection, offer: Offer) -> Doubt | None:
+    query = """SELECT model, candidate_id, estimate FROM feeds JOIN feed_offers INDEXED BY feed_offers_by_identity
+        ON feed = number WHERE seller = ? AND identity = ? AND title = ? AND decision = 'review' AND hold = ''
+        AND NOT said"""
+    found = sql.execute(query, (offer.seller, identity_of(offer), offer.title)).fetchone()
+    return Doubt._make(found) if found else None
+
+
 class FeedTables:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def all(self) -> list[StoredFeed]:
+        return self._feeds("ORDER BY seller")
+
+    def of_sellers(self, sellers: Collection[str]) -> dict[str, StoredFeed]:
+        found = self._feeds("WHERE seller IN (SELECT value FROM json_each(?))", json.dumps(list(sellers)))
+        return {feed.seller: feed for feed in found}
+
+    def _feeds(self, rest: str, *values: object) -> list[StoredFeed]:
         with self._database.reading() as sql:
-            rows = sql.execute(f"SELECT {', '.join(StoredFeed._fields)} FROM feeds ORDER BY seller").fetchall()
+            rows = sql.execute(f"SELECT {', '.join(StoredFeed._fields)} FROM feeds {rest}", values).fetchall()
         found = map(StoredFeed._make, rows)
         return [
             one._replace(columns=json.loads(str(one.columns)), boilerplate=_boilerplate(str(one.boilerplate)))
             for one in found
         ]
 
-    def boilerplate(self) -> dict[str, Boilerplate]:
+    def profiles(self) -> dict[str, Profile]:
         with self._database.reading() as sql:
-            return {seller: _boilerplate(text) for seller, text in sql.execute("SELECT seller, boilerplate FROM feeds")}
+            rows = sql.execute("SELECT seller, profile FROM feeds")
+            return {seller: Profile.of_saved(json.loads(saved)) for seller, saved in rows}
 
-    def counts(self, seller: str) -> Counter[str]:
-        """Of each decision."""
-        query = f"SELECT decision, count(*) FROM feed_offers WHERE {_OF_SELLER} GROUP BY decision"
+    def size(self, seller: str) -> int:
         with self._database.reading() as sql:
-            return Counter(dict(sql.execute(query, (seller,))))
+            return int(sql.execute(f"SELECT count(*) FROM feed_offers WHERE {_OF_SELLER}", (seller,)).fetchone()[0])
 
     def earlier(self, seller: str, identities: Sequence[str]) -> dict[str, tuple[int, Decision]]:
         """The digest and the decision that each of these offers has in the stored feed."""
@@ -143,29 +179,18 @@ class FeedTables:
                 gone = sql.execute("DELETE FROM feeds WHERE seller = ? RETURNING number", (seller,)).fetchall()
                 log_changes(sql, "feed", [number for (number,) in gone])
 
-    def replace(self, feeds: Sequence[StoredFeed], rows: Iterable[Sequence[Any]]) -> None:
+    def replace(self, feeds: Sequence[StoredFeed], profiles: Mapping[str, Profile], rows: Iterable[Sequence[Any]]) -> None:
         """Each row holds a seller's position among `feeds`, the values of a listing, and an answer."""
         with self._database.writing() as sql:
             self.remove(feed.seller for feed in feeds)
             (first,) = sql.execute("SELECT coalesce(max(number), 0) + 1 FROM feeds").fetchone()
             for number, feed in enumerate(feeds, first):
                 as_text = {"columns": json.dumps(feed.columns), "boilerplate": json.dumps(asdict(feed.boilerplate))}
-                slots = ", ".join(f":{name}" for name in ("number", *StoredFeed._fields))
-                sql.execute(f"INSERT INTO feeds VALUES ({slots})", {**feed._asdict(), **as_text, "number": number})
+                row = {**feed._asdict(), **as_text, "number": number, "profile": json.dumps(profiles[feed.seller].saved())}
+                sql.execute(f"INSERT INTO feeds ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()])
             slots = f"{first} + ?, {LISTING_SLOTS}, {', '.join('?' * len(Answer._fields))}"
             sql.executemany(f"INSERT INTO feed_offers (feed, {LISTING}, {_ANSWER}) VALUES ({slots})", rows)
             log_changes(sql, "feed", range(first, first + len(feeds)))
-
-    def decide_again(self, feed: StoredFeed, threshold: float, answers: Iterable[tuple[Decision, float, int]]) -> None:
-        """`answers` gives a decision and a probability for each place. A feed that was replaced meanwhile stays."""
-        with self._database.writing() as sql:
-            if feed not in self.all():
-                return
-            (number,) = sql.execute("SELECT number FROM feeds WHERE seller = ?", (feed.seller,)).fetchone()
-            sql.execute("UPDATE feeds SET threshold = ? WHERE number = ?", (threshold, number))
-            query = f"UPDATE feed_offers SET decision = ?, probability = ? WHERE feed = {number} AND place = ?"
-            sql.executemany(query, answers)
-            log_changes(sql, "feed", [number])
 
 
 def _boilerplate(text: str) -> Boilerplate:

@@ -1,20 +1,24 @@
 """The table of labels, named `decisions`: the matches that training was given, and then people's answers.
 
 A label stands until it is undone, or a later one about the same offer contradicts or repeats it. Its column `horizon`
-is the catalog's watermark: how many rows the table of products had when the label was given.
+is the catalog's watermark: how many rows the table of products had when the label was given. Every answer of a person
+is a row here: about an offer, also in an audit, or about two products, which is a mark. An answer to something that the
+model had stated keeps that `estimate`, and so teaches the calibration.
 """
 
-import hashlib
+from offermatch.model.labels.label import Label, Mark, own_id, text_key, title_key
+from offermatch.model.experience import Lesson
+from offermatch.store.feeds import doubted
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import Any
 
 from offermatch.core.errors import InputError
-from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, RowNumber, Verdict, has_title, text_of
+from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Verdict, has_title
 from offermatch.store import products
 from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
 
@@ -33,32 +37,6 @@ _STANDS = f"""NOT old.undone AND NOT EXISTS (
         OR (new.product_id = old.product_id OR 'reject' NOT IN (new.kind, old.kind)) AND (
             ({_SAME_ID} AND (new.title = old.title OR new.text_key = old.text_key))
             OR {_SAME_TEXT} AND (old.id = '' OR (new.id = '' AND old.kind != 'reject')))))"""
-
-
-class Label(NamedTuple):
-    number: int
-    kind: LabelKind
-    product_id: str
-    offer: Offer
-    key: int  # of the offer's text
-    watermark: int
-    reviewer: str
-
-
-def own_id(offer: Offer) -> str:
-    return "" if isinstance(offer.id, RowNumber) else offer.id
-
-
-def text_key(offer: Offer) -> int:
-    return _key(text_of(offer), offer.gtin)
-
-
-def title_key(offer: Offer) -> int:
-    return _key(offer.title, "")
-
-
-def _key(text: str, gtin: str) -> int:
-    return int.from_bytes(hashlib.blake2b(f"{text.casefold()}\n{gtin}".encode(), digest_size=8).digest(), signed=True)
 
 
 def insert_first(sql: Connection, labelled: Iterable[ConfirmedOffer]) -> None:
@@ -82,17 +60,53 @@ def record(
         raise InputError("The offer's title has no letter or digit, so nothing was changed. Give its title.")
     if checked and (kind == "confirm" or (kind == "reject" and products.first_row(sql, product_id) is None)):
         products.required_row(sql, product_id)
-    made_at = datetime.now(UTC).isoformat(timespec="seconds")
+    made_at = _now()
     number = sql.execute(
         _INSERT, _values(kind, offer, product_id, made_at, products.row_count(sql), reviewer)
     ).lastrowid
     assert number is not None
+    if (stated := doubted(sql, offer)) and (kind != "reject" or product_id == stated.candidate_id):
+        query = "SELECT 1 FROM decisions WHERE text_key = ? AND +estimate IS NOT NULL AND model = ? AND standing"
+        if not sql.execute(query, (text_key(offer), stated.model)).fetchone():  # an offer teaches once
+            teach(sql, number, stated.model, stated.estimate, (kind, product_id) == ("confirm", stated.candidate_id))
     log_changes(sql, "decision", [number, *_settle(sql, offer)])
     return Verdict(number, kind, offer, product_id, made_at, reviewer)
 
 
+def mark(sql: Connection, first: str, second: str, same: bool, reviewer: str) -> None:
+    query = f"""INSERT INTO decisions (kind, product_id, other_id, made_at, reviewer, by_person, text_key, horizon,
+        {RECORD}) VALUES (?, ?, ?, ?, ?, 1, 0, 0, {RECORD_SLOTS})"""
+    values = "same" if same else "different", first, second, _now(), reviewer, *record_values(Offer(title=""))
+    log_changes(sql, "decision", [sql.execute(query, values).lastrowid or 0])
+
+
+def marks(sql: Connection) -> list[Mark]:
+    """Those that stand, latest first."""
+    query = """SELECT product_id, other_id, kind = 'same', reviewer FROM decisions
+        WHERE other_id != '' AND standing ORDER BY number DESC"""
+    return [Mark(one, other, bool(same), "the review page", by) for one, other, same, by in sql.execute(query)]
+
+
+def teach(sql: Connection, number: int, model: str, estimate: float, was_right: bool) -> None:
+    """Note what the weights with the fingerprint `model` had stated, and whether the label bears it out."""
+    query = "UPDATE decisions SET (model, estimate, was_right) = (?, ?, ?) WHERE number = ?"
+    sql.execute(query, (model, estimate, was_right, number))
+
+
+def lessons(sql: Connection) -> list[tuple[str, Lesson]]:
+    """Each with the fingerprint of the weights that it is about."""
+    query = """SELECT model, number, seller, estimate, was_right, EXISTS (SELECT 1 FROM audits WHERE label = number)
+        AS is_drawn FROM decisions WHERE estimate IS NOT NULL AND NOT undone AND (standing OR is_drawn)"""
+    return [(model, Lesson._make(rest)) for model, *rest in sql.execute(query)]
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
 def undo(sql: Connection, number: int) -> Verdict:
-    query = f"UPDATE decisions SET undone = 1 WHERE number = ? AND by_person AND NOT undone RETURNING {_VERDICT}"
+    query = f"""UPDATE decisions SET undone = 1, standing = 0 WHERE number = ? AND by_person AND NOT undone
+        RETURNING {_VERDICT}"""
     found = sql.execute(query, (number,)).fetchall() if 0 < number < 2**63 else []
     if not found:
         raise InputError(f"There is no decision {number} to undo. It may be undone already; list the decisions to see.")
@@ -127,7 +141,8 @@ def is_judged(sql: Connection, offer: Offer, product_id: str) -> bool:
 
 
 def by_people(sql: Connection) -> list[Verdict]:
-    query = f"SELECT {_VERDICT} FROM decisions WHERE by_person = 1 AND standing ORDER BY number"
+    """About offers."""
+    query = f"SELECT {_VERDICT} FROM decisions WHERE by_person = 1 AND standing AND other_id = '' ORDER BY number"
     return list(map(_verdict, sql.execute(query)))
 
 

@@ -3,6 +3,9 @@
 SQLite's `user_version` counts the steps that a database has had. A released step never changes: add one to the end.
 """
 
+import json
+import math
+from collections import Counter
 from collections.abc import Callable
 from sqlite3 import Connection
 
@@ -64,7 +67,55 @@ def _sellers_feeds_and_reviews(sql: Connection) -> None:
         sql.execute(statement)
 
 
-MIGRATIONS: list[Callable[[Connection], None]] = [_sellers_feeds_and_reviews]
+def _one_kind_of_answer(sql: Connection) -> None:
+    """The answers of audits and dedup's marks become labels, and each feed keeps what it showed about its seller."""
+    for statement in """
+        ALTER TABLE decisions ADD COLUMN other_id TEXT NOT NULL DEFAULT '';
+        ALTER TABLE decisions ADD COLUMN model TEXT NOT NULL DEFAULT '';
+        ALTER TABLE decisions ADD COLUMN estimate REAL;
+        ALTER TABLE decisions ADD COLUMN was_right INTEGER;
+        CREATE INDEX lessons ON decisions (number) WHERE estimate IS NOT NULL;
+        CREATE INDEX marks ON decisions (number) WHERE other_id != '';
+        UPDATE decisions SET (model, estimate, was_right) = (audits.model, audits.estimate, is_right)
+            FROM audits WHERE label = number;
+        UPDATE audits SET label = (SELECT max(label) FROM audits AS other WHERE
+            (other.seller, other.offer_id, other.candidate_id, other.is_right)
+            = (audits.seller, audits.offer_id, audits.candidate_id, audits.is_right))
+            WHERE label IS NULL AND is_right IS NOT NULL;
+        ALTER TABLE audits DROP COLUMN is_right;
+        CREATE INDEX audits_by_label ON audits (label);
+
+        ALTER TABLE feeds DROP COLUMN threshold;
+        ALTER TABLE feeds ADD COLUMN lessons TEXT NOT NULL DEFAULT '';
+        ALTER TABLE feeds ADD COLUMN profile TEXT NOT NULL DEFAULT '';
+        UPDATE feeds SET lessons = (SELECT count(*) || ' ' || coalesce(sum(number), 0) FROM decisions
+            WHERE decisions.model = feeds.model AND NOT undone);
+        ALTER TABLE feed_offers ADD COLUMN rivalry TEXT NOT NULL DEFAULT '';
+        ALTER TABLE feed_offers ADD COLUMN said INTEGER NOT NULL DEFAULT 0;
+        UPDATE feed_offers SET said = -1 WHERE hold IN ('answered', 'outdated')
+    """.split(";"):
+        sql.execute(statement)
+    _marks_as_labels(sql)
+    for feed, absent_share in sql.execute("SELECT number, absent_share FROM feeds").fetchall():
+        (offers,) = sql.execute("SELECT count(*) FROM feed_offers WHERE feed = ?", (feed,)).fetchone()
+        query = "SELECT estimate FROM feed_offers WHERE feed = ? AND hold = '' AND estimate BETWEEN 0.01 AND 1"
+        bins = Counter(round(math.log(one / max(1 - one, 1e-6)), 1) for (one,) in sql.execute(query, (feed,)))
+        scores = [[odds, count, count / (1 + math.exp(odds))] for odds, count in bins.items()]
+        profile = json.dumps({"offers": offers, "absent": absent_share * offers, "scores": scores})
+        sql.execute("UPDATE feeds SET profile = ? WHERE number = ?", (profile, feed))
+
+
+def _marks_as_labels(sql: Connection) -> None:
+    marks = "SELECT number, reviewer, subject, value FROM review_steps WHERE queue = 'pairs' AND action = 'answer'"
+    insert = """INSERT INTO decisions (kind, product_id, other_id, reviewer, made_at, by_person, text_key, horizon,
+        id, title, brand, category, gtin, mpn, currency, description, attributes)
+        VALUES (?, ?, ?, ?, '', 1, 0, 0, '', '', '', '', '', '', '', '', '{}')"""
+    for step, reviewer, subject, value in sql.execute(f"{marks} AND NOT undone ORDER BY number").fetchall():
+        label = sql.execute(insert, ("same" if value else "different", *json.loads(subject), reviewer)).lastrowid
+        sql.execute("UPDATE review_steps SET labels = ? WHERE number = ?", (f"[{label}]", step))
+
+
+MIGRATIONS: list[Callable[[Connection], None]] = [_sellers_feeds_and_reviews, _one_kind_of_answer]
 
 
 def steps_behind(sql: Connection) -> int:

@@ -1,30 +1,32 @@
 """What a model consists of, and where each part lies in its directory."""
 
+from offermatch.model.calibration.tallies import Tally
+from offermatch.model.nearest import CosineThresholds
+from offermatch.model.pipeline import Pipeline
+from offermatch.store.memory import Memory
+from offermatch.store import earlier_formats
 import hashlib
 import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
-from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 
 from offermatch.core.errors import ModelError
-from offermatch.core.records import ConfirmedOffer, Offer
+from offermatch.core.records import ConfirmedOffer
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.ranking.scorer import Scorer
-from offermatch.model.retrieval.candidates import Queries, Rows
-from offermatch.model.thresholds import USUAL_ABSENT, Thresholds
 from offermatch.store import directory
 from offermatch.store.building import Builder
 from offermatch.store.catalog import Catalog
 from offermatch.store.database import DATABASE, Database, Version
-from offermatch.store.description import training_of
+from offermatch.store.description import careful_share, training_of
 from offermatch.store.store import Store
 
 
@@ -51,8 +53,8 @@ class Model:
     catalog: Catalog
     ranker: Ranker
     classifier: PairClassifier
-    thresholds: Thresholds
-    cosine_thresholds: Thresholds
+    held_out: Tally  # what the matches that training held out scored
+    cosine_thresholds: CosineThresholds
     training: dict[str, Any]  # the settings, and what was measured
     scratch: TemporaryDirectory[str] | None = None  # the folder, where the model was trained in this process
     inheritance: Inheritance | None = None
@@ -60,17 +62,17 @@ class Model:
     @property
     def encoder(self) -> Encoder:
         """Only an `untrained` model has none."""
-        assert self.catalog.builder.encoder
-        return self.catalog.builder.encoder
+        assert self.catalog.encoder
+        return self.catalog.encoder
 
     @cached_property
     def log(self) -> list[dict[str, Any]]:
         return [json.loads(line) for line in (self.folder / "training-log.jsonl").read_text().splitlines()]
 
-    @property
-    def absent_share(self) -> float:
-        """What `match` assumes unless it is told: the share among the matches that training was given, if higher."""
-        return float(self.training.get("absent_share", USUAL_ABSENT))
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        memory = Memory(self.catalog.store, self.held_out, careful_share(self.training), lambda: self.fingerprint)
+        return Pipeline(self.catalog, self.ranker, memory.experience, self.cosine_thresholds)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -78,9 +80,6 @@ class Model:
         ranker, glossary = self.ranker, asdict(self.catalog.glossary)
         weights = [ranker.scorer.texts, ranker.blend, ranker.calibration, self.encoder.checksum, glossary]
         return hashlib.sha256(json.dumps(weights).encode()).hexdigest()[:16]
-
-    def queries(self, offers: Sequence[Offer], excluded: Rows = (), hidden: Rows = ()) -> Queries:
-        return Queries.of(offers, self.catalog.builder.encoder, excluded, hidden, repeat(self.catalog.glossary))
 
     def save(self, path: Path) -> None:
         """A new model's catalog lives at the first path that it is saved to. Any other path gets a copy."""
@@ -96,10 +95,10 @@ class Model:
                 shutil.copytree(self.folder / "encoder", folder / "encoder")
                 shutil.copy(self.folder / "training-log.jsonl", folder)
                 self.ranker.save(folder / "ranker")
-                self.classifier.save(folder / "judge")
+                self.classifier.save(folder / "pairs")
                 self.catalog.glossary.save(folder / "glossary.json")
-                thresholds = {"probability": self.thresholds.steps, "cosine": self.cosine_thresholds.steps}
-                (folder / "thresholds.json").write_text(json.dumps(thresholds))
+                measured = {"held_out": self.held_out.rows(), "cosine": self.cosine_thresholds.steps}
+                (folder / "calibration.json").write_text(json.dumps(measured))
                 (folder / "training.json").write_text(json.dumps(self.training, indent=1))
                 database.copy(folder / DATABASE)
                 indexes.save(folder / directory.INDEXES)
@@ -111,18 +110,22 @@ class Model:
         """It matches by the general ranker alone, which is all there is without labels. It cannot be saved."""
         builder, ranker = Builder(None, USUAL), Ranker(Scorer.untrained("ranker"))
         catalog = Catalog(store, builder, builder.build(store.database, show=show))
-        folder, unmeasured = store.database.file.parent, Thresholds([])
-        return cls(folder, catalog, ranker, PairClassifier.untrained(), unmeasured, unmeasured, {"expected": {}})
+        unmeasured = Tally(), CosineThresholds([]), {"expected": {}}
+        return cls(store.database.file.parent, catalog, ranker, PairClassifier.untrained(), *unmeasured)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         store = Store.open(path)
         store.database.check()
+        training = training_of(path)
+        if (path / "calibration.json").exists():
+            pairs, measured = path / "pairs", json.loads((path / "calibration.json").read_text())
+        else:
+            pairs, measured = earlier_formats.read(path, training)
         try:
-            ranker, classifier = Ranker.load(path / "ranker"), PairClassifier.load(path / "judge")
+            ranker, classifier = Ranker.load(path / "ranker"), PairClassifier.load(pairs)
         except ValueError as error:
             raise ModelError(f"{path} has trees that cannot be run: {error}. Upgrade offermatch.") from error
-        training, thresholds = training_of(path), json.loads((path / "thresholds.json").read_text())
         builder = Builder(
             Encoder(path / "encoder"), Glossary.load(path / "glossary.json"), training["asked"].get("shards")
         )
@@ -131,7 +134,7 @@ class Model:
             catalog=Catalog(store, builder),
             ranker=ranker,
             classifier=classifier,
-            thresholds=Thresholds(thresholds["probability"]),
-            cosine_thresholds=Thresholds(thresholds["cosine"]),
+            held_out=Tally.from_rows(measured["held_out"]),
+            cosine_thresholds=CosineThresholds(measured["cosine"]),
             training=training,
         )

@@ -1,5 +1,6 @@
 """Everything that is read from or written to a model's database. Each method is one transaction."""
 
+from offermatch.model.labels.label import Label, Mark, text_key
 import hashlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -74,7 +75,7 @@ class Store:
             for product, keys, *_ in additions:
                 for seller, identity, words in keys:
                     offer = stored_offer(sql, seller, identity)
-                    if offer and labels.text_key(offer) == words and not labels.is_judged(sql, offer, product.id):
+                    if offer and text_key(offer) == words and not labels.is_judged(sql, offer, product.id):
                         labels.record(sql, "confirm", offer, product.id, reviewer=reviewer)
                         linked += 1
         return added._replace(linked=linked)
@@ -157,6 +158,14 @@ class Store:
         with self.database.writing() as sql:
             return labels.record(sql, kind, offer, text(product_id), reviewer=text(reviewer))
 
+    def mark(self, first: str, second: str, same: bool, reviewer: str = "") -> None:
+        with self.database.writing() as sql:
+            labels.mark(sql, first, second, same, text(reviewer))
+
+    def marks(self) -> list[Mark]:
+        with self.database.reading() as sql:
+            return labels.marks(sql)
+
     def undo(self, number: int) -> Verdict:
         with self.database.writing() as sql:
             return labels.undo(sql, number)
@@ -194,7 +203,7 @@ class Store:
         with self.database.reading() as sql:
             return labels.by_people(sql)
 
-    def labels_near(self, offers: Sequence[Offer]) -> dict[int, list[labels.Label]]:
+    def labels_near(self, offers: Sequence[Offer]) -> dict[int, list[Label]]:
         with self.database.reading() as sql:
             return labels.near(sql, offers) if labels.any_by_people(sql) else {}
 

@@ -13,7 +13,7 @@ from offermatch.model.ranking.scorer import Scorer
 from offermatch.model.ranking.trees import general_trees
 from offermatch.model.thresholds import USUAL_ABSENT
 from offermatch.training.ranker.adaptation import adapt, top_candidates
-from offermatch.training.ranker.calibration import expected_blend, fit_calibration
+from offermatch.training.ranker.blending import expected_blend, fit_calibration
 from offermatch.training.ranker.ranking_data import (
     NONE,
     LabelledCatalog,

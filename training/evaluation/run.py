@@ -8,14 +8,12 @@ from offermatch.core.records import Match, Product, text_of
 from offermatch.engine import Matcher, model_of
 from offermatch.io.reading import read_matches
 from offermatch.io.sources import Source
-from offermatch.jobs.matching import match_stream
-from offermatch.model.ranking.decisions import Policy
-from offermatch.model.thresholds import DEFAULT_PRECISION, Thresholds, check_precision
-from offermatch.runtime.progress import progress_bar
+from offermatch.model.answering import Judged
+from offermatch.model.deciding import decide
+from offermatch.model.experience import Experience
+from offermatch.model.calibration.curve import DEFAULT_PRECISION, check_precision
+from offermatch.runtime.progress import counting
 from offermatch.training.evaluation.metrics import Answer, Kind
-
-# At this precision only a hard conflict bars a match, so the decision at any other follows from the probability.
-_ANY_PRECISION = 1e-9
 
 
 class Mistake(NamedTuple):
@@ -31,26 +29,24 @@ class Mistake(NamedTuple):
 @dataclass(frozen=True)
 class Evaluation:
     precision: float  # asked for
-    matches: list[Match]  # decided at `_ANY_PRECISION`
+    judged: list[Judged]
     truth: list[tuple[Product | None, Kind]]
     trained_on: int
-    thresholds: Thresholds
-    absent: float  # the share that the model assumes
+    experience: Experience  # with what these offers showed
     log: list[dict[str, Any]]
+
+    @property
+    def matches(self) -> list[Match]:
+        return [one.match for one in self.judged]
 
     def answers(self, precision: float | None = None) -> list[Answer]:
         """As `match` decides at this precision, or else at the one asked for."""
-        policy = Policy.of(self.thresholds, precision or self.precision, self.absent)
-        answers = (
-            Answer.of(match, product.id if product else "", kind)
-            for match, (product, kind) in zip(self.matches, self.truth, strict=True)
-        )
-        return [
-            answer._replace(
-                matched=policy.decision([one.probability for one in match.candidates], not answer.matched) == "match"
-            )
-            for answer, match in zip(answers, self.matches, strict=True)
-        ]
+        policies = [self.experience.policy(match.offer.seller, precision or self.precision) for match in self.matches]
+        decided, answers = decide([one.odds for one in self.judged], policies), []
+        for (match, odds, *_), (_, decision), (product, kind) in zip(self.judged, decided, self.truth, strict=True):
+            answer = Answer.of(match, product.id if product else "", kind)
+            answers.append(answer if odds.hold == "answered" else answer._replace(matched=decision == "match"))
+        return answers
 
     def mistakes(self) -> list[Mistake]:
         """Wrong best candidates, and absent offers that were matched. Automatic matches first, then the surest."""
@@ -76,11 +72,8 @@ def evaluate(
     if not labelled:
         raise InputError("There are no offers to evaluate. Add a row for each offer, with a title and a product_id.")
 
-    answered = []
-    with progress_bar("matching", len(labelled), "offer", show=progress and len(labelled) > 1000) as bar:
-        for match in match_stream(model, [offer for offer, _ in labelled], _ANY_PRECISION):
-            answered.append(match)
-            bar.update()
+    with counting("matching", "offer", progress) as count:
+        file = model.pipeline.file((offer for offer, _ in labelled), count)
 
     seen = {product_id for _, product_id in confirmed}
     truth: list[tuple[Product | None, Kind]] = []
@@ -92,4 +85,4 @@ def evaluate(
     # By text, because ids are often mere row numbers.
     known = {(text_of(offer), product_id) for offer, product_id in confirmed}
     trained_on = sum((text_of(offer), product_id) in known for offer, product_id in labelled)
-    return Evaluation(precision, answered, truth, trained_on, model.thresholds, model.absent_share, model.log)
+    return Evaluation(precision, list(file.judged(precision)), truth, trained_on, file.experience, model.log)

@@ -16,7 +16,7 @@ from offermatch.model.ranking.features import FeatureSet
 from offermatch.model.ranking.scorer import Scorer
 from offermatch.model.ranking.trees import Trees
 from offermatch.training.ranker.boosting import booster, frozen, grow
-from offermatch.training.ranker.calibration import fit_terms
+from offermatch.training.ranker.blending import fit_terms
 from offermatch.training.ranker.ranking_data import NONE, QueryGroup, RankingData
 
 _FOLDS = 4

@@ -13,11 +13,14 @@ from offermatch.model.ranking.ranker import USUAL_COSINE, Ranker
 from offermatch.model.ranking.reach import is_spared, measured_reach
 from offermatch.model.ranking.scorer import Scorer
 from offermatch.model.retrieval.cells import Vectors
-from offermatch.model.thresholds import DEFAULT_PRECISION, Thresholds
+from offermatch.model.calibration.curve import DEFAULT_PRECISION, Calibration, Evidence
+from offermatch.model.calibration.odds import USUAL_ABSENT
+from offermatch.model.calibration.tallies import Tally
+from offermatch.model.experience import Experience
 from offermatch.runtime.progress import progress_bar, step
 from offermatch.training.config import TrainingConfig
 from offermatch.training.ranker.adaptation import adapt, top_candidates
-from offermatch.training.ranker.calibration import expected_blend, fit_blend, fit_calibration
+from offermatch.training.ranker.blending import expected_blend, fit_blend
 from offermatch.training.ranker.prevalence import as_reviewed, as_sampled, at_usual_share
 from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
 
@@ -26,7 +29,7 @@ _LARGEST_WITH_REACH = 250_000  # products; beyond that, searching is the main co
 
 class FittedRanker(NamedTuple):
     ranker: Ranker
-    thresholds: Thresholds
+    held_out: Tally
     expected: dict[str, Any]  # what the held-out offers showed; empty without labels
 
 
@@ -60,7 +63,7 @@ def fit_ranker(
         data = RankingData.of(as_sampled(groups_of(given)) + as_reviewed(groups_of(by_people)))
     catalog.ngrams.let_go()
     if not data.groups:
-        return FittedRanker(ranker, Thresholds([]), {})
+        return FittedRanker(ranker, Tally(), {})
     ranker.scorer, scores = step("ranker", show, lambda: adapt(general, data))
     data = at_usual_share(data)
 
@@ -79,15 +82,18 @@ def fit_ranker(
     best = data.best(scores)
     raw, right = data.probabilities(scores)[best], data.right[best]
     hard_conflict = np.array([flag for group in data.groups for flag in group.hard_conflict])[best]
-    ranker.calibration, thresholds = fit_calibration(raw, right, data.weights, hard_conflict)
-    matched = data.weights * ((ranker.calibrated(raw) >= thresholds.probability_at(DEFAULT_PRECISION)) & ~hard_conflict)
+    calibration = Calibration.fit(Evidence(raw, data.weights * right, data.weights))
+    ranker.calibration, stated = calibration.values.tolist(), calibration.applied(raw)
+    held_out = Tally.as_stated(stated, data.weights * ~hard_conflict)
+    threshold = Experience(held_out).policy("", DEFAULT_PRECISION, USUAL_ABSENT).threshold
+    matched = data.weights * ((stated >= threshold) & ~hard_conflict)
     matchable = sum(group.weight for group in data.groups if not group.is_absent)
     expected = {
         "offers": len(offers),
         "automated": float(matched @ right / matchable) if matchable else 0.0,
         "precision": float(matched @ right / matched.sum()) if matched.any() else None,
     }
-    return FittedRanker(ranker, thresholds, expected)
+    return FittedRanker(ranker, held_out, expected)
 
 
 def _reach(

@@ -23,7 +23,7 @@ from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.io.reading import as_offer, read_catalog, read_matches
 from offermatch.model.ranking.features import MATCH_FEATURES
 from offermatch.model.ranking.scorer import Scorer
-from offermatch.model.thresholds import USUAL_ABSENT
+from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.store.directory import checksum
 from offermatch.training.dictionary import with_dictionary
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize
 
-from offermatch.model.thresholds import absent_odds
+from offermatch.model.calibration.odds import absent_odds
 from offermatch.training.ranker.ranking_data import QueryGroup, RankingData
 
 _OFFSET_SPREAD = 2.0

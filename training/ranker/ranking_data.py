@@ -18,7 +18,7 @@ from offermatch.model.ranking.scorer import Scorer
 from offermatch.model.retrieval.candidates import BY_TITLE, Candidates, Queries, Rows, retrieve
 from offermatch.model.retrieval.meanings import Meanings
 from offermatch.model.retrieval.ngrams import NgramIndexes
-from offermatch.model.thresholds import USUAL_ABSENT
+from offermatch.model.calibration.odds import USUAL_ABSENT
 
 _FEWEST_HIDDEN = 0.02
 NONE = -1

@@ -33,8 +33,10 @@ def register(commands: Any) -> None:
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
     parser.add_argument("--model", metavar="MODEL", help="judge with a model that was trained on confirmed matches")
     parser.add_argument(
-        "--threshold", type=float, default=0.4, help="higher is more precise, lower finds more (default: 0.4)"
+        "--threshold", type=float, help="higher is more precise, lower finds more (default: 0.4)"
     )
+    about = "the share of the joined pairs to be right, such as 0.95; it sets the threshold"
+    parser.add_argument("--precision", type=float, help=about)
     parser.add_argument("--previous", metavar="FILE", help="an earlier result, whose cluster ids are kept")
     parser.add_argument(
         "--review", metavar="FILE", help="doubtful pairs; marks in it are obeyed and kept (default: OUT-review.csv)"
@@ -56,20 +58,20 @@ def run(options: argparse.Namespace) -> None:
     from offermatch.facts.glossary import USUAL
     from offermatch.io.output import together
     from offermatch.jobs.dedup.identity import read_previous
-    from offermatch.jobs.dedup.job import DedupJob, check_threshold
-    from offermatch.jobs.dedup.marks import Constraints, read_marks, stored_marks
+    from offermatch.jobs.dedup.job import DedupJob, check_choice
+    from offermatch.jobs.dedup.marks import Constraints, read_marks
     from offermatch.jobs.dedup.summary import review_summary, summary
     from offermatch.jobs.distributed.connection import workers_at
     from offermatch.model.ranking.pair_classifier import PairClassifier
     from offermatch.store.model import Model
 
-    check_threshold(options.threshold)
+    check_choice(options.threshold, options.precision)
     paths, catalog = _checked_paths(options), Path(options.catalog)
     mark_files = {Path(file).resolve(): file for file in (options.marks, _existing(paths.earlier_review)) if file}
     marks = [mark for file in mark_files.values() for mark in read_marks(file)]
     previous = read_previous(options.previous) if options.previous else {}
     model = Model.load(catalog) if catalog.is_dir() else None
-    constraints = Constraints([*marks, *(stored_marks(model.catalog.store) if model else ())])
+    constraints = Constraints([*marks, *(model.catalog.store.marks() if model else ())])
     records, columns, rows = _read(options, model)
     model = Model.load(Path(options.model)) if options.model else model
     classifier, encoder = (model.classifier, model.encoder) if model else (PairClassifier.untrained(), None)
@@ -77,7 +79,7 @@ def run(options: argparse.Namespace) -> None:
 
     with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
         job = DedupJob(records, classifier, encoder, constraints, previous, paths.work, True, workers, glossary)
-    duplicates = job.result(options.threshold)
+    duplicates = job.result(job.chosen_threshold(options.threshold, options.precision))
     with together():
         _write(duplicates, options, paths, columns, rows)
     review = paths.review and Path(paths.review).name
@@ -147,6 +149,7 @@ def _write(
     from offermatch.io.values import as_written
     from offermatch.io.writing import write_table
     from offermatch.jobs.dedup import files
+    from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, cluster_rows
     from offermatch.jobs.dedup.marks import MARK_COLUMNS
 
     if options.sample:
@@ -162,4 +165,4 @@ def _write(
     if options.report:
         with output_file(options.report) as stream:
             stream.write(as_html(duplicates, Path(options.catalog).resolve().name))
-    write_table(options.out, files.CLUSTER_COLUMNS, files.cluster_rows(duplicates))
+    write_table(options.out, CLUSTER_COLUMNS, cluster_rows(duplicates))

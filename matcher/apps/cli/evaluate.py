@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
     from offermatch.engine import Matcher
     from offermatch.io.output import STANDARD_OUTPUT, check_outputs, output_file
     from offermatch.io.writing import write_table
-    from offermatch.model.thresholds import check_precision
+    from offermatch.model.calibration.curve import check_precision
     from offermatch.training.evaluation import report, tables, terminal
     from offermatch.training.evaluation.run import evaluate
 

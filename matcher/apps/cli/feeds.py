@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from offermatch.apps.cli.inputs import (
     OUTPUT_HELP,
@@ -17,10 +17,13 @@ from offermatch.apps.cli.inputs import (
     open_inputs,
 )
 
+if TYPE_CHECKING:
+    from offermatch.jobs.feeds.stored import StoredFeeds
+
 
 def register(commands: Any) -> None:
     command = partial(add_model_command, commands)
-    parser = command("feed", "judge a seller's whole file, and remember it", _feed)
+    parser = command("feed", "match sellers' whole files, and remember them", _feed)
     parser.add_argument("offers", metavar="OFFERS", help="all the offers of one or more sellers; or -")
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
     add_seller_option(parser)
@@ -44,24 +47,23 @@ def register(commands: Any) -> None:
 
 
 def _feed(options: argparse.Namespace) -> None:
-    from offermatch.core.errors import InputError
+    from offermatch.runtime.progress import counting
+    from offermatch.jobs.feeds.stored import StoredFeeds
     from offermatch.io.output import check_output
     from offermatch.io.writing import write_table
     from offermatch.jobs.distributed.connection import workers_at
-    from offermatch.jobs.distributed.matching import spread_shards
-    from offermatch.jobs.feeds.files import feed_columns, feed_rows
+    from offermatch.jobs.distributed.matching import pipeline_on
+    from offermatch.jobs.feeds.results import feed_columns, feed_rows
     from offermatch.jobs.feeds.job import FeedJob
-    from offermatch.jobs.feeds.language import what_would_help
     from offermatch.jobs.feeds.summary import feed_summary
+    from offermatch.jobs.sellers import across_languages
     from offermatch.store.model import Model
 
     check_output(options.out, [options.model, options.offers])
     model, [offers] = Model.load(Path(options.model)), open_inputs(options, options.offers)
-    if options.ray and model.catalog.shards == 1:
-        raise InputError(f"{options.model} has one shard, so a cluster would not help `feed`. Leave --ray out.")
-    with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
-        spread_shards(workers, model)
-        job = FeedJob.of_source(model, offers, options.seller, options.precision, show=True)
+    with workers_at(options.ray, Path(options.out).resolve().parent) as workers, counting("matching", "offer") as progress:
+        stored = StoredFeeds(model.catalog.store, pipeline_on(workers, model), model.fingerprint)
+        job = FeedJob.of_source(stored, offers, options.seller, options.precision, progress)
     feed = job.result()
 
     def rows() -> Iterator[list[str]]:
@@ -71,23 +73,29 @@ def _feed(options: argparse.Namespace) -> None:
     write_table(options.out, feed_columns(feed.columns), rows())
     print(*feed_summary(feed, options.model), sep="\n", file=sys.stderr)
     if any(seller.is_foreign for seller in feed.sellers):
-        print(what_would_help(model, options.model), file=sys.stderr)
+        print(across_languages(options.model, bool(model.encoder.multilingual)), file=sys.stderr)
+
+
+def _stored(options: argparse.Namespace) -> "StoredFeeds":
+    from offermatch.jobs.feeds.stored import StoredFeeds
+    from offermatch.store.model import Model
+
+    return StoredFeeds.of(Model.load(Path(options.model)))
 
 
 def _audit(options: argparse.Namespace) -> None:
     from offermatch.io.output import check_output
     from offermatch.io.writing import write_table
     from offermatch.jobs.feeds.audit import SAMPLE_COLUMNS, draw_sample, import_answers
-    from offermatch.jobs.feeds.stored import stored_feeds
     from offermatch.jobs.feeds.summary import audit_summary
     from offermatch.store.model import Model
 
-    model = Model.load(Path(options.model))
+    stored = _stored(options)
     if options.table:
-        print(*audit_summary(import_answers(model, *open_inputs(options, options.table))), sep="\n", file=sys.stderr)
+        print(*audit_summary(import_answers(stored, *open_inputs(options, options.table))), sep="\n", file=sys.stderr)
         return
     check_output(options.out, [options.model])
-    sample = draw_sample(model, options.size, stored_feeds(model, options.seller))
+    sample = draw_sample(stored, options.size, stored.required(options.seller))
     write_table(options.out, SAMPLE_COLUMNS, (list(row.values()) for row in sample), ["offer_price", "candidate_price"])
     print(
         f"Drew {len(sample):,} offers. Is each the product beside it? Write yes or no in the column 'answer', then "
@@ -103,7 +111,7 @@ def _prices(options: argparse.Namespace) -> None:
     from offermatch.store.model import Model
 
     check_output(options.out, [options.model])
-    table = PriceTable(Model.load(Path(options.model)))
+    table = PriceTable(_stored(options))
     write_table(options.out, table.columns, table.rows(), table.numbers)
     print(f"Products that a seller offers: {table.offered:,}.", file=sys.stderr)
 
@@ -112,10 +120,12 @@ def _propose(options: argparse.Namespace) -> None:
     from offermatch.io.output import check_output
     from offermatch.io.writing import write_table
     from offermatch.jobs.feeds.proposals import PROPOSAL_COLUMNS, propose
+    from offermatch.jobs.feeds.stored import StoredFeeds
     from offermatch.store.model import Model
 
     check_output(options.out, [options.model])
-    rows = propose(Model.load(Path(options.model)), show=True)
+    model = Model.load(Path(options.model))
+    rows = propose(StoredFeeds.of(model), model.classifier, show=True)
     write_table(options.out, PROPOSAL_COLUMNS, (list(row.values()) for row in rows), ["offers", "sellers", "price"])
     offers, shared = sum(int(row["offers"]) for row in rows), sum(row["sellers"] != "1" for row in rows)
     print(f"Offers with no product: {offers:,}. Products proposed: {len(rows):,}.", file=sys.stderr)

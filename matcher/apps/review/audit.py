@@ -10,8 +10,9 @@ from offermatch.apps.review.desk import Conflict, answered_before
 from offermatch.core.records import variant_title
 from offermatch.jobs.feeds.audit import conclude
 from offermatch.store.audits import Reply
-from offermatch.store.labels import own_id, text_key
-from offermatch.store.model import Model
+from offermatch.store.catalog import Catalog
+from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.store.feeds import identity_of
 from offermatch.store.reviews import Step
 
 
@@ -20,8 +21,8 @@ class AuditQueue:
 
     name = "audit"
 
-    def __init__(self, model: Model) -> None:
-        self._model, self._store = model, model.catalog.store
+    def __init__(self, feeds: StoredFeeds, catalog: Catalog) -> None:
+        self._feeds, self._catalog, self._store = feeds, catalog, catalog.store
         self._sample = self._store.audits.next_sample() - 1
         self._read()
 
@@ -44,11 +45,10 @@ class AuditQueue:
         cards, columns = [], {feed.seller: feed.columns for feed in self._store.feeds.all()}
         for subject in subjects:
             offer, product_id, *_ = self._questions[subject]
-            identity = f"id {offer.id}" if own_id(offer) else f"text {text_key(offer)} 1"
             view = {**record_view(offer), "seller": offer.seller}
-            for listing, _ in self._store.feeds.with_identity(offer.seller, identity):
+            for listing, _ in self._store.feeds.with_identity(offer.seller, identity_of(offer)):
                 view = listing_view(listing._replace(offer=offer), columns[offer.seller])
-            choice = choice_view(self._model, offer, self._store.latest([product_id])[product_id])
+            choice = choice_view(self._catalog, offer, self._store.latest([product_id])[product_id])
             cards.append({"subject": subject, "offer": view, "choices": [choice], "reasons": []})
         return cards
 
@@ -78,9 +78,8 @@ class AuditQueue:
         self._read()
 
     def finish(self, reviewer: str) -> None:
-        """The outcome is kept, since working it out again would show no change."""
         if self._answered() and not self._result():
-            value = json.dumps({**asdict(conclude(self._model, self._sample)), "of": self._answered()})
+            value = json.dumps({**asdict(conclude(self._feeds, self._sample)), "of": self._answered()})
             self._store.reviews.add(
                 Step(secrets.token_hex(8), reviewer, self.name, f"[{self._sample}]", "finish", value)
             )

@@ -1,5 +1,8 @@
 """Every stored offer's answer as it stands, in a few numbers each, kept in step with the database."""
 
+from offermatch.model.deciding import Hold, Odds
+from offermatch.model.experience import Experience
+from offermatch.model.labels.label import text_key, title_key
 import threading
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple, get_args
@@ -8,19 +11,20 @@ import numpy as np
 
 from offermatch.apps.review.order import uncertainty_sampling
 from offermatch.core.records import Decision
-from offermatch.jobs.feeds.stored import as_they_stand, current_answers, is_persons
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.runtime.parallel import batched
 from offermatch.store import labels, products
 from offermatch.store.database import Version, changes_since
 from offermatch.store.feeds import Answer, Listing, StoredFeed
-from offermatch.store.model import Model
 
 DECISIONS: tuple[Decision, ...] = get_args(Decision)
+_HOLDS: tuple[Hold, ...] = get_args(Hold)
 _REVIEW = DECISIONS.index("review")
-# A seller is a position among the feeds, a decision one among DECISIONS, and an id is hashed.
+# A seller is a position among the feeds, a decision or a hold one among its kind, and an id is hashed.
 _ROW = np.dtype(
     [("seller", "i4"), ("place", "i4"), ("id", "i8"), ("text", "i8"), ("title", "i8"), ("candidate", "i8")]
     + [("decision", "i1"), ("is_persons", "?"), ("probability", "f8")]
+    + [("estimate", "f8"), ("runner_up", "f8"), ("others", "f8"), ("hold", "i1")]
 )
 
 
@@ -32,9 +36,10 @@ class Filter(NamedTuple):
 
 
 class Board:
-    def __init__(self, model: Model) -> None:
-        self._model, self._store, self._lock = model, model.catalog.store, threading.RLock()
+    def __init__(self, stored: StoredFeeds) -> None:
+        self._stored, self._store, self._lock = stored, stored.store, threading.RLock()
         self._version: Version | None = None
+        self._lessons = ""  # their key
         self._feeds: list[StoredFeed] = []
         self._rows = np.empty(0, _ROW)
         self._queue = np.empty(0, int)  # positions; decided offers keep their turn, in case of an undo
@@ -66,7 +71,7 @@ class Board:
             places = self._store.feeds.places_with(feeds[number].seller, wanted.words.split())
             rows = rows[(rows["seller"] != number) | np.isin(rows["place"], places)]
         order = np.argsort(rows["probability"] * (1 if wanted.decision == "match" else -1), kind="stable")
-        return len(rows), list(as_they_stand(self._model, self._fetched(feeds, rows[order[part]])))
+        return len(rows), self._stored.as_they_stand(self._fetched(feeds, rows[order[part]]))
 
     def _fetched(self, feeds: list[StoredFeed], rows: np.ndarray) -> list[tuple[Listing, Answer]]:
         found: dict[tuple[int, int], tuple[Listing, Answer]] = {}
@@ -83,14 +88,27 @@ class Board:
         version = self._store.database.version()
         if version == self._version:
             return
+        experience = self._stored.pipeline.experience()
         if (touched := self._touched()) is None or not self._read_again(touched):
             self._feeds, self._queue = self._store.feeds.all(), self._queue[:0]
-            pairs = (pair for feed in self._feeds for pair in current_answers(self._model, feed.seller))
+            pairs = (pair for feed in self._feeds for pair in self._stored.answers(feed.seller))
             self._rows = self._as_rows(pairs)
+        elif experience.lessons.key != self._lessons:
+            self._decide_again(experience)
+        self._lessons = experience.lessons.key
         waiting = np.flatnonzero(self._rows["decision"] == _REVIEW)
         new = waiting[~np.isin(waiting, self._queue)]
         order = uncertainty_sampling(self._rows["probability"][new].tolist(), self._rows["candidate"][new].tolist())
         self._queue, self._version = np.concatenate([self._queue, new[order]]), version
+
+    def _decide_again(self, experience: Experience) -> None:
+        rows = self._rows
+        for number, feed in enumerate(self._feeds):
+            own = np.flatnonzero((rows["seller"] == number) & ~rows["is_persons"])
+            if feed.model == self._stored.fingerprint and len(own):
+                odds = [Odds._make((*rest, _HOLDS[hold])) for *rest, hold in rows[list(Odds._fields)][own].tolist()]
+                probabilities, decisions = zip(*self._stored.decided(feed, odds, experience), strict=True)
+                rows["probability"][own], rows["decision"][own] = probabilities, list(map(DECISIONS.index, decisions))
 
     def _touched(self) -> np.ndarray | None:
         """The positions whose answers may have changed; None where a whole feed has."""
@@ -101,7 +119,7 @@ class Board:
             offers = labels.offers_of(sql, changes_since(sql, self._version, "decision")).values()
             removed, reworded, _ = products.changed_since(sql, self._version)
             changed = products.at_rows(sql, removed + reworded).values()
-        keys, ids = list(map(labels.text_key, offers)), [hash(offer.id) for offer in offers if offer.id]
+        keys, ids = list(map(text_key, offers)), [hash(offer.id) for offer in offers if offer.id]
         is_labelled = np.isin(rows["id"], ids) | np.isin(rows["text"], keys) | np.isin(rows["title"], keys)
         is_about = np.isin(rows["candidate"], [hash(one.id) for one in changed]) | (rows["is_persons"] & bool(changed))
         return np.flatnonzero(is_labelled | is_about)
@@ -111,15 +129,15 @@ class Board:
         for batch in batched(positions.tolist(), 2_000):
             if len(stored := self._fetched(self._feeds, self._rows[batch])) != len(batch):
                 return False
-            self._rows[batch] = self._as_rows(as_they_stand(self._model, stored))
+            self._rows[batch] = self._as_rows(self._stored.as_they_stand(stored))
         return True
 
     def _as_rows(self, answered: Iterable[tuple[Listing, Answer]]) -> np.ndarray:
         numbers = {feed.seller: number for number, feed in enumerate(self._feeds)}
 
         def row(listing: Listing, answer: Answer) -> tuple[object, ...]:
-            offer, said = listing.offer, (DECISIONS.index(answer.decision), is_persons(answer), answer.probability)
-            keys = hash(offer.id), labels.text_key(offer), labels.title_key(offer), hash(answer.candidate_id)
-            return numbers[offer.seller], listing.place, *keys, *said
+            offer, said = listing.offer, (DECISIONS.index(answer.decision), answer.is_persons, answer.probability)
+            keys = hash(offer.id), text_key(offer), title_key(offer), hash(answer.candidate_id)
+            return numbers[offer.seller], listing.place, *keys, *said, *answer.odds[:-1], _HOLDS.index(answer.hold)
 
         return np.fromiter((row(*pair) for pair in answered), _ROW)

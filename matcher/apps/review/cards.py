@@ -11,7 +11,7 @@ from offermatch.io.names import IMAGE_KEYS, key
 from offermatch.io.values import web_address, without_html
 from offermatch.model.ranking.pair import Pair
 from offermatch.store.feeds import Listing
-from offermatch.store.model import Model
+from offermatch.store.catalog import Catalog
 
 View = dict[str, Any]
 
@@ -40,10 +40,10 @@ def listing_view(listing: Listing, columns: Sequence[str]) -> View:
     return {**record_view(listing.offer), **own, "image": image}
 
 
-def choice_view(model: Model, record: Record, product: Product, probability: float | None = None) -> View:
+def choice_view(catalog: Catalog, record: Record, product: Product, probability: float | None = None) -> View:
     """The words are marked by the same alignment that gives the reasons."""
-    parsed = (parse(one, model.catalog.glossary, translates=True) for one in (record, product))
-    with model.catalog.indexes() as indexes:
+    parsed = (parse(one, catalog.glossary, translates=True) for one in (record, product))
+    with catalog.indexes() as indexes:
         pair = Pair.aligned(indexes.ngrams.products, *parsed)
     conflicts = [one for one in pair.conflicts if one.hard and one.kind in _OF_FOUND_WORDS]
     mine, theirs = variant_title(record)[:_SHOWN], variant_title(product)[:_SHOWN]

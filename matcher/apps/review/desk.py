@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from offermatch.apps.review.cards import View
 from offermatch.core.errors import InputError
-from offermatch.store.model import Model
+from offermatch.store.store import Store
 from offermatch.store.reviews import Step
 
 _HAND = 5  # questions that a page holds, so that it goes on at once while an answer is saved
@@ -57,8 +57,8 @@ class _Hand(NamedTuple):
 
 
 class Desk:
-    def __init__(self, model: Model) -> None:
-        self._store, self._reviews, self._lock = model.catalog.store, model.catalog.store.reviews, threading.RLock()
+    def __init__(self, store: Store) -> None:
+        self._store, self._reviews, self._lock = store, store.reviews, threading.RLock()
         self._hands: dict[tuple[str, str], _Hand] = {}  # by queue and reviewer
 
     def state(self, queue: Queue, reviewer: str) -> View:

@@ -7,26 +7,25 @@ from collections.abc import Iterator, Sequence
 from offermatch.apps.review.board import Board
 from offermatch.apps.review.cards import View
 from offermatch.core.errors import InputError
-from offermatch.jobs.feeds.answers import feed_matches
-from offermatch.jobs.feeds.files import feed_rows
-from offermatch.jobs.feeds.stored import current_answers
+from offermatch.jobs.feeds.results import feed_rows
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.store.feeds import StoredFeed
-from offermatch.store.model import Model
+from offermatch.store.store import Store
 
 
-def stored_files(model: Model) -> list[list[StoredFeed]]:
+def stored_files(store: Store) -> list[list[StoredFeed]]:
     """Latest first."""
     files = defaultdict(list)
-    for feed in model.catalog.store.feeds.all():
+    for feed in store.feeds.all():
         files[feed.judged_at, feed.file, feed.precision, tuple(feed.columns)].append(feed)
     return [files[key] for key in sorted(files, reverse=True)]
 
 
-def feeds_beside(model: Model, seller: str | None) -> list[StoredFeed]:
+def feeds_beside(store: Store, seller: str | None) -> list[StoredFeed]:
     """Those that came in one file with this seller's. For None, all."""
     if seller is None:
-        return model.catalog.store.feeds.all()
-    for feeds in stored_files(model):
+        return store.feeds.all()
+    for feeds in stored_files(store):
         if any(feed.seller == seller for feed in feeds):
             return feeds
     raise InputError(f"There is no longer a feed of '{seller}'. Choose another file.")
@@ -38,7 +37,7 @@ def file_view(feeds: Sequence[StoredFeed], board: Board) -> View:
     return {**about, "sellers": sellers, "counts": board.counts(sellers)}
 
 
-def result_rows(model: Model, feeds: Sequence[StoredFeed]) -> Iterator[list[str]]:
+def result_rows(stored: StoredFeeds, feeds: Sequence[StoredFeed]) -> Iterator[list[str]]:
     """What `feed` wrote for one file, with every answer given since."""
-    answered = heapq.merge(*(current_answers(model, feed.seller) for feed in feeds), key=lambda pair: pair[0].place)
-    return feed_rows(feed_matches(model, answered, len(feeds[0].columns)))
+    answered = heapq.merge(*(stored.answers(feed.seller) for feed in feeds), key=lambda pair: pair[0].place)
+    return feed_rows(stored.matches(answered, len(feeds[0].columns)))

@@ -9,12 +9,10 @@ from offermatch.apps.review.cards import View, choice_view, listing_view, record
 from offermatch.apps.review.desk import Conflict
 from offermatch.core.errors import InputError
 from offermatch.core.records import Offer, variant_title
-from offermatch.jobs.feeds.stored import as_they_stand, is_persons
-from offermatch.model.pipeline import match_batch
-from offermatch.model.ranking.decisions import Policy
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.store.feeds import Answer, Listing, StoredFeed
-from offermatch.store.labels import text_key
-from offermatch.store.model import Model
+from offermatch.model.labels.label import text_key
+from offermatch.store.catalog import Catalog
 from offermatch.store.reviews import Step
 
 _CANDIDATES, _FOUND, LISTED = 5, 8, 50
@@ -29,8 +27,8 @@ def subject_of(listing: Listing) -> str:
 class OfferQueue:
     name = "offers"
 
-    def __init__(self, model: Model, board: Board, feeds: Sequence[StoredFeed]) -> None:
-        self._model, self._store, self._board = model, model.catalog.store, board
+    def __init__(self, stored: StoredFeeds, catalog: Catalog, board: Board, feeds: Sequence[StoredFeed]) -> None:
+        self._stored, self._catalog, self._store, self._board = stored, catalog, catalog.store, board
         self._feeds = {feed.seller: feed for feed in feeds}
 
     def waiting(self) -> Iterator[str]:
@@ -52,9 +50,9 @@ class OfferQueue:
         for listing, answer in self._current(subject):
             if (now := self._seen(listing, answer)) == seen:
                 return None
-            if not is_persons(answer) and now.partition(" ")[0] != seen.partition(" ")[0]:
+            if not answer.is_persons and now.partition(" ")[0] != seen.partition(" ")[0]:
                 return Conflict("A newer file has changed this offer.")
-            return Conflict(self._who_said(listing.offer, answer), now) if is_persons(answer) else None
+            return Conflict(self._who_said(listing.offer, answer), now) if answer.is_persons else None
         return Conflict(_GONE)
 
     def answer(self, subject: str, value: str, reviewer: str) -> str:
@@ -72,9 +70,9 @@ class OfferQueue:
     def search(self, subject: str, words: str) -> list[View]:
         offers, found = (
             [listing.offer for listing, _ in self._current(subject)],
-            self._model.catalog.search(words, _FOUND),
+            self._catalog.search(words, _FOUND),
         )
-        return [choice_view(self._model, self._plain(offer), product) for offer in offers for product in found]
+        return [choice_view(self._catalog, self._plain(offer), product) for offer in offers for product in found]
 
     def listed(self, wanted: Filter, seller: str | None, offset: int) -> View:
         sellers = self._feeds.keys() if seller is None else self._feeds.keys() & {seller}
@@ -86,7 +84,7 @@ class OfferQueue:
                 "offer": listing_view(listing, ()),
                 "product": record_view(products[answer.candidate_id]) if answer.candidate_id else None,
                 "probability": answer.probability,
-                "reviewer": (self._reviewer(listing.offer) or "a person") if is_persons(answer) else "",
+                "reviewer": (self._reviewer(listing.offer) or "a person") if answer.is_persons else "",
             }
             for listing, answer in found
         ]
@@ -94,29 +92,28 @@ class OfferQueue:
 
     def _current(self, subject: str) -> list[tuple[Listing, Answer]]:
         stored = self._store.feeds.with_identity(*json.loads(subject)) if self.covers(subject) else []
-        return list(as_they_stand(self._model, stored))
+        return self._stored.as_they_stand(stored)
 
     def _card(self, listing: Listing, answer: Answer) -> View:
         """The candidates are found afresh. The feed's own comes first, since the whole file has judged it."""
-        model, feed, offer = self._model, self._feeds[listing.offer.seller], self._plain(listing.offer)
-        with model.catalog.indexes() as indexes:
-            policy = Policy.of(model.thresholds, feed.precision, min(feed.absent_share, 0.95))
-            [match] = match_batch(model, indexes, model.queries([offer]), policy)
-        shares = {one.product: one.probability for one in match.candidates}
-        reasons: Sequence[str] = match.reasons
-        own = model.catalog.product(answer.candidate_id)
-        if own and (answer.hold != "answered" or answer.decision == "match"):
+        feed, offer = self._feeds[listing.offer.seller], self._plain(listing.offer)
+        # Whoever opens an answered offer wants to answer anew, so they see all that the model would propose.
+        [judged] = self._stored.judged(feed, [(listing, answer)], obeys_labels=not answer.is_persons)
+        shares = {one.product: one.probability for one in judged.match.candidates}
+        reasons: Sequence[str] = judged.match.reasons
+        own = self._catalog.product(answer.candidate_id)
+        if own and (not answer.is_persons or answer.decision == "match"):
             scale = min((1 - answer.probability) / max(1 - shares.pop(own, 0), 1e-4), 1)
             shares = {own: answer.probability, **{product: share * scale for product, share in shares.items()}}
             reasons = answer.reasons.split("\n")
-        choices = [choice_view(model, offer, *choice) for choice in list(shares.items())[:_CANDIDATES]]
+        choices = [choice_view(self._catalog, offer, *choice) for choice in list(shares.items())[:_CANDIDATES]]
         return {
             "subject": subject_of(listing),
             "seen": self._seen(listing, answer),
             "offer": listing_view(listing._replace(offer=offer), feed.columns),
             "choices": choices,
             "reasons": reasons,
-            "standing": self._who_said(listing.offer, answer) if is_persons(answer) else _STANDING[answer.decision],
+            "standing": self._who_said(listing.offer, answer) if answer.is_persons else _STANDING[answer.decision],
         }
 
     def _plain(self, offer: Offer) -> Offer:
@@ -124,7 +121,7 @@ class OfferQueue:
 
     @staticmethod
     def _seen(listing: Listing, answer: Answer) -> str:
-        said = f"{answer.decision} {answer.candidate_id}" if is_persons(answer) else ""
+        said = f"{answer.decision} {answer.candidate_id}" if answer.is_persons else ""
         return f"{text_key(listing.offer)} {said}"
 
     def _reviewer(self, offer: Offer) -> str:
@@ -133,6 +130,6 @@ class OfferQueue:
         return own[-1].reviewer if own else ""
 
     def _who_said(self, offer: Offer, answer: Answer) -> str:
-        product = self._model.catalog.product(answer.candidate_id) if answer.decision == "match" else None
+        product = self._catalog.product(answer.candidate_id) if answer.decision == "match" else None
         said = f"it is {variant_title(product)}" if product else "it has no product"
         return f"{self._reviewer(offer) or 'Someone'} has already answered that {said}."

@@ -1,17 +1,18 @@
 """Dedup's doubtful pairs, or its sample, as a queue of yes-or-no questions. The answers are its marks."""
 
+from offermatch.model.labels.label import Mark
 import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from offermatch.apps.review.cards import View, choice_view, record_view
-from offermatch.apps.review.desk import Conflict, answered_before
+from offermatch.apps.review.desk import Conflict
 from offermatch.core.errors import InputError
 from offermatch.engine import Matcher, model_of
-from offermatch.jobs.dedup.marks import Constraints, Mark, stored_marks
+from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import Duplicates
 from offermatch.jobs.dedup.summary import summary
-from offermatch.store.model import Model
+from offermatch.store.catalog import Catalog
 from offermatch.store.reviews import PAIRS, Step
 
 
@@ -24,7 +25,7 @@ class Found(NamedTuple):
 
 
 def find_duplicates(matcher: Matcher) -> Found:
-    marks, duplicates = stored_marks(model_of(matcher).catalog.store), matcher.dedup()
+    marks, duplicates = model_of(matcher).catalog.store.marks(), matcher.dedup()
     doubtful = {_subject(pair.first.id, pair.second.id): pair.reasons for pair in duplicates.doubtful}
     sample = dict.fromkeys((_subject(row["id_a"], row["id_b"]) for row in duplicates.sample()), ())
     return Found(duplicates, marks, summary(duplicates), doubtful, dict(sample))
@@ -34,15 +35,19 @@ def _subject(*ids: str) -> str:
     return json.dumps(sorted(ids))
 
 
+def _words(mark: Mark) -> str:
+    return f"{'The same' if mark.same else 'Different'}: {mark.first} and {mark.second}"
+
+
 class PairQueue:
     name = PAIRS
 
-    def __init__(self, model: Model, found: Found, is_sample: bool) -> None:
-        self._model, self._store, self._found = model, model.catalog.store, found
+    def __init__(self, catalog: Catalog, found: Found, is_sample: bool) -> None:
+        self._catalog, self._store, self._found = catalog, catalog.store, found
         self._asked = found.sample if is_sample else found.doubtful
 
     def waiting(self) -> Iterator[str]:
-        marked = {step.subject for step in self._store.reviews.standing(queue=PAIRS, action="answer")}
+        marked = self._marks()
         return (subject for subject in self._asked if subject not in marked and self._is_in_catalog(subject))
 
     def is_waiting(self, subject: str) -> bool:
@@ -56,28 +61,34 @@ class PairQueue:
         cards = []
         for subject in subjects:
             first, second = (self._store.latest([id_])[id_] for id_ in json.loads(subject))
-            shown = {"offer": record_view(first), "choices": [choice_view(self._model, first, second)]}
+            shown = {"offer": record_view(first), "choices": [choice_view(self._catalog, first, second)]}
             cards.append({"subject": subject, **shown, "reasons": self._asked.get(subject, ())})
         return cards
 
     def status(self) -> View:
-        unapplied = len(set(stored_marks(self._store)) ^ set(self._found.marks))
+        unapplied = len(set(self._store.marks()) ^ set(self._found.marks))
         return {"waiting": sum(1 for _ in self.waiting()), "summary": self._found.summary, "unapplied": unapplied}
 
     def conflict(self, subject: str, seen: str) -> Conflict | None:
-        return answered_before(self._store.reviews.standing(queue=PAIRS, subject=subject, action="answer"))
+        mark = self._marks().get(subject)
+        return mark and Conflict(f"{mark.reviewer} has already answered this. {_words(mark)}")
 
     def answer(self, subject: str, value: str, reviewer: str) -> str:
         first, second = json.loads(subject)
+        mark = Mark(first, second, bool(value), "")
         try:
-            Constraints([*stored_marks(self._store), Mark(first, second, bool(value), "")])
+            Constraints([*self._store.marks(), mark])
         except InputError as error:
             said = "different products" if value else "one product"
             raise InputError(f"Earlier marks make {first} and {second} {said}. Undo one of those first.") from error
-        return f"{'The same' if value else 'Different'}: {first} and {second}"
+        self._store.mark(first, second, mark.same, reviewer)
+        return _words(mark)
 
     def undo(self, step: Step) -> None:
         pass
 
+    def _marks(self) -> dict[str, Mark]:
+        return {_subject(mark.first, mark.second): mark for mark in self._store.marks()}
+
     def _is_in_catalog(self, subject: str) -> bool:
-        return all(self._model.catalog.row_of(id_) is not None for id_ in json.loads(subject))
+        return all(self._catalog.row_of(id_) is not None for id_ in json.loads(subject))

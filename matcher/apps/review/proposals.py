@@ -1,5 +1,7 @@
 """The proposed new products as a queue of yes-or-no questions. A yes adds the product, and links its offers."""
 
+from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.model.ranking.pair_classifier import PairClassifier
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,21 +10,21 @@ from offermatch.apps.review.cards import View, choice_view, record_view
 from offermatch.apps.review.desk import Conflict, answered_before
 from offermatch.io.reading import read_products
 from offermatch.jobs.feeds.proposals import propose
-from offermatch.store.model import Model
+from offermatch.store.catalog import Catalog
 from offermatch.store.reviews import Step
 
 Proposals = Mapping[str, Mapping[str, str]]  # by subject, the rows that `add` takes
 
 
-def find_proposals(model: Model) -> Proposals:
-    return {json.dumps([row["id"]]): row for row in propose(model)}
+def find_proposals(feeds: StoredFeeds, classifier: PairClassifier) -> Proposals:
+    return {json.dumps([row["id"]]): row for row in propose(feeds, classifier)}
 
 
 class ProposalQueue:
     name = "proposals"
 
-    def __init__(self, model: Model, proposals: Proposals) -> None:
-        self._model, self._store, self._proposals = model, model.catalog.store, proposals
+    def __init__(self, catalog: Catalog, proposals: Proposals) -> None:
+        self._catalog, self._store, self._proposals = catalog, catalog.store, proposals
 
     def waiting(self) -> Iterator[str]:
         answered = {step.subject for step in self._answers()}
@@ -43,7 +45,7 @@ class ProposalQueue:
             offer = replace(product, id="", title=first, attributes={}, description="\n".join(others))
             counts = [("Offers", row["offers"]), ("Sellers", row["sellers"])]
             view = {**record_view(offer), "details": counts, "description": offer.description}
-            shown = {"offer": view, "choices": [choice_view(self._model, offer, product)]}
+            shown = {"offer": view, "choices": [choice_view(self._catalog, offer, product)]}
             cards.append({"subject": subject, **shown, "reasons": list(filter(None, [row["family_note"]]))})
         return cards
 
@@ -61,7 +63,7 @@ class ProposalQueue:
 
     def undo(self, step: Step) -> None:
         if step.value:
-            self._store.remove(id_ for id_ in json.loads(step.subject) if self._model.catalog.row_of(id_) is not None)
+            self._store.remove(id_ for id_ in json.loads(step.subject) if self._catalog.row_of(id_) is not None)
 
     def _answers(self, **wanted: str) -> list[Step]:
         return self._store.reviews.standing(-1, queue=self.name, action="answer", **wanted)

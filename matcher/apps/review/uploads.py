@@ -12,7 +12,7 @@ from offermatch.core.records import Offer
 from offermatch.io.reader import Reader
 from offermatch.jobs.feeds.job import FeedJob
 from offermatch.runtime.background import Background
-from offermatch.store.model import Model
+from offermatch.jobs.feeds.stored import StoredFeeds
 
 MOST_OFFERS = 200_000
 _KEPT = 10  # that are not being matched
@@ -27,11 +27,11 @@ class Upload:
         self._is_read, self._closed = False, threading.Event()
 
     def start(
-        self, model: Model, reading: Reading, seller: str, precision: float, replacing: Mapping[str, str]
+        self, feeds: StoredFeeds, reading: Reading, seller: str, precision: float, replacing: Mapping[str, str]
     ) -> None:
         """`replacing` gives the sellers whose feeds the person agreed to replace, with the times of those feeds."""
         if not self.work.is_running and self.view()["stage"] != "stored":
-            self._model = model
+            self._feeds = feeds
             self.work.result, self._read, self._matched, self._is_read = None, 0, 0, False
             self.work.start(lambda: self._stored(reading, seller, precision, replacing))
 
@@ -54,11 +54,11 @@ class Upload:
         if question := self._question(sellers, replacing):
             return question
         self._is_read = True
-        job = FeedJob.of_source(self._model, source, seller, precision, on_scored=self._count)
-        with self._model.catalog.store.database.writing():
+        job = FeedJob.of_source(self._feeds, source, seller, precision, self._count)
+        with self._feeds.store.database.writing():
             if question := self._question(sellers, replacing):  # someone else's file came meanwhile
                 return question
-            self._count(0)
+            self._check_open()
             job.store()
         self.file.unlink()
         return {"stage": "stored", "feed": min(sellers)}
@@ -66,14 +66,14 @@ class Upload:
     def _sellers(self, reader: Reader[Offer]) -> set[str]:
         sellers = set()
         for self._read, entry in enumerate(reader.entries(quiet=True), 1):
-            self._count(0)
+            self._check_open()
             sellers.add(entry.record.seller)
             if self._read > MOST_OFFERS:
                 raise InputError(f"{self.name} has more than the limit of {MOST_OFFERS:,} offers. Split it by seller.")
         return sellers
 
     def _question(self, sellers: Collection[str], replacing: Mapping[str, str]) -> View | None:
-        feeds = self._model.catalog.store.feeds
+        feeds = self._feeds.store.feeds
         earlier = [feed for feed in feeds.all() if feed.seller in sellers]
         if all(replacing.get(feed.seller) == feed.judged_at for feed in earlier):
             return None
@@ -82,16 +82,19 @@ class Upload:
                 "seller": one.seller,
                 "file": one.file,
                 "judged_at": one.judged_at,
-                "offers": feeds.counts(one.seller).total(),
+                "offers": feeds.size(one.seller),
             }
             for one in earlier
         ]
         return {"stage": "asking", "earlier": listed}
 
-    def _count(self, matched: int) -> None:
+    def _count(self, matched: int, _: int) -> None:
+        self._check_open()
+        self._matched = matched
+
+    def _check_open(self) -> None:
         if self._closed.is_set():
             raise InputError(f"{self.name} was closed.")
-        self._matched += matched
 
 
 class Uploads:

@@ -25,7 +25,7 @@ from offermatch.io.writing import write_table
 from offermatch.jobs.dedup.files import CLUSTER_COLUMNS, cluster_rows
 from offermatch.jobs.feeds.files import feed_columns
 from offermatch.jobs.feeds.prices import PriceTable
-from offermatch.model.thresholds import DEFAULT_PRECISION
+from offermatch.model.calibration.curve import DEFAULT_PRECISION
 
 UPLOADS = f"{INTERNAL}/uploads"
 Extension = Literal["csv", "xlsx"]

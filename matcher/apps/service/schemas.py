@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from offermatch.apps.service import limits
 from offermatch.core.records import Change, Decision, LabelKind
-from offermatch.model.ranking.decisions import CANDIDATES_SHOWN
-from offermatch.model.thresholds import DEFAULT_PRECISION
+from offermatch.model.scoring import CANDIDATES_SHOWN
+from offermatch.model.calibration.curve import DEFAULT_PRECISION
 
 Id = Annotated[str, Field(max_length=limits.ID_CHARACTERS)]
 Text = Annotated[str, Field(max_length=limits.FIELD_CHARACTERS)]

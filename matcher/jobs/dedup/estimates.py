@@ -3,7 +3,7 @@
 import numpy as np
 
 from offermatch.jobs.dedup.grouping import Graph
-from offermatch.model.calibration.correction import Correction
+from offermatch.model.calibration.curve import Calibration
 
 
 def duplicated_share(graph: Graph) -> float:
@@ -14,12 +14,13 @@ def duplicated_share(graph: Graph) -> float:
 
 
 def joined_precision(
-    stated: np.ndarray, marked: int, correction: Correction
+    stated: np.ndarray, marked: int, calibration: Calibration, is_measured: bool
 ) -> tuple[float | None, tuple[float, float] | None]:
     """Of the pairs with these probabilities and of `marked` right ones; with its interval, if a sample was marked."""
     stated = stated[stated > 0]  # 0 is no probability: such a pair was never in play
     if not len(stated):
-        return (1.0, (1.0, 1.0)) if correction.answers and marked else (None, None)
-    shares = correction.applied(stated, "").mean(), *correction.interval(stated, "")
+        return (1.0, (1.0, 1.0)) if is_measured and marked else (None, None)
+    mean, interval = calibration.expected(stated, np.ones(len(stated)))
+    shares = mean, *interval
     precision, low, high = (round(float(share * len(stated) + marked) / (len(stated) + marked), 4) for share in shares)
-    return precision, (low, high) if correction.answers else None
+    return precision, (low, high) if is_measured else None

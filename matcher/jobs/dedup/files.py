@@ -1,32 +1,17 @@
 """The tables that the dedup job writes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from offermatch.core.records import Product, variant_title
 from offermatch.io.writing import price_cell
 from offermatch.jobs.dedup.marks import MARK_COLUMNS
 from offermatch.jobs.dedup.results import Duplicates
 
-CLUSTER_COLUMNS = ("id", "cluster_id", "canonical", "probability", "title", "reasons", "family_id")
 SAMPLE_COLUMNS = (*MARK_COLUMNS, "title_a", "title_b", "price_a", "price_b")
 _REVIEW_COLUMNS = (*MARK_COLUMNS, "probability", "title_a", "title_b", "reasons")
 
 Row = Mapping[str, str]
 Table = tuple[list[str], Iterable[list[str]]]
-
-
-def cluster_rows(duplicates: Duplicates) -> Iterator[tuple[str, ...]]:
-    for member in duplicates:
-        record, canonical = member.record, str(member.canonical).lower()
-        yield (
-            record.id,
-            member.cluster_id,
-            canonical,
-            f"{member.probability:.4f}",
-            variant_title(record),
-            "; ".join(member.reasons),
-            member.family_id,
-        )
 
 
 def sample_row(first: Product, second: Product) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """The dedup job: records to scored pairs once, and those to clusters at any threshold."""
 
+from offermatch.model.calibration.curve import check_precision
+from offermatch.model.calibration.tallies import STATED, Tally
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -30,14 +32,24 @@ from offermatch.runtime.progress import progress_bar, step
 from offermatch.runtime.sequences import Computed, T
 from offermatch.runtime.workers import LOCAL, Workers
 
-_DOUBTFUL = 0.3  # of the threshold
+_LOWEST_THRESHOLD = 0.1
+_DOUBTFUL = 0.3  # of the threshold; set by hand
 _BATCH = 1_000
 _MARKED = 1.0, ("marked as the same product",)
 
 
 def check_threshold(threshold: float) -> None:
-    if not 0.1 <= threshold <= 1:
+    if not _LOWEST_THRESHOLD <= threshold <= 1:
         raise InputError(f"The threshold is {threshold}, but must be from 0.1 to 1, such as {DEFAULT_THRESHOLD}.")
+
+
+def check_choice(threshold: float | None, precision: float | None) -> None:
+    if threshold is not None and precision is not None:
+        raise InputError("A precision sets the threshold, so the two cannot both be given. Leave one out.")
+    if threshold is not None:
+        check_threshold(threshold)
+    if precision is not None:
+        check_precision(precision)
 
 
 class DedupJob:
@@ -60,12 +72,19 @@ class DedupJob:
         graph, self._stated = self._graph, self._graph.probabilities
         self._node_ids = ids = [self._ids[node.rows[0]] for node in graph.nodes]
         self._sampler = Sampler(ids, graph.ends, self._stated, constraints.marks)
-        graph.probabilities = self._sampler.correction.applied(self._stated, "") * (self._stated > 0)
+        graph.probabilities = self._sampler.calibration.applied(self._stated) * (self._stated > 0)
         self._variants = step("families", show, lambda: variant_links(records, listings))
         self._marked_groups = constraints.group
         sizes = Counter(map(constraints.group.get, self._ids))
         self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}
         self._reasons: dict[tuple[int, int], tuple[str, ...]] = {}
+
+    def chosen_threshold(self, threshold: float | None, precision: float | None) -> float:
+        """For a precision, the lowest at which the joined pairs are expected to keep it."""
+        if precision is None:
+            return DEFAULT_THRESHOLD if threshold is None else threshold
+        lowest = self._sampler.calibration.threshold(STATED, Tally.of(self._stated).count, precision)
+        return round(min(max(lowest, _LOWEST_THRESHOLD), 1), 4)
 
     def result(self, threshold: float) -> Duplicates:
         check_threshold(threshold)
@@ -88,10 +107,10 @@ class DedupJob:
 
     def _precision(self, linkage: Linkage) -> tuple[float | None, tuple[float, float] | None]:
         """Of the scored pairs inside clusters."""
-        joined = np.equal(*self._groups_of_ends(linkage))
+        joined, sampler = np.equal(*self._groups_of_ends(linkage)), self._sampler
         groups = [self._marked_groups.get(id_, node) for node, id_ in enumerate(self._node_ids)]
         is_marked = np.equal(*np.array(groups, object)[self._graph.ends[joined].T])
-        return joined_precision(self._stated[joined][~is_marked], int(is_marked.sum()), self._sampler.correction)
+        return joined_precision(self._stated[joined][~is_marked], int(is_marked.sum()), sampler.calibration, sampler.is_measured)
 
     def _groups_of_ends(self, linkage: Linkage) -> np.ndarray:
         return np.array(list(map(linkage.group, range(len(self._graph.nodes)))), np.int64)[self._graph.ends.T]

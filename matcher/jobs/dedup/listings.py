@@ -1,5 +1,8 @@
 """A catalog's distinct listings, in an order that does not depend on its rows, and each one's neighbours."""
 
+from offermatch.model.retrieval.candidates import Candidates, Queries, retrieve
+from offermatch.model.retrieval.cells import Vectors, index_of
+from offermatch.model.ranking.groups import Groups
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,17 +12,18 @@ from offermatch.core.records import Record, completeness, has_title
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import ParsedRecord, listing_key, parse
 from offermatch.model.ranking.features import Features, pair_features
-from offermatch.model.retrieval.ngrams import IndexArrays
+from offermatch.model.retrieval.ngrams import IndexArrays, NgramIndexes
 from offermatch.runtime.parallel import batched
 from offermatch.runtime.sequences import Computed, Spooled
 from offermatch.runtime.workers import LOCAL, Workers
 
+# Set by hand; the `dedup` benchmark shows a change.
 NEIGHBOURS = 10
 _FURTHER_NEIGHBOURS = 64
 _FURTHER_STRIDE = 3
-_LEAST_COSINE = 0.15
-_BY_BARCODE = 5
+_LEAST_COSINE, _LEAST_ENCODER_COSINE = 0.15, 0.5
 _BATCH = 1_000
+NO_PAIRS = np.empty((0, 2), np.int64)
 
 
 class Listings:
@@ -40,10 +44,6 @@ class Listings:
         self.rows = [groups[key] for key in keys]  # each listing's records, the most complete first
         firsts = [rows[0] for rows in self.rows]
         self.records = Computed(firsts, records.__getitem__)
-        self._holders: dict[str, list[int]] = defaultdict(list)
-        for listing, key in enumerate(keys):
-            for barcode in key.split("\0")[2:]:
-                self._holders[barcode].append(listing)
         self.has_barcode = np.array([key.count("\0") > 1 for key in keys], bool)
         del groups, keys
         self.index = ListingIndex(IndexArrays.of(Computed(places[firsts].tolist(), packed.__getitem__)))
@@ -54,15 +54,14 @@ class Listings:
     def parsed(self, listing: int) -> ParsedRecord:
         return ParsedRecord.unpacked(self.records[listing], self.index.ngrams.packed(listing))
 
-    def near_pairs(self) -> np.ndarray:
-        """Each listing with its nearest by n-grams, and with a few that have its barcode."""
-        groups = self._holders.values()
-        shared = [(one, group[n : n + _BY_BARCODE]) for group in groups for n, one in enumerate(group, 1)]
-        return union(as_pairs(shared), *self.workers.map(_near, self.index, batched(range(len(self)), _BATCH)))
+    def near_pairs(self, vectors: np.ndarray | None = None) -> np.ndarray:
+        """Each listing with its candidates, as an offer finds them. `vectors` are the listings' own, by an encoder."""
+        searched = self.index, vectors, None if vectors is None else index_of(vectors)
+        return union(NO_PAIRS, *self.workers.map(_near, searched, batched(range(len(self)), _BATCH)))
 
     def further_pairs(self, crowded: np.ndarray) -> np.ndarray:
         """A sample of more distant neighbours, for listings whose nearest ones were mostly duplicates."""
-        return union(as_pairs([]), *self.workers.map(_further, self.index, batched(crowded.tolist(), _BATCH)))
+        return union(NO_PAIRS, *self.workers.map(_further, self.index, batched(crowded.tolist(), _BATCH)))
 
     def features(self, pairs: np.ndarray) -> Features:
         return pair_features(pairs, self.index.ngrams)
@@ -72,7 +71,16 @@ class ListingIndex:
     """An index that can be sent to another process."""
 
     def __init__(self, arrays: IndexArrays) -> None:
-        self._arrays, self.ngrams = arrays, arrays.opened()
+        self._arrays, self._indexes = arrays, NgramIndexes.build(arrays, [], [])
+        self.ngrams = self._indexes.products
+
+    def candidates(
+        self, listings: Sequence[int], by_title: int, encoded: np.ndarray | None = None, vectors: Vectors | None = None
+    ) -> Candidates:
+        """Of these listings, among the others. The nearest by n-grams come first."""
+        packed, themselves = list(map(self.ngrams.packed, listings)), [[listing] for listing in listings]
+        queries = Queries((), packed, encoded, themselves, [()] * len(listings))
+        return retrieve(queries, self._indexes, vectors, by_title=by_title, prune=False)
 
     def __reduce__(self) -> tuple[type, tuple[object]]:
         return ListingIndex, (self._arrays,)
@@ -85,30 +93,22 @@ def _parsed(glossary: Glossary, records: list[Record]) -> list[tuple[str, bytes]
     ]
 
 
-def _near(index: ListingIndex, listings: list[int]) -> np.ndarray:
-    found, cosines = index.ngrams.neighbours(listings, NEIGHBOURS + 1)
-    return with_neighbours(listings, np.where(cosines >= _LEAST_COSINE, found, -1))
+def _near(searched: tuple[ListingIndex, np.ndarray | None, Vectors | None], listings: list[int]) -> np.ndarray:
+    index, encoded, vectors = searched
+    found = index.candidates(listings, NEIGHBOURS, None if encoded is None else encoded[listings].astype(np.float32), vectors)
+    is_near = (found["ngram_cosine"] >= _LEAST_COSINE) | (found.encoder_cosine >= _LEAST_ENCODER_COSINE)
+    return _pairs(listings, found.among(is_near | (found["barcode_holders"] > 0)))
 
 
 def _further(index: ListingIndex, listings: list[int]) -> np.ndarray:
-    found, _ = index.ngrams.neighbours(listings, _FURTHER_NEIGHBOURS)
-    return with_neighbours(listings, found[:, NEIGHBOURS + 1 :: _FURTHER_STRIDE])
+    found = index.candidates(listings, _FURTHER_NEIGHBOURS)
+    beyond = Groups.of(found["offer"]).ranks - NEIGHBOURS
+    return _pairs(listings, found.among((beyond >= 0) & (beyond % _FURTHER_STRIDE == 0)))
 
 
-def with_neighbours(listings: Sequence[int], neighbours: np.ndarray) -> np.ndarray:
-    """`neighbours` has a row a listing, padded with -1."""
-    return _distinct(np.repeat(listings, neighbours.shape[1]), neighbours.ravel())
-
-
-def as_pairs(neighbours: Sequence[tuple[int, Sequence[int]]]) -> np.ndarray:
-    pairs = np.array([(one, other) for one, others in neighbours for other in others], np.int64).reshape(-1, 2)
-    return _distinct(pairs[:, 0], pairs[:, 1])
-
-
-def _distinct(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _pairs(listings: Sequence[int], candidates: Candidates) -> np.ndarray:
     """Rows of (lower, higher), sorted."""
-    pairs = np.column_stack([np.minimum(first, second), np.maximum(first, second)]).astype(np.int64)
-    return union(pairs[(pairs[:, 0] != pairs[:, 1]) & (pairs[:, 0] >= 0)])
+    return union(np.sort(np.column_stack([np.array(listings, np.int64)[candidates["offer"]], candidates["row"]]), 1))
 
 
 def union(*pairs: np.ndarray) -> np.ndarray:

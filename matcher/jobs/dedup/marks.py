@@ -1,25 +1,15 @@
 """Pairs that a person marked "same" or "different"."""
 
-import json
 from collections import defaultdict, deque
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from offermatch.core.errors import InputError
 from offermatch.io.reading import read_columns
 from offermatch.io.sources import Source
-from offermatch.store.reviews import PAIRS
-from offermatch.store.store import Store
+from offermatch.model.labels.label import Mark
 
 MARK_COLUMNS = ("id_a", "id_b", "mark")
 _MOST_LISTED = 20
-
-
-class Mark(NamedTuple):
-    first: str
-    second: str
-    same: bool
-    place: str  # for messages
 
 
 def read_marks(source: Source) -> list[Mark]:
@@ -33,15 +23,6 @@ def read_marks(source: Source) -> list[Mark]:
         if mark:
             marks.append(Mark(first, second, mark.casefold() == "same", place))
     return marks
-
-
-def stored_marks(store: Store) -> list[Mark]:
-    """Those that were given on the review page."""
-    steps = store.reviews.standing(queue=PAIRS, action="answer")
-    ids = (json.loads(step.subject) for step in steps)
-    return [
-        Mark(one, other, bool(step.value), "the review page") for (one, other), step in zip(ids, steps, strict=True)
-    ]
 
 
 class Constraints:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from offermatch.core.records import Product
+from offermatch.core.records import Product, variant_title
 from offermatch.io.frames import Table, Tabular
 
-DEFAULT_THRESHOLD = 0.4
+DEFAULT_THRESHOLD = 0.4  # the `dedup` benchmark shows a change
+CLUSTER_COLUMNS = ("id", "cluster_id", "canonical", "probability", "title", "reasons", "family_id")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +76,20 @@ class Duplicates(Tabular):
         return len(self.members)
 
     def _table(self) -> Table:
-        from offermatch.jobs.dedup.files import CLUSTER_COLUMNS, cluster_rows
-
         return CLUSTER_COLUMNS, cluster_rows(self)
+
+
+def cluster_rows(duplicates: Duplicates) -> Iterator[tuple[str, ...]]:
+    for member in duplicates:
+        record, canonical = member.record, str(member.canonical).lower()
+        yield (
+            record.id,
+            member.cluster_id,
+            canonical,
+            f"{member.probability:.4f}",
+            variant_title(record),
+            "; ".join(member.reasons),
+            member.family_id,
+        )
+
+

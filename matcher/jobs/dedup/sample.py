@@ -6,8 +6,8 @@ from itertools import chain, compress, islice, zip_longest
 
 import numpy as np
 
-from offermatch.jobs.dedup.marks import Mark
-from offermatch.model.calibration.correction import Correction
+from offermatch.model.labels.label import Mark
+from offermatch.model.calibration.curve import Calibration, Evidence
 from offermatch.model.calibration.sampling import queues
 
 SAMPLE_SIZE = 100
@@ -28,7 +28,7 @@ class Sampler:
         drawn = [link for queue in self._queues() for link in self._from_the_front(queue)] if marks else []
         drawn = drawn if len(drawn) >= min(_FEWEST_MARKS, (stated > 0).sum()) else []
         answers = [self._said[self._name_of(link)] for link in drawn]
-        self.correction = Correction.fit(stated[drawn].tolist(), answers, [""] * len(drawn))
+        self.calibration, self.is_measured = Calibration.fit(Evidence.of_answers(stated[drawn], answers)), bool(drawn)
 
     def draw(self) -> list[int]:
         """Pairs that have no mark yet, from each band in turn. The least likely only fill what room is left."""

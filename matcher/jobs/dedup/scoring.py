@@ -10,7 +10,7 @@ from scipy.special import expit
 from offermatch.core.errors import InputError
 from offermatch.core.records import Record
 from offermatch.jobs.dedup.context import IN_PLAY, in_context
-from offermatch.jobs.dedup.listings import NEIGHBOURS, ListingIndex, Listings, as_pairs, union, without
+from offermatch.jobs.dedup.listings import NEIGHBOURS, ListingIndex, Listings, NO_PAIRS, without
 from offermatch.jobs.dedup.shape import checked_by_barcodes, estimated_shift
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.ranking.features import pair_features
@@ -20,7 +20,6 @@ from offermatch.model.retrieval.vectors import QUICK
 from offermatch.runtime.parallel import batched, in_order
 from offermatch.runtime.progress import progress_bar, step
 
-_BY_ENCODER = 4
 _BATCH = 2_000
 # `is_alike`: nothing differs. `is_apart`: their barcodes differ, and the score is as if they had none.
 _SCORED = np.dtype([("score", np.float32), ("is_alike", bool), ("is_apart", bool)])
@@ -35,7 +34,7 @@ def score_pairs(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of listings, and the probability that each is one product."""
     if len(listings) < 2:
-        return as_pairs([]), np.empty(0)
+        return NO_PAIRS, np.empty(0)
     encoder = encoder if classifier.uses_encoder else None
     stage = _Stages(work, _fingerprint(listings, classifier, encoder) if work else "")
 
@@ -44,17 +43,6 @@ def score_pairs(
         return np.concatenate(list(listings.workers.map(_encoded, encoder, batched(listings.records, _BATCH))))
 
     vectors = stage("vectors", lambda: step("encoding", show, encoded)) if encoder else None
-
-    def candidates() -> np.ndarray:
-        if vectors is None:
-            return listings.near_pairs()
-        index = index_of(vectors)
-
-        def nearest(rows: list[int]) -> np.ndarray:
-            found = index.search(vectors[rows].astype(np.float32), _BY_ENCODER, QUICK)
-            return as_pairs(list(zip(rows, found, strict=True)))
-
-        return union(listings.near_pairs(), *in_order(nearest, batched(range(len(listings)), _BATCH)))
 
     def scored(name: str, pairs: np.ndarray) -> np.ndarray:
         scores, batches = (
@@ -67,7 +55,7 @@ def score_pairs(
                 bar.update(len(batch))
         return np.concatenate(scores)
 
-    near = stage("pairs", lambda: step("candidates", show, candidates))
+    near = stage("pairs", lambda: step("candidates", show, lambda: listings.near_pairs(vectors)))
     near_scores = stage("scores", lambda: scored("scoring", near))
     crowded = np.flatnonzero(np.bincount(near[near_scores["score"] > 0].ravel()) >= NEIGHBOURS * 0.6)
     further = stage("further-pairs", lambda: without(listings.further_pairs(crowded), near))

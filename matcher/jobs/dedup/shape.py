@@ -7,7 +7,8 @@ pairs that look written by two authors are counted.
 import numpy as np
 from scipy.special import expit
 
-from offermatch.model.calibration.correction import Correction
+from offermatch.model.calibration.curve import Calibration
+from offermatch.model.calibration.tallies import Tally
 from offermatch.model.calibration.sampling import BANDS
 
 USUAL_ODDS = 0.08  # that a pair of neighbours is one product, in the catalog that a score is meant for
@@ -29,14 +30,11 @@ def estimated_shift(scores: np.ndarray, is_counted: np.ndarray) -> float:
 def checked_by_barcodes(probabilities: np.ndarray, is_apart: np.ndarray, is_open: np.ndarray) -> np.ndarray:
     """Lower the probabilities of the `is_open` pairs, which barcodes do not settle, if known non-matches score as high.
 
-    The `is_apart` pairs have different barcodes, and were scored without them.
+    The `is_apart` pairs have different barcodes, and were scored without them. So they are decoys.
     """
     likely = np.flatnonzero(is_open & (probabilities >= BANDS[0]))
     if is_apart.sum() < _FEWEST_APART or not len(likely):
         return probabilities
-    bands = np.digitize(probabilities, BANDS)
-    apart, seen = (np.bincount(bands[flags], minlength=len(BANDS) + 1) for flags in (is_apart, is_open))
-    right = (1 - apart * is_open.sum() / is_apart.sum() / np.maximum(seen, 1)).clip(0, 1)
-    asked = likely[:: 1 + len(likely) // _MOST_ANSWERS]
-    correction = Correction.fit(probabilities[asked].tolist(), right[bands[asked]].tolist(), [""] * len(asked))
-    return np.where(is_open, np.minimum(correction.applied(probabilities, ""), probabilities), probabilities)
+    tally = Tally.of(probabilities[is_open]) + Tally.of(probabilities[is_apart], 0, is_open.sum() / is_apart.sum())
+    calibration = Calibration.fit((tally * min(_MOST_ANSWERS / len(likely), 1)).evidence(0, BANDS[0]))
+    return np.where(is_open, np.minimum(calibration.applied(probabilities), probabilities), probabilities)

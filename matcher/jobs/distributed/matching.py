@@ -1,13 +1,14 @@
 """Matching on a cluster. Each actor holds a shard of a sharded model, or else all of the model."""
 
-from collections.abc import Iterable, Iterator
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
-from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from offermatch.core.records import Offer
-from offermatch.io.writing import seller_row
-from offermatch.jobs.matching import match_stream
+from offermatch.model.pipeline import BATCH, Pipeline
 from offermatch.runtime.parallel import batched
 from offermatch.runtime.workers import Workers
 from offermatch.store.database import DATABASE, Database
@@ -15,26 +16,25 @@ from offermatch.store.directory import MANIFEST
 from offermatch.store.model import Model
 from offermatch.store.store import Store
 
-_BATCH = 1_024
+_Stage = Callable[[Pipeline, list[Offer]], Any]
+_AT_ONCE = 4  # batches that an actor is given together
 
 
-def match_rows(
-    workers: Workers, model: Model, offers: Iterable[Offer], precision: float, encoder_only: bool, absent: float | None
-) -> Iterator[tuple[str, ...]]:
-    if workers.folder is None or spread_shards(workers, model):
-        return map(seller_row, match_stream(model, offers, precision, encoder_only, absent))
-    settings = model.folder, precision, encoder_only, absent
-    return chain.from_iterable(workers.map(_rows, settings, batched(offers, _BATCH)))
-
-
-def spread_shards(workers: Workers, model: Model) -> bool:
-    """From now on a cluster's actors search the model's shards, if it has several."""
-    if workers.folder is None or model.catalog.shards == 1:
-        return False
+def pipeline_on(workers: Workers, model: Model) -> Pipeline:
+    """The model's, with its costly stages on these workers."""
+    if workers.folder is None:
+        return model.pipeline
+    if model.catalog.shards == 1:
+        return replace(model.pipeline, spread=partial(_on_actors, workers, model.folder))
     from offermatch.jobs.distributed.searching import spread
 
     model.catalog.search_elsewhere(partial(spread, workers.folder))
-    return True
+    return model.pipeline
+
+
+def _on_actors(workers: Workers, folder: Path, _: Pipeline, stage: _Stage, batches: Iterable[list[Offer]]) -> Iterator[Any]:
+    joined = ([offer for batch in some for offer in batch] for some in batched(batches, _AT_ONCE))
+    return (pickle.loads(result) for results in workers.map(_run, (folder, stage), joined) for result in results)
 
 
 @cache
@@ -43,6 +43,6 @@ def _loaded(folder: Path) -> Model:
     return Model.load(folder) if is_saved else Model.untrained(Store(Database(folder / DATABASE)))
 
 
-def _rows(settings: tuple[Path, float, bool, float | None], offers: list[Offer]) -> list[tuple[str, ...]]:
-    folder, precision, encoder_only, absent = settings
-    return list(map(seller_row, match_stream(_loaded(folder), offers, precision, encoder_only, absent)))
+def _run(shared: tuple[Path, _Stage], offers: list[Offer]) -> list[bytes]:
+    folder, stage = shared
+    return [pickle.dumps(stage(_loaded(folder).pipeline, batch)) for batch in batched(offers, BATCH)]

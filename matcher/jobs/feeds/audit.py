@@ -1,6 +1,7 @@
 """Drawing a sample from the stored feeds, and learning from its answers."""
 
-from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 
@@ -9,15 +10,12 @@ from offermatch.core.records import variant_title
 from offermatch.io.reading import read_rows
 from offermatch.io.sources import Source, source_name
 from offermatch.io.writing import price_cell
-from offermatch.jobs.feeds.deciding import Decider, audit_correction
 from offermatch.jobs.feeds.results import Audit
-from offermatch.jobs.feeds.stored import current_answers
-from offermatch.model.calibration.correction import Correction
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.calibration.intervals import wilson
 from offermatch.model.calibration.sampling import draw
 from offermatch.store.audits import Question, Reply
 from offermatch.store.feeds import Answer, Listing, StoredFeed
-from offermatch.store.model import Model
 
 AUDIT_COLUMNS = ("seller", "offer_id", "candidate_id", "answer")
 _SHOWN = ("offer_title", "candidate_title", "offer_price", "candidate_price", "link")
@@ -25,19 +23,19 @@ SAMPLE_COLUMNS = (*AUDIT_COLUMNS, *_SHOWN)
 _ANSWERS = {"yes": True, "y": True, "true": True, "1": True, "no": False, "n": False, "false": False, "0": False}
 
 
-def draw_sample(model: Model, size: int, feeds: Sequence[StoredFeed]) -> list[dict[str, str]]:
+def draw_sample(stored: StoredFeeds, size: int, feeds: Sequence[StoredFeed]) -> list[dict[str, str]]:
     """The sample shows no decision, which would sway the answer."""
     if size < 1:
         raise InputError(f"The size is {size}, but must be 1 or more, such as 200.")
-    audits = model.catalog.store.audits
-    if stale := [feed for feed in feeds if feed.model != model.fingerprint]:
+    audits = stored.store.audits
+    if stale := [feed for feed in feeds if feed.model != stored.fingerprint]:
         raise InputError(
             f"{stale[0].file} was judged before the model was retrained. Run `offermatch feed` on it again."
         )
 
     def open_offers() -> Iterator[tuple[tuple[int, int], Listing, Answer]]:
         for number, feed in enumerate(feeds):
-            pairs = current_answers(model, feed.seller)
+            pairs = stored.answers(feed.seller)
             yield from (((number, listing.place), listing, answer) for listing, answer in pairs if not answer.hold)
 
     fields = [("key", int, 2), ("probability", float), ("is_match", bool)]
@@ -50,7 +48,7 @@ def draw_sample(model: Model, size: int, feeds: Sequence[StoredFeed]) -> list[di
     if not found:
         raise InputError("The stored feeds have no unanswered offer that may be a match, so there is nothing to audit.")
     products, matches = (
-        model.catalog.store.latest(answer.candidate_id for _, answer in found.values()),
+        stored.store.latest(answer.candidate_id for _, answer in found.values()),
         int(offers["is_match"].sum()),
     )
     questions, rows = [], []
@@ -61,20 +59,19 @@ def draw_sample(model: Model, size: int, feeds: Sequence[StoredFeed]) -> list[di
         prices = price_cell(offer.price), price_cell(product.price)
         cells = offer.seller, offer.id, product.id, "", variant_title(offer), variant_title(product), *prices
         rows.append(dict(zip(SAMPLE_COLUMNS, (*cells, listing.link), strict=True)))
-    audits.ask(questions, model.fingerprint)
+    audits.ask(questions, stored.fingerprint)
     return rows
 
 
-def import_answers(model: Model, source: Source) -> Audit:
-    return conclude(model, model.catalog.store.audits.answer(_replies(source)))
+def import_answers(stored: StoredFeeds, source: Source) -> Audit:
+    earlier = {lesson.label for lesson in stored.pipeline.experience().lessons.drawn}
+    return conclude(stored, stored.store.audits.answer(_replies(source)), earlier)
 
 
-def conclude(model: Model, sample: int) -> Audit:
-    """Measures the precision by the sample's answers, and moves the stored feeds' thresholds."""
-    store, correction = model.catalog.store, audit_correction(model)
-    outcomes = store.audits.outcomes(sample=sample)
-    counts = [_decide_again(model, feed, correction) for feed in store.feeds.all() if feed.model == model.fingerprint]
-    before, after = (sum(pair[side] for pair in counts) for side in (0, 1))
+def conclude(stored: StoredFeeds, sample: int, earlier: Container[int] = ()) -> Audit:
+    """The precision by the sample's answers, and what they changed. The labels in `earlier` had counted before."""
+    outcomes = stored.store.audits.outcomes(sample)
+    before, after = _automatic_matches(stored, {one.label for one in outcomes if one.label not in earlier})
     checked = [outcome for outcome in outcomes if outcome.matches]
     if not checked:
         return Audit(len(outcomes), 0, None, None, None, before, after)
@@ -95,40 +92,16 @@ def _replies(source: Source) -> list[Reply]:
     return replies
 
 
-def _decide_again(model: Model, feed: StoredFeed, correction: Correction) -> tuple[int, int]:
-    """Returns the automatic matches before and after."""
-    fields = [
-        ("place", int),
-        ("estimate", float),
-        ("runner_up", float),
-        ("others", float),
-        ("is_free", bool),
-        ("was_matched", bool),
-    ]
-    offers = np.fromiter(
-        (
-            (
-                listing.place,
-                answer.estimate,
-                answer.runner_up,
-                answer.others,
-                not answer.hold,
-                answer.decision == "match",
-            )
-            for listing, answer in current_answers(model, feed.seller)
-            if answer.hold in ("", "conflict")
-        ),
-        fields,
-    )
-    free = offers[offers["is_free"]]
-    decider = Decider.of(
-        free["estimate"], free["runner_up"], feed.precision, feed.absent_share, correction, feed.seller
-    )
-    probabilities = decider.probabilities(offers["estimate"]).tolist()
-    decisions = [
-        decider.decision(probability, one["runner_up"], one["others"], "" if one["is_free"] else "conflict")
-        for probability, one in zip(probabilities, offers, strict=True)
-    ]
-    answers = zip(decisions, probabilities, offers["place"].tolist(), strict=True)
-    model.catalog.store.feeds.decide_again(feed, decider.policy.threshold, answers)
-    return int(offers["was_matched"].sum()), decisions.count("match")
+def _automatic_matches(stored: StoredFeeds, labels: Container[int]) -> tuple[int, int]:
+    """Of the stored offers that nobody has answered: without what these labels teach, and with it."""
+    now, before, after = stored.pipeline.experience(), 0, 0
+    then = replace(now, lessons=now.lessons.without(labels))
+    for feed in (feed for feed in stored.store.feeds.all() if feed.model == stored.fingerprint):
+        for batch in stored.store.feeds.offers(feed.seller):
+            pairs = zip(batch, stored.as_they_stand(batch), strict=True)
+            free = [(first, answer) for (_, first), (_, answer) in pairs if not answer.said]
+            decisions = [first.decision for first, _ in free]
+            if stored.has_learned_since(feed, then):
+                decisions = [decision for _, decision in stored.decided(feed, [one.odds for _, one in free], then)]
+            before, after = before + decisions.count("match"), after + sum(one.decision == "match" for _, one in free)
+    return before, after

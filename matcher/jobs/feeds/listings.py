@@ -11,8 +11,8 @@ from offermatch.io.names import LINK_KEYS, key
 from offermatch.io.reader import Entry, Reader
 from offermatch.io.values import as_written, text
 from offermatch.store.database import record_values
-from offermatch.store.feeds import Listing
-from offermatch.store.labels import own_id, text_key
+from offermatch.store.feeds import Listing, identity_of
+from offermatch.model.labels.label import own_id, text_key
 
 
 class Listings:
@@ -51,9 +51,9 @@ class Listings:
 
     def _identity(self, offer: Offer) -> str:
         if own_id(offer):
-            return f"id {offer.id}"
-        self._repeats[same := hash((offer.seller, words := text_key(offer)))] += 1
-        return f"text {words} {self._repeats[same]}"
+            return identity_of(offer)
+        self._repeats[same := hash((offer.seller, text_key(offer)))] += 1
+        return identity_of(offer, self._repeats[same])
 
 
 def _digest(offer: Offer, currency: str, link: str) -> int:

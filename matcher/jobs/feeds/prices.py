@@ -8,8 +8,7 @@ from typing import NamedTuple
 from offermatch.core.records import Product, variant_title
 from offermatch.io.currencies import currency_code
 from offermatch.io.writing import price_cell, unique_names
-from offermatch.jobs.feeds.stored import current_answers, stored_feeds
-from offermatch.store.model import Model
+from offermatch.jobs.feeds.stored import StoredFeeds
 
 _LOG = logging.getLogger("offermatch")
 _OURS = ("id", "title", "price")
@@ -26,15 +25,14 @@ class _Price(NamedTuple):
 class PriceTable:
     """Only offers that are matched count, automatically or by a person. A price without a currency is in ours."""
 
-    def __init__(self, model: Model) -> None:
-        self._sellers = [feed.seller for feed in stored_feeds(model)]
-        self._products = model.catalog.store.all_products()
+    def __init__(self, feeds: StoredFeeds) -> None:
+        self._sellers = [feed.seller for feed in feeds.required()]
+        self._products = feeds.store.all_products()
         self._prices: dict[str, dict[str, list[_Price]]] = defaultdict(lambda: defaultdict(list))
-        stated, unjudged = set[str](), 0
+        stated = set[str]()
         for seller in self._sellers:
-            for listing, answer in current_answers(model, seller):
+            for listing, answer in feeds.answers(seller):
                 stated |= {listing.price_currency} if listing.offer.price else set()
-                unjudged += (answer.decision, answer.hold) == ("review", "answered")
                 if answer.decision == "match":
                     price = _Price(listing.offer.price, listing.price_currency, listing.link)
                     self._prices[answer.candidate_id][seller].append(price)
@@ -43,8 +41,7 @@ class PriceTable:
         self._usual = min(ours or stated) if len(ours or stated) == 1 else ""
         if self._usual and not ours:
             _LOG.warning("The catalog states no currency, so its prices are taken to be in %s too.", self._usual)
-        if unjudged:
-            _LOG.warning("Offers whose answer or product has changed since their feed: %d. Run `feed` again.", unjudged)
+
         names = unique_names([seller or _UNNAMED for seller in self._sellers], (*_OURS, *_SUMMARY), "seller_")
         links = unique_names([f"{name} link" for name in names], (*_OURS, *names), "seller_")
         self.columns = (*_OURS, *names, *_SUMMARY, *links)

@@ -1,5 +1,7 @@
 """New products for the catalog: one for each group of the stored feeds' offers that have no product."""
 
+from offermatch.model.catalog import LiveCatalog
+from offermatch.model.ranking.pair_classifier import PairClassifier
 import hashlib
 import json
 from collections import Counter
@@ -17,11 +19,10 @@ from offermatch.io.writing import price_cell
 from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import Cluster
-from offermatch.jobs.feeds.stored import current_answers, stored_feeds
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.ranking.pair import Pair
 from offermatch.store.feeds import Listing
-from offermatch.store.labels import text_key
-from offermatch.store.model import Model
+from offermatch.model.labels.label import text_key
 
 PROPOSAL_COLUMNS = (
     *("id", "title", "offers", "sellers", "family_note", "family_id", "brand", "category", "gtin", "mpn", "price"),
@@ -39,27 +40,27 @@ class _Absent(NamedTuple):
     product: Product  # the offer without its seller's boilerplate, under a number of its own
 
 
-def propose(model: Model, show: bool = False) -> list[dict[str, str]]:
+def propose(feeds: StoredFeeds, classifier: PairClassifier, show: bool = False) -> list[dict[str, str]]:
     """Those that most sellers offer come first."""
     absent: list[_Absent] = []
-    for feed in stored_feeds(model):
-        for listing, answer in current_answers(model, feed.seller):
+    for feed in feeds.required():
+        for listing, answer in feeds.answers(feed.seller):
             if answer.decision == "none" and has_title(listing.offer):
                 cells = {field.name: getattr(listing.offer, field.name) for field in fields(Record)}
                 cells |= {"id": str(len(absent)), "title": feed.boilerplate.stripped(listing.offer.title)}
                 absent.append(_Absent(listing, Product(**{**cells, "currency": listing.price_currency})))
-    records, glossary = [one.product for one in absent], model.catalog.glossary
-    job = DedupJob(records, model.classifier, model.encoder, Constraints([]), {}, show=show, glossary=glossary)
-    rows = [_row(model, cluster, absent) for cluster in job.result(_THRESHOLD).clusters]
+    records, catalog = [one.product for one in absent], feeds.pipeline.catalog
+    job = DedupJob(records, classifier, catalog.encoder, Constraints([]), {}, show=show, glossary=catalog.glossary)
+    rows = [_row(catalog, cluster, absent) for cluster in job.result(_THRESHOLD).clusters]
     return sorted(rows, key=lambda row: (-int(row["sellers"]), -int(row["offers"]), row["title"], row["id"]))
 
 
-def _row(model: Model, cluster: Cluster, absent: Sequence[_Absent]) -> dict[str, str]:
+def _row(catalog: LiveCatalog, cluster: Cluster, absent: Sequence[_Absent]) -> dict[str, str]:
     members = [member.record for member in cluster.members]
     listings = [absent[int(member.id)].listing for member in members]
     keys = sorted([one.offer.seller, one.identity, text_key(one.offer)] for one in listings)
     product = _merged(members)
-    sibling, note = _family(model, product)
+    sibling, note = _family(catalog, product)
     cells = {
         **{name: getattr(product, name) for name in ("title", "brand", "category", "gtin", "mpn", "description")},
         "id": "new-" + hashlib.sha256(repr(keys[0]).encode()).hexdigest()[:10],
@@ -110,9 +111,8 @@ def _best_title(titles: Sequence[str]) -> str:
     return titles[max(range(len(titles)), key=merit)]
 
 
-def _family(model: Model, product: Product) -> tuple[Product | None, str]:
+def _family(catalog: LiveCatalog, product: Product) -> tuple[Product | None, str]:
     """A product of the catalog that differs in a variant's value and little else, and the words for that."""
-    catalog = model.catalog
     parsed = parse(product, catalog.glossary)
     with catalog.indexes() as indexes:
         index = indexes.ngrams.products

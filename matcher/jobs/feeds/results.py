@@ -1,13 +1,19 @@
 """What a feed and an audit return."""
 
-from collections.abc import Callable, Iterator
+from offermatch.io.corrections import DETAILS_COLUMN, details_cell
+from offermatch.io.writing import MATCH_COLUMNS, match_row, unique_names
+from offermatch.jobs.sellers import SellerFindings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from offermatch.core.records import Change, Match
+from offermatch.core.records import Change, Match, variant_title
 from offermatch.io.frames import Table, Tabular
 
+_FIRST = (*MATCH_COLUMNS, "seller", "change")
+_CANDIDATE_TITLE = MATCH_COLUMNS.index("candidate_title")
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class FeedMatch(Match):
     """The answer for one offer of a feed. `candidates` holds the best one only."""
 
@@ -16,23 +22,14 @@ class FeedMatch(Match):
 
 
 @dataclass(frozen=True, slots=True)
-class SellerSummary:
-    """What was found in one seller's offers. All the whole numbers count offers."""
+class SellerSummary(SellerFindings):
+    """What was found in one seller's offers, and how they have changed. All the whole numbers count offers."""
 
-    seller: str
-    offers: int
-    absent_share: float  # estimated
-    threshold: float  # infinite where no offer is sure enough
-    matched: int
-    review: int
-    none: int
     new: int
     changed: int
     gone: int
     found_since: int  # that had no product in the previous feed, and are matched now
     outdated: int  # that a person had answered, and that now state another fact
-    boilerplate: tuple[str, ...]
-    is_foreign: bool  # its titles seem to be in another language than the catalog
 
 
 @dataclass(frozen=True)
@@ -52,8 +49,6 @@ class Feed(Tabular):
         return sum(seller.offers for seller in self.sellers)
 
     def _table(self) -> Table:
-        from offermatch.jobs.feeds.files import feed_columns, feed_rows
-
         return feed_columns(self.columns), feed_rows(self)
 
 
@@ -68,3 +63,15 @@ class Audit:
     high: float | None
     matched_before: int  # automatic matches in the stored feeds, without the offers that people have answered
     matched_after: int
+
+
+def feed_columns(own: Sequence[str]) -> list[str]:
+    return [*_FIRST, *unique_names(own, (*_FIRST, DETAILS_COLUMN), "file_"), DETAILS_COLUMN]
+
+
+def feed_rows(matches: Iterable[FeedMatch]) -> Iterator[list[str]]:
+    for match in matches:
+        row = [*match_row(match), match.offer.seller, match.change, *match.cells, details_cell(match.offer)]
+        if match.candidates:
+            row[_CANDIDATE_TITLE] = variant_title(match.candidates[0].product)
+        yield row

@@ -1,50 +1,97 @@
 """The stored feeds as they stand: with what people have said since, and without products that have left."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from offermatch.core.errors import InputError
-from offermatch.jobs.feeds.answers import persons_answer
-from offermatch.model.labels.scope import OfferLabels, labels_of
+from offermatch.core.records import Candidate, Decision
+from offermatch.jobs.feeds.results import FeedMatch
+from offermatch.model.answering import Judged
+from offermatch.model.deciding import Odds, decide
+from offermatch.model.experience import Experience
+from offermatch.model.pipeline import BATCH, Pipeline
+from offermatch.runtime.parallel import batched
 from offermatch.store.feeds import Answer, Listing, StoredFeed
 from offermatch.store.model import Model
+from offermatch.store.store import Store
 
-_CHANGED = "its answer or its product has changed since the feed was judged"
-
-
-def stored_feeds(model: Model, seller: str | None = None) -> list[StoredFeed]:
-    feeds = model.catalog.store.feeds.all()
-    if not feeds:
-        raise InputError("The model has no stored feed. Run `offermatch feed MODEL OFFERS --out FILE` first.")
-    chosen = [feed for feed in feeds if seller in (None, feed.seller)]
-    if not chosen:
-        listed = ", ".join(repr(feed.seller) for feed in feeds)
-        raise InputError(f"There is no feed of the seller '{seller}'; the model has {listed}. Name one of them.")
-    return chosen
+Answered = tuple[Listing, Answer]
+_BATCH = 2_000
 
 
-def current_answers(model: Model, seller: str, last: int = -1) -> Iterator[tuple[Listing, Answer]]:
-    """Of the offers after the place `last`."""
-    for batch in model.catalog.store.feeds.offers(seller, last):
-        yield from as_they_stand(model, batch)
+def as_answer(judged: Judged) -> Answer:
+    match, rivalry = judged.match, json.dumps(judged.rivalry, separators=(",", ":")) if judged.rivalry else ""
+    candidate_id = match.candidates[0].product.id if match.candidates else ""
+    return Answer(match.decision, candidate_id, match.probability, "\n".join(match.reasons), *judged.odds, rivalry, judged.said)
 
 
-def as_they_stand(model: Model, stored: Sequence[tuple[Listing, Answer]]) -> Iterator[tuple[Listing, Answer]]:
-    catalog = model.catalog
-    with catalog.indexes() as indexes:
-        labelled = labels_of(catalog, indexes, [listing.offer for listing, _ in stored])
-    gone = {id_ for id_ in {answer.candidate_id for _, answer in stored} if id_ and catalog.row_of(id_) is None}
-    for place, (listing, answer) in enumerate(stored):
-        said = labelled.get(place, OfferLabels())
-        if answered := persons_answer(model, said, answer.candidate_id):
-            yield listing, answered._replace(change=answer.change)
-        elif answer.candidate_id in said.rejected:
-            yield listing, answer._replace(decision="none", hold="answered", reasons="a person rejected this product")
-        elif answer.hold == "answered" or answer.candidate_id in gone:  # it must be judged again
-            yield listing, answer._replace(decision="review", hold="answered", reasons=_CHANGED)
-        else:
-            yield listing, answer
+@dataclass(frozen=True)
+class StoredFeeds:
+    store: Store
+    pipeline: Pipeline
+    fingerprint: str  # of the pipeline's weights
 
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        return cls(model.catalog.store, model.pipeline, model.fingerprint)
 
-def is_persons(answer: Answer) -> bool:
-    """Of an answer as it stands."""
-    return answer.hold == "answered" and answer.decision != "review"
+    def required(self, seller: str | None = None) -> list[StoredFeed]:
+        """All of them, or this seller's."""
+        feeds = self.store.feeds.all()
+        if not feeds:
+            raise InputError("The model has no stored feed. Run `offermatch feed MODEL OFFERS --out FILE` first.")
+        chosen = [feed for feed in feeds if seller in (None, feed.seller)]
+        if not chosen:
+            listed = ", ".join(repr(feed.seller) for feed in feeds)
+            raise InputError(f"There is no feed of the seller '{seller}'; the model has {listed}. Name one of them.")
+        return chosen
+
+    def answers(self, seller: str, last: int = -1) -> Iterator[Answered]:
+        """Of the offers after the place `last`."""
+        for batch in self.store.feeds.offers(seller, last):
+            yield from self.as_they_stand(batch)
+
+    def as_they_stand(self, stored: Sequence[Answered]) -> list[Answered]:
+        """An offer whose labels have changed, or whose candidate has left, goes down the pipeline again."""
+        listings, answers = [listing for listing, _ in stored], [answer for _, answer in stored]
+        keys = {place: said.key for place, said in self.pipeline.labels_of([one.offer for one in listings]).items()}
+        gone = {id_ for id_ in {answer.candidate_id for answer in answers} if id_ and id_ not in self.store}
+        is_stale = [one.said != keys.get(place, 0) or one.candidate_id in gone for place, one in enumerate(answers)]
+        experience = self.pipeline.experience()
+        for seller, feed in self.store.feeds.of_sellers({one.offer.seller for one in listings}).items():
+            own = [place for place, listing in enumerate(listings) if listing.offer.seller == seller]
+            if self.has_learned_since(feed, experience):
+                free = [place for place in own if not answers[place].is_persons]
+                decided = self.decided(feed, [answers[place].odds for place in free], experience)
+                for place, (probability, decision) in zip(free, decided, strict=True):
+                    answers[place] = answers[place]._replace(probability=probability, decision=decision)
+            for places in batched((place for place in own if is_stale[place]), BATCH):
+                for place, judged in zip(places, self.judged(feed, [stored[n] for n in places]), strict=True):
+                    answers[place] = as_answer(judged)._replace(change=answers[place].change)
+        return list(zip(listings, answers, strict=True))
+
+    def judged(self, feed: StoredFeed, stored: Sequence[Answered], obeys_labels: bool = True) -> list[Judged]:
+        """Afresh, each with the competition that it met in its file."""
+        rivalries = (json.loads(answer.rivalry or "{}").items() for _, answer in stored)
+        by_row = [{int(row): penalty for row, penalty in own} for own in rivalries]
+        return self.pipeline.singly([listing.offer for listing, _ in stored], feed.precision, None, by_row, obeys_labels)
+
+    def has_learned_since(self, feed: StoredFeed, experience: Experience) -> bool:
+        """Whether people's answers have moved the calibration since the feed was judged."""
+        return feed.model == self.fingerprint and feed.lessons != experience.lessons.key
+
+    @staticmethod
+    def decided(feed: StoredFeed, odds: Sequence[Odds], experience: Experience) -> list[tuple[float, Decision]]:
+        return decide(odds, [experience.policy(feed.seller, feed.precision)] * len(odds))
+
+    def matches(self, answered: Iterable[Answered], width: int) -> Iterator[FeedMatch]:
+        """Rows from memory may have fewer cells than later ones, so they are filled up to `width`."""
+        for batch in batched(answered, _BATCH):
+            products = self.store.latest({answer.candidate_id for _, answer in batch})
+            for listing, answer in batch:
+                product, cells = products.get(answer.candidate_id), (*json.loads(listing.cells), *[""] * width)
+                candidates = (Candidate(product, answer.probability),) if product else ()
+                reasons = tuple(answer.reasons.split("\n"))
+                yield FeedMatch(listing.offer, answer.decision, reasons, candidates, answer.change, cells[:width])

@@ -1,1 +1,1 @@
-"""Measuring automatic answers by a sample that a person checks."""
+"""From scores to probabilities that hold, and from those to thresholds."""

@@ -3,77 +3,70 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from offermatch.core.records import Candidate, Match, Offer, Product, RowNumber, variant_title
-from offermatch.facts.boilerplate import Boilerplate
-from offermatch.model.labels.changes import FactCheck
-from offermatch.store.catalog import Catalog
-from offermatch.store.indexes import Indexes
-from offermatch.store.labels import Label, own_id, text_key, title_key
+import numpy as np
 
-CONFIRMED = "confirmed by a person"
-ABSENT = "a person found that it is not in the catalog"
+from offermatch._native import NgramIndex
+from offermatch.core.records import Offer, Product, RowNumber, variant_title
+from offermatch.facts.boilerplate import Boilerplate
+from offermatch.model.catalog import LiveCatalog
+from offermatch.model.labels.changes import FactCheck
+from offermatch.model.labels.label import Label, key_of, own_id, text_key, title_key
 
 
 @dataclass
 class OfferLabels:
-    confirmed: Product | None = None
-    rejected: set[str] = field(default_factory=set)
+    """Products are named by their rows."""
+
+    confirmed: int | None = None
+    rejected: set[int] = field(default_factory=set)
     watermark: int = 0  # it is none of the products in rows before this
     outdated: str = ""  # why the answer that was given for its id no longer holds
     own_rows: list[int] = field(default_factory=list)  # in the index of confirmed offers
 
-    def is_absent(self, catalog: Catalog, candidate_id: str) -> bool:
-        """An absence holds until a product that came later is the best candidate."""
-        return bool(self.watermark) and not (candidate_id and catalog.store.came_since(candidate_id, self.watermark))
+    @property
+    def key(self) -> int:
+        """Tells whether an answer was worked out under these labels. Without any it is 0."""
+        said = self.confirmed, sorted(self.rejected), self.watermark, bool(self.outdated)
+        return key_of(repr(said)) * (said != (None, [], 0, False))
+
+    def rules_out(self, rows: np.ndarray) -> np.ndarray:
+        return np.isin(rows, list(self.rejected)) | (rows < self.watermark) | (self.confirmed is not None)
 
 
 def labels_of(
-    catalog: Catalog, indexes: Indexes, offers: Sequence[Offer], boilerplate: Mapping[str, Boilerplate] | None = None
+    catalog: LiveCatalog, products: NgramIndex, offers: Sequence[Offer], boilerplate: Mapping[str, Boilerplate]
 ) -> dict[int, OfferLabels]:
-    """By position, for the offers that anything was said about. `boilerplate` is newer than the stored feeds'."""
-    near = catalog.store.labels_near(offers)
-    if not near:
-        return {}
-    known = catalog.store.feeds.boilerplate()
-    if "" in known:  # an unnamed feed is one source, so labels without a seller are about its ids and no others
+    """By position, for the offers that anything was said about. `boilerplate` has an entry for each feed."""
+    near = catalog.labels_near(offers)
+    if "" in boilerplate:  # an unnamed feed is one source, so labels without a seller are about its ids and no others
         near = {n: [one for one in labels if not _is_anothers(one, offers[n])] for n, labels in near.items()}
-    for seller, phrases in (boilerplate or {}).items():
-        known[seller] = known.get(seller, Boilerplate()) + phrases
-    check = FactCheck(indexes.ngrams.products, known, catalog.glossary)
+    check = FactCheck(products, boilerplate, catalog.glossary)
     found = {place: _resolved(offers[place], labels, catalog, check) for place, labels in near.items()}
     return {place: said for place, said in found.items() if said != OfferLabels()}
 
 
-def confirmed_match(offer: Offer, product: Product) -> Match:
-    return Match(offer, "match", (CONFIRMED,), (Candidate(product, 1.0),))
-
-
-def absent_match(match: Match) -> Match:
-    return Match(match.offer, "none", (ABSENT,), tuple(Candidate(one.product, 0.0) for one in match.candidates))
-
-
-def _resolved(offer: Offer, labels: list[Label], catalog: Catalog, check: FactCheck) -> OfferLabels:
+def _resolved(offer: Offer, labels: list[Label], catalog: LiveCatalog, check: FactCheck) -> OfferLabels:
     """What was said about the offer itself outweighs what was said about another with its text."""
     said, key = OfferLabels(), text_key(offer)
     for label in sorted(labels, key=lambda label: _is_own(label, offer)):
         if label.kind == "reject":
             if label.key == key or _has_id_of(label, offer) or _has_title_of(label, offer):
-                said.rejected.add(label.product_id)
-                if said.confirmed and said.confirmed.id == label.product_id:
+                said.rejected.update(catalog.rows_of([label.product_id]))
+                if said.confirmed in said.rejected:
                     said.confirmed = None
                 said.outdated *= label.key != key  # a person has seen it as it is now
             continue
-        product = catalog.product(label.product_id) if label.product_id else None
-        difference = _difference(label, offer, product, check)
+        row = catalog.row_of(label.product_id) if label.product_id else None
+        difference = _difference(label, offer, None if row is None else catalog.at_rows([row])[row], check)
         if difference == "":
-            said.rejected.discard(label.product_id)
-            said.confirmed, said.watermark = product, label.watermark * (label.kind == "absent")
+            said.rejected.difference_update(catalog.rows_of([label.product_id]))
+            said.confirmed, said.watermark = row, label.watermark * (label.kind == "absent")
             said.outdated = ""
             said.own_rows.append(label.number - 1)
         elif difference and _has_id_of(label, offer) and label.offer.seller == offer.seller:
             answer = f"confirmed as {label.product_id}" if label.product_id else "found to be absent"
             said.outdated = f'it was {answer} when it read "{variant_title(label.offer)}", but {difference}'
-    said.outdated *= not (said.confirmed or said.watermark)
+    said.outdated *= said.confirmed is None and not said.watermark
     return said
 
 

@@ -18,21 +18,15 @@ from offermatch.model.ranking.features import MATCH_FEATURES, Features
 from offermatch.model.ranking.groups import Groups
 from offermatch.model.ranking.scorer import Scorer
 from offermatch.model.retrieval.candidates import Candidates
-from offermatch.model.thresholds import USUAL_ABSENT, absent_odds
+from offermatch.model.calibration.curve import KNOTS, calibrated
 
-CALIBRATION_KNOTS = np.array([-12.0, -3.0, 0.0, 2.0, 4.0, 7.0, 30.0])  # in log-odds
-USUAL_COSINE = 0.85
+USUAL_COSINE = 0.85  # it only centres a term, and saved blends depend on it
 
 
 class Ranking(NamedTuple):
     groups: Groups
     probability: np.ndarray  # for each candidate
     order: np.ndarray  # the candidates, with each offer's best first
-
-    @property
-    def falling(self) -> list[float]:
-        """The probabilities in that order, as they are shown."""
-        return list(self.probability[self.order].round(4).tolist())
 
     @property
     def log_odds(self) -> np.ndarray:
@@ -50,22 +44,21 @@ class Ranking(NamedTuple):
 class Ranker:
     scorer: Scorer
     blend: Blend = field(default_factory=lambda: {"score": 1.0})  # the weights of `blend_terms`
-    calibration: list[float] = field(default_factory=CALIBRATION_KNOTS.tolist)  # the true log-odds at each knot
+    calibration: list[float] = field(default_factory=KNOTS.tolist)  # the true log-odds at each knot
     reach: float | None = None  # as in reach.py
 
-    def score(self, candidates: Candidates, features: Features, absent: float = USUAL_ABSENT) -> Ranking:
-        """`absent` is the share of such offers that are not in the catalog."""
+    def score(self, candidates: Candidates, features: Features) -> Ranking:
+        """At the usual absent share."""
         groups = Groups.of(candidates["offer"])
         terms = blend_terms(self.scorer.scores(features), candidates.encoder_cosine, groups)
         raw = groups.softmax(blended(self.blend, terms))
         order = groups.order(raw)
         best = raw[order[groups.starts]]
-        calibrated = self.calibrated(best)
+        true = calibrated(best, self.calibration)
         # The others share what calibration leaves, and never overtake the best.
-        probability = raw * np.minimum((1 - calibrated) / np.maximum(1 - best, 1e-12), calibrated / best)[groups.owner]
-        probability[order[groups.starts]] = calibrated
-        none = 1 - groups.sum(probability)
-        return Ranking(groups, probability / (1 + (absent_odds(absent) - 1) * none)[groups.owner], order)
+        probability = raw * np.minimum((1 - true) / np.maximum(1 - best, 1e-12), true / best)[groups.owner]
+        probability[order[groups.starts]] = true
+        return Ranking(groups, probability, order)
 
     def bars(self, features: Features) -> np.ndarray:
         """Which candidates may not be matched automatically.
@@ -77,9 +70,6 @@ class Ranker:
         for row in () if self.scorer.is_adapted else np.flatnonzero(features["frame"] == 1).tolist():
             barred[row] |= not is_about_the_sale(features.evidence.lone_insertion(row))
         return barred
-
-    def calibrated(self, probabilities: np.ndarray) -> np.ndarray:
-        return sigmoid(np.interp(log_odds(probabilities), CALIBRATION_KNOTS, self.calibration))
 
     def save(self, folder: Path) -> None:
         self.scorer.save(folder)
@@ -101,12 +91,3 @@ def blend_terms(scores: np.ndarray, cosines: np.ndarray, groups: Groups) -> dict
         "encoder_gap": cosines - best,  # how far the encoder puts a candidate behind its favourite
         "encoder_best": best - USUAL_COSINE,  # and how sure it is of that one
     }
-
-
-def sigmoid(scores: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -scores))
-
-
-def log_odds(probabilities: np.ndarray) -> np.ndarray:
-    probabilities = np.minimum(np.maximum(probabilities, 1e-12), 1 - 1e-12)
-    return np.log(probabilities / (1 - probabilities))

@@ -1,0 +1,63 @@
+"""The last stage: from an offer's odds to a calibrated probability, and to match, review or none."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from offermatch.core.records import Decision
+from offermatch.model.calibration.curve import Calibration
+from offermatch.model.calibration.intervals import Interval
+
+# Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, or a
+# script that the model cannot read.
+Hold = Literal["", "conflict", "answered", "outdated", "unread"]
+
+_CLOSE_RUNNER_UP = 0.25  # of the best candidate's probability; set by hand
+# An offer goes to review if it is at least this many times as likely to be present as the seller's average one. A fixed
+# line would drop most of the doubtful present offers wherever few are present. The `feeds` benchmark shows the trade
+# between the offers in review and the missed ones.
+_PLAUSIBLE, _LOWEST_LINE, _HIGHEST_LINE = 0.45, 0.04, 0.2
+
+
+class Odds(NamedTuple):
+    """All that an offer's decision rests on, besides its seller's policy."""
+
+    estimate: float  # the best candidate's probability, before calibration
+    runner_up: float  # the second candidate's share of what the best one leaves
+    others: float  # and that of all the other candidates
+    hold: Hold
+
+    def has_close_runner_up(self, probability: float) -> bool:
+        return self.runner_up * (1 - probability) > _CLOSE_RUNNER_UP * probability
+
+
+class Policy(NamedTuple):
+    """Where the lines between the three decisions lie, for one seller."""
+
+    precision: float
+    absent: float  # the share of the offers that are not in the catalog
+    calibration: Calibration
+    threshold: float  # the probability that a match needs
+    expected: Interval | None  # where the precision of the matches probably lies, if it is known what offers score
+
+    def decision(self, probability: float, odds: Odds) -> Decision:
+        # Sure matches leave room for less sure ones, but that room is not spent on guessing between two products.
+        needed = max(self.precision, self.threshold) if odds.has_close_runner_up(probability) else self.threshold
+        if probability >= needed and not odds.hold:
+            return "match"
+        line = min(max(_PLAUSIBLE * (1 - self.absent), _LOWEST_LINE), _HIGHEST_LINE)
+        is_plausible = probability + odds.others * (1 - probability) >= line
+        return "review" if is_plausible or odds.hold in ("outdated", "unread") else "none"
+
+
+def decide(odds: Sequence[Odds], policies: Sequence[Policy]) -> list[tuple[float, Decision]]:
+    """For each offer, its probability as it is shown, and its decision."""
+    estimates, places = np.array([one.estimate for one in odds]), defaultdict(list)
+    for place, policy in enumerate(policies):
+        places[id(policy)].append(place)
+    for own in places.values():
+        estimates[own] = policies[own[0]].calibration.applied(estimates[own])
+    shown = zip(estimates.round(4).tolist(), odds, policies, strict=True)
+    return [(probability, policy.decision(probability, one)) for probability, one, policy in shown]

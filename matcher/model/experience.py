@@ -1,0 +1,94 @@
+"""All that a model has learned about its own probabilities, and the policy that follows for each seller."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from offermatch.facts.boilerplate import Boilerplate
+from offermatch.model.calibration.curve import Calibration, Evidence
+from offermatch.model.calibration.odds import absent_odds
+from offermatch.model.calibration.tallies import STATED, Tally
+from offermatch.model.deciding import Policy
+from offermatch.model.weighing.profiles import Profiles
+
+# How far each source of evidence may be off for one seller's offers, in log-odds.
+_HELD_OUT_BIAS, _DECOY_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS = 0.5, 0.5, 0.35, 1.5
+_DECOYS_FROM = 0.5
+_DECOY_WEIGHT = 0.5
+_STEP = 20  # answers outside audits count in such steps, so that decisions do not change with every one
+_REMEMBERED = 20_000  # policies
+
+
+class Lesson(NamedTuple):
+    """A person's answer, with what the model had stated."""
+
+    label: int
+    seller: str
+    estimate: float
+    is_right: bool
+    is_drawn: bool  # by an audit, and not chosen by the person
+
+
+class Lessons:
+    def __init__(self, lessons: Iterable[Lesson] = ()) -> None:
+        self._given = given = sorted(lessons)
+        self.drawn, chosen = ([one for one in given if one.is_drawn == kind] for kind in (True, False))
+        chosen = chosen[: len(chosen) - len(chosen) % _STEP]
+        self.key = f"{len(self.drawn) + len(chosen)} {sum(one.label for one in self.drawn + chosen)}"
+        by_seller = defaultdict(list)
+        for lesson in self.drawn:
+            by_seller[lesson.seller].append(lesson)
+        self._own, self._all = {name: _tally(own) for name, own in by_seller.items()}, _tally(self.drawn)
+        # People who record only their yes, or only their no, show nothing about how common each is.
+        right = sum(one.is_right for one in chosen) / max(len(chosen), 1)
+        self._chosen = _tally(chosen) * (4 * right * (1 - right))
+
+    def without(self, labels: Container[int]) -> "Lessons":
+        return Lessons(one for one in self._given if one.label not in labels)
+
+    def evidence(self, seller: str) -> list[Evidence]:
+        own = self._own.get(seller, Tally())
+        return [own.evidence(0), (self._all - own).evidence(_OTHER_SELLERS_BIAS), self._chosen.evidence(_CHOSEN_BIAS)]
+
+
+def _tally(lessons: list[Lesson]) -> Tally:
+    return Tally.of(np.array([one.estimate for one in lessons]), 1, np.array([not one.is_right for one in lessons]))
+
+
+@dataclass(frozen=True)
+class Experience:
+    held_out: Tally = field(default_factory=Tally)  # what training's matches scored, at the usual absent share
+    profiles: Profiles = field(default_factory=lambda: Profiles({}))
+    boilerplate: Mapping[str, Boilerplate] = field(default_factory=dict)  # of each stored feed
+    lessons: Lessons = field(default_factory=Lessons)
+    _policies: dict[tuple[str, float, float | None], Policy] = field(default_factory=dict, init=False)
+
+    def policy(self, seller: str, precision: float, absent: float | None = None) -> Policy:
+        """With `absent`, what files have shown about scores is left aside."""
+        if (policy := self._policies.get(key := (seller, precision, absent))) is None:
+            if len(self._policies) > _REMEMBERED:
+                self._policies.clear()
+            policy = self._policies[key] = self._policy(*key)
+        return policy
+
+    def _policy(self, seller: str, precision: float, absent: float | None) -> Policy:
+        scores = self.profiles.scores(seller) if absent is None else Tally()
+        absent = self.profiles.absent_share(seller) if absent is None else absent
+        calibration = Calibration.fit(
+            self.held_out.evidence(_HELD_OUT_BIAS),
+            (scores * _DECOY_WEIGHT).evidence(_DECOY_BIAS, _DECOYS_FROM),
+            *self.lessons.evidence(seller),
+        )
+        count = scores.count if scores.count.any() else self._held_out_at(absent)
+        threshold = calibration.threshold(STATED, count, precision)
+        passed = count * (calibration.applied(STATED) >= threshold)
+        expected = calibration.expected(STATED, passed)[1] if passed.any() else None
+        return Policy(precision, absent, calibration, round(threshold, 4), expected)
+
+    def _held_out_at(self, absent: float) -> np.ndarray:
+        """What they would have scored with this share absent, if every mistake is an absent offer."""
+        weights = STATED + absent_odds(absent) * (1 - STATED)
+        return Tally.of(STATED / weights, self.held_out.count * weights).count

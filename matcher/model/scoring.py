@@ -1,0 +1,139 @@
+"""The stages that look at each offer by itself: retrieve, features and score."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from offermatch.core.records import Offer, has_title
+from offermatch.facts.boilerplate import Boilerplate
+from offermatch.model.calibration.odds import NEVER
+from offermatch.model.catalog import LiveCatalog
+from offermatch.model.labels.label import text_key
+from offermatch.model.labels.scope import OfferLabels, labels_of
+from offermatch.model.ranking.features import Features, candidate_features
+from offermatch.model.ranking.ranker import Ranker
+from offermatch.model.ranking.reach import within_reach
+from offermatch.model.reasons import Grounds, grounds
+from offermatch.model.retrieval.candidates import Candidates, Queries, Rows
+
+CANDIDATES_SHOWN = 10
+NO_ROW = -1
+_NEARER, _NEAR = 0.1, 0.6  # cosines, set by hand, from which a confirmed offer is worth naming among the reasons
+
+
+class Case(NamedTuple):
+    """What the reasons for one candidate are worded from."""
+
+    grounds: Grounds
+    confirmed_title: str  # of a confirmed offer that spoke for it
+    barcode_holders: int
+
+
+class Scored(NamedTuple):
+    """A batch. Arrays have a row an offer and a column a candidate, best first. Log-odds are against "none"."""
+
+    rows: np.ndarray
+    log_odds: np.ndarray  # at the usual absent share
+    is_barred: np.ndarray
+    is_unread: np.ndarray
+    texts: np.ndarray  # a key for each offer's text, in a file
+    decoyed: np.ndarray  # the places of the offers that were scored again
+    decoys: np.ndarray  # and their log-odds then, with the first candidate hidden
+    cases: dict[int, Case]  # by place, for the first candidates
+    titles: dict[int, str]  # by place, those that had boilerplate, without it
+    said: dict[int, OfferLabels]
+
+
+class Reading(NamedTuple):
+    """How a batch is scored."""
+
+    boilerplate: Mapping[str, Boilerplate]  # to take out of each seller's titles
+    known_boilerplate: Mapping[str, Boilerplate]  # and all that a label survives
+    decoy_stride: int = 0  # one offer in so many makes a decoy; 0 for single offers, which make none
+    obeys_labels: bool = True
+
+
+def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequence[Offer]) -> Scored:
+    titles = _plain_titles(offers, reading.boilerplate)
+    plain = [replace(offer, title=titles[place]) if place in titles else offer for place, offer in enumerate(offers)]
+    with catalog.indexes() as indexes:
+        said = labels_of(catalog, indexes.ngrams.products, offers if reading.obeys_labels else (), reading.known_boilerplate)
+        # A file is measured as if nobody had answered, so its confirmed offers are scored, without finding themselves.
+        settled = () if reading.decoy_stride else {n for n, labels in said.items() if labels.confirmed is not None}
+        places = np.array([n for n, offer in enumerate(offers) if has_title(offer) and n not in settled], int)
+        hidden = [said[place].own_rows if place in said else () for place in places.tolist()]
+        queries = _queries(catalog, [plain[place] for place in places.tolist()], hidden)
+        candidates = within_reach(indexes.retrieve(queries), ranker.reach)
+        features = candidate_features(candidates, indexes.ngrams)
+    ranking = ranker.score(candidates, features)
+    is_shown = ranking.groups.ranks < CANDIDATES_SHOWN
+    shown, owners = ranking.order[is_shown], places[candidates["offer"]]
+    at = owners[shown], ranking.groups.ranks[is_shown]
+
+    def table(values: np.ndarray, empty: float) -> np.ndarray:
+        filled = np.full((len(offers), CANDIDATES_SHOWN), empty, values.dtype)
+        filled[at] = values[shown]
+        return filled
+
+    texts, decoyed, decoys = np.empty(0, np.int64), np.empty(0, int), np.empty((0, CANDIDATES_SHOWN), np.float32)
+    if reading.decoy_stride:
+        texts = np.array(list(map(text_key, plain)), np.int64)
+        decoyed, again = places[texts[places] % reading.decoy_stride == 0], np.full(len(owners), NEVER, np.float32)
+        others = np.isin(owners, decoyed)
+        others[ranking.best] = False
+        again[others] = ranker.score(candidates.among(others), features.among(others)).log_odds
+        decoys = table(again, NEVER)[decoyed]
+    cases = _cases(catalog, ranker, candidates, features, ranking.best)
+    return Scored(
+        table(candidates["row"], NO_ROW),
+        table(ranking.log_odds.astype(np.float32), NEVER),
+        table(ranker.bars(features), False),
+        table(_unread(features), False),
+        texts,
+        decoyed,
+        decoys,
+        dict(zip(owners[ranking.best].tolist(), cases, strict=True)),
+        titles,
+        said,
+    )
+
+
+def cases_for(catalog: LiveCatalog, ranker: Ranker, offers: Sequence[Offer], rows: Sequence[int]) -> dict[int, Case]:
+    """By place, for candidates that have come to the front since their offers were scored."""
+    with catalog.indexes() as indexes:
+        candidates = indexes.retrieve(_queries(catalog, offers))
+        candidates = candidates.among(candidates["row"] == np.array(rows)[candidates["offer"]])
+        features = candidate_features(candidates, indexes.ngrams)
+    cases = _cases(catalog, ranker, candidates, features, np.arange(len(candidates.table)))
+    return dict(zip(candidates["offer"].tolist(), cases, strict=True))
+
+
+def _plain_titles(offers: Sequence[Offer], boilerplate: Mapping[str, Boilerplate]) -> dict[int, str]:
+    named = ((place, offer) for place, offer in enumerate(offers) if offer.seller in boilerplate)
+    stripped = ((place, offer.title, boilerplate[offer.seller].stripped(offer.title)) for place, offer in named)
+    return {place: plain for place, title, plain in stripped if plain != title}
+
+
+def _queries(catalog: LiveCatalog, offers: Sequence[Offer], hidden: Rows = ()) -> Queries:
+    return Queries.of(offers, catalog.encoder, hidden=hidden, glossaries=[catalog.glossary] * len(offers))
+
+
+def _unread(features: Features) -> np.ndarray:
+    """Which candidates cannot be judged: the offer is in another script, and nothing translates most of its words."""
+    is_foreign = (features["offer_other_script"] >= 0.5) & (features["unknown_share"] >= 0.5)
+    is_translated = (features["offer_word_cover"] >= 0.5) | (features["offer_missing_translations"] >= 1)
+    return np.asarray(is_foreign & ~is_translated)
+
+
+def _cases(
+    catalog: LiveCatalog, ranker: Ranker, candidates: Candidates, features: Features, chosen: np.ndarray
+) -> list[Case]:
+    contributions, own = ranker.scorer.contributions(features.values[chosen]), candidates.table[chosen]
+    is_nearer = own["confirmed_cosine"] > np.maximum(own["ngram_cosine"] + _NEARER, _NEAR)
+    nearest = np.where(is_nearer & (contributions["confirmed"] > 0), own["confirmed"][:, 0], NO_ROW).tolist()
+    confirmed = catalog.confirmed_at({*nearest} - {NO_ROW})
+    titles = (confirmed[row].title if row != NO_ROW else "" for row in nearest)
+    found = grounds(features.evidence, chosen.tolist(), contributions)
+    return list(map(Case, found, titles, own["barcode_holders"].tolist()))

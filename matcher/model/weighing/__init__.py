@@ -1,0 +1,1 @@
+"""What a whole file shows about its sellers. file.py shows the steps."""

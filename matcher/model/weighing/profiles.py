@@ -1,0 +1,69 @@
+"""What files have shown about each seller. A seller with few offers leans on the others, and all on a careful guess."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from offermatch.model.calibration.tallies import Tally
+
+CAREFUL_ABSENT = 0.6
+_CAREFUL_OFFERS, _POOLED_OFFERS = 10, 20  # what the guess counts as, and what the other sellers do
+LONG_FILE = 100  # offers, from which a seller's earlier file no longer counts
+_ENOUGH = 2_000  # offers, up to which the other sellers' make up for what one lacks
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Of some offers. Profiles add up, and their counts may be fractions."""
+
+    offers: float = 0.0
+    absent: float = 0.0
+    scores: Tally = field(default_factory=Tally)  # of those that could be matched, with the wrong ones by their decoys
+
+    def __add__(self, other: "Profile") -> Self:
+        return type(self)(self.offers + other.offers, self.absent + other.absent, self.scores + other.scores)
+
+    def __sub__(self, other: "Profile") -> Self:
+        return type(self)(self.offers - other.offers, self.absent - other.absent, self.scores - other.scores)
+
+    def __mul__(self, factor: float) -> Self:
+        return type(self)(self.offers * factor, self.absent * factor, self.scores * factor)
+
+    def at_most(self, offers: float) -> Self:
+        return self * (max(offers, 0) / self.offers) if self.offers > max(offers, 0) else self
+
+    def share(self, prior: float, weight: float) -> float:
+        return (self.absent + weight * prior) / (self.offers + weight)
+
+    def saved(self) -> dict[str, Any]:
+        return {"offers": self.offers, "absent": self.absent, "scores": self.scores.rows()}
+
+    @classmethod
+    def of_saved(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(saved["offers"], saved["absent"], Tally.from_rows(saved["scores"]))
+
+
+class Profiles:
+    def __init__(self, own: Mapping[str, Profile], careful: float = CAREFUL_ABSENT) -> None:
+        self.own, self._careful = own, careful
+        self._all = sum((own[seller] for seller in sorted(own)), Profile())
+
+    def with_file(self, measured: Mapping[str, Profile]) -> Self:
+        """A short file leans on its seller's earlier one, as far as that was longer. So a repeat changes nothing."""
+
+        def blended(new: Profile, old: Profile) -> Profile:
+            room = 4 * (LONG_FILE - new.offers) / new.offers if new.offers else old.offers
+            return new + old.at_most(min(old.offers - new.offers, room))
+
+        own = {seller: blended(new, self.own.get(seller, Profile())) for seller, new in measured.items()}
+        return type(self)({**self.own, **own}, self._careful)
+
+    def absent_share(self, seller: str) -> float:
+        own = self.own.get(seller, Profile())
+        others = self._all - own
+        weight = _CAREFUL_OFFERS + min(others.offers, _POOLED_OFFERS - _CAREFUL_OFFERS)
+        return round(min(own.share(others.share(self._careful, _CAREFUL_OFFERS), weight), 0.98), 3)
+
+    def scores(self, seller: str) -> Tally:
+        own = self.own.get(seller, Profile())
+        return (own + (self._all - own).at_most(_ENOUGH - own.offers)).scores
