@@ -51,7 +51,6 @@ class Reader(Generic[R]):
         self.table = open_table(source, role)
         self.export, self._first_seller = export_of(self.table), ""
         self._odd: dict[str, tuple[list[int], str, int]] = {}  # for each oddity: its first rows, a value, how many
-        self.has_guessed_id = False
         self.dropped: Counter[tuple[str, str]] = Counter()  # cells, by column and kind
         self._resolved: dict[tuple[str, ...], Columns] = {}
         self.columns = None if self.table.columns is None else self._of_file(self.table.columns)
@@ -128,7 +127,6 @@ class Reader(Generic[R]):
         names, choices = list(dict.fromkeys([*names, *(self.export.added if self.export else ())])), self._choices
         usual = resolve(names, self.table.name, choices, self._role == "matches", self.export)
         corrected = corrected_choices(self.table, usual, choices)
-        self.has_guessed_id = "id" in corrected
         return self._required(names, self.table.name, {**choices, **corrected})
 
     def _of_object(self, row: Any, place: str) -> tuple[Row, Columns]:

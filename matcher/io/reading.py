@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from offermatch.core.errors import InputError
 from offermatch.core.records import ConfirmedOffer, Offer, Product, Record, RowNumber, has_title
-from offermatch.io.names import FIELD_KEYS, OFFERS_KEYS, key
+from offermatch.io.names import OFFERS_KEYS, key
 from offermatch.io.reader import Reader
-from offermatch.io.shops import FORMER_ID
 from offermatch.io.sources import Source, source_name
 from offermatch.io.tables import open_table
 from offermatch.io.values import text
@@ -49,23 +48,13 @@ def read_catalog(source: Source) -> list[Product]:
 class Addition(NamedTuple):
     product: Product
     offers: list[tuple[str, str, int]]  # of a proposed product: each offer's seller, identity and text key
-    former_ids: list[str]  # that an earlier release, or an earlier export, may have given it
-    was_numbered: bool  # an earlier release found no id in its file
 
 
 def read_additions(source: Source) -> list[Addition]:
     reader, additions = Reader(source, "catalog", Product), []
-    id_keys = {*FIELD_KEYS["id"], *reader.export.keys("id")} if reader.export else set()
-    id_columns = [name for name in (*(reader.table.columns or ()), "variant") if key(name) in id_keys]
-    for position, (number, row, product, *_) in enumerate(reader.entries(), 1):
-        former = {text(row.get(name)) for name in (*id_columns, FORMER_ID)}
-        if reader.export:
-            former.add(f"'{product.id}")
-        if reader.has_guessed_id:
-            former.add(str(position))
-        offers = _offers_keys(text(row.get(OFFERS_KEYS)), reader.table.place(number))
-        additions.append(Addition(product, offers, sorted(former - {"", product.id}), reader.has_guessed_id))
-    if any(isinstance(product.id, RowNumber) for product, *_ in additions):
+    for number, row, product, *_ in reader.entries():
+        additions.append(Addition(product, _offers_keys(text(row.get(OFFERS_KEYS)), reader.table.place(number))))
+    if any(isinstance(product.id, RowNumber) for product, _ in additions):
         raise InputError(
             f"{source_name(source, 'products')} has no ids, and an id tells a new product from a changed one. "
             "Add a column 'id', or name it with --column id=NAME."
@@ -90,7 +79,8 @@ def read_matches(source: Source, product_ids: Container[str]) -> list[ConfirmedO
     """An empty `product_id` says that the offer is not in the catalog."""
     reader, matches = Reader(source, "matches", Offer), []
     for number, _, offer, product_id, _ in reader.entries():
-        product_id = product_id if product_id in product_ids else product_id.removeprefix("'")  # as in Shopify's ids
+        if product_id not in product_ids:  # Shopify writes the SKU 77 as '77, and it may have been copied from there
+            product_id = product_id.removeprefix("'")
         if product_id and product_id not in product_ids:
             raise InputError(
                 f"{reader.table.place(number)}: the product '{product_id}' is not in the catalog. "

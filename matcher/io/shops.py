@@ -24,7 +24,6 @@ WOO_PUBLISHED = (
     "Published Veröffentlicht Publié Publicado Pubblicato Gepubliceerd Opublikowano Опубликован Опубликовано "
     "Опубліковано Publikováno Yayımlanmış Publicerad 公開済み 已发布"
 )
-FORMER_ID = "\0sku"  # the cell that keeps a SKU which is not used as the id
 _AMAZON_BARCODES = ("2", "3", "4", "ISBN", "UPC", "EAN", "GTIN")
 _AMAZON_CONDITIONS = {**dict.fromkeys("12345678", "used"), "10": "refurbished"}
 _WOO_ATTRIBUTE = re.compile(r"(?:at+ribu|atrybut|атрибут)\D{0,12}(\d+)")
@@ -50,7 +49,7 @@ def _with_own_ids(table: Table, variants: Callable[[Table], Rows], sku: str, *id
         if not is_own and not any(text(row.get(column)) for column in ids):
             lacking += 1
             name = next(one for copy in count(1) if names.add(one := name + f"#{copy}" * (copy > 1), True))
-        yield number, {**row, "variant": name, FORMER_ID: code, **({sku: code if is_own else ""} if sku else {})}
+        yield number, {**row, "variant": name, **({sku: code if is_own else ""} if sku else {})}
     if lacking:
         table.note(
             f"variants whose SKU is empty or repeated, so that their id is made of their name and options: {lacking:,}"

@@ -4,13 +4,12 @@ import hashlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from sqlite3 import Connection
 from typing import NamedTuple, Self
 
 from offermatch.core.errors import InputError
 from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Product, Verdict
 from offermatch.io.corrections import read_corrections
-from offermatch.io.reading import Addition, read_additions
+from offermatch.io.reading import read_additions
 from offermatch.io.sources import Source, source_name
 from offermatch.io.values import text
 from offermatch.store import labels, products, syncing
@@ -70,8 +69,8 @@ class Store:
         """The stored offers that a proposed product stands for are confirmed as it, unless they have changed."""
         additions, linked = read_additions(source), 0
         with self.database.writing() as sql:
-            added = self._put(sql, additions)
-            for product, keys, *_ in additions:
+            added = products.put(sql, [one.product for one in additions])
+            for product, keys in additions:
                 for seller, identity, words in keys:
                     offer = stored_offer(sql, seller, identity)
                     if offer and labels.text_key(offer) == words and not labels.is_judged(sql, offer, product.id):
@@ -80,23 +79,19 @@ class Store:
         return added._replace(linked=linked)
 
     def sync(self, source: Source, force: bool = False, dry_run: bool = False) -> products.Changes:
-        additions, name = read_additions(source), source_name(source, "The new catalog")
-        if not additions:  # an export that failed
+        catalog, name = [one.product for one in read_additions(source)], source_name(source, "The new catalog")
+        if not catalog:  # an export that failed
             raise InputError(f"{name} holds no products, so nothing was changed. Export it again.")
         with self.database.writing() as sql:
             version, before = self.database.version(), products.live_count(sql)
-            changes = self._put(sql, additions)
-            changes = changes._replace(removed=syncing.remove_unlisted(sql, additions, before, name, force or dry_run))
+            renamed = syncing.change_ids(sql, catalog, name)
+            changes = products.put(sql, catalog)
+            removed = syncing.remove_unlisted(sql, catalog, before, name, force or dry_run)
             if dry_run:
                 sql.rollback()
             elif self.database.version() != version:
                 syncing.forget_removed(sql)
-        return changes
-
-    @staticmethod
-    def _put(sql: Connection, additions: Sequence[Addition]) -> products.Changes:
-        renamed = syncing.take_over_ids(sql, additions)
-        return products.put(sql, [one.product for one in additions])._replace(renamed=renamed)
+        return changes._replace(removed=removed, renamed=renamed)
 
     def remove(self, ids: Iterable[str]) -> int:
         listed = list(map(text, ids))

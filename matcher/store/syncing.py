@@ -1,54 +1,40 @@
-"""Making the catalog follow a file: knowing its products under their former ids, and forgetting long-gone ones."""
+"""Making the catalog follow a file: giving products their new ids, and forgetting long-gone ones."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Sequence
 from sqlite3 import Connection
 
 from offermatch.core.errors import InputError
 from offermatch.core.records import Product
-from offermatch.io.reading import Addition
 from offermatch.store import products
 from offermatch.store.database import log_change
+from offermatch.store.id_changes import moved_ids, unblocked
 from offermatch.store.reviews import PAIRS
 
+_LOG = logging.getLogger("offermatch")
 _MOST_REMOVED = 0.2
 _REFERENCES = (("decisions", "product_id"), ("feed_offers", "candidate_id"), ("audits", "candidate_id"))
 
 
-def take_over_ids(sql: Connection, additions: Sequence[Addition]) -> int:
-    """Products that the file now gives another id get that id, with their labels. Returns how many."""
-    new = [one for one in additions if one.former_ids and products.last_row(sql, one.product.id) is None]
-    if not new:
-        return 0
-    listed, renamed = {one.product.id for one in additions}, dict[str, str]()
-    by_title: dict[str, list[Product]] = defaultdict(list)
-    if any(one.was_numbered for one in new):
-        for product in products.all_live(sql):
-            by_title[product.title] += [product] * product.id.isdigit()
-
-    def earlier(addition: Addition) -> list[Product]:
-        rows = (products.row_of(sql, id_) for id_ in addition.former_ids)
-        found = list(products.at_rows(sql, (row for row in rows if row is not None)).values())
-        # Row numbers shift. The column that is now the id may also have been taken for the title.
-        return found + (by_title[addition.product.title] + by_title[addition.product.id]) * addition.was_numbered
-
-    for is_same in _SAME:
-        done = set(renamed.values())
-        for addition in (one for one in new if one.product.id not in done):
-            for old in earlier(addition):
-                if old.id not in listed and old.id not in renamed and is_same(old, addition.product):
-                    renamed[old.id] = addition.product.id
-                    break
+def change_ids(sql: Connection, catalog: Sequence[Product], name: str) -> int:
+    """Products whose text the file has under another id get that id, with all that names them. Returns how many."""
+    moves = moved_ids(products.all_live(sql), catalog)
+    renamed = unblocked(moves, lambda id_: products.last_row(sql, id_) is not None)
+    if blocked := [(old, new) for old, new in moves.items() if old not in renamed]:
+        _LOG.warning(
+            "%s: products whose text has moved to another product's id: %d, first from '%s' to '%s'. Their decisions "
+            "stay with the old ids. Check those decisions, and give each product an id that lasts.",
+            name,
+            len(blocked),
+            *blocked[0],
+        )
+    if not renamed.keys().isdisjoint(renamed.values()):  # ids are unique at every step, and none holds a line end
+        _rename(sql, {old: f"\n{old}" for old in renamed})
+        renamed = {f"\n{old}": new for old, new in renamed.items()}
     if renamed:
         _rename(sql, renamed)
     return len(renamed)
-
-
-_SAME: tuple[Callable[[Product, Product], bool], ...] = (  # the surest first
-    lambda old, new: old.id == f"'{new.id}" or (old.title, old.attributes) == (new.title, new.attributes),
-    lambda old, new: old.title in (new.title, new.id),
-)
 
 
 def _rename(sql: Connection, renamed: dict[str, str]) -> None:
@@ -64,9 +50,9 @@ def _rename(sql: Connection, renamed: dict[str, str]) -> None:
     log_change(sql, "feed")
 
 
-def remove_unlisted(sql: Connection, additions: Sequence[Addition], before: int, name: str, force: bool) -> int:
+def remove_unlisted(sql: Connection, catalog: Sequence[Product], before: int, name: str, force: bool) -> int:
     """`before` is how many products the catalog had."""
-    listed = {one.product.id for one in additions}
+    listed = {product.id for product in catalog}
     gone = [id_ for (id_,) in sql.execute("SELECT id FROM products WHERE removed = 0") if id_ not in listed]
     if len(gone) > _MOST_REMOVED * before and not force:
         raise InputError(

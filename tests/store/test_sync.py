@@ -68,18 +68,6 @@ def test_a_reader_that_slept_through_several_nights_catches_up(live, model_copy)
     assert found & {"L0", "L1", "L2", "L3", "L4"} == {"L4"}
 
 
-@pytest.mark.parametrize("command", ["add", "sync"])
-def test_products_whose_ids_are_read_better_keep_their_labels(command, format_1, tmp_path):
-    matcher = Matcher.load(format_1)
-    matcher.add([{"id": "'77", "title": "Crew tee", "attributes": {"Size": "S"}}])
-    matcher.confirm("the small one", "'77")
-    header = "Handle,Title,Option1 Name,Option1 Value,Variant SKU,Variant Price\n"
-    (export := tmp_path / "shop.csv").write_text(header + "tee,Crew tee,Size,S,'77,9\n")
-    assert run_command(command, format_1, export, *["--force"] * (command == "sync")) == 0
-    assert matched_id(matcher.match("the small one")) == "77"
-    assert "'77" not in catalog_of(matcher)
-
-
 def test_the_listed_catalog_syncs_without_a_change(model_copy, products, tmp_path, capsys):
     assert run_command("products", model_copy, "--out", tmp_path / "products.csv") == 0
     assert [row["id"] for row in read_rows(tmp_path / "products.csv")] == [product.id for product in products]

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from offermatch.apps.cli.inputs import OUTPUT_HELP, add_model_command, add_reading_options, open_inputs
 
 if TYPE_CHECKING:
-    from offermatch.store.products import Changes
     from offermatch.store.store import Store
 
 
@@ -56,7 +55,6 @@ def _store(options: argparse.Namespace) -> "Store":
 def _add(options: argparse.Namespace) -> None:
     added = _store(options).add(open_inputs(options, options.products)[0])
     print(f"Products: {added.new:,} new, {added.changed:,} changed, {added.unchanged:,} as they were.", file=sys.stderr)
-    _report_new_ids(added)
     if added.linked:
         print(f"Offers that are now linked to them: {added.linked:,}.", file=sys.stderr)
 
@@ -65,14 +63,10 @@ def _sync(options: argparse.Namespace) -> None:
     done = _store(options).sync(open_inputs(options, options.catalog)[0], options.force, options.dry_run)
     counts = f"{done.new:,} new, {done.changed:,} changed, {done.removed:,} removed, {done.unchanged:,} as they were"
     print(f"Products: {counts}.", file=sys.stderr)
-    _report_new_ids(done)
+    if done.renamed:
+        print(f"Products that have a new id, and keep their decisions: {done.renamed:,}.", file=sys.stderr)
     if options.dry_run:
         print("This was a dry run, so nothing was changed.", file=sys.stderr)
-
-
-def _report_new_ids(changes: "Changes") -> None:
-    if changes.renamed:
-        print(f"Products that have a new id, and keep their decisions: {changes.renamed:,}.", file=sys.stderr)
 
 
 def _products(options: argparse.Namespace) -> None:
