@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.facts.units import UNITS
 from offermatch.io.exports import Export
 from offermatch.io.names import (
@@ -74,8 +74,8 @@ def resolve(names: Sequence[str], place: str, choices: Choices, labelled: bool, 
         if target not in columns.fields and found:
             if target == "title" and len(found) > 1 and not export:
                 raise InputError(
-                    f"{place}: {' and '.join(map(repr, found))} could each be the title. "
-                    f'Choose one, as in --column "title={found[0]}".'
+                    f"{place}: {' and '.join(map(repr, found))} could each be the title.",
+                    Remedy(f'Choose one, as in --column "title={found[0]}".', "Choose one."),
                 )
             columns.fields[target] = found[:1] if target in ("id", ANSWER) and not own else found
         for name in found:

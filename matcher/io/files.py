@@ -16,7 +16,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TextIO
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.io import limits
 from offermatch.io.sources import STANDARD_INPUT, source_name
 
@@ -70,7 +70,13 @@ class InputFile:
                 data = next((chunk for chunk in chunks if not chunk.isascii()), None) or self.head(_CHUNK)
             name = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
         if name is None:
-            raise InputError(f"{self.name} is not a text file. Save it as CSV or .xlsx, or name its --encoding.")
+            raise InputError(
+                f"{self.name} is not a text file.",
+                Remedy(
+                    "Save it as CSV or .xlsx, or name its --encoding.",
+                    "Save it as CSV or .xlsx, or choose another encoding.",
+                ),
+            )
         try:
             "".encode(name)
         except LookupError as error:
@@ -87,8 +93,11 @@ class InputFile:
                 yield stream
         except UnicodeError as error:
             raise InputError(
-                f"{self.name}, line {self._undecodable_line()}: not valid {self.encoding}. "
-                "Name the right encoding with --encoding, or save the file as UTF-8."
+                f"{self.name}, line {self._undecodable_line()}: not valid {self.encoding}.",
+                Remedy(
+                    "Name the right encoding with --encoding, or save the file as UTF-8.",
+                    "Choose the right encoding, or save the file as UTF-8.",
+                ),
             ) from error
 
     def _undecodable_line(self) -> int:

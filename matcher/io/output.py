@@ -92,7 +92,7 @@ def _explained(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}. Nothing was changed.") from error
+        raise InputError(f"cannot be written: {error.strerror or error}. Nothing was changed.", path=path) from error
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import Offer, Product, Record, RowNumber, has_title
 from offermatch.facts import conditions
 from offermatch.facts.barcodes import parse_barcodes
@@ -87,20 +87,29 @@ class Reader(Generic[R]):
             return replace(record, id=RowNumber(record.id or f"{self.table.unit} {number}"))
         if not record.id:
             raise InputError(
-                f"{self.table.place(number)}: the id is empty. Fill it in, or number the rows with --column id="
+                f"{self.table.place(number)}: the id is empty.",
+                Remedy("Fill it in, or number the rows with --column id=", "Fill it in."),
             )
         raise InputError(
             f"{self.table.place(number)}: the id '{record.id}' is already used in {self.table.unit} "
-            f"{ids.get(identity)}. Give each row an id of its own, or number the rows with --column id="
+            f"{ids.get(identity)}.",
+            Remedy(
+                "Give each row an id of its own, or number the rows with --column id=",
+                "Give each row an id of its own.",
+            ),
         )
 
     def single(self, record: Any) -> R:
         self.dropped.clear()
         return self._record(*self._of_object(record, "offer"), 1)[0]
 
-    def notes(self) -> list[str]:
-        """Complete once the entries have been read."""
-        notes = list(self.table.notes)
+    def notes(self, plain: bool = False) -> list[str]:
+        """Complete once the entries have been read. `plain` ones name no option of the command line."""
+
+        def advised(words: str, remedy: Remedy) -> str:
+            return "; ".join(filter(None, (words, remedy.plain if plain else remedy.command_line)))
+
+        notes = [advised(words, remedy) for words, remedy in self.table.notes.items()]
         if self.columns and not self.columns.fields.get("id") and self._role != "matches":
             notes.append("there is no id column, so the rows are numbered from 1")
         for what, ((first, *others), value, count) in self._odd.items():
@@ -109,7 +118,8 @@ class Reader(Generic[R]):
             notes.append(f"{what}: {count:,}, first in {self.table.unit} {first}{example}{then}")
         for column, kind in self.dropped:
             if kind == "bare numbers or codes":
-                notes.append(f"{kind} in '{column}' are not matched; --column \"attribute={column}\" keeps them")
+                remedy = Remedy(f'--column "attribute={column}" keeps them')
+                notes.append(advised(f"{kind} in '{column}' are not matched", remedy))
         return notes
 
     def _of_file(self, names: list[str]) -> Columns:
@@ -120,9 +130,12 @@ class Reader(Generic[R]):
                 )
         if self._role == "matches" and {"decision", "candidateid"} <= set(map(key, names)):
             raise InputError(
-                f"{self.table.name} is a result of offermatch, whose product_id is the model's own answer. Give a file "
-                "of offers with their true product_id, or record a corrected result with "
-                "`offermatch decisions --import`."
+                f"{self.table.name} is a result of offermatch, whose product_id is the model's own answer.",
+                Remedy(
+                    "Give a file of offers with their true product_id, or record a corrected result with "
+                    "`offermatch decisions --import`.",
+                    "Give a file of offers with their true product_id.",
+                ),
             )
         names, choices = list(dict.fromkeys([*names, *(self.export.added if self.export else ())])), self._choices
         usual = resolve(names, self.table.name, choices, self._role == "matches", self.export)
@@ -149,8 +162,8 @@ class Reader(Generic[R]):
         for field in ("title", ANSWER)[: 1 + (self._role == "matches")]:
             if not columns.fields.get(field):
                 raise InputError(
-                    f"{place} has no column '{field}'; it has {_listed(names)}. "
-                    f"Rename one, or name it with --column {field}=NAME."
+                    f"{place} has no column '{field}'; it has {_listed(names)}.",
+                    Remedy(f"Rename one, or name it with --column {field}=NAME.", "Choose its column."),
                 )
         return columns
 
@@ -186,7 +199,11 @@ class Reader(Generic[R]):
         if self._seller and seller and seller != self._first_seller:
             raise InputError(
                 f"{self.table.place(number)}: the seller is '{seller}', and an earlier row's is "
-                f"'{self._first_seller}'. Leave --seller out, so that each offer keeps its own."
+                f"'{self._first_seller}'.",
+                Remedy(
+                    "Leave --seller out, so that each offer keeps its own.",
+                    "Leave the seller's name empty, so that each offer keeps its own.",
+                ),
             )
         if (image := fields.pop(IMAGE, "")) and self._kind is Product:
             fields[IMAGE] = values.web_address(image)

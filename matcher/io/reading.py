@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import ConfirmedOffer, Offer, Product, Record, RowNumber, has_title
 from offermatch.io.names import OFFERS_KEYS, key
 from offermatch.io.reader import Reader
@@ -56,8 +56,8 @@ def read_additions(source: Source) -> list[Addition]:
         additions.append(Addition(product, _offers_keys(text(row.get(OFFERS_KEYS)), reader.table.place(number))))
     if any(isinstance(product.id, RowNumber) for product, _ in additions):
         raise InputError(
-            f"{source_name(source, 'products')} has no ids, and an id tells a new product from a changed one. "
-            "Add a column 'id', or name it with --column id=NAME."
+            f"{source_name(source, 'products')} has no ids, and an id tells a new product from a changed one.",
+            Remedy("Add a column 'id', or name it with --column id=NAME.", "Add a column 'id'."),
         )
     return additions
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from offermatch.core.errors import Remedy
+
 STANDARD_INPUT = "-"
 ATTRIBUTES = "attributes"  # the cell in which a row may hold a mapping of further names and values
 
@@ -37,15 +39,14 @@ class Table:
     sheet: str = ""
     header_row: int | None = None  # of a CSV file or a sheet
     unit: str = "row"
-    notes: list[str] = field(default_factory=list)
+    notes: dict[str, Remedy] = field(default_factory=dict)
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
 
-    def note(self, words: str) -> None:
+    def note(self, words: str, remedy: Remedy | None = None) -> None:
         """Once, however often the table is read."""
-        if words not in self.notes:
-            self.notes.append(words)
+        self.notes[words] = remedy or Remedy()
 
 
 # A path, a data frame, an Arrow table, a cursor, a datasets.Dataset, or an iterable of mappings, titles or records.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import chain, islice
 
+from offermatch.core.errors import Remedy
 from offermatch.io.columns import Choices, Columns
 from offermatch.io.exports import export_of
 from offermatch.io.ledger import Ledger
@@ -78,7 +79,7 @@ def _other_title(table: Table, columns: Columns, title: str, sample: list[Row]) 
             table.note(f"'{title}' is the same in every row, so '{name}' is taken for the title")
             return {"title": [name]}
     if not any(columns.attributes.values()):
-        table.note(f"the title '{title}' is the same in every row; --column title=NAME names another column")
+        table.note(f"the title '{title}' is the same in every row", Remedy("--column title=NAME names another column"))
     return {}
 
 

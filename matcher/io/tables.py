@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.io.files import InputFile
 from offermatch.io.names import FIELD_KEYS, SUPPLIERS_ID_KEYS, WEAK_KEYS, key
 from offermatch.io.parsers.workbook import is_workbook, read_workbook
@@ -78,5 +78,6 @@ def open_file(
         table = read_delimited(file, known, header_row)
     table.encoding = file.encoding
     if not file.given_encoding and not file.encoding.startswith("utf"):
-        table.notes.append(f"the encoding was guessed to be {file.encoding}; if accents look wrong, give --encoding")
+        remedy = Remedy("if accents look wrong, give --encoding", "if accents look wrong, choose another encoding")
+        table.note(f"the encoding was guessed to be {file.encoding}", remedy)
     return table

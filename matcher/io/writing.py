@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import Match, Record
 from offermatch.io.names import key
 from offermatch.io.output import binary_file, extension, output_file
@@ -137,8 +137,10 @@ def _write_workbook(path: str, columns: Sequence[str], rows: Iterable[Sequence[A
         for number, row in enumerate(chain([columns], rows)):
             if number == _EXCEL_ROWS or any(len(str(cell)) > _EXCEL_CHARACTERS for cell in row):
                 raise InputError(
-                    f"{path}, row {number + 1}: Excel holds {_EXCEL_ROWS:,} rows, and {_EXCEL_CHARACTERS:,} "
-                    "characters a cell. Write .csv or .parquet instead."
+                    f"cannot take row {number + 1}: Excel holds {_EXCEL_ROWS:,} rows, and {_EXCEL_CHARACTERS:,} "
+                    "characters a cell.",
+                    Remedy("Write .csv or .parquet instead.", "Download it as CSV instead."),
+                    path=path,
                 )
             for place, cell in enumerate(row):
                 if isinstance(cell, str) and cell.startswith("<r>"):  # xlsxwriter would take it for its own markup

@@ -14,7 +14,7 @@ _LOG = logging.getLogger("offermatch")
 
 
 class Background(Generic[T]):
-    """One run at a time. The last result stays until the next one is there."""
+    """One run at a time. The last result stays until the next one is there. `error` is worded for the page."""
 
     def __init__(self) -> None:
         self.result: T | None = None
@@ -43,7 +43,7 @@ class Background(Generic[T]):
         try:
             self.result = work()
         except OfferMatchError as error:
-            self.error = str(error)
+            self.error = error.plain
         except Exception:  # or whoever asked would wait for ever
             _LOG.exception("Work in the background failed.")
             self.error = "The service failed unexpectedly. Its log has the details."

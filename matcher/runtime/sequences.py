@@ -8,7 +8,7 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import FREE_SPACE, InputError
 
 T = TypeVar("T")
 
@@ -46,8 +46,7 @@ class Spooled(Sequence[T]):
                 del unwritten[: self._file.write(unwritten)]
         except OSError as error:
             raise InputError(
-                f"A temporary copy of the records cannot be written: {error.strerror}. "
-                "Free some space, or set TMPDIR to a folder that has it."
+                f"A temporary copy of the records cannot be written: {error.strerror}.", FREE_SPACE
             ) from error
 
     def __len__(self) -> int:

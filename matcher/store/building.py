@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offermatch._native import Draft
-from offermatch.core.errors import ModelError
+from offermatch.core.errors import FREE_SPACE, ModelError, Remedy
 from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.facts.glossary import Glossary
 from offermatch.model.encoding.encoder import Encoder
@@ -137,8 +137,9 @@ def _through_files(
             for _ in workers.for_each_shard(partial(_write_shard, read, size, shards, folder), shards):
                 bar.update()
     except OSError as error:
-        remedy = "Free some space, or set TMPDIR to a folder that has it."
-        raise ModelError(f"The indexes cannot be built in the temporary folder: {error}. {remedy}") from error
+        # The error itself may name a path.
+        remedy = Remedy(f"{error}. {FREE_SPACE.command_line}", f"{error.strerror}. {FREE_SPACE.plain}")
+        raise ModelError("The indexes cannot be built in the temporary folder:", remedy) from error
     drafts = zip(mapped_shards(folder, PRODUCTS, shards), mapped_shards(folder, _COUNTS, shards), strict=True)
     arrays = IndexArrays.of_drafts(list(drafts))
     for file in folder.glob(f"*/{_COUNTS}-*"):

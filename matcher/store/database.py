@@ -12,7 +12,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from offermatch.core.errors import ModelBusyError, ModelError, ModelVersionError
+from offermatch.core.errors import ModelBusyError, ModelError, ModelVersionError, Remedy
 from offermatch.core.records import Record
 from offermatch.store.migrations import FIRST_SCHEMA, migrate, steps_behind
 
@@ -55,7 +55,9 @@ class Database:
 
     def move_to(self, file: Path) -> None:
         if not file.is_file():
-            raise ModelError(f"{file.parent} is incomplete: {file.name} is missing. Copy the whole directory again.")
+            raise ModelError(
+                f"is incomplete: {file.name} is missing. Copy the whole directory again.", path=file.parent
+            )
         with self._lock, _explained(file):
             self.file, self._identity = file.resolve(), file.stat()
             uri = f"{self.file.as_uri()}?mode=rw"
@@ -71,7 +73,7 @@ class Database:
     def _bring_up_to_date(self, must_write: bool) -> None:
         """An old file on a read-only or full disk is read through a migrated copy in memory."""
         if (behind := steps_behind(self._on_disk)) < 0:
-            raise ModelVersionError(f"{self.file.parent} was changed by a newer offermatch. Upgrade offermatch.")
+            raise ModelVersionError("was changed by a newer offermatch. Upgrade offermatch.", path=self.file.parent)
         try:
             if behind:
                 migrate(self._on_disk)
@@ -103,7 +105,8 @@ class Database:
 
     def _require_in_place(self) -> None:
         if self.is_replaced():
-            raise ModelError(f"{self.file.parent} was moved or replaced since it was opened. Load the model again.")
+            remedy = Remedy("Load the model again.", "Try again, which works if it was only retrained.")
+            raise ModelError("was moved or replaced since it was opened.", remedy, path=self.file.parent)
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
@@ -199,10 +202,10 @@ def _explained(file: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         code = _code(error)
         if code == sqlite3.SQLITE_BUSY:
-            waited = f"did not finish in {_PATIENCE} seconds"
-            raise ModelBusyError(f"{file.parent} is in use by another process, which {waited}. Try again.") from error
+            problem = f"is in use by another process, which did not finish in {_PATIENCE} seconds. Try again."
+            raise ModelBusyError(problem, path=file.parent) from error
         if code in _UNWRITABLE:
             problem = f"cannot be written: {error}. Nothing was changed. Check the free space and the permissions"
         else:
             problem = f"is damaged: {file.name} cannot be read ({error}). Restore it from a copy, or train anew"
-        raise ModelError(f"{file.parent} {problem}.") from error
+        raise ModelError(f"{problem}.", path=file.parent) from error

@@ -8,6 +8,7 @@ import pytest
 from offermatch.apps.review import uploads
 from tests.review_support import DOUBTFUL, ROWS, Reviewer, as_csv, as_workbook
 from tests.service_support import serving
+from tests.support import run_command
 
 CONTACTS = [("Name", "Email", "Phone"), ("Ann Lee", "ann@shop.example", "555 0100")]
 
@@ -73,6 +74,8 @@ def test_the_encoding_is_shown_and_can_be_corrected(ann):
         (b"PK\x03\x04 no workbook", "not a workbook"),
         (bytes(range(256)), ""),
         (b"", "is empty"),
+        (b"<rss><channel><item></rss>", "or choose another encoding"),
+        (b"PAR1 no Parquet", "cut short or damaged"),
     ],
 )
 def test_a_refused_file_is_explained_in_the_pages_words_and_closes_no_other(ann, monkeypatch, content, problem):
@@ -83,6 +86,35 @@ def test_a_refused_file_is_explained_in_the_pages_words_and_closes_no_other(ann,
     assert error.startswith("bad.csv") and problem in error
     assert not re.search(r"--[a-z]|`offermatch|/tmp", " ".join([error, view["error"], *view["notes"]]))
     assert len(ann.state()["cards"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "note", "option"),
+    [
+        (as_workbook(Contacts=CONTACTS, Week=ROWS), "read only the sheet 'Week'", "--sheet"),
+        (as_csv([("title",), ("Masło śmietankowe, żółte",)], "cp1250"), "choose another encoding", "--encoding"),
+        (b"id,title\nA,lamp\nB,lamp\nC,lamp\n", "is the same in every row", "--column title="),
+        (b"id,title,Feld\nA,lamp,4711\n", "in 'Feld' are not matched", '--column "attribute=Feld"'),
+    ],
+    ids=["sheet", "encoding", "title", "attribute"],
+)
+def test_a_note_names_an_option_only_on_the_command_line(ann, tmp_path, capsys, content, note, option):
+    notes = " ".join(ann.preview(ann.drop(content))["notes"])
+    assert note in notes and "--" not in notes
+    (file := tmp_path / "offers").write_bytes(content)
+    assert run_command("inspect", file) == 0
+    assert option in capsys.readouterr().out
+
+
+def test_a_seller_that_contradicts_the_file_is_explained_in_the_pages_words(ann):
+    upload = ann.drop(b"title,seller\nlamp,North\nmug,South\n")
+    assert "Leave the seller's name empty" in ann.start(upload, seller="Acme")["error"]
+
+
+def test_a_download_that_fails_is_named_without_its_folder(ann):
+    ann.start(ann.drop(as_csv([("title", "notes"), ("lamp", "x" * 40_000)]), "long.csv"))
+    error = ann.ask("GET", "downloads/results.xlsx", feed="long.csv").json["error"]
+    assert error.startswith("results.xlsx cannot take row 2") and error.endswith("Download it as CSV instead.")
 
 
 def test_no_message_names_a_command_or_the_models_path(ann, model_copy):

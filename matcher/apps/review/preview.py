@@ -66,9 +66,9 @@ def preview(path: Path, name: str, reading: Reading) -> View:
         view["rows"] = [[as_written(row.get(name))[:_LONGEST_CELL] for name in names] for row in rows]
         reader = Reader(source, "offers", Offer)
         offers = [entry.record for entry in islice(reader.entries(quiet=True), _CHECKED)]
-        view |= {"sellers": sorted({offer.seller for offer in offers} - {""}), "notes": reader.notes()}
+        view |= {"sellers": sorted({offer.seller for offer in offers} - {""}), "notes": reader.notes(plain=True)}
     except InputError as error:
-        view["error"] = str(error)
+        view["error"] = error.plain
     return view
 
 

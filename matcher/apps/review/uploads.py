@@ -38,7 +38,7 @@ class Upload:
     def view(self) -> View:
         progress = {"id": self.id, "name": self.name, "read": self._read, "matched": self._matched}
         if self.work.is_running:
-            return {**progress, "stage": "matching" if self._is_read else "reading"}
+            return {**progress, "stage": "matching" if self._is_read else "reading", "error": ""}
         return {**progress, **(self.work.result or {"stage": "preview"}), "error": self.work.error}
 
     def close(self) -> None:

@@ -16,10 +16,9 @@ from offermatch.apps.review.offers import LISTED
 from offermatch.apps.review.preview import Reading, preview
 from offermatch.apps.review.uploads import Upload, Uploads
 from offermatch.apps.service import limits, schemas
-from offermatch.apps.service.page import INTERNAL, page_router, worded
+from offermatch.apps.service.page import INTERNAL, page_router
 from offermatch.apps.service.refusals import Refusal
 from offermatch.apps.service.review import Workroom
-from offermatch.core.errors import InputError
 from offermatch.io.values import text
 from offermatch.io.writing import write_table
 from offermatch.jobs.dedup.files import CLUSTER_COLUMNS, cluster_rows
@@ -39,7 +38,7 @@ class UploadRequest(BaseModel):
 
 
 def upload_routes(room: Workroom, uploads: Uploads) -> APIRouter:
-    router = page_router(room.model)
+    router = page_router()
 
     def found(upload_id: str) -> Upload:
         if (upload := uploads.get(upload_id)) is None:
@@ -54,17 +53,11 @@ def upload_routes(room: Workroom, uploads: Uploads) -> APIRouter:
 
     @router.get("/uploads/{upload_id}")
     def show_upload(upload_id: str) -> View:
-        view = found(upload_id).view()
-        return {**view, "error": worded(room.model, view.get("error", ""))}
+        return found(upload_id).view()
 
     @router.post("/uploads/{upload_id}/preview")
     def show_preview(upload_id: str, asked: UploadRequest) -> View:
-        view = preview(found(upload_id).file, found(upload_id).name, asked.reading)
-        return {
-            **view,
-            "error": worded(room.model, view["error"]),
-            "notes": [worded(room.model, one) for one in view["notes"]],
-        }
+        return preview(found(upload_id).file, found(upload_id).name, asked.reading)
 
     @router.post("/uploads/{upload_id}/start")
     def start_upload(upload_id: str, asked: UploadRequest) -> View:
@@ -79,7 +72,7 @@ def upload_routes(room: Workroom, uploads: Uploads) -> APIRouter:
 
 
 def file_routes(room: Workroom, uploads: Uploads, pictures: bool) -> APIRouter:
-    router, model = page_router(room.model), room.model
+    router, model = page_router(), room.model
 
     @router.get("/files")
     def list_files() -> View:
@@ -129,10 +122,7 @@ def _download(
     name: str, columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str] = ("probability",)
 ) -> Response:
     with tempfile.TemporaryDirectory(prefix="offermatch-") as folder:
-        try:
-            write_table(str(Path(folder, name)), columns, rows, numbers)
-        except InputError as error:
-            raise InputError(str(error).replace(str(Path(folder, name)), name)) from error
+        write_table(str(Path(folder, name)), columns, rows, numbers)
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(Path(folder, name).read_bytes(), headers=headers, media_type="application/octet-stream")
 

@@ -16,7 +16,7 @@ from offermatch.apps.review.offers import OfferQueue
 from offermatch.apps.review.pairs import Found, PairQueue, find_duplicates
 from offermatch.apps.review.proposals import ProposalQueue, Proposals, find_proposals
 from offermatch.apps.service import schemas
-from offermatch.apps.service.page import page_router, worded
+from offermatch.apps.service.page import page_router
 from offermatch.apps.service.refusals import Refusal
 from offermatch.core.records import Decision
 from offermatch.engine import Matcher, model_of
@@ -91,18 +91,13 @@ class Workroom:
 
 
 def review_routes(room: Workroom) -> APIRouter:
-    router = page_router(room.model)
+    router = page_router()
 
     @router.get("/queues/{name}")
     def show_queue(name: QueueName, reviewer: Reviewer, feed: str | None = None) -> View:
         if (queue := room.queue(name, feed)) is None:
             search = room.search_of(name)
-            return {
-                "cards": [],
-                "history": [],
-                "status": None,
-                "error": worded(room.model, search.error if search else ""),
-            }
+            return {"cards": [], "history": [], "status": None, "error": search.error if search else ""}
         return room.desk.state(queue, text(reviewer))
 
     @router.post("/queues/{name}/actions")

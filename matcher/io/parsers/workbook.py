@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from itertools import islice
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.io.files import ZIP, InputFile
 from offermatch.io.names import CONTACT_KEYS
 from offermatch.io.parsers.grid import HEADER_WITHIN, filled, grid_table, known_names
@@ -14,8 +14,8 @@ from offermatch.io.sources import Table
 class SheetError(InputError):
     """The sheet to read is in doubt. The likeliest is first among the `sheets`."""
 
-    def __init__(self, message: str, sheets: Sequence[str] = ()) -> None:
-        super().__init__(message)
+    def __init__(self, problem: str, remedy: Remedy | None = None, sheets: Sequence[str] = ()) -> None:
+        super().__init__(problem, remedy)
         self.sheets = sheets
 
 
@@ -41,7 +41,7 @@ def read_workbook(file: InputFile, sheet: str | None, known: Collection[str], he
     table = grid_table(file.name, cells[chosen].lines, known, header_row)
     table.format, table.sheet = f"Excel, sheet '{chosen}'", chosen
     if len(sheets) > 1 and not sheet:
-        table.notes.append(f"read only the sheet '{chosen}'; --sheet chooses another")
+        table.note(f"read only the sheet '{chosen}'", Remedy("--sheet chooses another"))
     return table
 
 
@@ -53,7 +53,8 @@ def _only_sheet(name: str, sheets: dict[str, Cells], known: Collection[str]) -> 
     fitting = [title for title in used if any(known_names(row, known) for row in tops[title])] or used
     if len(fitting) > 1:
         raise SheetError(
-            f"{name} has several sheets: {', '.join(map(repr, fitting))}. Choose one with --sheet.",
+            f"{name} has several sheets: {', '.join(map(repr, fitting))}.",
+            Remedy("Choose one with --sheet.", "Choose one."),
             sorted(fitting, key=lambda title: -len(sheets[title].rows)),
         )
     return (fitting or list(sheets))[0]

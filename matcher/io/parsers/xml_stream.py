@@ -5,7 +5,7 @@ from typing import Any
 
 from lxml import etree
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.io import limits
 from offermatch.io.files import InputFile
 
@@ -55,6 +55,9 @@ def elements(file: InputFile, tag: str, *dropped: str) -> Iterator[Any]:
             if "Excessive depth" in str(error):  # libxml2 reads ahead, and may meet its own limit first
                 raise limits.too_deep(file.name) from error
             raise InputError(
-                f"{file.name} is not well-formed XML: {getattr(error, 'msg', error)}. "
-                "Correct it, get the whole file again if it is cut short, or name its --encoding."
+                f"{file.name} is not well-formed XML: {getattr(error, 'msg', error)}.",
+                Remedy(
+                    "Correct it, get the whole file again if it is cut short, or name its --encoding.",
+                    "Correct it, get the whole file again if it is cut short, or choose another encoding.",
+                ),
             ) from error

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import variant_title
 from offermatch.io.reading import read_rows
 from offermatch.io.sources import Source, source_name
@@ -32,7 +32,8 @@ def draw_sample(model: Model, size: int, feeds: Sequence[StoredFeed]) -> list[di
     audits = model.catalog.store.audits
     if stale := [feed for feed in feeds if feed.model != model.fingerprint]:
         raise InputError(
-            f"{stale[0].file} was judged before the model was retrained. Run `offermatch feed` on it again."
+            f"{stale[0].file} was judged before the model was retrained.",
+            Remedy("Run `offermatch feed` on it again.", "Upload it again."),
         )
 
     def open_offers() -> Iterator[tuple[tuple[int, int], Listing, Answer]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import FREE_SPACE, InputError
 from offermatch.store.feeds import LISTING, LISTING_SLOTS, Answer, Listing
 
 _ANSWER = ", ".join(Answer._fields)
@@ -74,6 +74,5 @@ def _explained() -> Iterator[None]:
         yield
     except sqlite3.OperationalError as error:
         raise InputError(
-            f"The temporary copy of the feed cannot be written: {error}. Nothing was changed. "
-            "Free some space, or set TMPDIR to a folder that has it."
+            f"The temporary copy of the feed cannot be written: {error}. Nothing was changed.", FREE_SPACE
         ) from error

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.jobs.feeds.answers import persons_answer
 from offermatch.model.labels.scope import OfferLabels, labels_of
 from offermatch.store.feeds import Answer, Listing, StoredFeed
@@ -14,7 +14,10 @@ _CHANGED = "its answer or its product has changed since the feed was judged"
 def stored_feeds(model: Model, seller: str | None = None) -> list[StoredFeed]:
     feeds = model.catalog.store.feeds.all()
     if not feeds:
-        raise InputError("The model has no stored feed. Run `offermatch feed MODEL OFFERS --out FILE` first.")
+        raise InputError(
+            "The model has no stored feed.",
+            Remedy("Run `offermatch feed MODEL OFFERS --out FILE` first.", "Upload a file of offers first."),
+        )
     chosen = [feed for feed in feeds if seller in (None, feed.seller)]
     if not chosen:
         listed = ", ".join(repr(feed.seller) for feed in feeds)
