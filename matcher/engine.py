@@ -16,9 +16,9 @@ from offermatch.jobs.feeds.job import FeedJob
 from offermatch.jobs.feeds.prices import PriceTable
 from offermatch.jobs.feeds.results import Audit, Feed
 from offermatch.jobs.feeds.stored import StoredFeeds
-from offermatch.model.ranking.features import PAIR_FEATURES, Features
-from offermatch.model.calibration.odds import sigmoid
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
+from offermatch.model.calibration.odds import sigmoid
+from offermatch.model.ranking.features import PAIR_FEATURES, Features
 from offermatch.store.description import describe
 from offermatch.store.model import Model
 from offermatch.store.products import Changes
@@ -93,7 +93,7 @@ class Matcher:
         return draw_sample(self._feeds, size, self._feeds.required(seller))
 
     def import_audit(self, sample: Source) -> Audit:
-        """Measure the precision by an answered sample, and move the thresholds of the stored feeds and of later matches."""
+        """Measure the precision by an answered sample, and move the thresholds, also of the stored feeds."""
         return import_answers(self._feeds, sample)
 
     def prices(self) -> list[dict[str, str | float | None]]:

@@ -19,13 +19,13 @@ from offermatch.core.errors import InputError
 from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.io.reading import as_offer
+from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.encoding.multilingual import MULTILINGUAL
+from offermatch.model.nearest import CosineThresholds
 from offermatch.model.ranking.scorer import Scorer
 from offermatch.model.ranking.trees import GENERAL_TREES
 from offermatch.model.retrieval.cells import Vectors
-from offermatch.model.calibration.odds import USUAL_ABSENT
-from offermatch.model.nearest import CosineThresholds
 from offermatch.runtime.progress import step
 from offermatch.runtime.workers import LOCAL, Workers
 from offermatch.store.building import Builder

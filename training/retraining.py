@@ -9,9 +9,9 @@ from typing import Any
 
 from offermatch.core.records import ConfirmedOffer
 from offermatch.model.calibration.odds import USUAL_ABSENT
+from offermatch.model.labels.label import text_key
 from offermatch.runtime.progress import step
 from offermatch.store.catalog import Catalog
-from offermatch.model.labels.label import text_key
 from offermatch.store.model import Inheritance, Model
 from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.comparison import comparison, feed_figures, held_out_figures

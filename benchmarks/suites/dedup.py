@@ -12,7 +12,7 @@ from benchmarks.task import Task, pairwise_scores
 from offermatch.engine import Matcher
 from offermatch.io.reading import read_products
 from offermatch.io.writing import write_table
-from offermatch.jobs.dedup.files import CLUSTER_COLUMNS, cluster_rows
+from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, cluster_rows
 from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.marks import Constraints, Mark
 from offermatch.jobs.dedup.results import DEFAULT_THRESHOLD

@@ -1,10 +1,10 @@
 """Results as Arrow tables and data frames."""
 
-from offermatch.io.writing import PRODUCT_COLUMNS, match_columns, record_row, seller_row
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from offermatch.core.records import Match, Product
+from offermatch.io.writing import PRODUCT_COLUMNS, match_columns, record_row, seller_row
 from offermatch.runtime.optional import require
 
 Table = tuple[Sequence[str], Iterable[Sequence[str]]]

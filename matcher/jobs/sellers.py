@@ -54,7 +54,7 @@ def findings(
 
 def sellers_summary(sellers: Sequence[S], further: Callable[[S], list[str]] = lambda _: []) -> list[str]:
     """The largest sellers, each with the lines that `further` adds."""
-    listed, lines = sorted(sellers, key=lambda seller: -seller.offers)[:_SELLERS_LISTED], []
+    listed, lines = sorted(sellers, key=lambda seller: -seller.offers)[:_SELLERS_LISTED], list[str]()
     for seller in listed:
         lines += map(printable, (*_seller_lines(seller, is_alone=len(listed) == 1), *further(seller)))
     if len(sellers) > len(listed):
@@ -93,7 +93,9 @@ def _seller_lines(seller: SellerFindings, is_alone: bool) -> list[str]:
         f"  About {seller.absent_share:.0%} are absent from the catalog, and {needs}.",
     ]
     if seller.matched and seller.precision_interval:
-        lines.append("  Probably {:.0%} to {:.0%} of the automatic matches are right.".format(*seller.precision_interval))
+        lines.append(
+            "  Probably {:.0%} to {:.0%} of the automatic matches are right.".format(*seller.precision_interval)
+        )
     if seller.is_foreign:
         lines.append("  Its titles seem to be in another language than the catalog, so that share may be too high.")
     if seller.boilerplate:

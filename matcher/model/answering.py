@@ -56,7 +56,9 @@ def answers(
     falling = chances(final)[everyone, order]
     shares = falling[:, 1:] / np.maximum(1 - falling[:, :1], 1e-9)
     is_barred, is_unread = (flags[everyone, order[:, :1]][:, 0] for flags in (scored.is_barred, scored.is_unread))
-    holds: list[Hold] = np.where(is_unread & (falling[:, 0] < _JUDGED), "unread", np.where(is_barred, "conflict", "")).tolist()
+    holds: list[Hold] = np.where(
+        is_unread & (falling[:, 0] < _JUDGED), "unread", np.where(is_barred, "conflict", "")
+    ).tolist()
     for place, ruling in rulings.items():
         holds[place] = "answered" if ruling.settled else "outdated" if scored.said[place].outdated else holds[place]
     odds = list(map(Odds, falling[:, 0].tolist(), shares[:, 0].tolist(), shares.sum(1).clip(max=1).tolist(), holds))
@@ -73,7 +75,9 @@ def answers(
     with turn():
         products = catalog.at_rows({*rows.ravel().tolist(), *scored.rows[:, 0].tolist()} - {NO_ROW})
         judged = []
-        for place, (offer, own, first) in enumerate(zip(offers, rows.tolist(), scored.rows[:, 0].tolist(), strict=True)):
+        for place, (offer, own, first) in enumerate(
+            zip(offers, rows.tolist(), scored.rows[:, 0].tolist(), strict=True)
+        ):
             ruling, (probability, decision) = rulings.get(place, _NO_RULING), decided[place]
             listed = zip(own, probabilities[place], strict=False)
             candidates = tuple(Candidate(products[row], chance) for row, chance in listed if row != NO_ROW)
@@ -110,7 +114,9 @@ def _ruling(catalog: LiveCatalog, offer: Offer, scored: Scored, final: np.ndarra
 def _rivalries(rows: np.ndarray, penalties: np.ndarray) -> dict[int, dict[int, float]]:
     found: dict[int, dict[int, float]] = {}
     at = np.nonzero((penalties < 0) & (rows != NO_ROW))
-    for place, row, penalty in zip(at[0].tolist(), rows[at].tolist(), penalties[at].astype(float).round(2).tolist(), strict=True):
+    for place, row, penalty in zip(
+        at[0].tolist(), rows[at].tolist(), penalties[at].astype(float).round(2).tolist(), strict=True
+    ):
         found.setdefault(place, {})[row] = penalty
     return found
 

@@ -76,7 +76,12 @@ class Pipeline:
         return (one.match for one in chain.from_iterable(self.spread(self, stage, batched(offers, BATCH))))
 
     def singly(
-        self, offers: Sequence[Offer], precision: float, absent: float | None = None, rivalries: Sequence[Rivalry] = (), obeys_labels: bool = True
+        self,
+        offers: Sequence[Offer],
+        precision: float,
+        absent: float | None = None,
+        rivalries: Sequence[Rivalry] = (),
+        obeys_labels: bool = True,
     ) -> list[Judged]:
         """One batch. Offers of a stored feed bring the `rivalries` that they met in their file."""
         experience = self.experience()
@@ -120,7 +125,9 @@ class WeighedFile:
         self.boilerplate = self.survey.boilerplate(pipeline.catalog, earlier.boilerplate)
         if self.sellers:
             scores, said = self._score(earlier, progress)
-            self._penalties, profiles = weigh(scores, self.sellers, said, pipeline.catalog.product_count(), earlier.profiles)
+            self._penalties, profiles = weigh(
+                scores, self.sellers, said, pipeline.catalog.product_count(), earlier.profiles
+            )
             self.experience = replace(earlier, profiles=profiles)
 
     def __len__(self) -> int:
@@ -133,7 +140,8 @@ class WeighedFile:
                 known[seller] = known.get(seller, Boilerplate()) + phrases
         stage = partial(Pipeline.scored, reading=Reading(self.boilerplate, known, -(-len(self) // _MOST_DECOYS)))
         columns = [np.empty((len(self), WEIGHED), kind) for kind in (np.int32, np.float32, bool)]
-        texts, decoyed, decoys, said, start = np.empty(len(self), np.int64), [], [], {}, 0
+        texts, decoyed, decoys, start = np.empty(len(self), np.int64), [], [], 0
+        said: dict[int, OfferLabels] = {}
         for scored in self._pipeline.spread(self._pipeline, stage, self._offers):
             span = slice(start, start + len(scored.rows))
             for column, values in zip(columns, (scored.rows, scored.log_odds, scored.is_barred), strict=True):

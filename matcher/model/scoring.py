@@ -59,7 +59,9 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
     titles = _plain_titles(offers, reading.boilerplate)
     plain = [replace(offer, title=titles[place]) if place in titles else offer for place, offer in enumerate(offers)]
     with catalog.indexes() as indexes:
-        said = labels_of(catalog, indexes.ngrams.products, offers if reading.obeys_labels else (), reading.known_boilerplate)
+        said = labels_of(
+            catalog, indexes.ngrams.products, offers if reading.obeys_labels else (), reading.known_boilerplate
+        )
         # A file is measured as if nobody had answered, so its confirmed offers are scored, without finding themselves.
         settled = () if reading.decoy_stride else {n for n, labels in said.items() if labels.confirmed is not None}
         places = np.array([n for n, offer in enumerate(offers) if has_title(offer) and n not in settled], int)

@@ -1,8 +1,8 @@
 """The table of audits: each offer that a sample asked about, and the label that answers it once there is one."""
 
-from sqlite3 import Connection
 import json
 from collections.abc import Sequence
+from sqlite3 import Connection
 from typing import NamedTuple, cast
 
 from offermatch.core.errors import InputError

@@ -1,8 +1,5 @@
 """The tables of feeds: each seller's latest file, with the answer for each of its offers."""
 
-from offermatch.model.deciding import Hold, Odds
-from offermatch.model.labels.label import own_id, text_key
-from offermatch.model.weighing.profiles import Profile
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -11,6 +8,9 @@ from typing import Any, NamedTuple
 
 from offermatch.core.records import Change, Decision, Offer, RowNumber
 from offermatch.facts.boilerplate import Boilerplate
+from offermatch.model.deciding import Hold, Odds
+from offermatch.model.labels.label import own_id, text_key
+from offermatch.model.weighing.profiles import Profile
 from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
 
 _BATCH = 2_000
@@ -179,15 +179,24 @@ class FeedTables:
                 gone = sql.execute("DELETE FROM feeds WHERE seller = ? RETURNING number", (seller,)).fetchall()
                 log_changes(sql, "feed", [number for (number,) in gone])
 
-    def replace(self, feeds: Sequence[StoredFeed], profiles: Mapping[str, Profile], rows: Iterable[Sequence[Any]]) -> None:
+    def replace(
+        self, feeds: Sequence[StoredFeed], profiles: Mapping[str, Profile], rows: Iterable[Sequence[Any]]
+    ) -> None:
         """Each row holds a seller's position among `feeds`, the values of a listing, and an answer."""
         with self._database.writing() as sql:
             self.remove(feed.seller for feed in feeds)
             (first,) = sql.execute("SELECT coalesce(max(number), 0) + 1 FROM feeds").fetchone()
             for number, feed in enumerate(feeds, first):
                 as_text = {"columns": json.dumps(feed.columns), "boilerplate": json.dumps(asdict(feed.boilerplate))}
-                row = {**feed._asdict(), **as_text, "number": number, "profile": json.dumps(profiles[feed.seller].saved())}
-                sql.execute(f"INSERT INTO feeds ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()])
+                row = {
+                    **feed._asdict(),
+                    **as_text,
+                    "number": number,
+                    "profile": json.dumps(profiles[feed.seller].saved()),
+                }
+                sql.execute(
+                    f"INSERT INTO feeds ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
+                )
             slots = f"{first} + ?, {LISTING_SLOTS}, {', '.join('?' * len(Answer._fields))}"
             sql.executemany(f"INSERT INTO feed_offers (feed, {LISTING}, {_ANSWER}) VALUES ({slots})", rows)
             log_changes(sql, "feed", range(first, first + len(feeds)))

@@ -6,9 +6,6 @@ is a row here: about an offer, also in an audit, or about two products, which is
 model had stated keeps that `estimate`, and so teaches the calibration.
 """
 
-from offermatch.model.labels.label import Label, Mark, own_id, text_key, title_key
-from offermatch.model.experience import Lesson
-from offermatch.store.feeds import doubted
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,8 +16,11 @@ from typing import Any
 
 from offermatch.core.errors import InputError
 from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Verdict, has_title
+from offermatch.model.experience import Lesson
+from offermatch.model.labels.label import Label, Mark, own_id, text_key, title_key
 from offermatch.store import products
 from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
+from offermatch.store.feeds import doubted
 
 _VERDICT = f"number, kind, product_id, made_at, reviewer, seller, {RECORD}"
 _INSERT = f"""INSERT INTO decisions

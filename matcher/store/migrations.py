@@ -69,7 +69,7 @@ def _sellers_feeds_and_reviews(sql: Connection) -> None:
 
 def _one_kind_of_answer(sql: Connection) -> None:
     """The answers of audits and dedup's marks become labels, and each feed keeps what it showed about its seller."""
-    for statement in """
+    script = """
         ALTER TABLE decisions ADD COLUMN other_id TEXT NOT NULL DEFAULT '';
         ALTER TABLE decisions ADD COLUMN model TEXT NOT NULL DEFAULT '';
         ALTER TABLE decisions ADD COLUMN estimate REAL;
@@ -93,7 +93,8 @@ def _one_kind_of_answer(sql: Connection) -> None:
         ALTER TABLE feed_offers ADD COLUMN rivalry TEXT NOT NULL DEFAULT '';
         ALTER TABLE feed_offers ADD COLUMN said INTEGER NOT NULL DEFAULT 0;
         UPDATE feed_offers SET said = -1 WHERE hold IN ('answered', 'outdated')
-    """.split(";"):
+    """
+    for statement in script.split(";"):
         sql.execute(statement)
     _marks_as_labels(sql)
     for feed, absent_share in sql.execute("SELECT number, absent_share FROM feeds").fetchall():

@@ -1,10 +1,5 @@
 """What a model consists of, and where each part lies in its directory."""
 
-from offermatch.model.calibration.tallies import Tally
-from offermatch.model.nearest import CosineThresholds
-from offermatch.model.pipeline import Pipeline
-from offermatch.store.memory import Memory
-from offermatch.store import earlier_formats
 import hashlib
 import json
 import shutil
@@ -18,15 +13,19 @@ from typing import Any, NamedTuple, Self
 from offermatch.core.errors import ModelError
 from offermatch.core.records import ConfirmedOffer
 from offermatch.facts.glossary import USUAL, Glossary
+from offermatch.model.calibration.tallies import Tally
 from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.nearest import CosineThresholds
+from offermatch.model.pipeline import Pipeline
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.ranking.scorer import Scorer
-from offermatch.store import directory
+from offermatch.store import directory, earlier_formats
 from offermatch.store.building import Builder
 from offermatch.store.catalog import Catalog
 from offermatch.store.database import DATABASE, Database, Version
 from offermatch.store.description import careful_share, training_of
+from offermatch.store.memory import Memory
 from offermatch.store.store import Store
 
 
@@ -110,8 +109,8 @@ class Model:
         """It matches by the general ranker alone, which is all there is without labels. It cannot be saved."""
         builder, ranker = Builder(None, USUAL), Ranker(Scorer.untrained("ranker"))
         catalog = Catalog(store, builder, builder.build(store.database, show=show))
-        unmeasured = Tally(), CosineThresholds([]), {"expected": {}}
-        return cls(store.database.file.parent, catalog, ranker, PairClassifier.untrained(), *unmeasured)
+        folder, classifier = store.database.file.parent, PairClassifier.untrained()
+        return cls(folder, catalog, ranker, classifier, Tally(), CosineThresholds([]), {"expected": {}})
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -9,9 +9,9 @@ from offermatch.engine import Matcher, model_of
 from offermatch.io.reading import read_matches
 from offermatch.io.sources import Source
 from offermatch.model.answering import Judged
+from offermatch.model.calibration.curve import DEFAULT_PRECISION, check_precision
 from offermatch.model.deciding import decide
 from offermatch.model.experience import Experience
-from offermatch.model.calibration.curve import DEFAULT_PRECISION, check_precision
 from offermatch.runtime.progress import counting
 from offermatch.training.evaluation.metrics import Answer, Kind
 

@@ -58,5 +58,3 @@ def fit_terms(
         return loss, terms.T @ data.gradients(moved)[0] + surprise / spread
 
     return np.asarray(optimize.minimize(objective, expected, jac=True, method="L-BFGS-B", bounds=bounds).x)
-
-

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from offermatch.core.records import ConfirmedOffer
+from offermatch.model.calibration.curve import DEFAULT_PRECISION, Calibration, Evidence
+from offermatch.model.calibration.odds import USUAL_ABSENT
+from offermatch.model.calibration.tallies import Tally
 from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.experience import Experience
 from offermatch.model.ranking.features import MATCH_FEATURES
 from offermatch.model.ranking.ranker import USUAL_COSINE, Ranker
 from offermatch.model.ranking.reach import is_spared, measured_reach
 from offermatch.model.ranking.scorer import Scorer
 from offermatch.model.retrieval.cells import Vectors
-from offermatch.model.calibration.curve import DEFAULT_PRECISION, Calibration, Evidence
-from offermatch.model.calibration.odds import USUAL_ABSENT
-from offermatch.model.calibration.tallies import Tally
-from offermatch.model.experience import Experience
 from offermatch.runtime.progress import progress_bar, step
 from offermatch.training.config import TrainingConfig
 from offermatch.training.ranker.adaptation import adapt, top_candidates

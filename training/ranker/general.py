@@ -21,9 +21,9 @@ from biip.checksums import gs1_standard_check_digit
 
 from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.io.reading import as_offer, read_catalog, read_matches
+from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.model.ranking.features import MATCH_FEATURES
 from offermatch.model.ranking.scorer import Scorer
-from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.store.directory import checksum
 from offermatch.training.dictionary import with_dictionary
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow

@@ -12,13 +12,13 @@ import numpy as np
 
 from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.facts.glossary import USUAL, Glossary
+from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.model.ranking.features import Features, candidate_features
 from offermatch.model.ranking.groups import Groups
 from offermatch.model.ranking.scorer import Scorer
 from offermatch.model.retrieval.candidates import BY_TITLE, Candidates, Queries, Rows, retrieve
 from offermatch.model.retrieval.meanings import Meanings
 from offermatch.model.retrieval.ngrams import NgramIndexes
-from offermatch.model.calibration.odds import USUAL_ABSENT
 
 _FEWEST_HIDDEN = 0.02
 NONE = -1

@@ -32,9 +32,7 @@ def register(commands: Any) -> None:
     parser.add_argument("catalog", metavar="MODEL_OR_CATALOG", help="a file of products, or a model")
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
     parser.add_argument("--model", metavar="MODEL", help="judge with a model that was trained on confirmed matches")
-    parser.add_argument(
-        "--threshold", type=float, help="higher is more precise, lower finds more (default: 0.4)"
-    )
+    parser.add_argument("--threshold", type=float, help="higher is more precise, lower finds more (default: 0.4)")
     about = "the share of the joined pairs to be right, such as 0.95; it sets the threshold"
     parser.add_argument("--precision", type=float, help=about)
     parser.add_argument("--previous", metavar="FILE", help="an earlier result, whose cluster ids are kept")
@@ -149,8 +147,8 @@ def _write(
     from offermatch.io.values import as_written
     from offermatch.io.writing import write_table
     from offermatch.jobs.dedup import files
-    from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, cluster_rows
     from offermatch.jobs.dedup.marks import MARK_COLUMNS
+    from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, cluster_rows
 
     if options.sample:
         sample = (list(row.values()) for row in duplicates.sample())

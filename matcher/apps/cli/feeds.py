@@ -47,21 +47,24 @@ def register(commands: Any) -> None:
 
 
 def _feed(options: argparse.Namespace) -> None:
-    from offermatch.runtime.progress import counting
-    from offermatch.jobs.feeds.stored import StoredFeeds
     from offermatch.io.output import check_output
     from offermatch.io.writing import write_table
     from offermatch.jobs.distributed.connection import workers_at
     from offermatch.jobs.distributed.matching import pipeline_on
-    from offermatch.jobs.feeds.results import feed_columns, feed_rows
     from offermatch.jobs.feeds.job import FeedJob
+    from offermatch.jobs.feeds.results import feed_columns, feed_rows
+    from offermatch.jobs.feeds.stored import StoredFeeds
     from offermatch.jobs.feeds.summary import feed_summary
     from offermatch.jobs.sellers import across_languages
+    from offermatch.runtime.progress import counting
     from offermatch.store.model import Model
 
     check_output(options.out, [options.model, options.offers])
     model, [offers] = Model.load(Path(options.model)), open_inputs(options, options.offers)
-    with workers_at(options.ray, Path(options.out).resolve().parent) as workers, counting("matching", "offer") as progress:
+    with (
+        workers_at(options.ray, Path(options.out).resolve().parent) as workers,
+        counting("matching", "offer") as progress,
+    ):
         stored = StoredFeeds(model.catalog.store, pipeline_on(workers, model), model.fingerprint)
         job = FeedJob.of_source(stored, offers, options.seller, options.precision, progress)
     feed = job.result()
@@ -88,7 +91,6 @@ def _audit(options: argparse.Namespace) -> None:
     from offermatch.io.writing import write_table
     from offermatch.jobs.feeds.audit import SAMPLE_COLUMNS, draw_sample, import_answers
     from offermatch.jobs.feeds.summary import audit_summary
-    from offermatch.store.model import Model
 
     stored = _stored(options)
     if options.table:
@@ -108,7 +110,6 @@ def _prices(options: argparse.Namespace) -> None:
     from offermatch.io.output import check_output
     from offermatch.io.writing import write_table
     from offermatch.jobs.feeds.prices import PriceTable
-    from offermatch.store.model import Model
 
     check_output(options.out, [options.model])
     table = PriceTable(_stored(options))

@@ -25,9 +25,7 @@ if TYPE_CHECKING:
 
 
 def register(commands: Any) -> None:
-    parser = commands.add_parser(
-        "match", help="match a file of offers", description="Match a file of offers."
-    )
+    parser = commands.add_parser("match", help="match a file of offers", description="Match a file of offers.")
     parser.add_argument("model", metavar="MODEL_OR_CATALOG", help="a model, or a catalog file")
     parser.add_argument("offers", metavar="OFFERS", help="a file of offers: CSV, Excel, JSON, Parquet or a feed; or -")
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
@@ -94,7 +92,9 @@ def _each_alone(pipeline: "Pipeline", reader: "Reader[Offer]", options: argparse
 
     def counted() -> Iterator["Match"]:
         with counting("matching", "offer") as progress:
-            for done, match in enumerate(pipeline.matches(offers, options.precision, options.absent, options.encoder_only), 1):
+            for done, match in enumerate(
+                pipeline.matches(offers, options.precision, options.absent, options.encoder_only), 1
+            ):
                 progress(done, named.total())
                 yield match
 

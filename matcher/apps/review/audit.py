@@ -9,9 +9,9 @@ from offermatch.apps.review.cards import View, choice_view, listing_view, record
 from offermatch.apps.review.desk import Conflict, answered_before
 from offermatch.core.records import variant_title
 from offermatch.jobs.feeds.audit import conclude
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.store.audits import Reply
 from offermatch.store.catalog import Catalog
-from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.store.feeds import identity_of
 from offermatch.store.reviews import Step
 

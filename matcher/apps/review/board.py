@@ -1,8 +1,5 @@
 """Every stored offer's answer as it stands, in a few numbers each, kept in step with the database."""
 
-from offermatch.model.deciding import Hold, Odds
-from offermatch.model.experience import Experience
-from offermatch.model.labels.label import text_key, title_key
 import threading
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple, get_args
@@ -12,6 +9,9 @@ import numpy as np
 from offermatch.apps.review.order import uncertainty_sampling
 from offermatch.core.records import Decision
 from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.model.deciding import Hold, Odds
+from offermatch.model.experience import Experience
+from offermatch.model.labels.label import text_key, title_key
 from offermatch.runtime.parallel import batched
 from offermatch.store import labels, products
 from offermatch.store.database import Version, changes_since

@@ -10,8 +10,8 @@ from offermatch.facts.parsing import parse
 from offermatch.io.names import IMAGE_KEYS, key
 from offermatch.io.values import web_address, without_html
 from offermatch.model.ranking.pair import Pair
-from offermatch.store.feeds import Listing
 from offermatch.store.catalog import Catalog
+from offermatch.store.feeds import Listing
 
 View = dict[str, Any]
 

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple, Protocol
 
 from offermatch.apps.review.cards import View
 from offermatch.core.errors import InputError
-from offermatch.store.store import Store
 from offermatch.store.reviews import Step
+from offermatch.store.store import Store
 
 _HAND = 5  # questions that a page holds, so that it goes on at once while an answer is saved
 _LEASE_SECONDS = 150  # an open page renews its hand long before

@@ -10,9 +10,9 @@ from offermatch.apps.review.desk import Conflict
 from offermatch.core.errors import InputError
 from offermatch.core.records import Offer, variant_title
 from offermatch.jobs.feeds.stored import StoredFeeds
-from offermatch.store.feeds import Answer, Listing, StoredFeed
 from offermatch.model.labels.label import text_key
 from offermatch.store.catalog import Catalog
+from offermatch.store.feeds import Answer, Listing, StoredFeed
 from offermatch.store.reviews import Step
 
 _CANDIDATES, _FOUND, LISTED = 5, 8, 50

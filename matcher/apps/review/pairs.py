@@ -1,6 +1,5 @@
 """Dedup's doubtful pairs, or its sample, as a queue of yes-or-no questions. The answers are its marks."""
 
-from offermatch.model.labels.label import Mark
 import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from offermatch.engine import Matcher, model_of
 from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import Duplicates
 from offermatch.jobs.dedup.summary import summary
+from offermatch.model.labels.label import Mark
 from offermatch.store.catalog import Catalog
 from offermatch.store.reviews import PAIRS, Step
 

@@ -1,7 +1,5 @@
 """The proposed new products as a queue of yes-or-no questions. A yes adds the product, and links its offers."""
 
-from offermatch.jobs.feeds.stored import StoredFeeds
-from offermatch.model.ranking.pair_classifier import PairClassifier
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +8,8 @@ from offermatch.apps.review.cards import View, choice_view, record_view
 from offermatch.apps.review.desk import Conflict, answered_before
 from offermatch.io.reading import read_products
 from offermatch.jobs.feeds.proposals import propose
+from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.store.catalog import Catalog
 from offermatch.store.reviews import Step
 

@@ -11,8 +11,8 @@ from offermatch.core.errors import InputError
 from offermatch.core.records import Offer
 from offermatch.io.reader import Reader
 from offermatch.jobs.feeds.job import FeedJob
-from offermatch.runtime.background import Background
 from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.runtime.background import Background
 
 MOST_OFFERS = 200_000
 _KEPT = 10  # that are not being matched
@@ -38,7 +38,7 @@ class Upload:
     def view(self) -> View:
         progress = {"id": self.id, "name": self.name, "read": self._read, "matched": self._matched}
         if self.work.is_running:
-            return {**progress, "stage": "matching" if self._is_read else "reading"}
+            return {**progress, "stage": "matching" if self._is_read else "reading", "error": ""}
         return {**progress, **(self.work.result or {"stage": "preview"}), "error": self.work.error}
 
     def close(self) -> None:

@@ -24,7 +24,7 @@ from offermatch.apps.service.refusals import handle_errors
 from offermatch.apps.service.reloading import Reloading
 from offermatch.apps.service.review import Workroom, review_routes
 from offermatch.core.errors import ModelError
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 
 _STATIC = Path(__file__).with_name("static")
 _ABOUT = (
@@ -48,7 +48,7 @@ def _routes(
 ) -> ASGIApp:
     """Of one model. The metrics and the uploads outlive it."""
     room = Workroom(matcher)
-    metrics.model = room.model
+    metrics.model = model_of(matcher)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -68,7 +68,7 @@ def _routes(
     app.include_router(matching := matching_routes(matcher, metrics))
     app.include_router(api.product_routes(matcher))
     app.include_router(api.decision_routes(matcher))
-    app.include_router(feeds.feed_routes(matcher))
+    app.include_router(feeds.feed_routes(room))
     app.include_router(feeds.audit_routes(matcher))
     app.include_router(_operating_routes(metrics, is_stranded))
     app.include_router(review_routes(room))

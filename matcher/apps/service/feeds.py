@@ -8,24 +8,24 @@ from fastapi import APIRouter, Query
 from offermatch.apps.service import limits, schemas
 from offermatch.apps.service.api import Limit, public_router
 from offermatch.apps.service.refusals import Refusal, blaming
+from offermatch.apps.service.review import Workroom
 from offermatch.core.records import Decision
-from offermatch.engine import Matcher, model_of
+from offermatch.engine import Matcher
 from offermatch.io.sources import Table
 from offermatch.io.values import text
-from offermatch.jobs.feeds.stored import current_answers
 from offermatch.store.feeds import StoredFeed
 
 Seller = Annotated[str, Query(description="Empty for the feed that names none")]
 
 
-def feed_routes(matcher: Matcher) -> APIRouter:
-    router, model = public_router("Feeds"), model_of(matcher)
-    feeds = model.catalog.store.feeds
+def feed_routes(room: Workroom) -> APIRouter:
+    router, feeds = public_router("Feeds"), room.store.feeds
+
+    def decisions(seller: str) -> dict[str, int]:
+        return {name: count for name, count in room.board.counts([seller]).items() if count and name != "answered"}
 
     def listed(stored: list[StoredFeed]) -> schemas.FeedList:
-        return schemas.FeedList.of(
-            {"feeds": [{**one._asdict(), "decisions": feeds.counts(one.seller)} for one in stored]}
-        )
+        return schemas.FeedList.of({"feeds": [{**one._asdict(), "decisions": decisions(one.seller)} for one in stored]})
 
     def known(seller: str) -> str:
         if all(feed.seller != text(seller) for feed in feeds.all()):
@@ -42,7 +42,7 @@ def feed_routes(matcher: Matcher) -> APIRouter:
         """The offers are judged as a whole, and replace their sellers' previous feeds."""
         with blaming("offers"):
             rows = Table("offers", lambda: enumerate(offer.cells() for offer in asked.offers), unit="offer")
-            feed = matcher.feed(rows, seller=asked.seller or "", precision=asked.precision)
+            feed = room.matcher.feed(rows, seller=asked.seller or "", precision=asked.precision)
         sellers = {one.seller for one in feed.sellers}
         return listed([one for one in feeds.all() if one.seller in sellers])
 
@@ -59,7 +59,7 @@ def feed_routes(matcher: Matcher) -> APIRouter:
         limit: Limit = limits.LISTED,
     ) -> schemas.FeedOfferList:
         """In the file's order, each with its answer as it stands after people's decisions."""
-        wanted = (pair for pair in current_answers(model, known(seller), after) if decision in (None, pair[1].decision))
+        wanted = (pair for pair in room.feeds.answers(known(seller), after) if decision in (None, pair[1].decision))
         later = [
             {**answer._asdict(), **listing._asdict(), "reasons": answer.reasons.split("\n")}
             for listing, answer in islice(wanted, limit + 1)
@@ -81,7 +81,7 @@ def audit_routes(matcher: Matcher) -> APIRouter:
 
     @router.post("/audits/answers", summary="Answer a sample")
     def answer_audit(given: schemas.AuditAnswers) -> schemas.AuditResult:
-        """This measures the precision, and moves the thresholds of the stored and of later feeds."""
+        """This measures the precision, and moves the thresholds of the stored feeds and of later matches."""
         with blaming("answers"):
             return schemas.AuditResult.of(matcher.import_audit([one.model_dump() for one in given.answers]))
 

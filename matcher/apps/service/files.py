@@ -16,15 +16,14 @@ from offermatch.apps.review.offers import LISTED
 from offermatch.apps.review.preview import Reading, preview
 from offermatch.apps.review.uploads import Upload, Uploads
 from offermatch.apps.service import limits, schemas
-from offermatch.apps.service.page import INTERNAL, page_router, worded
+from offermatch.apps.service.page import INTERNAL, page_router
 from offermatch.apps.service.refusals import Refusal
 from offermatch.apps.service.review import Workroom
-from offermatch.core.errors import InputError
 from offermatch.io.values import text
 from offermatch.io.writing import write_table
-from offermatch.jobs.dedup.files import CLUSTER_COLUMNS, cluster_rows
-from offermatch.jobs.feeds.files import feed_columns
+from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, cluster_rows
 from offermatch.jobs.feeds.prices import PriceTable
+from offermatch.jobs.feeds.results import feed_columns
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
 
 UPLOADS = f"{INTERNAL}/uploads"
@@ -39,7 +38,7 @@ class UploadRequest(BaseModel):
 
 
 def upload_routes(room: Workroom, uploads: Uploads) -> APIRouter:
-    router = page_router(room.model)
+    router = page_router()
 
     def found(upload_id: str) -> Upload:
         if (upload := uploads.get(upload_id)) is None:
@@ -54,21 +53,15 @@ def upload_routes(room: Workroom, uploads: Uploads) -> APIRouter:
 
     @router.get("/uploads/{upload_id}")
     def show_upload(upload_id: str) -> View:
-        view = found(upload_id).view()
-        return {**view, "error": worded(room.model, view.get("error", ""))}
+        return found(upload_id).view()
 
     @router.post("/uploads/{upload_id}/preview")
     def show_preview(upload_id: str, asked: UploadRequest) -> View:
-        view = preview(found(upload_id).file, found(upload_id).name, asked.reading)
-        return {
-            **view,
-            "error": worded(room.model, view["error"]),
-            "notes": [worded(room.model, one) for one in view["notes"]],
-        }
+        return preview(found(upload_id).file, found(upload_id).name, asked.reading)
 
     @router.post("/uploads/{upload_id}/start")
     def start_upload(upload_id: str, asked: UploadRequest) -> View:
-        found(upload_id).start(room.model, asked.reading, text(asked.seller), asked.precision, asked.replacing)
+        found(upload_id).start(room.feeds, asked.reading, text(asked.seller), asked.precision, asked.replacing)
         return show_upload(upload_id)
 
     @router.delete("/uploads/{upload_id}", status_code=204)
@@ -79,12 +72,12 @@ def upload_routes(room: Workroom, uploads: Uploads) -> APIRouter:
 
 
 def file_routes(room: Workroom, uploads: Uploads, pictures: bool) -> APIRouter:
-    router, model = page_router(room.model), room.model
+    router = page_router()
 
     @router.get("/files")
     def list_files() -> View:
         return {
-            "files": [file_view(feeds, room.board) for feeds in stored_files(model)],
+            "files": [file_view(feeds, room.board) for feeds in stored_files(room.store)],
             "uploads": [upload.view() for upload in uploads.all() if upload.work.is_running],
             "largest_bytes": limits.UPLOAD_BYTES,
             "pictures": pictures,
@@ -92,14 +85,14 @@ def file_routes(room: Workroom, uploads: Uploads, pictures: bool) -> APIRouter:
 
     @router.delete("/files", status_code=204)
     def remove_file(feed: str) -> None:
-        own = (feeds for feeds in stored_files(model) if any(one.seller == feed for one in feeds))
-        model.catalog.store.feeds.remove(one.seller for one in next(own, ()))
+        own = (feeds for feeds in stored_files(room.store) if any(one.seller == feed for one in feeds))
+        room.store.feeds.remove(one.seller for one in next(own, ()))
 
     @router.get("/prices")
     def show_prices(
         words: Annotated[str, Query(max_length=1_000)] = "", offset: Annotated[int, Query(ge=0)] = 0
     ) -> View:
-        table, wanted = PriceTable(model), words.casefold().split()
+        table, wanted = PriceTable(room.feeds), words.casefold().split()
         rows = [
             row for row in table.rows(only_offered=True) if all(one in " ".join(row[:2]).casefold() for one in wanted)
         ]
@@ -108,12 +101,12 @@ def file_routes(room: Workroom, uploads: Uploads, pictures: bool) -> APIRouter:
 
     @router.get("/downloads/results.{extension}")
     def download_results(extension: Extension, feed: str) -> Response:
-        feeds = feeds_beside(model, feed)
-        return _download(f"results.{extension}", feed_columns(feeds[0].columns), result_rows(model, feeds))
+        feeds = feeds_beside(room.store, feed)
+        return _download(f"results.{extension}", feed_columns(feeds[0].columns), result_rows(room.feeds, feeds))
 
     @router.get("/downloads/prices.{extension}")
     def download_prices(extension: Extension) -> Response:
-        table = PriceTable(model)
+        table = PriceTable(room.feeds)
         return _download(f"prices.{extension}", table.columns, table.rows(), table.numbers)
 
     @router.get("/downloads/duplicates.{extension}")
@@ -129,10 +122,7 @@ def _download(
     name: str, columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str] = ("probability",)
 ) -> Response:
     with tempfile.TemporaryDirectory(prefix="offermatch-") as folder:
-        try:
-            write_table(str(Path(folder, name)), columns, rows, numbers)
-        except InputError as error:
-            raise InputError(str(error).replace(str(Path(folder, name)), name)) from error
+        write_table(str(Path(folder, name)), columns, rows, numbers)
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(Path(folder, name).read_bytes(), headers=headers, media_type="application/octet-stream")
 

@@ -13,17 +13,18 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from offermatch.apps.service import schemas
 from offermatch.apps.service.api import offer_of, public_router
-from offermatch.apps.service.batching import Batcher, match_all
+from offermatch.apps.service.batching import Batcher
 from offermatch.apps.service.metrics import Metrics
 from offermatch.apps.service.refusals import response_to
 from offermatch.core.records import Match
-from offermatch.engine import Matcher
+from offermatch.engine import Matcher, model_of
 
 _SHOWN = tuple(schemas.Record.model_fields)
 
 
 def matching_routes(matcher: Matcher, metrics: Metrics) -> APIRouter:
-    router, batcher = public_router("Matching"), Batcher(matcher)
+    router, pipeline = public_router("Matching"), model_of(matcher).pipeline
+    batcher = Batcher(pipeline)
 
     @router.post("/match", summary="Match one offer", response_model=schemas.MatchResult)
     async def match(asked: schemas.MatchRequest) -> Response:
@@ -37,7 +38,7 @@ def matching_routes(matcher: Matcher, metrics: Metrics) -> APIRouter:
 
         def work() -> tuple[list[Match], Response]:
             offers = [offer_of(offer, f"offers[{place}]", asked.seller) for place, offer in enumerate(asked.offers)]
-            found = match_all(matcher, offers, asked.precision, asked.absent)
+            found = list(pipeline.each(offers, asked.precision, asked.absent))
             return found, _json({"results": [_result(one, asked.candidates) for one in found]})
 
         found, response = await run_in_threadpool(work)

@@ -16,13 +16,13 @@ from offermatch.apps.review.offers import OfferQueue
 from offermatch.apps.review.pairs import Found, PairQueue, find_duplicates
 from offermatch.apps.review.proposals import ProposalQueue, Proposals, find_proposals
 from offermatch.apps.service import schemas
-from offermatch.apps.service.page import page_router, worded
+from offermatch.apps.service.page import page_router
 from offermatch.apps.service.refusals import Refusal
 from offermatch.core.records import Decision
 from offermatch.engine import Matcher, model_of
 from offermatch.io.values import text
 from offermatch.jobs.feeds.audit import draw_sample
-from offermatch.jobs.feeds.stored import stored_feeds
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.runtime.background import Background
 
 QueueName = Literal["offers", "audit", "pairs", "sample", "proposals"]
@@ -62,47 +62,43 @@ class Workroom:
     proposals: Background[Proposals] = field(default_factory=Background)
 
     def __post_init__(self) -> None:
-        self.model = model_of(self.matcher)
-        self.board, self.desk = Board(self.model), Desk(self.model)
+        model = model_of(self.matcher)
+        self.catalog, self.store, self.feeds = model.catalog, model.catalog.store, StoredFeeds.of(model)
+        self.board, self.desk = Board(self.feeds), Desk(self.store)
 
     def offers(self, feed: str | None) -> OfferQueue:
-        return OfferQueue(self.model, self.board, feeds_beside(self.model, feed))
+        return OfferQueue(self.feeds, self.catalog, self.board, feeds_beside(self.store, feed))
 
     def search_of(self, name: QueueName) -> Background[Any] | None:
         return self.proposals if name == "proposals" else self.duplicates if name in ("pairs", "sample") else None
 
     def start_search(self, name: QueueName) -> None:
         if name == "proposals":
-            self.proposals.start(lambda: find_proposals(self.model))
+            self.proposals.start(lambda: find_proposals(self.feeds, model_of(self.matcher).classifier))
         else:
             self.duplicates.start(lambda: find_duplicates(self.matcher))
 
     def queue(self, name: QueueName, feed: str | None) -> Queue | None:
         """None while its questions are being searched for, which the first request for them starts."""
         if (search := self.search_of(name)) is None:
-            return self.offers(feed) if name == "offers" else AuditQueue(self.model)
+            return self.offers(feed) if name == "offers" else AuditQueue(self.feeds, self.catalog)
         if search.result is None and not search.error:
             self.start_search(name)
         if search.is_running or search.result is None:
             return None
         if name == "proposals":
-            return ProposalQueue(self.model, search.result)
-        return PairQueue(self.model, search.result, is_sample=name == "sample")
+            return ProposalQueue(self.catalog, search.result)
+        return PairQueue(self.catalog, search.result, is_sample=name == "sample")
 
 
 def review_routes(room: Workroom) -> APIRouter:
-    router = page_router(room.model)
+    router = page_router()
 
     @router.get("/queues/{name}")
     def show_queue(name: QueueName, reviewer: Reviewer, feed: str | None = None) -> View:
         if (queue := room.queue(name, feed)) is None:
             search = room.search_of(name)
-            return {
-                "cards": [],
-                "history": [],
-                "status": None,
-                "error": worded(room.model, search.error if search else ""),
-            }
+            return {"cards": [], "history": [], "status": None, "error": search.error if search else ""}
         return room.desk.state(queue, text(reviewer))
 
     @router.post("/queues/{name}/actions")
@@ -120,13 +116,13 @@ def review_routes(room: Workroom) -> APIRouter:
     def start(name: QueueName, reviewer: Reviewer, asked: StartRequest, feed: str | None = None) -> View:
         if room.search_of(name):
             room.start_search(name)
-        elif name == "audit" and asked.after == room.model.catalog.store.audits.next_sample() - 1:
-            draw_sample(room.model, asked.size, feeds_beside(room.model, feed) or stored_feeds(room.model))
+        elif name == "audit" and asked.after == room.store.audits.next_sample() - 1:
+            draw_sample(room.feeds, asked.size, feeds_beside(room.store, feed) or room.feeds.required())
         return show_queue(name, reviewer, feed)
 
     @router.post("/queues/audit/finish")
     def finish_audit(reviewer: Reviewer) -> View:
-        AuditQueue(room.model).finish(text(reviewer))
+        AuditQueue(room.feeds, room.catalog).finish(text(reviewer))
         return show_queue("audit", reviewer)
 
     @router.get("/offers")

@@ -1,7 +1,5 @@
 """The dedup job: records to scored pairs once, and those to clusters at any threshold."""
 
-from offermatch.model.calibration.curve import check_precision
-from offermatch.model.calibration.tallies import STATED, Tally
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,6 +23,8 @@ from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import DEFAULT_THRESHOLD, Cluster, DoubtfulPair, Duplicates, Member
 from offermatch.jobs.dedup.sample import Sampler
 from offermatch.jobs.dedup.scoring import score_pairs
+from offermatch.model.calibration.curve import check_precision
+from offermatch.model.calibration.tallies import STATED, Tally
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.model.ranking.reasons import reasons
@@ -110,7 +110,9 @@ class DedupJob:
         joined, sampler = np.equal(*self._groups_of_ends(linkage)), self._sampler
         groups = [self._marked_groups.get(id_, node) for node, id_ in enumerate(self._node_ids)]
         is_marked = np.equal(*np.array(groups, object)[self._graph.ends[joined].T])
-        return joined_precision(self._stated[joined][~is_marked], int(is_marked.sum()), sampler.calibration, sampler.is_measured)
+        return joined_precision(
+            self._stated[joined][~is_marked], int(is_marked.sum()), sampler.calibration, sampler.is_measured
+        )
 
     def _groups_of_ends(self, linkage: Linkage) -> np.ndarray:
         return np.array(list(map(linkage.group, range(len(self._graph.nodes)))), np.int64)[self._graph.ends.T]

@@ -1,8 +1,5 @@
 """A catalog's distinct listings, in an order that does not depend on its rows, and each one's neighbours."""
 
-from offermatch.model.retrieval.candidates import Candidates, Queries, retrieve
-from offermatch.model.retrieval.cells import Vectors, index_of
-from offermatch.model.ranking.groups import Groups
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -12,6 +9,9 @@ from offermatch.core.records import Record, completeness, has_title
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import ParsedRecord, listing_key, parse
 from offermatch.model.ranking.features import Features, pair_features
+from offermatch.model.ranking.groups import Groups
+from offermatch.model.retrieval.candidates import Candidates, Queries, retrieve
+from offermatch.model.retrieval.cells import Vectors, index_of
 from offermatch.model.retrieval.ngrams import IndexArrays, NgramIndexes
 from offermatch.runtime.parallel import batched
 from offermatch.runtime.sequences import Computed, Spooled
@@ -95,7 +95,9 @@ def _parsed(glossary: Glossary, records: list[Record]) -> list[tuple[str, bytes]
 
 def _near(searched: tuple[ListingIndex, np.ndarray | None, Vectors | None], listings: list[int]) -> np.ndarray:
     index, encoded, vectors = searched
-    found = index.candidates(listings, NEIGHBOURS, None if encoded is None else encoded[listings].astype(np.float32), vectors)
+    found = index.candidates(
+        listings, NEIGHBOURS, None if encoded is None else encoded[listings].astype(np.float32), vectors
+    )
     is_near = (found["ngram_cosine"] >= _LEAST_COSINE) | (found.encoder_cosine >= _LEAST_ENCODER_COSINE)
     return _pairs(listings, found.among(is_near | (found["barcode_holders"] > 0)))
 

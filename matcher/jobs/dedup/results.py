@@ -91,5 +91,3 @@ def cluster_rows(duplicates: Duplicates) -> Iterator[tuple[str, ...]]:
             "; ".join(member.reasons),
             member.family_id,
         )
-
-

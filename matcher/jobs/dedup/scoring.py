@@ -10,14 +10,12 @@ from scipy.special import expit
 from offermatch.core.errors import InputError
 from offermatch.core.records import Record
 from offermatch.jobs.dedup.context import IN_PLAY, in_context
-from offermatch.jobs.dedup.listings import NEIGHBOURS, ListingIndex, Listings, NO_PAIRS, without
+from offermatch.jobs.dedup.listings import NEIGHBOURS, NO_PAIRS, ListingIndex, Listings, without
 from offermatch.jobs.dedup.shape import checked_by_barcodes, estimated_shift
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.ranking.features import pair_features
 from offermatch.model.ranking.pair_classifier import PairClassifier
-from offermatch.model.retrieval.cells import index_of
-from offermatch.model.retrieval.vectors import QUICK
-from offermatch.runtime.parallel import batched, in_order
+from offermatch.runtime.parallel import batched
 from offermatch.runtime.progress import progress_bar, step
 
 _BATCH = 2_000

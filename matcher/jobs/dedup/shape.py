@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import expit
 
 from offermatch.model.calibration.curve import Calibration
-from offermatch.model.calibration.tallies import Tally
 from offermatch.model.calibration.sampling import BANDS
+from offermatch.model.calibration.tallies import Tally
 
 USUAL_ODDS = 0.08  # that a pair of neighbours is one product, in the catalog that a score is meant for
 _PER_COUNTED = 1.8  # true pairs, over catalogs of every shape: some are worded alike, and some score low

@@ -32,7 +32,9 @@ def pipeline_on(workers: Workers, model: Model) -> Pipeline:
     return model.pipeline
 
 
-def _on_actors(workers: Workers, folder: Path, _: Pipeline, stage: _Stage, batches: Iterable[list[Offer]]) -> Iterator[Any]:
+def _on_actors(
+    workers: Workers, folder: Path, _: Pipeline, stage: _Stage, batches: Iterable[list[Offer]]
+) -> Iterator[Any]:
     joined = ([offer for batch in some for offer in batch] for some in batched(batches, _AT_ONCE))
     return (pickle.loads(result) for results in workers.map(_run, (folder, stage), joined) for result in results)
 

@@ -1,11 +1,11 @@
 """Drawing a sample from the stored feeds, and learning from its answers."""
 
-from dataclasses import replace
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import variant_title
 from offermatch.io.reading import read_rows
 from offermatch.io.sources import Source, source_name
@@ -30,7 +30,8 @@ def draw_sample(stored: StoredFeeds, size: int, feeds: Sequence[StoredFeed]) -> 
     audits = stored.store.audits
     if stale := [feed for feed in feeds if feed.model != stored.fingerprint]:
         raise InputError(
-            f"{stale[0].file} was judged before the model was retrained. Run `offermatch feed` on it again."
+            f"{stale[0].file} was judged before the model was retrained.",
+            Remedy("Run `offermatch feed` on it again.", "Upload it again."),
         )
 
     def open_offers() -> Iterator[tuple[tuple[int, int], Listing, Answer]]:

@@ -10,9 +10,9 @@ from offermatch.io.currencies import currency_code, currency_in, currency_of_col
 from offermatch.io.names import LINK_KEYS, key
 from offermatch.io.reader import Entry, Reader
 from offermatch.io.values import as_written, text
+from offermatch.model.labels.label import own_id, text_key
 from offermatch.store.database import record_values
 from offermatch.store.feeds import Listing, identity_of
-from offermatch.model.labels.label import own_id, text_key
 
 
 class Listings:

@@ -1,7 +1,5 @@
 """New products for the catalog: one for each group of the stored feeds' offers that have no product."""
 
-from offermatch.model.catalog import LiveCatalog
-from offermatch.model.ranking.pair_classifier import PairClassifier
 import hashlib
 import json
 from collections import Counter
@@ -20,9 +18,11 @@ from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import Cluster
 from offermatch.jobs.feeds.stored import StoredFeeds
-from offermatch.model.ranking.pair import Pair
-from offermatch.store.feeds import Listing
+from offermatch.model.catalog import LiveCatalog
 from offermatch.model.labels.label import text_key
+from offermatch.model.ranking.pair import Pair
+from offermatch.model.ranking.pair_classifier import PairClassifier
+from offermatch.store.feeds import Listing
 
 PROPOSAL_COLUMNS = (
     *("id", "title", "offers", "sellers", "family_note", "family_id", "brand", "category", "gtin", "mpn", "price"),

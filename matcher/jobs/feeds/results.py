@@ -1,13 +1,13 @@
 """What a feed and an audit return."""
 
-from offermatch.io.corrections import DETAILS_COLUMN, details_cell
-from offermatch.io.writing import MATCH_COLUMNS, match_row, unique_names
-from offermatch.jobs.sellers import SellerFindings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from offermatch.core.records import Change, Match, variant_title
+from offermatch.io.corrections import DETAILS_COLUMN, details_cell
 from offermatch.io.frames import Table, Tabular
+from offermatch.io.writing import MATCH_COLUMNS, match_row, unique_names
+from offermatch.jobs.sellers import SellerFindings
 
 _FIRST = (*MATCH_COLUMNS, "seller", "change")
 _CANDIDATE_TITLE = MATCH_COLUMNS.index("candidate_title")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import Candidate, Decision
 from offermatch.jobs.feeds.results import FeedMatch
 from offermatch.model.answering import Judged
@@ -24,7 +24,9 @@ _BATCH = 2_000
 def as_answer(judged: Judged) -> Answer:
     match, rivalry = judged.match, json.dumps(judged.rivalry, separators=(",", ":")) if judged.rivalry else ""
     candidate_id = match.candidates[0].product.id if match.candidates else ""
-    return Answer(match.decision, candidate_id, match.probability, "\n".join(match.reasons), *judged.odds, rivalry, judged.said)
+    return Answer(
+        match.decision, candidate_id, match.probability, "\n".join(match.reasons), *judged.odds, rivalry, judged.said
+    )
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,10 @@ class StoredFeeds:
         """All of them, or this seller's."""
         feeds = self.store.feeds.all()
         if not feeds:
-            raise InputError("The model has no stored feed. Run `offermatch feed MODEL OFFERS --out FILE` first.")
+            raise InputError(
+                "The model has no stored feed.",
+                Remedy("Run `offermatch feed MODEL OFFERS --out FILE` first.", "Upload a file of offers first."),
+            )
         chosen = [feed for feed in feeds if seller in (None, feed.seller)]
         if not chosen:
             listed = ", ".join(repr(feed.seller) for feed in feeds)
@@ -76,7 +81,9 @@ class StoredFeeds:
         """Afresh, each with the competition that it met in its file."""
         rivalries = (json.loads(answer.rivalry or "{}").items() for _, answer in stored)
         by_row = [{int(row): penalty for row, penalty in own} for own in rivalries]
-        return self.pipeline.singly([listing.offer for listing, _ in stored], feed.precision, None, by_row, obeys_labels)
+        return self.pipeline.singly(
+            [listing.offer for listing, _ in stored], feed.precision, None, by_row, obeys_labels
+        )
 
     def has_learned_since(self, feed: StoredFeed, experience: Experience) -> bool:
         """Whether people's answers have moved the calibration since the feed was judged."""

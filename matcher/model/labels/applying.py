@@ -24,7 +24,7 @@ def apply_labels(said: OfferLabels, offer: Offer, candidates: Mapping[int, Produ
     if said.watermark and not (left and catalog.came_since(candidates[left[0]].id, said.watermark)):
         shown = tuple(Candidate(candidates[row], 0.0) for row in left)
         return Ruling(Match(offer, "none", ("a person found that it is not in the catalog",), shown))
-    remarks = (said.outdated,) if said.outdated else ()
+    remarks: tuple[str, ...] = (said.outdated,) if said.outdated else ()
     if (first := next(iter(candidates), None)) is not None and first in said.rejected:
         remarks += (f'a person rejected "{variant_title(candidates[first])}"',)
     return Ruling(None, left, remarks)

@@ -12,13 +12,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from offermatch.facts.sales_words import is_about_the_sale
+from offermatch.model.calibration.curve import KNOTS, calibrated
 from offermatch.model.ranking import format_1
 from offermatch.model.ranking.blend import Blend, blended, named
 from offermatch.model.ranking.features import MATCH_FEATURES, Features
 from offermatch.model.ranking.groups import Groups
 from offermatch.model.ranking.scorer import Scorer
 from offermatch.model.retrieval.candidates import Candidates
-from offermatch.model.calibration.curve import KNOTS, calibrated
 
 USUAL_COSINE = 0.85  # it only centres a term, and saved blends depend on it
 

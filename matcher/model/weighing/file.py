@@ -54,7 +54,9 @@ def weigh(
     measured = {}
     for seller, places in sellers.items():
         own = decoy_of[places]
-        tally = _tally(final[places], scores.is_barred[places], own >= 0, decoys[own[own >= 0]], shares.absent_share(seller))
+        tally = _tally(
+            final[places], scores.is_barred[places], own >= 0, decoys[own[own >= 0]], shares.absent_share(seller)
+        )
         measured[seller] = Profile(counted[seller].offers, counted[seller].absent, tally * weight)
     return Weighed(informed.round(2), earlier.with_file(measured))
 
@@ -98,6 +100,8 @@ def _competition(
         blind[places] = penalties(scores.rows[own], scores.log_odds[own] + moved, repeats)[copies]
         if rows is not None and labelled is not None:
             informed[places] = penalties(rows[own], labelled[own] + moved, repeats)[copies]
+    confirmed = [place for place, labels in said.items() if labels.confirmed is not None]
+    informed[confirmed] = blind[confirmed]  # for the day that the label is undone
     return blind, informed
 
 

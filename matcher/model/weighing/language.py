@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from offermatch.core.records import Offer
 from offermatch.facts.dictionary import headwords
 from offermatch.facts.parsing import pack
-from offermatch.catalog import LiveCatalog
+from offermatch.model.catalog import LiveCatalog
 
 # Set by hand, on the titles of the `languages` and `feeds` benchmarks.
 _COMMONEST, _FEWEST_USES = 40, 3
