@@ -15,10 +15,10 @@ _STAGES = {
     "Parsing the offer": ("offermatch.model.retrieval.candidates.pack",),
     "Tokenizer and encoder": ("offermatch.model.encoding.encoder.Encoder.encode",),
     "HNSW": ("offermatch.model.retrieval.vectors.VectorIndex.search",),
-    "N-gram search and pair evidence": ("offermatch._native.retrieve", "offermatch.model.pipeline.candidate_features"),
+    "N-gram search and pair evidence": ("offermatch._native.retrieve", "offermatch.model.scoring.candidate_features"),
     "Ranker": ("offermatch.model.ranking.ranker.Ranker.score",),
     "Fetching products": ("offermatch.store.catalog.Catalog.at_rows",),
-    "Reasons": ("offermatch.model.explaining.reasons",),
+    "Grounds for the reasons": ("offermatch.model.scoring.grounds",),
 }
 
 

@@ -12,10 +12,10 @@ from benchmarks.task import Task, pairwise_scores
 from offermatch.engine import Matcher
 from offermatch.io.reading import read_products
 from offermatch.io.writing import write_table
-from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, cluster_rows
 from offermatch.jobs.dedup.job import DedupJob
-from offermatch.jobs.dedup.marks import Constraints, Mark
-from offermatch.jobs.dedup.results import DEFAULT_THRESHOLD
+from offermatch.jobs.dedup.marks import Constraints
+from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, DEFAULT_THRESHOLD, cluster_rows
+from offermatch.model.labels.label import Mark
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.training.ranker.duplicates import KnownCatalog, with_duplicates
 

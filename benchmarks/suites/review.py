@@ -10,6 +10,7 @@ The model starts without labels. Only its ranker and calibration are fitted to t
 import random
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,7 +23,7 @@ from benchmarks.task import Task
 from offermatch.apps.review.order import uncertainty_sampling
 from offermatch.core.records import ConfirmedOffer, Match
 from offermatch.engine import Matcher, model_of
-from offermatch.model.thresholds import USUAL_ABSENT
+from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.training.evaluation import metrics
 from offermatch.training.ranker.fitting import fit_ranker
 from offermatch.training.ranker.ranking_data import LabelledCatalog
@@ -79,7 +80,7 @@ def measure(setup: Setup, task: Task, seed: int) -> Row:
         orders = {}
         for name, places in chosen.items():
             matcher = _copy(Path(folder, "start"), Path(folder, name))
-            _learn(matcher, [uploaded[place] for place in places], setup, task)
+            matcher = _learned(matcher, [uploaded[place] for place in places], setup, task)
             scores = _held_out_scores(matcher, held_out)
             matcher.add([product for product in task.products if product.id in hidden])
             on_task = {f"task_{key}": one for key, one in task.score_matches(matcher.match_many(task.offers)).items()}
@@ -101,7 +102,7 @@ def _copy(model: Path, target: Path) -> Matcher:
     return Matcher.load(shutil.copytree(model, target))
 
 
-def _learn(matcher: Matcher, answers: Sequence[ConfirmedOffer], setup: Setup, task: Task) -> None:
+def _learned(matcher: Matcher, answers: Sequence[ConfirmedOffer], setup: Setup, task: Task) -> Matcher:
     for offer, product_id in answers:
         matcher.confirm(offer, product_id or None)
     model, config = model_of(matcher), setup.config(general_ranker=setup.general_ranker(task.name))
@@ -109,7 +110,7 @@ def _learn(matcher: Matcher, answers: Sequence[ConfirmedOffer], setup: Setup, ta
         # The model had no decisions, so an answer's place is also its row on the index.
         catalog = LabelledCatalog(indexes.ngrams, {one.id: row for row, one in enumerate(task.products)}, answers)
         fitted = fit_ranker(catalog, model.encoder, indexes.vectors, [], answers, config, show=False)
-    model.ranker, model.thresholds = fitted.ranker, fitted.thresholds
+    return Matcher(replace(model, ranker=fitted.ranker, held_out=fitted.held_out))
 
 
 def _held_out_scores(matcher: Matcher, held_out: Sequence[ConfirmedOffer]) -> Row:

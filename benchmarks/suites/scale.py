@@ -1,6 +1,7 @@
 """The largest task's offers against one and ten million products: training, matching and dedup, by the clock."""
 
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from benchmarks.tables import Tables, table
 from benchmarks.task import Task
 from offermatch.io.values import text
 from offermatch.io.writing import write_table
-from offermatch.model.retrieval.candidates import retrieve
+from offermatch.model.retrieval.candidates import Queries, retrieve
 from offermatch.model.retrieval.cells import Vectors
 from offermatch.model.retrieval.vectors import THOROUGH, VectorIndex
 from offermatch.store.model import Model
@@ -87,7 +88,7 @@ def _recalls(task: Task, path: Path) -> Row:
     known = [(offer, row["product_id"]) for offer, row in zip(task.offers, task.offers_truth(), strict=True)]
     known = [(offer, product_id) for offer, product_id in known if product_id]
     offers, right = zip(*known[:: max(len(known) // _SEARCHED, 1)], strict=True)
-    queries = model.queries(offers)
+    queries = Queries.of(offers, model.encoder, glossaries=repeat(model.catalog.glossary))
     with model.catalog.indexes() as indexes:
 
         def recall(vectors: Vectors, prune: bool) -> float | None:

@@ -10,9 +10,9 @@ from offermatch.core.records import Decision
 from offermatch.model.calibration.curve import Calibration
 from offermatch.model.calibration.intervals import Interval
 
-# Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, or a
-# script that the model cannot read.
-Hold = Literal["", "conflict", "answered", "outdated", "unread"]
+# Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, a
+# person's no to another candidate, or a script that the model cannot read.
+Hold = Literal["", "conflict", "answered", "outdated", "rejection", "unread"]
 
 _CLOSE_RUNNER_UP = 0.25  # of the best candidate's probability; set by hand
 # An offer goes to review if it is at least this many times as likely to be present as the seller's average one. A fixed
@@ -43,9 +43,10 @@ class Policy(NamedTuple):
     expected: Interval | None  # where the precision of the matches probably lies, if it is known what offers score
 
     def decision(self, probability: float, odds: Odds) -> Decision:
-        # Sure matches leave room for less sure ones, but that room is not spent on guessing between two products.
-        needed = max(self.precision, self.threshold) if odds.has_close_runner_up(probability) else self.threshold
-        if probability >= needed and not odds.hold:
+        # Sure matches leave room for less sure ones. That room is not spent on guessing between two products, nor on a
+        # second choice, which was right far less often than a first one with its probability.
+        is_guess = odds.has_close_runner_up(probability) or odds.hold == "rejection"
+        if probability >= max(self.threshold, self.precision * is_guess) and odds.hold in ("", "rejection"):
             return "match"
         line = min(max(_PLAUSIBLE * (1 - self.absent), _LOWEST_LINE), _HIGHEST_LINE)
         is_plausible = probability + odds.others * (1 - probability) >= line

@@ -53,14 +53,16 @@ def nearest_matches(
         for place, (offer, vector) in enumerate(zip(offers, catalog.encoder.encode(offers), strict=True)):
             said = labelled.get(place, OfferLabels())
             [rows] = indexes.vectors.search(vector[None], CANDIDATES_SHOWN + len(said.rejected))
-            products = catalog.at_rows(rows if has_title(offer) else [])
-            settled, left, remarks = apply_labels(said, offer, products, catalog)
-            if settled or not (left := left[:CANDIDATES_SHOWN]):
-                matches.append(settled or without_candidates(offer, remarks, "outdated" if said.outdated else ""))
+            rows = [row for row in rows if row not in said.rejected and has_title(offer)][:CANDIDATES_SHOWN]
+            products = list(catalog.at_rows(rows).values())
+            if (ruling := apply_labels(said, offer, products, catalog)).settled or not rows:
+                matches.append(ruling.settled or without_candidates(offer, ruling))
                 continue
-            cosines = (indexes.vectors.vectors(np.array(left)) @ vector).clip(0, 1).tolist()
-            candidates = tuple(Candidate(products[row], round(one, 4)) for row, one in zip(left, cosines, strict=True))
-            reasons = *remarks, f"nearest product, at cosine {cosines[0]:.2f}"
-            is_match = cosines[0] >= threshold and not said.outdated
+            cosines = (indexes.vectors.vectors(np.array(rows)) @ vector).clip(0, 1).tolist()
+            candidates = tuple(
+                Candidate(product, round(one, 4)) for product, one in zip(products, cosines, strict=True)
+            )
+            reasons = *ruling.remarks, f"nearest product, at cosine {cosines[0]:.2f}"
+            is_match = cosines[0] >= threshold and ruling.hold != "outdated"
             matches.append(Match(offer, "match" if is_match else "review", reasons, candidates))
     return matches

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from offermatch.model.ranking.features import Features, candidate_features
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.ranking.reach import within_reach
 from offermatch.model.reasons import Grounds, grounds
-from offermatch.model.retrieval.candidates import Candidates, Queries, Rows
+from offermatch.model.retrieval.candidates import Candidates, Queries
 
 CANDIDATES_SHOWN = 10
 NO_ROW = -1
@@ -65,8 +66,7 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         # A file is measured as if nobody had answered, so its confirmed offers are scored, without finding themselves.
         settled = () if reading.decoy_stride else {n for n, labels in said.items() if labels.confirmed is not None}
         places = np.array([n for n, offer in enumerate(offers) if has_title(offer) and n not in settled], int)
-        hidden = [said[place].own_rows if place in said else () for place in places.tolist()]
-        queries = _queries(catalog, [plain[place] for place in places.tolist()], hidden)
+        queries = _queries(catalog, plain, said, places.tolist())
         candidates = within_reach(indexes.retrieve(queries), ranker.reach)
         features = candidate_features(candidates, indexes.ngrams)
     ranking = ranker.score(candidates, features)
@@ -102,14 +102,21 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
     )
 
 
-def cases_for(catalog: LiveCatalog, ranker: Ranker, offers: Sequence[Offer], rows: Sequence[int]) -> dict[int, Case]:
-    """By place, for candidates that have come to the front since their offers were scored."""
+def cases_for(
+    catalog: LiveCatalog,
+    ranker: Ranker,
+    offers: Sequence[Offer],
+    said: Mapping[int, OfferLabels],
+    rows: Mapping[int, int],
+) -> dict[int, Case]:
+    """By place, for the candidates in these rows, which have come to the front since their offers were scored."""
+    places, wanted = np.array([*rows.items()]).T
     with catalog.indexes() as indexes:
-        candidates = indexes.retrieve(_queries(catalog, offers))
-        candidates = candidates.among(candidates["row"] == np.array(rows)[candidates["offer"]])
+        candidates = indexes.retrieve(_queries(catalog, offers, said, list(rows)))
+        candidates = candidates.among(candidates["row"] == wanted[candidates["offer"]])
         features = candidate_features(candidates, indexes.ngrams)
     cases = _cases(catalog, ranker, candidates, features, np.arange(len(candidates.table)))
-    return dict(zip(candidates["offer"].tolist(), cases, strict=True))
+    return dict(zip(places[candidates["offer"]].tolist(), cases, strict=True))
 
 
 def _plain_titles(offers: Sequence[Offer], boilerplate: Mapping[str, Boilerplate]) -> dict[int, str]:
@@ -118,8 +125,12 @@ def _plain_titles(offers: Sequence[Offer], boilerplate: Mapping[str, Boilerplate
     return {place: plain for place, title, plain in stripped if plain != title}
 
 
-def _queries(catalog: LiveCatalog, offers: Sequence[Offer], hidden: Rows = ()) -> Queries:
-    return Queries.of(offers, catalog.encoder, hidden=hidden, glossaries=[catalog.glossary] * len(offers))
+def _queries(
+    catalog: LiveCatalog, offers: Sequence[Offer], said: Mapping[int, OfferLabels], places: Sequence[int]
+) -> Queries:
+    excluded = [list(said[place].rejected) if place in said else () for place in places]
+    hidden = [said[place].own_rows if place in said else () for place in places]
+    return Queries.of([offers[place] for place in places], catalog.encoder, excluded, hidden, repeat(catalog.glossary))
 
 
 def _unread(features: Features) -> np.ndarray:

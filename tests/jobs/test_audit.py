@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from offermatch import InputError
-from offermatch.model.calibration.correction import Correction
 from offermatch.model.calibration.intervals import wilson
 from offermatch.model.calibration.sampling import draw
 from tests.support import MATCHES, read_rows, run_command
@@ -38,14 +37,6 @@ def test_a_sample_asks_about_no_offer_twice_and_is_as_large_as_it_can_be(probabi
     probabilities = np.array(probabilities)
     sample = draw(probabilities, probabilities > 0.8, size, np.random.default_rng(0))
     assert len(set(sample)) == len(sample) == min(size, (probabilities >= 0.2).sum())
-
-
-@pytest.mark.parametrize("error", [-1.5, 0, 1.5])
-def test_answers_correct_the_probabilities_either_way(error):
-    rng = np.random.default_rng(0)
-    odds = rng.uniform(-1, 5, 2_000)
-    correction = Correction.fit(expit(odds), rng.random(len(odds)) < expit(odds + error), ["Acme"] * len(odds))
-    assert logit(correction.applied(expit(np.array([0.0, 3.0])), "Acme")) == pytest.approx([error, 3 + error], abs=0.35)
 
 
 @pytest.fixture

@@ -1,11 +1,13 @@
 """On a real Ray cluster: private, on loopback, and with usage reporting off."""
 
 import os
+import pickle
 import shutil
 import signal
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -16,14 +18,13 @@ from offermatch import Matcher, Offer, OfferMatchError, Product
 from offermatch.apps.cli import main
 from offermatch.core.records import RowNumber
 from offermatch.io.reading import read_products
-from offermatch.io.writing import seller_row
-from offermatch.jobs.dedup.files import cluster_rows
 from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.marks import Constraints
+from offermatch.jobs.dedup.results import cluster_rows
 from offermatch.jobs.distributed import matching
 from offermatch.jobs.distributed.batches import read_batch, write_batch
 from offermatch.jobs.distributed.connection import workers_at
-from offermatch.jobs.matching import match_stream
+from offermatch.model.pipeline import Pipeline
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.runtime.parallel import batched
 from offermatch.runtime.workers import LOCAL
@@ -114,7 +115,7 @@ def test_an_actor_holds_only_its_shard_and_a_killed_one_loses_and_doubles_nothin
         os.kill(killed, signal.SIGKILL)
         yield from offers[1_000:]
 
-    assert list(match_stream(model, with_a_death(), 0.95)) == Matcher.load(sharded).match_many(offers)
+    assert list(model.pipeline.each(with_a_death(), 0.95, 0.2)) == Matcher.load(sharded).match_many(offers, absent=0.2)
     assert in_actor(actors[1], os.getpid) != killed
 
 
@@ -164,15 +165,16 @@ def test_a_killed_worker_loses_and_doubles_nothing(cluster, model_dir, confirmed
     offers = [match.offer for match in confirmed]
     killed, halfway = tmp_path / "killed", offers[60]
 
-    def rows_or_death(settings, batch):
+    def answers_or_death(settings, batch):
         if halfway in batch and not killed.exists():
             killed.touch()
             os.kill(os.getpid(), signal.SIGKILL)
-        return matching._rows(settings, batch)
+        return matching._run(settings, batch)
 
-    rows = list(chain.from_iterable(cluster.map(rows_or_death, (model_dir, 0.95, False, None), batched(offers, 20))))
+    shared = model_dir, partial(Pipeline.singly, precision=0.95)
+    answered = map(pickle.loads, chain.from_iterable(cluster.map(answers_or_death, shared, batched(offers, 20))))
+    assert [one.match for batch in answered for one in batch] == list(map(Matcher.load(model_dir).match, offers))
     assert killed.exists()
-    assert rows == list(map(seller_row, Matcher.load(model_dir).match_many(offers)))
 
 
 def test_dedup_on_a_cluster_finds_what_it_finds_alone(cluster, products, confirmed):

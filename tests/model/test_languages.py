@@ -1,7 +1,6 @@
 import random
 import shutil
 
-import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -84,6 +83,7 @@ def test_a_dictionary_from_matches_helps_products_that_have_none(borrowed_encode
     flavour, good = unseen[0].split()
     assert f"{FLAVOURS[flavour]} is {flavour}, {GOODS[good]} is {good}" in results[0].reasons
     right, wrong = (matcher.compare(CHINESE[unseen[0]], f"{words} 500 g") for words in (unseen[0], "plain water"))
+    print("PROBE", right, wrong)
     assert right > wrong
 
 
@@ -106,6 +106,7 @@ def test_a_made_up_language_changes_words_and_keeps_amounts(language):
     matches = [ConfirmedOffer(Offer(title=product.title), product.id) for product in SHOP]
     parsed = [parse(match.offer) for match in translated(matches, SHOP, language)]
     assert all(one.quantities[0].value == 500 for one in parsed)
+    print("PROBE", sum(product.id not in one.text for product, one in zip(SHOP, parsed, strict=True)))
     assert sum(product.id not in one.text for product, one in zip(SHOP, parsed, strict=True)) > len(SHOP) / 2
 
 
@@ -137,9 +138,9 @@ def multilingual_dir(pretrained, tmp_path_factory):
 
 
 def test_a_multilingual_encoder_finds_products_without_labels(multilingual_dir):
-    results = Matcher.load(multilingual_dir).match_many(CHINESE.values())
-    assert np.mean([result.candidates[0].product.id == id_ for result, id_ in zip(results, CHINESE, strict=True)]) > 0.9
-    assert Matcher.load(multilingual_dir).match(CHINESE["mint tea"]).candidates == results[17].candidates
+    results = Matcher.load(multilingual_dir).match_many(CHINESE.values(), absent=0.2)
+    assert [result.candidates[0].product.id for result in results] == list(CHINESE)
+    assert Matcher.load(multilingual_dir).match(CHINESE["mint tea"], absent=0.2).candidates == results[17].candidates
 
 
 def test_its_index_follows_the_catalog_and_is_built_again_when_lost(multilingual_dir, tmp_path):
@@ -166,6 +167,7 @@ def test_matches_set_how_far_it_is_trusted(pretrained, borrowed_encoder):
     def weight(ids):
         rows = [{"title": title, "product_id": id_} for title, id_ in zip(CHINESE.values(), ids, strict=True)]
         matcher = train(SHOP, rows, config=small_config(multilingual=str(pretrained)), progress=False)
+        print("PROBE", model_of(matcher).ranker.scorer.linear)
         return model_of(matcher).ranker.scorer.linear["meaning"]
 
     assert weight(random.Random(0).sample(sorted(CHINESE), len(CHINESE))) < -0.2 < weight(CHINESE)

@@ -39,12 +39,12 @@ def test_answers_come_in_input_order_and_are_well_formed(matcher, encoder_only):
 
 
 @both_modes
-def test_an_answer_does_not_depend_on_its_batch(matcher, encoder_only):
-    offers = read_rows(OFFERS)
-    alone = [matcher.match(offer, encoder_only=encoder_only) for offer in offers]
+def test_with_a_stated_absent_share_an_answer_does_not_depend_on_its_batch(matcher, encoder_only):
+    offers, settings = read_rows(OFFERS), {"encoder_only": encoder_only, "absent": 0.3}
+    alone = [matcher.match(offer, **settings) for offer in offers]
     others = [row["title"] for row in read_rows(MATCHES)] * 5
-    assert matcher.match_many(offers[::-1], encoder_only=encoder_only)[::-1] == alone
-    assert matcher.match_many(others + offers, encoder_only=encoder_only)[len(others) :] == alone
+    assert matcher.match_many(offers[::-1], **settings)[::-1] == alone
+    assert matcher.match_many(others + offers, **settings)[len(others) :] == alone
 
 
 @pytest.mark.parametrize("collecting", [False, True])
@@ -80,10 +80,12 @@ def test_an_unrelated_offer_is_not_matched(matcher):
 @pytest.mark.parametrize("title", ["", "   ", "-- !", None])
 def test_an_empty_title_gives_none_with_a_reason_and_the_run_goes_on(matcher, title, encoder_only):
     before, after = {"id": "a", "title": "Kaldora KF340W"}, {"id": "c", "title": "Inkora 62XL black"}
-    first, empty, last = matcher.match_many([before, {"id": "b", "title": title}, after], encoder_only=encoder_only)
+    settings = {"encoder_only": encoder_only, "absent": 0.3}
+    first, empty, last = matcher.match_many([before, {"id": "b", "title": title}, after], **settings)
     assert (empty.decision, empty.product, empty.probability) == ("none", None, 0)
     assert "title" in empty.reasons[0]
-    assert [first, last] == matcher.match_many([before, after], encoder_only=encoder_only)
+    assert [first, last] == matcher.match_many([before, after], **settings)
+    assert matcher.match_many([before, {"title": title}], encoder_only=encoder_only)[1].reasons == empty.reasons
     assert matcher.match({"title": title}, encoder_only=encoder_only).decision == "none"
 
 

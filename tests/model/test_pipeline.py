@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from offermatch import Offer
-from offermatch.model.ranking.decisions import Policy, decide, unread
+from offermatch.model.calibration.curve import Calibration
+from offermatch.model.deciding import Odds, Policy, decide
 from offermatch.model.ranking.features import MATCH_FEATURES, candidate_features
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.ranking.scorer import Scorer
@@ -62,26 +63,30 @@ def test_hiding_candidates_gives_the_features_that_the_rest_have_alone(ngrams, c
     np.testing.assert_array_equal(hidden.values, candidate_features(candidates.among(kept), ngrams).values)
 
 
-def test_scores_become_decisions(ngrams, candidates, ids):
+def test_features_become_probabilities(ngrams, candidates, ids):
     features = candidate_features(candidates, ngrams)
     ranking = Ranker(Scorer(general_trees("ranker"))).score(candidates, features)
     assert list(ranking.groups.keys) == [0, 2, 3] and ids[ranking.best[0]] == "P17"
-    assert decide(ranking, features.evidence.hard_conflict, unread(features), Policy(0.9, 0.9))[:2] == ["match", "none"]
+    assert ranking.probability[ranking.best[0]] > 0.95 > 0.1 > ranking.probability[ranking.best[1]]
 
 
 @pytest.mark.parametrize(
-    ("falling", "hard_conflict", "decision"),
+    ("best", "second", "hold", "decision"),
     [
-        ([0.8, 0.1], False, "match"),
-        ([0.8, 0.1], True, "review"),
-        ([0.75, 0.2], False, "review"),
-        ([0.15, 0.1], False, "review"),
-        ([0.15, 0.01], False, "none"),
-        ([], False, "none"),
+        (0.8, 0.1, "", "match"),
+        (0.8, 0.1, "conflict", "review"),
+        (0.8, 0.1, "outdated", "review"),
+        (0.75, 0.2, "", "review"),
+        (0.15, 0.1, "", "review"),
+        (0.15, 0.01, "", "none"),
+        (0.15, 0.01, "conflict", "none"),
+        (0.01, 0, "unread", "review"),
+        (0, 0, "", "none"),
     ],
 )
-def test_the_lines_between_decisions(falling, hard_conflict, decision):
-    assert Policy(precision=0.95, threshold=0.7).decision(falling, hard_conflict) == decision
+def test_the_lines_between_decisions(best, second, hold, decision):
+    policy = Policy(precision=0.95, absent=0.2, calibration=Calibration.fit(), threshold=0.7, expected=None)
+    assert decide([Odds(best, second / (1 - best), second / (1 - best), hold)], [policy]) == [(best, decision)]
 
 
 def test_the_general_trees_are_rebuilt_byte_for_byte(tmp_path):

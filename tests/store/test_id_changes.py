@@ -7,7 +7,6 @@ import pytest
 
 from offermatch import Matcher, Product
 from offermatch.engine import model_of
-from offermatch.jobs.dedup.marks import stored_marks
 from offermatch.store.id_changes import moved_ids
 from tests.support import RELEASED, catalog_of, matched_id, run_command
 
@@ -102,7 +101,7 @@ def test_labels_offers_audits_and_marks_follow_a_whole_catalog_to_new_ids(tmp_pa
             [match.product_id for match in store.confirmed()],
             [answer.candidate_id for batch in batches for _, answer in batch],
             [question.candidate_id for question, _ in store.audits.questions(1)],
-            [id_ for mark in stored_marks(store) for id_ in mark[:2]],
+            [id_ for mark in store.marks() for id_ in mark[:2]],
         ]
 
     earlier, wanted = named(), [replace(product, id=f"new-{id_}") for id_, product in before.items()]

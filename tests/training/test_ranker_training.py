@@ -4,16 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from scipy.special import expit
 
 from offermatch.core.records import ConfirmedOffer, Offer, Product
+from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.model.ranking.features import MATCH_FEATURES
-from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.ranking.scorer import Scorer
-from offermatch.model.ranking.trees import general_trees
-from offermatch.model.thresholds import USUAL_ABSENT
 from offermatch.training.ranker.adaptation import adapt, top_candidates
-from offermatch.training.ranker.blending import expected_blend, fit_calibration
+from offermatch.training.ranker.blending import expected_blend
 from offermatch.training.ranker.ranking_data import (
     NONE,
     LabelledCatalog,
@@ -106,37 +103,6 @@ def test_adapt_learns_which_word_makes_another_product_here():
 
     few = data.part(np.array([group.offer < 10 for group in data.groups]))
     assert adapt(general, few)[0].sparse_weights == {}
-
-
-def calibrate(stated, right):
-    return fit_calibration(stated, right, np.ones(len(stated)), np.zeros(len(stated), dtype=bool))
-
-
-def test_calibration_recovers_a_known_overconfidence():
-    rng = np.random.default_rng(0)
-    odds = rng.uniform(-3, 7, 20_000)
-    values, _ = calibrate(expit(odds), rng.random(len(odds)) < expit(0.6 * odds - 1))
-    probes = np.array([-2.0, 0.0, 2.0, 4.0, 6.0])
-    calibrated = Ranker(Scorer(general_trees("ranker")), calibration=values).calibrated(expit(probes))
-    assert calibrated == pytest.approx(expit(0.6 * probes - 1), abs=0.03)
-
-
-def test_few_labels_give_a_more_careful_threshold():
-    """Each outcome is its expected value, so that only the number of labels differs."""
-    stated = expit(np.linspace(-1, 7, 2_000))
-    thresholds = [
-        fit_calibration(stated, stated, np.full(len(stated), labels / len(stated)), stated < 0)[1].at(0.95)
-        for labels in (20, 200, 2_000)
-    ]
-    assert thresholds[0] > thresholds[1] > thresholds[2]
-    assert all(stated[stated >= threshold].mean() >= 0.95 for threshold in thresholds)
-
-
-def test_answers_with_a_hard_conflict_do_not_lower_the_threshold():
-    stated = expit(np.linspace(-1, 7, 500))
-    weights = np.ones(len(stated))
-    free, hard_conflict = (fit_calibration(stated, stated, weights, stated > above)[1].at(0.95) for above in (1, 0.99))
-    assert hard_conflict > free
 
 
 @pytest.mark.parametrize(("absent", "share"), [(0, USUAL_ABSENT), (2, USUAL_ABSENT), (10, 0.51)])

@@ -37,7 +37,11 @@ def draw_sample(stored: StoredFeeds, size: int, feeds: Sequence[StoredFeed]) -> 
     def open_offers() -> Iterator[tuple[tuple[int, int], Listing, Answer]]:
         for number, feed in enumerate(feeds):
             pairs = stored.answers(feed.seller)
-            yield from (((number, listing.place), listing, answer) for listing, answer in pairs if not answer.hold)
+            yield from (
+                ((number, listing.place), listing, answer)
+                for listing, answer in pairs
+                if answer.hold in ("", "rejection")
+            )
 
     fields = [("key", int, 2), ("probability", float), ("is_match", bool)]
     offers = np.fromiter(((key, one.probability, one.decision == "match") for key, _, one in open_offers()), fields)

@@ -30,7 +30,7 @@ class OfferLabels:
         return key_of(repr(said)) * (said != (None, [], 0, False))
 
     def rules_out(self, rows: np.ndarray) -> np.ndarray:
-        return np.isin(rows, list(self.rejected)) | (rows < self.watermark) | (self.confirmed is not None)
+        return (rows < self.watermark) | (self.confirmed is not None)
 
 
 def labels_of(

@@ -106,7 +106,7 @@ def _competition(
 
 
 def _labelled(scores: FileScores, said: Mapping[int, OfferLabels]) -> tuple[np.ndarray, np.ndarray]:
-    """A confirmed offer takes its product, and an absent or rejected one leaves it to the others."""
+    """A confirmed offer takes its product, and an absent one leaves it to the others."""
     rows, log_odds = scores.rows.copy(), scores.log_odds.copy()
     for place, labels in said.items():
         log_odds[place, labels.rules_out(rows[place])] = NEVER

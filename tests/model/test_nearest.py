@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offermatch.model.thresholds import Thresholds
+from offermatch.model.nearest import CosineThresholds
 
 # Few distinct scores, so that ties are common. Whole weights keep the sums exact.
 answers = st.lists(st.tuples(st.integers(0, 10), st.booleans(), st.integers(1, 4)), min_size=1, max_size=40)
@@ -13,7 +13,7 @@ precisions = st.floats(0.01, 1)
 
 
 def fit(rows, caution):
-    return Thresholds.fit(*np.array(rows, dtype=float).T, caution=caution)
+    return CosineThresholds.fit(*np.array(rows, dtype=float).T, caution=caution)
 
 
 @given(answers, precisions)
