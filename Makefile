@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
+# Only the tests need the browser. It is asked for from the start, so that it installs while pip runs.
+WITH_SYSTEM_PACKAGES := PYTHON='$(PYTHON)' scripts/system-packages $(if $(filter test,$(MAKECMDGOALS)),--browser)
 
 # Python compiles the few modules that are used when it first imports them, which is quicker than pip compiling all.
 unexport PYTHONDONTWRITEBYTECODE
@@ -24,11 +26,13 @@ lint: install
 	$(BIN)/mypy
 
 install: $(INSTALLED)
+	@$(WITH_SYSTEM_PACKAGES)
 
-$(INSTALLED): setup.cfg setup.py constraints.txt $(wildcard matcher/native/*)
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("offermatch needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --disable-pip-version-check --no-compile -c constraints.txt -e '.[dev]'
+$(INSTALLED): setup.cfg setup.py constraints.txt $(shell find matcher/native)
+	@$(WITH_SYSTEM_PACKAGES) sh -ec '\
+		echo "Installing offermatch and the Python packages of constraints.txt into $(VENV)"; \
+		test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV); \
+		$(BIN)/pip install --disable-pip-version-check --no-compile -c constraints.txt -e ".[dev]"'
 	@touch $@
 
 clean:

@@ -22,7 +22,7 @@ ACTIONS = re.compile("/actions")
 def tabs():
     """Two people's, for all tests, since a new one costs more than a test. Each server's port is another origin."""
     chromium = shutil.which("chromium")
-    assert chromium, "These tests need Chromium: apt-get install chromium"
+    assert chromium, "These tests need Chromium, which `make test` installs."
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=CHEAP) as browser:
         tabs = [browser.new_page(viewport={"width": 1280, "height": 600}, reduced_motion="reduce") for _ in range(2)]
         for tab in tabs:
