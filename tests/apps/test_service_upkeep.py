@@ -1,8 +1,10 @@
 """A service that runs for months: other processes change its model, and clients stall."""
 
+import json
 import shutil
 import socket
 import threading
+import time
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -12,7 +14,7 @@ from offermatch import Matcher
 from offermatch.apps.service import limits
 from offermatch.apps.service.schemas import MatchRequest
 from offermatch.store.catalog import Catalog
-from tests.service_support import PATIENCE, serving
+from tests.service_support import PATIENCE, Reply, serving
 from tests.support import OFFERS, catalog_of, lamps, run_command
 
 DRILL = "Voltrask combi drill VD 1860"
@@ -62,6 +64,19 @@ def test_unfinished_headers_end_the_connection(sent, matcher, monkeypatch):
         with socket.create_connection(("127.0.0.1", client.port), PATIENCE) as connection:
             connection.sendall(sent)
             assert connection.recv(1) == b""
+
+
+def test_the_time_for_headers_holds_for_each_request_but_not_for_its_body(matcher, monkeypatch):
+    body = json.dumps({"offer": {"title": DRILL}}).encode()
+    with serving(matcher) as client, client.connect() as connection:
+        headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
+        monkeypatch.setattr(limits, "HEADER_SECONDS", 1)
+        connection.request("POST", "/v1/match", None, headers)
+        time.sleep(1.2)
+        connection.send(body)
+        assert Reply.of(connection).status == 200
+        connection.send(b"GET /health HTTP/1.1\r\n")
+        assert connection.sock.recv(1) == b""
 
 
 def test_endless_headers_are_refused(matcher):

@@ -10,7 +10,8 @@ from offermatch.apps.service import limits
 from offermatch.apps.service.guard import headers_of
 from offermatch.apps.service.refusals import Refusal, response_to
 
-HAS_ARRIVED = "offermatch.has_arrived"  # in the scope of a request that is there in full, so needs no time limit
+# In the scope of a request that is there in full, which spares it the cost of a timer.
+HAS_ARRIVED = "offermatch.has_arrived"
 
 
 @dataclass
