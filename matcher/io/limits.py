@@ -1,4 +1,4 @@
-"""How large an input may be. Each limit is far above what shops have."""
+"""How large an input may be. Each limit was set by hand, far above what shops have."""
 
 from typing import IO
 

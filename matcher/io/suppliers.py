@@ -13,8 +13,11 @@ from offermatch.io.sources import Row, Rows, Table
 from offermatch.io.values import text
 
 HEADING = "\0heading"  # the cell in which a row gets the heading above it
-_SAMPLED = 50
-_FEWEST_ALIKE = 3
+# Rules of thumb, set by hand.
+_SAMPLED = 50  # rows that show what a column holds
+_FEWEST_ALIKE = 3  # rows with one title, before that column is doubted
+_LONGEST_TITLE, _LONGEST_TOTAL = 200, 40  # characters
+_FEWEST_WORDS = 3  # in a column that may be the title
 _DIGIT = re.compile(r"\d")
 _NUMBER_SIGN = re.compile(r"[#№]\s*$")
 
@@ -56,7 +59,7 @@ def _is_code(cell: str) -> bool:
 
 
 def _is_prose(cell: str) -> bool:
-    return len(cell) > 200
+    return len(cell) > _LONGEST_TITLE
 
 
 def _mostly(rows: list[Row], column: str, test: Callable[[str], bool]) -> bool:
@@ -84,7 +87,7 @@ def _other_title(table: Table, columns: Columns, title: str, sample: list[Row]) 
 
 
 def _is_wordy(cell: str) -> bool:
-    return len(cell.split()) >= 3
+    return len(cell.split()) >= _FEWEST_WORDS
 
 
 def _is_key(table: Table, column: str, title: str) -> bool:
@@ -127,6 +130,6 @@ def without_layout(table: Table, columns: Columns, is_quiet: bool = False) -> Ro
 
 def _is_total(cell: str, is_bare: bool) -> bool:
     """Without an id, "Total tools" is one too. "Total Quartz 5W-30" is an oil."""
-    if len(cell) > 40 or _DIGIT.search(cell):
+    if len(cell) > _LONGEST_TOTAL or _DIGIT.search(cell):
         return False
     return key(cell) in TOTAL_KEYS or (is_bare and key(cell.partition(" ")[0]) in TOTAL_KEYS)

@@ -31,7 +31,7 @@ _NOT_ONE_PRICE = re.compile(r"^[-−]\D{0,4}\d|^\D{1,4}[-−]\d|\d[\s.,'’€]*
 _MONTH = r"(?:jan|ene|f[eé][bv]|m[aä]r|a[pvb]r|ma[iy]|ju[nli]|aug|ao[uû]|ago|sep|o[ck]t|nov|d[eéi][cz])\w{0,7}\.?"
 _WEB_ADDRESS = re.compile(r"""[\s\["]*(https?://(?:(?![,;]\s*http|,\s)[^\s"|<>])+)""", re.I)
 _LONGEST_PRICE = 60
-_LONGEST_ATTRIBUTE = 200
+_LONGEST_ATTRIBUTE = 200  # characters; set by hand, to tell a value from prose
 _NEVER_MATCHED = {
     "links": re.compile(r"://|^www\.|^/\S+/|\S@\S+\.\w|\.(?:jpe?g|png|gif|webp|svg|pdf|html?)$", re.I),
     "dates": re.compile(

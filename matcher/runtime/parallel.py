@@ -13,8 +13,9 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MOST_THREADS = 8  # beyond this, the Python between the stages is the limit
-_UNCOLLECTED = 200_000  # new objects
+# Set by hand: no benchmark varies them.
+_MOST_THREADS = 8  # the Python between the stages runs on one core at a time, however many there are
+_UNCOLLECTED = 200_000  # new objects between two collections
 _THREAD = threading.local()
 
 

@@ -1,4 +1,4 @@
-"""How much one request may ask for."""
+"""How much one request may ask for. All were set by hand."""
 
 BODY_BYTES = 4 * 2**20
 BATCH_OFFERS = 1_000

@@ -12,6 +12,7 @@ from offermatch.engine import Matcher, model_of
 
 _LOG = logging.getLogger("offermatch")
 _IMPATIENT = ("/v1/match", "/v1/match/batch", "/health", "/metrics")  # the old model answers these meanwhile
+# Both were set by hand.
 _RETRY_SECONDS = 5
 _PATIENCE = 1.0  # seconds; of those, and for a model to appear between the two renames of a save
 

@@ -14,7 +14,7 @@ from offermatch.io.sources import Table
 from offermatch.io.writing import restored
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-_SAMPLE = 20_000
+_SAMPLE = 20_000  # characters in which the header is looked for
 _SPREADSHEET_COLUMNS = 16_384  # Excel may pad each row with this many separators
 
 

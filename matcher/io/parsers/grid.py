@@ -12,7 +12,7 @@ from offermatch.io.values import text
 
 Lines = Iterator[tuple[int, list[str]]]
 
-HEADER_WITHIN = 30
+HEADER_WITHIN = 30  # filled rows; set by hand, to leave room for a letterhead
 _DIGIT = re.compile(r"\d")
 _TITLE_KEYS = {*FIELD_KEYS["title"], *WEAK_KEYS["title"], *FIELD_KEYS["description"]}
 

@@ -9,8 +9,9 @@ from offermatch.io.files import InputFile
 from offermatch.io.parsers.nested import flat_rows, surveyed
 from offermatch.io.sources import Rows, Table
 
-_BATCH = 64
-_DENSE = 15
+# Set by hand, to bound the memory that a batch can take.
+_BATCH = 64  # rows
+_DENSE = 15  # a file that unpacks to more times its size is read row by row
 
 
 def read_parquet(file: InputFile) -> Table:
