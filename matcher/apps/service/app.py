@@ -4,11 +4,9 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import cast
 
 from fastapi import APIRouter, FastAPI, Response
 from fastapi.responses import FileResponse, PlainTextResponse
-from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
@@ -16,9 +14,10 @@ from starlette.types import ASGIApp
 from offermatch.apps.review.uploads import Uploads
 from offermatch.apps.service import api, feeds, limits
 from offermatch.apps.service.bodies import BodyLimits
+from offermatch.apps.service.fast_lane import FastLane
 from offermatch.apps.service.files import UPLOADS, file_routes, upload_routes
 from offermatch.apps.service.guard import Guard
-from offermatch.apps.service.matching import Shortcut, matching_routes
+from offermatch.apps.service.matching import matching_routes
 from offermatch.apps.service.metrics import Metrics, Timing
 from offermatch.apps.service.refusals import handle_errors
 from offermatch.apps.service.reloading import Reloading
@@ -65,7 +64,8 @@ def _routes(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.include_router(matching := matching_routes(matcher, metrics))
+    matching, match_one = matching_routes(matcher, metrics)
+    app.include_router(matching)
     app.include_router(api.product_routes(matcher))
     app.include_router(api.decision_routes(matcher))
     app.include_router(feeds.feed_routes(matcher))
@@ -79,7 +79,7 @@ def _routes(
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=_STATIC))
     handle_errors(app)
-    return Shortcut(app, cast(APIRoute, matching.routes[0]))
+    return FastLane(app, "/v1/match", match_one)
 
 
 def _operating_routes(metrics: Metrics, is_stranded: Callable[[], bool]) -> APIRouter:

@@ -1,28 +1,23 @@
 """The routes that match offers. They are the busy ones, so they take the shortest way in and out."""
 
-import json
-from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.routing import APIRoute
 from pydantic_core import to_json
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from offermatch.apps.service import schemas
 from offermatch.apps.service.api import offer_of, public_router
 from offermatch.apps.service.batching import Batcher, match_all
+from offermatch.apps.service.fast_lane import MatchOne
 from offermatch.apps.service.metrics import Metrics
-from offermatch.apps.service.refusals import response_to
 from offermatch.core.records import Match
 from offermatch.engine import Matcher
 
 _SHOWN = tuple(schemas.Record.model_fields)
 
 
-def matching_routes(matcher: Matcher, metrics: Metrics) -> APIRouter:
+def matching_routes(matcher: Matcher, metrics: Metrics) -> tuple[APIRouter, MatchOne]:
     router, batcher = public_router("Matching"), Batcher(matcher)
 
     @router.post("/match", summary="Match one offer", response_model=schemas.MatchResult)
@@ -44,7 +39,7 @@ def matching_routes(matcher: Matcher, metrics: Metrics) -> APIRouter:
         metrics.count(found)
         return response
 
-    return router
+    return router, match
 
 
 def _json(value: object) -> Response:
@@ -65,37 +60,3 @@ def _result(match: Match, count: int) -> dict[str, Any]:
         "reasons": match.reasons,
         "candidates": shown[:count],
     }
-
-
-@dataclass
-class Shortcut:
-    """Takes a valid request for one offer straight to its route. FastAPI's own way there doubles the cost of HTTP."""
-
-    app: ASGIApp  # answers all others, and says what is wrong with an invalid one
-    route: APIRoute
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("path") != self.route.path or scope["method"] != "POST":
-            await self.app(scope, receive, send)
-            return
-        scope["route"] = self.route
-        try:
-            body = await Request(scope, receive).body()
-            response = await self.route.endpoint(asked) if (asked := _valid(body)) else None
-        except Exception as error:
-            await (response := response_to(error))(scope, receive, send)
-            if response.status_code == 500:
-                raise  # for the log
-        else:
-            await (response(scope, receive, send) if response else self.app(scope, partial(_again, body), send))
-
-
-async def _again(body: bytes) -> Message:
-    return {"type": "http.request", "body": body}
-
-
-def _valid(body: bytes) -> schemas.MatchRequest | None:
-    try:
-        return schemas.MatchRequest.model_validate(json.loads(body))
-    except (ValueError, RecursionError):
-        return None

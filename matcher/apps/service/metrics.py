@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from offermatch.core.records import Decision, Match
 from offermatch.store.model import Model
 
+ROUTE = "offermatch.route"  # in the scope of a request that was answered without FastAPI
 _PROBABILITIES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
@@ -76,8 +77,13 @@ class Timing:
         try:
             return await self.app(scope, receive, send_noting_status)
         finally:
-            # Only a route's own pattern and method are labels, so that clients cannot make ever more series.
-            route = scope.get("route")
-            is_known = route and scope["method"] in getattr(route, "methods", ())
-            labels = (scope["method"], route.path_format) if route and is_known else ("other", "other")
-            self.metrics.latency.labels(*labels, status).observe(time.perf_counter() - start)
+            self.metrics.latency.labels(*_method_and_route(scope), status).observe(time.perf_counter() - start)
+
+
+def _method_and_route(scope: Scope) -> tuple[str, str]:
+    """Only a route's own pattern and method are labels, so that clients cannot make ever more series."""
+    if ROUTE in scope:
+        return scope["method"], scope[ROUTE]
+    if scope["method"] in getattr(scope.get("route"), "methods", ()):
+        return scope["method"], scope["route"].path_format
+    return "other", "other"
