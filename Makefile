@@ -24,6 +24,10 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	@# import-linter cannot follow the editable install, so symlinks give it the installed layout.
+	@rm -rf build/layers && mkdir -p build/layers/offermatch && touch build/layers/offermatch/_native.py
+	@ln -s $(abspath $(wildcard matcher/*) training tokenizer) build/layers/offermatch
+	PYTHONPATH=build/layers $(BIN)/lint-imports --no-cache
 
 install: $(INSTALLED)
 	@$(WITH_SYSTEM_PACKAGES)

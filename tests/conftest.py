@@ -60,9 +60,19 @@ def live(model_copy):
 @pytest.fixture
 def format_1(tmp_path):
     """A model as the first release saved it, with changed products and every kind of decision."""
-    with tarfile.open(RELEASED / "format-1.tar.xz") as archive:
-        archive.extractall(tmp_path / "released", filter="data")
-    return tmp_path / "released/model"
+    return _released(1, tmp_path)
+
+
+@pytest.fixture
+def format_2(tmp_path):
+    """A model as the second release saved it, which also has shards, feeds, an audit and steps on the page."""
+    return _released(2, tmp_path)
+
+
+def _released(version, folder):
+    with tarfile.open(RELEASED / f"format-{version}.tar.xz") as archive:
+        archive.extractall(folder / f"format-{version}", filter="data")
+    return folder / f"format-{version}/model"
 
 
 @pytest.fixture(scope="session")

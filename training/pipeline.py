@@ -34,8 +34,8 @@ from offermatch.store.directory import MANIFEST, verify
 from offermatch.store.model import Model
 from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.config import MULTILINGUAL_MODEL, TrainingConfig
-from offermatch.training.dictionary import with_dictionary
 from offermatch.training.marked import MarkedPair
+from offermatch.training.ranker.dictionary import with_dictionary
 from offermatch.training.ranker.fitting import fit_ranker
 from offermatch.training.ranker.pair_fitting import fit_classifier
 from offermatch.training.ranker.ranking_data import LabelledCatalog

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from offermatch.core.labels import text_key
 from offermatch.core.records import ConfirmedOffer
 from offermatch.model.calibration.odds import USUAL_ABSENT
-from offermatch.model.labels.label import text_key
 from offermatch.runtime.progress import step
 from offermatch.store.catalog import Catalog
 from offermatch.store.model import Inheritance, Model

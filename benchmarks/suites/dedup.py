@@ -9,13 +9,13 @@ from benchmarks.results import ResultFile, Row, percent
 from benchmarks.suites.accuracy import trained
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task, pairwise_scores
+from offermatch.core.labels import Mark
 from offermatch.engine import Matcher
 from offermatch.io.reading import read_products
 from offermatch.io.writing import write_table
 from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, DEFAULT_THRESHOLD, cluster_rows
-from offermatch.model.labels.label import Mark
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.training.ranker.duplicates import KnownCatalog, with_duplicates
 

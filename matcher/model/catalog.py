@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from offermatch.core.labels import Label
 from offermatch.core.records import Offer, Product
 from offermatch.facts.glossary import Glossary
 from offermatch.model.encoding.encoder import Encoder
-from offermatch.model.labels.label import Label
 from offermatch.model.retrieval.candidates import Candidates, Queries
 from offermatch.model.retrieval.cells import Vectors
 from offermatch.model.retrieval.ngrams import NgramIndexes

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from offermatch.core.labels import text_key
 from offermatch.core.records import Offer, has_title
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.calibration.odds import NEVER
 from offermatch.model.catalog import LiveCatalog
-from offermatch.model.labels.label import text_key
 from offermatch.model.labels.scope import OfferLabels, labels_of
 from offermatch.model.ranking.features import Features, candidate_features
 from offermatch.model.ranking.ranker import Ranker

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+from offermatch.core.labels import own_id, text_key
 from offermatch.core.records import Change, Decision, Offer, RowNumber
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.deciding import Hold, Odds
-from offermatch.model.labels.label import own_id, text_key
 from offermatch.model.weighing.profiles import Profile
 from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
 

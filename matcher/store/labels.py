@@ -15,9 +15,9 @@ from sqlite3 import Connection
 from typing import Any
 
 from offermatch.core.errors import InputError
+from offermatch.core.labels import Label, Mark, own_id, text_key, title_key
 from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Verdict, has_title
 from offermatch.model.experience import Lesson
-from offermatch.model.labels.label import Label, Mark, own_id, text_key, title_key
 from offermatch.store import products
 from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
 from offermatch.store.feeds import doubted

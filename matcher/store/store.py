@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from offermatch.core.errors import InputError
+from offermatch.core.labels import Label, Mark, text_key
 from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Product, Verdict
 from offermatch.io.corrections import read_corrections
 from offermatch.io.reading import read_additions
 from offermatch.io.sources import Source, source_name
 from offermatch.io.values import text
-from offermatch.model.labels.label import Label, Mark, text_key
 from offermatch.store import labels, products, syncing
 from offermatch.store.audits import AuditTable
 from offermatch.store.database import Database, log_changes, name_origin

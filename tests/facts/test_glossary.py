@@ -5,8 +5,8 @@ from offermatch.core.records import ConfirmedOffer, Offer, Product
 from offermatch.engine import model_of
 from offermatch.facts.parsing import pack
 from offermatch.training import train
-from offermatch.training.dictionary import with_dictionary
 from offermatch.training.glossary_file import read_glossary
+from offermatch.training.ranker.dictionary import with_dictionary
 from offermatch.training.ranker.ranking_data import LabelledCatalog
 from tests.support import CATALOG, matched_id, run_command, small_config
 

@@ -12,12 +12,12 @@ from tests.support import RELEASED, catalog_of, matched_id, run_command
 EXPECTED = json.loads((RELEASED / "format-1.json").read_text())
 # The same trees get other evidence for these: their words are now explained, or also searched for by sound.
 REREAD = {
-    "Datavik Vault 2TB external solid state drive",
-    "Lakovia maslo extra 200g",
-    "Sonnaro Hush 300 bluetooth headphones",
-    "Voltrask VD 1860 cordless combi drill, 18V",
-    "Halvern water boiler",
-    "halvern glass kettle HK4410",
+    "Datavik Vault 2TB external solid state drive": [["P31", 0.9562], ["P30", 0]],
+    "Lakovia maslo extra 200g": [["P62", 0.9972], ["P60", 0]],
+    "Sonnaro Hush 300 bluetooth headphones": [["P25", 0.4504], ["P24", 0.3022]],
+    "Voltrask VD 1860 cordless combi drill, 18V": [["P01", 0.0637], ["P06", 0.001]],
+    "Halvern water boiler": [["K1", 0.0048], ["P13", 0.0001]],
+    "halvern glass kettle HK4410": [["K1", 0.9826], ["P49", 0]],
 }
 
 
@@ -27,6 +27,12 @@ def assert_whole(matcher):
     }
     expected = [{**one, "offer": {**one["offer"], "seller": ""}} for one in EXPECTED["decisions"]]  # none had a seller
     assert [stored_fields(one) for one in matcher.decisions()] == expected
+
+
+def assert_answer(answer, decision, candidates):
+    assert (answer.decision, answer.candidates[0].product.id) == (decision, candidates[0][0])
+    found = [one.probability for one in answer.candidates[:2]]
+    assert found == pytest.approx([probability for _, probability in candidates], abs=0.002)
 
 
 def stored_fields(decision):
@@ -41,14 +47,8 @@ def test_every_product_and_decision_is_there(format_1):
 def test_it_answers_as_it_did(format_1):
     matcher = Matcher.load(format_1)
     for expected in EXPECTED["answers"]:
-        answer = matcher.match(Offer(**expected["offer"]))
-        best_id, probability = expected["candidates"][0]
-        assert answer.decision == expected["decision"]
-        if answer.offer.title in REREAD and answer.decision != "match":
-            assert best_id in [one.product.id for one in answer.candidates[:2]]
-            continue
-        assert answer.candidates[0].product.id == best_id
-        assert answer.probability == pytest.approx(probability, abs=0.08 if answer.offer.title in REREAD else 0.002)
+        answer = matcher.match(Offer(**expected["offer"]), absent=0.2)  # which that release always assumed
+        assert_answer(answer, expected["decision"], REREAD.get(answer.offer.title, expected["candidates"]))
     for first, second, probability in EXPECTED["compared"]:
         assert matcher.compare(first, second) == pytest.approx(probability, abs=0.002)
 

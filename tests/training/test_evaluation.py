@@ -7,9 +7,10 @@ from html.parser import HTMLParser
 import pytest
 
 from offermatch.apps.cli import main
+from offermatch.apps.pages import evaluation_report as report
 from offermatch.apps.pages.charts import Axis
 from offermatch.apps.pages.differences import highlight
-from offermatch.training.evaluation import metrics, report, terminal
+from offermatch.training.evaluation import metrics, terminal
 from offermatch.training.evaluation.metrics import Answer
 from offermatch.training.evaluation.run import evaluate
 from tests.support import MATCHES, read_rows
@@ -162,7 +163,7 @@ def test_bad_input_is_explained(model_dir, tmp_path, monkeypatch, capsys, conten
 
 
 def test_evaluation_does_not_import_torch():
-    script = "import sys, offermatch.training.evaluation.report; sys.exit('torch' in sys.modules)"
+    script = "import sys, offermatch.apps.pages.evaluation_report; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
 
 

@@ -25,8 +25,8 @@ from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.model.ranking.features import MATCH_FEATURES
 from offermatch.model.ranking.scorer import Scorer
 from offermatch.store.directory import checksum
-from offermatch.training.dictionary import with_dictionary
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
+from offermatch.training.ranker.dictionary import with_dictionary
 from offermatch.training.ranker.duplicates import with_duplicates
 from offermatch.training.ranker.general_pairs import KnownPairs, fit_general_classifier, known_pairs
 from offermatch.training.ranker.made_up_languages import LANGUAGES, translated

@@ -26,11 +26,12 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from offermatch.apps.pages import evaluation_report as report
     from offermatch.engine import Matcher
     from offermatch.io.output import STANDARD_OUTPUT, check_outputs, output_file
     from offermatch.io.writing import write_table
     from offermatch.model.calibration.curve import check_precision
-    from offermatch.training.evaluation import report, tables, terminal
+    from offermatch.training.evaluation import tables, terminal
     from offermatch.training.evaluation.run import evaluate
 
     check_precision(options.precision)

@@ -7,11 +7,11 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from offermatch.apps.review.order import uncertainty_sampling
+from offermatch.core.labels import text_key, title_key
 from offermatch.core.records import Decision
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.deciding import Hold, Odds
 from offermatch.model.experience import Experience
-from offermatch.model.labels.label import text_key, title_key
 from offermatch.runtime.parallel import batched
 from offermatch.store import labels, products
 from offermatch.store.database import Version, changes_since

@@ -8,9 +8,9 @@ from offermatch.apps.review.board import Board, Filter
 from offermatch.apps.review.cards import View, choice_view, listing_view, record_view
 from offermatch.apps.review.desk import Conflict
 from offermatch.core.errors import InputError
+from offermatch.core.labels import text_key
 from offermatch.core.records import Offer, variant_title
 from offermatch.jobs.feeds.stored import StoredFeeds
-from offermatch.model.labels.label import text_key
 from offermatch.store.catalog import Catalog
 from offermatch.store.feeds import Answer, Listing, StoredFeed
 from offermatch.store.reviews import Step

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from offermatch.apps.review.cards import View, choice_view, record_view
 from offermatch.apps.review.desk import Conflict
 from offermatch.core.errors import InputError
+from offermatch.core.labels import Mark
 from offermatch.engine import Matcher, model_of
 from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import Duplicates
 from offermatch.jobs.dedup.summary import summary
-from offermatch.model.labels.label import Mark
 from offermatch.store.catalog import Catalog
 from offermatch.store.reviews import PAIRS, Step
 

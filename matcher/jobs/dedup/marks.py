@@ -4,9 +4,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from offermatch.core.errors import InputError
+from offermatch.core.labels import Mark
 from offermatch.io.reading import read_columns
 from offermatch.io.sources import Source
-from offermatch.model.labels.label import Mark
 
 MARK_COLUMNS = ("id_a", "id_b", "mark")
 _MOST_LISTED = 20

@@ -6,9 +6,9 @@ from itertools import chain, compress, islice, zip_longest
 
 import numpy as np
 
+from offermatch.core.labels import Mark
 from offermatch.model.calibration.curve import Calibration, Evidence
 from offermatch.model.calibration.sampling import queues
-from offermatch.model.labels.label import Mark
 
 SAMPLE_SIZE = 100
 _FEWEST_MARKS = 20

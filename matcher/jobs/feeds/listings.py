@@ -5,12 +5,12 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
+from offermatch.core.labels import own_id, text_key
 from offermatch.core.records import Offer
 from offermatch.io.currencies import currency_code, currency_in, currency_of_column
 from offermatch.io.names import LINK_KEYS, key
 from offermatch.io.reader import Entry, Reader
 from offermatch.io.values import as_written, text
-from offermatch.model.labels.label import own_id, text_key
 from offermatch.store.database import record_values
 from offermatch.store.feeds import Listing, identity_of
 

@@ -9,6 +9,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from offermatch._native import Kind
+from offermatch.core.labels import text_key
 from offermatch.core.records import Product, Record, has_title, variant_title
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.parsing import ParsedRecord, parse
@@ -19,7 +20,6 @@ from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import Cluster
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.catalog import LiveCatalog
-from offermatch.model.labels.label import text_key
 from offermatch.model.ranking.pair import Pair
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.store.feeds import Listing

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from offermatch._native import NgramIndex
+from offermatch.core.labels import Label, key_of, own_id, text_key, title_key
 from offermatch.core.records import Offer, Product, RowNumber, variant_title
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.catalog import LiveCatalog
 from offermatch.model.labels.changes import FactCheck
-from offermatch.model.labels.label import Label, key_of, own_id, text_key, title_key
 
 
 @dataclass
