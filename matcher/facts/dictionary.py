@@ -14,7 +14,7 @@ class Headword(NamedTuple):
     text: str
     first: int
     last: int
-    is_whole: bool  # it is the key of its first token, as native/record.hpp keys them
+    is_whole: bool  # it is the key of its first token, as native/parse/record.hpp keys them
 
 
 def headwords(packed: bytes) -> list[Headword]:

@@ -31,7 +31,7 @@ def pack(record: Record, glossary: Glossary = USUAL, translates: bool = False) -
     scales = [(scale, *value) for scale, values in parse_scales(text).items() for value in values.items()]
     text = without_size_labels(text)
     noun = ACCESSORY_NOUN.search(text)
-    findings = (  # in the order of Findings in native/parsing.hpp
+    findings = (  # in the order of Findings in native/parse/parser.hpp
         text,
         parse_quantities(text),
         scales,
@@ -83,7 +83,7 @@ class ParsedRecord:
     sizes: frozenset[str]
     accessory: str  # a noun that names one
     has_target: bool
-    codes: list[tuple[str, int, int, int]]  # as Code in native/record.hpp
+    codes: list[tuple[str, int, int, int]]  # as Code in native/parse/record.hpp
 
     @classmethod
     def unpacked(cls, record: Record, packed: bytes) -> Self:

@@ -1,4 +1,4 @@
-"""Tokens: a text's words, numbers and glyphs. native/tokens.hpp finds them, with the word lists given here."""
+"""Tokens: a text's words, numbers and glyphs. native/parse/tokens.cpp finds them, with the word lists given here."""
 
 from functools import lru_cache
 from typing import NamedTuple

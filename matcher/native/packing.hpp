@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include "text.hpp"
+#include "text/text.hpp"
 
 template <class Float>
 using Bits = std::conditional_t<sizeof(Float) == 8, uint64_t, uint32_t>;

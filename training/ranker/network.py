@@ -1,4 +1,4 @@
-"""Training the general neural pair scorer. native/network.hpp runs the same network."""
+"""Training the general neural pair scorer. native/score/network.cpp runs the same network."""
 
 import json
 import random

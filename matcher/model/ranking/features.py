@@ -1,6 +1,6 @@
 """The features stage: the numbers that the trees read, as a table with named columns.
 
-native/pair_features.hpp and native/list_features.hpp declare those of pairs and of candidates.
+native/score/pair_features.cpp and list_features.cpp declare those of pairs and of candidates.
 """
 
 from collections.abc import Iterable, Mapping, Sequence

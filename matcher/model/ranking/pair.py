@@ -1,4 +1,4 @@
-"""Two records side by side, as native/comparison.hpp aligned them."""
+"""Two records side by side, as native/compare/comparison.hpp aligned them."""
 
 from typing import NamedTuple, Self
 

@@ -1,0 +1,158 @@
+// For Python: compared pairs, their scores and their reasons.
+#include "bindings/conversions.hpp"
+#include "bindings/module.hpp"
+#include "compare/named_differences.hpp"
+#include "compare/substitutions.hpp"
+#include "index/ngram_index.hpp"
+#include "score/list_features.hpp"
+#include "score/reasons.hpp"
+#include "score/scorer.hpp"
+#include "score/token_features.hpp"
+
+namespace {
+
+py::list described(const FeatureNames& names) {
+    py::list list;
+    for (auto& one : names) list.append(py::make_tuple(one.name, one.topic, int(one.direction)));
+    return list;
+}
+
+// As `Pair.aligned` in ranking/pair.py takes it.
+py::tuple alignment(const Comparison& comparison) {
+    auto of_side = [](const Side& side) {
+        py::list qualities, rarities;
+        for (const Token& token : side.parsed.tokens)
+            qualities.append(side.quality_of(token)), rarities.append(token.stats.rarity);
+        return py::make_tuple(qualities, rarities);
+    };
+    py::list conflicts;
+    for (const Conflict& one : comparison.conflicts)
+        conflicts.append(
+            py::make_tuple(CONFLICT_NAMES[size_t(one.kind)], to_python(one.offer), to_python(one.product), one.hard));
+    return py::make_tuple(of_side(comparison.pair.offer), of_side(comparison.pair.product), conflicts);
+}
+
+// Interned, because training keeps millions of them.
+py::list differences(const Comparison& comparison) {
+    py::list names;
+    each_difference(comparison, [&](Name name) {
+        Text joined;
+        for (const NamePart& part : name) joined.append(&part != name.begin(), U' ').append(part.text);
+        PyObject* text = to_python(joined).release().ptr();
+        PyUnicode_InternInPlace(&text);
+        names.append(py::reinterpret_steal<py::str>(text));
+    });
+    return names;
+}
+
+// Freeing a batch takes long enough to keep other threads waiting for the GIL.
+struct Unlocked {
+    void operator()(Evidence* evidence) const {
+        unlocked([&] { delete evidence; });
+    }
+};
+
+void bind_evidence(py::module_& module) {
+    module.attr("FOUND") = FOUND;
+    module.attr("TOP_CANDIDATES") = TOP_CANDIDATES;
+    module.attr("PAIR_FEATURES") = described(pair_feature_names());
+    module.attr("TOKEN_FEATURES") = described(token_feature_names());
+    module.attr("MATCH_FEATURES") = described(match_features().names);
+    module.attr("REASON_TOPICS") = Contributions::TOPICS;
+    auto flags = [](auto test) {
+        return [=](const Evidence& evidence) {
+            Array<bool> found(py::ssize_t(evidence.pairs.size()));
+            for (size_t row = 0; row < evidence.pairs.size(); ++row)
+                found.mutable_data()[row] = (evidence.comparison(row).*test)();
+            return found;
+        };
+    };
+    py::class_<Evidence, std::unique_ptr<Evidence, Unlocked>>(module, "Evidence")
+        .def_property_readonly("features",
+                               [](py::object self) {
+                                   const Matrix& matrix = self.cast<const Evidence&>().features;
+                                   return Array<float>({matrix.rows(), matrix.width}, matrix.values.data(), self);
+                               })
+        .def_property_readonly("hard_conflict", flags(&Comparison::bars_match))
+        .def_property_readonly("cannot_link", flags(&Comparison::cannot_link))
+        .def_property_readonly("alike", flags(&Comparison::alike))
+        .def("tokens",
+             [](const Evidence& all, size_t row) {
+                 Matrix tokens = token_features(all, row);
+                 size_t rows = tokens.rows();
+                 return to_array(std::move(tokens.values)).reshape({rows, tokens.width});
+             })
+        .def("lone_insertion",
+             [](const Evidence& all, size_t row) { return to_python(lone_insertion(all.comparison(row).pair)); })
+        .def("swapped", [](const Evidence& all, size_t row) { return bool(all.compared->swapped.at(row)); })
+        .def("differences", [](const Evidence& all, size_t row) { return differences(all.comparison(row)); })
+        .def("alignment", [](const Evidence& all, size_t row) { return alignment(all.comparison(row)); })
+        .def(
+            "reasons",
+            [](const Evidence& all, const std::vector<size_t>& rows, py::list title_pairs, Array<double> moved) {
+                auto titles = from_python<std::vector<std::vector<Title>>>(title_pairs);
+                if (titles.size() != rows.size() || size_t(moved.size()) != rows.size() * Contributions::TOPICS.size())
+                    throw py::value_error("expected titles and contributions for each row");
+                std::vector<std::vector<Text>> said(rows.size());
+                unlocked([&, by_topic = reinterpret_cast<const Contributions*>(moved.data())] {
+                    for (size_t n = 0; n < rows.size(); ++n)
+                        said[n] =
+                            Explanation(all.comparison(rows[n]), titles[n].at(0), titles[n].at(1)).reasons(by_topic[n]);
+                });
+                return TupleWriter::written(said);
+            })
+        .def("among", [](const Evidence& all, Array<bool> kept) {
+            if (all.starts.empty() || size_t(kept.size()) != all.pairs.size())
+                throw py::value_error("expected a flag for each candidate");
+            std::vector<size_t> pairs;
+            for (size_t row = 0; row < all.pairs.size(); ++row)
+                if (kept.data()[row]) pairs.push_back(all.pairs[row]);
+            return unlocked([&] { return ranked_among(all.compared, std::move(pairs)); });
+        });
+    module.def("candidate_evidence", [](const std::vector<std::string_view>& offers, py::object table,
+                                        const NgramIndex& products, const NgramIndex& confirmed) {
+        Span<Candidate> candidates = to_span<Candidate>(table);
+        return unlocked([&] { return candidate_evidence(offers, candidates, products, confirmed); });
+    });
+}
+
+void bind_scorer(py::module_& module) {
+    auto rows_of = [](const Trees& trees, const Array<float>& features) {
+        if (features.ndim() != 2 || (features.shape(0) && size_t(features.shape(1)) != trees.width))
+            throw py::value_error("the trees read other features");
+        return size_t(features.shape(0));
+    };
+    py::class_<Trees, std::shared_ptr<Trees>>(module, "Trees")
+        .def(py::init<size_t, std::vector<int>, const std::vector<TreeLines>&>())
+        .def("scores",
+             [=](const Trees& trees, Array<float> features) {
+                 std::vector<const float*> rows(rows_of(trees, features));
+                 for (size_t row = 0; row < rows.size(); ++row) rows[row] = features.data() + row * trees.width;
+                 return to_array(trees.scores(rows));
+             })
+        .def("contributions", [=](const Trees& trees, Array<float> features, const std::vector<int>& groups) {
+            if (groups.size() != trees.width || *std::min_element(groups.begin(), groups.end()) < 0)
+                throw py::value_error("expected a group for each feature");
+            size_t rows = rows_of(trees, features), count = *std::max_element(groups.begin(), groups.end()) + 1;
+            std::vector<double> moved(rows * count);
+            unlocked([&, first = features.data()] {
+                trees.add_contributions(first, rows, groups.data(), count, moved.data());
+            });
+            return to_array(std::move(moved)).reshape({rows, count});
+        });
+    py::class_<Network, std::shared_ptr<Network>>(module, "Network")
+        .def(py::init<size_t, std::vector<int>, std::vector<int>, const NetworkWeights&>());
+    py::class_<Scorer>(module, "Scorer")
+        .def(py::init<std::shared_ptr<Trees>, std::shared_ptr<Network>, std::vector<std::pair<size_t, double>>,
+                      const std::unordered_map<Text, double>&, std::shared_ptr<Trees>>())
+        .def("scores", [](const Scorer& scorer, const Evidence& evidence) {
+            return to_array(unlocked([&] { return scorer.scores(evidence); }));
+        });
+}
+
+}  // namespace
+
+void bind_score(py::module_& module) {
+    bind_evidence(module);
+    bind_scorer(module);
+}

@@ -1,0 +1,51 @@
+// The rows with the largest sums over some lists of postings.
+#pragma once
+#include <cfloat>
+#include <functional>
+
+#include "dispatch.hpp"
+#include "index/postings.hpp"
+
+struct Hit {
+    int row;
+    float cosine;
+
+    bool operator<(const Hit& other) const {
+        return (cosine > other.cosine) | ((cosine == other.cosine) & (row < other.row));
+    }
+};
+
+// The best few of many hits.
+class Shortlist {
+  public:
+    explicit Shortlist(size_t count, float least = FLT_MIN) : count_(count), least_(least) {}
+
+    float least() const { return least_; }  // a lower hit cannot be among them
+
+    void add(Hit hit) {
+        hits_.push_back(hit);
+        if (hits_.size() > 2 * count_) trim();
+    }
+
+    // Each position by the weights of its lists times its inverse norm.
+    void add(std::vector<Postings> lists, Span<float> inverse_norms, const std::function<int(size_t)>& row_at);
+
+    // In no order.
+    std::vector<Hit> hits() {
+        if (hits_.size() > count_) trim();
+        return std::move(hits_);
+    }
+
+  private:
+    static constexpr size_t BLOCK = 1 << 14;  // positions that are summed at a time, so that they stay in the cache
+    static constexpr size_t GROUP = 16;       // positions that are looked over at a time
+
+    static size_t add_up(std::vector<Postings>& lists, uint32_t start, float* sums, uint16_t* groups);
+    WIDE float sure_to_be_reached(const float* sums, Span<float> norms) const;
+    WIDE size_t next_reaching(const uint16_t* groups, size_t n, size_t count, float* sums, Span<float> norms) const;
+    void trim();
+
+    size_t count_;
+    float least_;
+    std::vector<Hit> hits_;
+};
