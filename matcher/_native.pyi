@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,6 @@ TOP_CANDIDATES: int  # of an offer's candidates, this many get the corrections l
 PAIR_FEATURES: list[tuple[str, str, int]]  # name, topic and direction
 MATCH_FEATURES: list[tuple[str, str, int]]
 TOKEN_FEATURES: list[tuple[str, str, int]]
-REASON_TOPICS: list[str]
 
 class Kind(IntEnum):
     WORD = ...
@@ -171,14 +170,87 @@ class Evidence:
     def alignment(self, row: int) -> tuple[_Side, _Side, list[tuple[str, str, str, bool]]]:
         """The offer's side, the product's, and their conflicts."""
 
-    def reasons(self, rows: Sequence[int], titles: list[Any], contributions: np.ndarray) -> list[list[str]]:
-        """Each row has the two titles, and a contribution for each of REASON_TOPICS."""
+    def grounds(self, rows: Sequence[int]) -> list[bytes]:
+        """For `unpack_grounds`."""
 
     def among(self, kept: np.ndarray) -> Evidence: ...
 
 def candidate_evidence(
     offers: Sequence[bytes], candidates: np.ndarray, products: NgramIndex, confirmed: NgramIndex
 ) -> Evidence: ...
+
+class CitedToken(NamedTuple):
+    key: str
+    start: int  # in the squeezed text
+    end: int
+    compound_start: int  # the same for all the tokens that no space separates from it
+    compound_end: int
+    text_start: int  # of the compound, in the folded text
+    text_end: int
+    rarity: float
+    is_glyph: bool
+    in_code: bool  # its compound is a model code
+
+class CitedRecord(NamedTuple):
+    text: str  # folded
+    squeezed: str
+    token_count: int
+    scales: list[tuple[str, str, str]]  # the scale, its value, and the words for that
+    missing: list[CitedToken]  # those that the other record lacks
+    respelled: list[CitedToken]  # words that the other record spells nearly alike
+
+class Claim(NamedTuple):
+    """One side of a conflict."""
+
+    value: str  # folded, and empty where the side is silent
+    spelled: str  # as the folded text has the first token whose key is the value, if there is one
+    pieces: list[str]  # every such token, squeezed
+    number: float | None  # where the value is a quantity's text
+
+class CitedConflict(NamedTuple):
+    kind: str
+    offer: Claim
+    product: Claim
+    hard: bool
+
+class CitedEquivalent(NamedTuple):
+    """Words that count as the same: by sound, by the dictionary, or by the glossary across scripts."""
+
+    offer: list[CitedToken]
+    product: list[CitedToken]
+
+class CitedCode(NamedTuple):
+    """Two model codes, squeezed, that have a long part in common."""
+
+    offer: str
+    product: str
+    has_leftover: bool
+    has_two_suffixes: bool
+
+class CitedAmount(NamedTuple):
+    """An amount of the product that the offer restates."""
+
+    text: str
+    items: int  # 24 for the 500 ml of "24 x 500 ml"
+    is_total: bool  # of a pack
+    is_exact: bool  # the offer gives this very value, and not only a pack's total or item
+
+class CitedPair(NamedTuple):
+    """What the reasons for a pair can cite."""
+
+    offer: CitedRecord
+    product: CitedRecord
+    conflicts: list[CitedConflict]
+    equivalents: list[CitedEquivalent]
+    shared: list[CitedToken]  # the product's that the offer has too, but for the code, measures and equivalents
+    code: CitedCode | None
+    amounts: list[CitedAmount]
+    same_count: bool  # both state how many a pack holds, and agree
+    same_barcode: bool
+    same_condition: bool
+    other_category: bool  # both have one, with no word in common
+
+def unpack_grounds(packed: bytes) -> CitedPair: ...
 
 class Trees:
     def __init__(self, width: int, columns: Sequence[int], trees: Sequence[Mapping[str, Sequence[float]]]) -> None: ...

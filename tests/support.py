@@ -3,13 +3,12 @@
 import csv
 from pathlib import Path
 
-from offermatch._native import REASON_TOPICS
 from offermatch.apps.cli import main
 from offermatch.core.records import Product
 from offermatch.engine import model_of
 from offermatch.facts.parsing import pack
 from offermatch.model.ranking.pair import Pair
-from offermatch.model.ranking.reasons import reasons
+from offermatch.model.reasons import TOPICS, grounds, worded
 from offermatch.model.retrieval.ngrams import NgramIndexes
 from offermatch.training import TrainingConfig
 
@@ -75,7 +74,8 @@ def reasons_of(offer, product, **contributions):
     """For two titles, where the catalog holds only that product."""
     records = [Product(id="1", title=title) for title in (offer, product)]
     evidence = NgramIndexes.of(records[1:], []).products.align(*map(pack, records))
-    return reasons(evidence, [0], [records], {topic: [contributions.get(topic, 0)] for topic in REASON_TOPICS})[0]
+    [found] = grounds(evidence, [0], {topic: [contributions.get(topic, 0)] for topic in TOPICS})
+    return worded(found, *records)
 
 
 def save_tiny_bert(folder):

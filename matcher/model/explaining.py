@@ -9,7 +9,7 @@ from offermatch.core.records import Candidate, Decision, Match, Offer
 from offermatch.model.ranking.decisions import CANDIDATES_SHOWN, has_close_runner_up
 from offermatch.model.ranking.features import Features
 from offermatch.model.ranking.ranker import Ranking
-from offermatch.model.ranking.reasons import reasons
+from offermatch.model.reasons import grounds, worded
 from offermatch.model.retrieval.candidates import Candidates
 from offermatch.runtime.parallel import turn
 from offermatch.store.model import Model
@@ -33,8 +33,9 @@ def explained(
         lists = [tuple(islice(listed, size)) for size in np.minimum(groups.ends - groups.starts, shown).tolist()]
         remarks = _remarks(model, candidates.among(best), contributions["confirmed"] > 0)
     places = groups.keys.tolist()
-    records = ((offers[place], own[0].product) for place, own in zip(places, lists, strict=True))
-    stated = reasons(features.evidence, best.tolist(), records, contributions)
+    found = zip(grounds(features.evidence, best.tolist(), contributions), places, lists, strict=True)
+    with turn():
+        stated = [worded(own_grounds, offers[place], own[0].product) for own_grounds, place, own in found]
     matches = {}
     for place, decision, said, remarked, own in zip(places, decisions, stated, remarks, lists, strict=True):
         if decision == "review" and has_close_runner_up([one.probability for one in own[:2]]):

@@ -1,6 +1,7 @@
 // Structs to bytes and back, in the order of their `fields`. Numbers and characters are written seven bits a byte.
 #pragma once
 #include <cstring>
+#include <optional>
 #include <stdexcept>
 #include <type_traits>
 
@@ -35,6 +36,11 @@ struct Packer {
     template <class Item>
     void put(std::vector<Item>& items) {
         each(items);
+    }
+    template <class Item>
+    void put(std::optional<Item>& item) {
+        number(item.has_value());
+        if (item) put(*item);
     }
     template <class Items>
     void each(Items& items) {
@@ -74,6 +80,10 @@ struct Unpacker {
     template <class Item>
     void get(std::vector<Item>& items) {
         each(items);
+    }
+    template <class Item>
+    void get(std::optional<Item>& item) {
+        if (number()) get(item.emplace());
     }
     template <class Items>
     void each(Items& items) {

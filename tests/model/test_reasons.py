@@ -1,9 +1,14 @@
+import gc
+import marshal
+import weakref
+
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from offermatch.core.records import Product
-from offermatch.facts.parsing import parse
+from offermatch.facts.parsing import pack, parse
+from offermatch.model.reasons import TOPICS, grounds, worded
 from offermatch.model.retrieval.ngrams import NgramIndexes
 from tests.support import aligned, reasons_of
 
@@ -66,6 +71,39 @@ def test_after_the_differences_comes_what_moved_the_score_most():
     titles = "Darvik KRT5520B oven", "Darvik KRT-5520B Steam Oven"
     assert said(*titles, code=3)[1].startswith("model code")
     assert said(*titles, words=3)[1].startswith("both say")
+
+
+def test_grounds_are_worded_when_the_evidence_and_the_index_have_gone():
+    records = Product(id="A7", title="Zelphi Q4 Pro silent"), Product(id="B9", title="Zelphi Q4")
+    index = NgramIndexes.of(records[1:], []).products
+    evidence = index.align(*map(pack, records))
+    [kept] = grounds(evidence, [0], dict.fromkeys(TOPICS, [1.0]))
+    sources = weakref.ref(index), weakref.ref(evidence)
+    del index, evidence
+    gc.collect()
+    assert [source() for source in sources] == [None, None]
+    assert worded(marshal.loads(marshal.dumps(kept)), *records, by_id=True) == [
+        'edition differs: only A7 says "Pro"',
+        'only A7 says "silent"',
+        'both say "Zelphi Q4"',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("topic", "moved", "mine", "theirs", "reason"),
+    [
+        ("price", 1, {"price": 9.5}, {"price": 10}, "price is close: 9.50 against 10.00"),
+        ("price", -1, {"price": 5}, {"price": 10}, "price differs: 5.00 against 10.00"),
+        ("category", -1, {"category": "Toys"}, {"category": "Phones"}, "category differs: Toys against Phones"),
+        ("barcode", 1, {"gtin": "04006381333931"}, {"gtin": "4006381333931"}, "barcode 4006381333931 agrees"),
+    ],
+)
+def test_a_field_is_cited_only_where_it_moved_the_score_its_way(topic, moved, mine, theirs, reason):
+    records = Product(title="Zelphi Q4 silent", **mine), Product(id="1", title="Zelphi Q4", **theirs)
+    evidence = NgramIndexes.of(records[1:], []).products.align(*map(pack, records))
+    its_way, against = grounds(evidence, [0, 0], {**dict.fromkeys(TOPICS, [0, 0]), topic: [moved, -moved]})
+    assert worded(its_way, *records) == ['only the offer says "silent"', reason]
+    assert worded(against, *records) == ['only the offer says "silent"']
 
 
 @seed(1)

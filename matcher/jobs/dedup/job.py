@@ -25,7 +25,7 @@ from offermatch.jobs.dedup.sample import Sampler
 from offermatch.jobs.dedup.scoring import score_pairs
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.ranking.pair_classifier import PairClassifier
-from offermatch.model.ranking.reasons import reasons
+from offermatch.model.reasons import grounds, worded
 from offermatch.runtime.progress import progress_bar, step
 from offermatch.runtime.sequences import Computed, T
 from offermatch.runtime.workers import LOCAL, Workers
@@ -120,8 +120,8 @@ class DedupJob:
 
         def member(row: int) -> Member:
             node, number = node_of[row], cluster_of[row]
-            grounds = _MARKED if record_ids[row] in self._marked_same else self._grounds(node, inside.get(node, []))
-            return Member(records[row], ids[number], row == rows[number][0], *grounds, families[row])
+            basis = _MARKED if record_ids[row] in self._marked_same else self._grounds(node, inside.get(node, []))
+            return Member(records[row], ids[number], row == rows[number][0], *basis, families[row])
 
         order = sorted(range(len(rows)), key=lambda number: (-len(rows[number]), ids[number]))
         clusters = Computed(order, lambda number: Cluster(ids[number], tuple(map(member, rows[number]))))
@@ -168,7 +168,8 @@ class DedupJob:
                 by_topic = self._classifier.scorer.contributions(features.values)
                 sides = (key[:: -1 if features.evidence.swapped(place) else 1] for place, key in enumerate(batch))
                 records = [(listings.records[one], listings.records[other]) for one, other in sides]
-                said = reasons(features.evidence, range(len(batch)), records, by_topic, by_id=True)
+                found = zip(grounds(features.evidence, range(len(batch)), by_topic), records, strict=True)
+                said = (worded(own, *pair, by_id=True) for own, pair in found)
                 self._reasons.update(zip(batch, map(tuple, said), strict=True))
                 bar.update(len(batch))
 

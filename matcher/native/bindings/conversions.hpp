@@ -55,32 +55,57 @@ inline py::str to_python(View text) {
         PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text.empty() ? U"" : text.data(), count_of(text)));
 }
 
+// The named tuple that a struct is written as. Without one, it is a plain tuple.
+template <class Struct>
+inline PyTypeObject* tuple_type = nullptr;
+
 // The reverse of TupleReader.
 struct TupleWriter {
-    py::tuple items;
+    PyTypeObject* type = nullptr;
+    py::object items;
 
     template <class... Fields>
     void operator()(Fields&... fields) {
-        items = py::make_tuple(written(fields)...);
+        items = py::reinterpret_steal<py::object>(type ? PyStructSequence_New(type) : PyTuple_New(sizeof...(fields)));
+        if (!items) throw py::error_already_set();
+        if (size_t(Py_SIZE(items.ptr())) != sizeof...(fields)) throw py::type_error("expected a name for each field");
+        Py_ssize_t at = 0;
+        (PyTuple_SET_ITEM(items.ptr(), at++, written(fields).release().ptr()), ...);
     }
     template <class Field>
     static py::object written(Field& field) {
         if constexpr (std::is_arithmetic_v<Field>)
             return py::cast(field);
         else {
-            TupleWriter writer;
+            TupleWriter writer{tuple_type<Field>, {}};
             field.fields(writer);
-            return writer.items;
+            return std::move(writer.items);
         }
     }
     static py::object written(Text& text) { return to_python(text); }
     template <class Item>
+    static py::object written(std::optional<Item>& item) {
+        return item ? written(*item) : py::none();
+    }
+    template <class Item>
     static py::object written(std::vector<Item>& items) {
-        py::list list;
-        for (Item& item : items) list.append(written(item));
-        return list;
+        py::list list(items.size());
+        for (size_t n = 0; n < items.size(); ++n) PyList_SET_ITEM(list.ptr(), n, written(items[n]).release().ptr());
+        return std::move(list);
     }
 };
+
+// The names are in the order of the struct's `fields`. Python keeps pointers to them.
+template <class Struct>
+void bind_tuple(py::module_& module, const char* name, std::initializer_list<const char*> names) {
+    std::vector<PyStructSequence_Field> fields;
+    for (const char* field : names) fields.push_back({field, nullptr});
+    fields.push_back({});
+    static const std::string full_name = module.attr("__name__").cast<std::string>() + "." + name;
+    PyStructSequence_Desc description{full_name.c_str(), nullptr, fields.data(), int(names.size())};
+    if (!(tuple_type<Struct> = PyStructSequence_NewType(&description))) throw py::error_already_set();
+    module.attr(name) = py::handle(reinterpret_cast<PyObject*>(tuple_type<Struct>));
+}
 
 // The array takes over the memory.
 template <class Item>

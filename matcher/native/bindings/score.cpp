@@ -1,11 +1,11 @@
-// For Python: compared pairs, their scores and their reasons.
+// For Python: compared pairs, their scores and the grounds for their reasons.
 #include "bindings/conversions.hpp"
 #include "bindings/module.hpp"
+#include "compare/grounds.hpp"
 #include "compare/named_differences.hpp"
 #include "compare/substitutions.hpp"
 #include "index/ngram_index.hpp"
 #include "score/list_features.hpp"
-#include "score/reasons.hpp"
 #include "score/scorer.hpp"
 #include "score/token_features.hpp"
 
@@ -58,7 +58,6 @@ void bind_evidence(py::module_& module) {
     module.attr("PAIR_FEATURES") = described(pair_feature_names());
     module.attr("TOKEN_FEATURES") = described(token_feature_names());
     module.attr("MATCH_FEATURES") = described(match_features().names);
-    module.attr("REASON_TOPICS") = Contributions::TOPICS;
     auto flags = [](auto test) {
         return [=](const Evidence& evidence) {
             Array<bool> found(py::ssize_t(evidence.pairs.size()));
@@ -87,20 +86,16 @@ void bind_evidence(py::module_& module) {
         .def("swapped", [](const Evidence& all, size_t row) { return bool(all.compared->swapped.at(row)); })
         .def("differences", [](const Evidence& all, size_t row) { return differences(all.comparison(row)); })
         .def("alignment", [](const Evidence& all, size_t row) { return alignment(all.comparison(row)); })
-        .def(
-            "reasons",
-            [](const Evidence& all, const std::vector<size_t>& rows, py::list title_pairs, Array<double> moved) {
-                auto titles = from_python<std::vector<std::vector<Title>>>(title_pairs);
-                if (titles.size() != rows.size() || size_t(moved.size()) != rows.size() * Contributions::TOPICS.size())
-                    throw py::value_error("expected titles and contributions for each row");
-                std::vector<std::vector<Text>> said(rows.size());
-                unlocked([&, by_topic = reinterpret_cast<const Contributions*>(moved.data())] {
-                    for (size_t n = 0; n < rows.size(); ++n)
-                        said[n] =
-                            Explanation(all.comparison(rows[n]), titles[n].at(0), titles[n].at(1)).reasons(by_topic[n]);
-                });
-                return TupleWriter::written(said);
-            })
+        .def("grounds",
+             [](const Evidence& all, const std::vector<size_t>& rows) {
+                 std::vector<std::string> packed;
+                 unlocked([&] {
+                     for (size_t row : rows) packed.push_back(pack_grounds(all.comparison(row)));
+                 });
+                 py::list list;
+                 for (const std::string& bytes : packed) list.append(py::bytes(bytes));
+                 return list;
+             })
         .def("among", [](const Evidence& all, Array<bool> kept) {
             if (all.starts.empty() || size_t(kept.size()) != all.pairs.size())
                 throw py::value_error("expected a flag for each candidate");
@@ -113,6 +108,26 @@ void bind_evidence(py::module_& module) {
                                         const NgramIndex& products, const NgramIndex& confirmed) {
         Span<Candidate> candidates = to_span<Candidate>(table);
         return unlocked([&] { return candidate_evidence(offers, candidates, products, confirmed); });
+    });
+}
+
+void bind_grounds(py::module_& module) {
+    bind_tuple<CitedToken>(module, "CitedToken",
+                           {"key", "start", "end", "compound_start", "compound_end", "text_start", "text_end", "rarity",
+                            "is_glyph", "in_code"});
+    bind_tuple<CitedRecord>(module, "CitedRecord",
+                            {"text", "squeezed", "token_count", "scales", "missing", "respelled"});
+    bind_tuple<Claim>(module, "Claim", {"value", "spelled", "pieces", "number"});
+    bind_tuple<CitedConflict>(module, "CitedConflict", {"kind", "offer", "product", "hard"});
+    bind_tuple<CitedEquivalent>(module, "CitedEquivalent", {"offer", "product"});
+    bind_tuple<CitedCode>(module, "CitedCode", {"offer", "product", "has_leftover", "has_two_suffixes"});
+    bind_tuple<CitedAmount>(module, "CitedAmount", {"text", "items", "is_total", "is_exact"});
+    bind_tuple<CitedPair>(module, "CitedPair",
+                          {"offer", "product", "conflicts", "equivalents", "shared", "code", "amounts", "same_count",
+                           "same_barcode", "same_condition", "other_category"});
+    module.def("unpack_grounds", [](std::string_view packed) {
+        CitedPair grounds = unpack_grounds(packed);
+        return TupleWriter::written(grounds);
     });
 }
 
@@ -154,5 +169,6 @@ void bind_scorer(py::module_& module) {
 
 void bind_score(py::module_& module) {
     bind_evidence(module);
+    bind_grounds(module);
     bind_scorer(module);
 }

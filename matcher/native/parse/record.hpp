@@ -40,6 +40,7 @@ struct Token {
     int first_gram = 0, end_gram = 0;  // its place in the record's `grams`
 
     int end_position() const { return position + end - start; }  // in the text, unless it has a decimal point
+    int spelled_end() const { return end_position() + contains(key, U"."); }
     bool is_number() const { return is_digit(key[0]); }
     // Thai, Lao, Burmese and Khmer spell their words, so that one glyph means nothing by itself.
     bool is_letter_glyph() const {
@@ -192,7 +193,7 @@ struct ParsedRecord {
     }
     View spelled(const Token* from, const Token* to) const {
         auto [first, last] = extent(from, to);
-        return slice(text, first->position, last->end_position() + contains(last->key, U"."));
+        return slice(text, first->position, last->spelled_end());
     }
     View squeezed_part(const Token* from, const Token* to) const {
         auto [first, last] = extent(from, to);

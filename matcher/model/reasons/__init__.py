@@ -1,0 +1,6 @@
+"""Evidence to sentences that a person can check: `grounds` keeps what they need, and `worded` writes them later."""
+
+from offermatch.model.reasons.packing import TOPICS, Grounds, grounds
+from offermatch.model.reasons.wording import worded
+
+__all__ = ["TOPICS", "Grounds", "grounds", "worded"]
