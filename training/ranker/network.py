@@ -13,6 +13,7 @@ from offermatch.model.ranking.network import Network
 from offermatch.training.ranker.ranking_data import QueryGroup
 
 _POOLED = 16
+_SIDE = TOKEN_FEATURES.columns["is_products"]
 _LEAST_KNOWN = 0.2
 _EPOCHS, _BATCH, _LEARNING_RATE, _WEIGHT_DECAY, _DROPOUT = 6, 128, 4e-3, 0.1, 0.15
 
@@ -37,7 +38,7 @@ class PairNetwork(nn.Module):
         scaled = ((_damped(values.nan_to_num()) - self.mean) / self.spread).clamp(-5, 5)
         by_pair = [tokens for group in groups for tokens in group.tokens]
         tokens = torch.from_numpy(np.concatenate(by_pair)).float()
-        sides = 2 * torch.repeat_interleave(torch.tensor(list(map(len, by_pair)))) + tokens[:, 0].long()
+        sides = 2 * torch.repeat_interleave(torch.tensor(list(map(len, by_pair)))) + tokens[:, _SIDE].long()
         read = self.token_2(self.token_1(tokens).relu()).relu()
         pooled = (torch.zeros(2 * len(values), _POOLED).index_add(0, sides, read) + 1).sqrt() - 1
         inputs = torch.cat([torch.where(values.isnan(), self.unknown, scaled), pooled.view(len(values), -1)], 1)

@@ -6,6 +6,7 @@ Network::Network(size_t width, std::vector<int> columns, std::vector<int> token_
     : width(width),
       columns_(std::move(columns)),
       token_columns_(std::move(token_columns)),
+      side_column_(column_of(token_feature_names(), "is_products")),
       mean_(weights.at("mean")),
       spread_(weights.at("spread")),
       unknown_(weights.at("unknown")),
@@ -16,6 +17,9 @@ Network::Network(size_t width, std::vector<int> columns, std::vector<int> token_
       pair_3_(weights, "pair_3", 32) {
     if (mean_.size() != columns_.size() || spread_.size() != columns_.size() || unknown_.size() != columns_.size())
         throw std::invalid_argument("the network does not scale each of its features");
+    auto is_outside = [](size_t size) { return [size](int column) { return size_t(column) >= size; }; };
+    if (any(columns_, is_outside(width)) || any(token_columns_, is_outside(token_feature_names().size())))
+        throw std::invalid_argument("the network reads a feature that lies outside the row");
 }
 
 WIDE float Network::score(const float* features, const Matrix& tokens) const {
@@ -29,7 +33,7 @@ WIDE float Network::score(const float* features, const Matrix& tokens) const {
     for (size_t token = 0; token < tokens.rows(); ++token) {
         for (size_t n = 0; n < read.size(); ++n) read[n] = tokens[token][token_columns_[n]];
         auto outputs = token_2_(token_1_(read.data()).data());
-        float* sums = pooled + POOLED * size_t(tokens[token][0]);
+        float* sums = tokens[token][side_column_] ? pooled + POOLED : pooled;
         for (size_t n = 0; n < POOLED; ++n) sums[n] += outputs[n];
     }
     std::transform(pooled, pooled + 2 * POOLED, pooled, damped);

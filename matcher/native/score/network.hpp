@@ -22,6 +22,7 @@ class Network {
     static float damped(float value) { return std::copysign(std::sqrt(1 + std::abs(value)) - 1, value); }
 
     std::vector<int> columns_, token_columns_;
+    size_t side_column_;  // of a token's row, whether or not the network reads it
     std::vector<float> mean_, spread_, unknown_;
     Layer<32> token_1_;
     Layer<POOLED> token_2_;

@@ -16,6 +16,8 @@ Scorer::Scorer(std::shared_ptr<Trees> general, std::shared_ptr<Network> network,
                std::vector<std::pair<size_t, double>> linear, const std::unordered_map<Text, double>& sparse_weights,
                std::shared_ptr<Trees> local)
     : general_(general), local_(local), network_(network), linear_(linear) {
+    if (any(linear_, [&](auto& term) { return term.first >= general_->width; }))
+        throw std::invalid_argument("a weighted feature lies outside the row");
     std::map<Hash, double> sorted;
     for (auto& [name, weight] : sparse_weights) sorted[hash_of_name({name})] = weight;
     for (auto [name, weight] : sorted)
