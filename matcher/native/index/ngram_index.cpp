@@ -25,10 +25,9 @@ void NgramIndex::reprice(int row, double price, const Text& currency) {
 
 std::string NgramIndex::packed(int row) const {
     std::string bytes;
-    if (is_built(row)) {
-        Span<char> read = shard_of(row).packed[row / shards_.size()];
-        bytes.assign(read.first, read.last);
-    } else if (uint32_t position = recent_.position_of(row); position != NO_POSITION)
+    if (is_built(row))
+        shard_of(row).packed.with_row(row / shards_.size(), [&](Span<char> own) { bytes.assign(own.first, own.last); });
+    else if (uint32_t position = recent_.position_of(row); position != NO_POSITION)
         bytes = recent_.records[position].packed;
     auto repriced = prices_.find(row);
     if (repriced == prices_.end() || bytes.empty()) return bytes;
@@ -68,7 +67,8 @@ TermVector NgramIndex::weighted(Span<Term> terms) const {
 }
 
 TermVector NgramIndex::weighted(int row) const {
-    if (is_built(row)) return weighted(shard_of(row).terms[row / shards_.size()]);
+    if (is_built(row))
+        return shard_of(row).terms.with_row(row / shards_.size(), [&](Span<Term> own) { return weighted(own); });
     return weighted(recent_.records.at(recent_.position_of(row)).terms);
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -30,16 +31,16 @@ class Ragged {
         if (file_ < 0) ::prefetch(items_.part(starts_, row));
     }
 
-    // It holds until this thread next asks for a row of this type.
-    Span<Item> operator[](size_t row) const {
+    // Returns what `use` makes of the row, which lasts only for that call.
+    template <class Use>
+    auto with_row(size_t row, Use use) const {
         Span<Item> own = items_.part(starts_, row);
-        if (file_ < 0) return own;
-        thread_local std::vector<Item> read;
-        read.resize(own.size());
+        if (file_ < 0) return use(own);
+        std::unique_ptr<Item[]> read(new Item[own.size()]);
         size_t bytes = own.size() * sizeof(Item);
-        if (size_t(pread(file_, read.data(), bytes, off_t(offset_ + starts_[row] * sizeof(Item)))) != bytes)
+        if (size_t(pread(file_, read.get(), bytes, off_t(offset_ + starts_[row] * sizeof(Item)))) != bytes)
             throw std::runtime_error("an index file cannot be read");
-        return read;
+        return use(Span<Item>(read.get(), read.get() + own.size()));
     }
 
   private:

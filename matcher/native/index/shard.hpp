@@ -44,7 +44,8 @@ class Shard {
     }
 
     float cosine(const TermVector& query, size_t row) const {
-        return query.dot(terms[row / shards_]) * inverse_norms[row / shards_];
+        size_t position = row / shards_;
+        return terms.with_row(position, [&](Span<Term> own) { return query.dot(own); }) * inverse_norms[position];
     }
 
   private:
