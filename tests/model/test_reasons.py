@@ -67,6 +67,12 @@ def test_does_not_say(offer, product, words):
     assert words not in "; ".join(said(offer, product))
 
 
+@pytest.mark.parametrize("title", ["ก", "กข", "กขค"])
+def test_a_title_of_a_few_spelling_glyphs_is_found_in_itself_and_in_no_other(title):
+    assert compare(title, title).offer.qualities == [1] * len(title)
+    assert compare(title, "งจฉ").offer.qualities == [0] * len(title)
+
+
 def test_after_the_differences_comes_what_moved_the_score_most():
     titles = "Darvik KRT5520B oven", "Darvik KRT-5520B Steam Oven"
     assert said(*titles, code=3)[1].startswith("model code")

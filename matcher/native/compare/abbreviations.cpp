@@ -57,7 +57,7 @@ std::pair<const Token*, const Token*> written_out(const Token& token, const Side
         if (first->key[0] != token.key[0]) continue;
         ShortWord word(side.parsed, token);
         size_t size = 0;
-        for (const Token* last = first; last != end && last < first + 3 && is_open(*last); ++last) {
+        for (const Token* last = first; last != end && last - first < 3 && is_open(*last); ++last) {
             size += last->key.size();
             if (!word.stands_for(first, last, size)) continue;
             while (last + 1 != end && last[1].hash == last->hash) ++last;

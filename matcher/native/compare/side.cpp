@@ -12,7 +12,7 @@ double quality(const Token& token, const ParsedRecord& mine, const ParsedRecord&
                contains(other.squeezed, slice(mine.squeezed, token.start, token.end + reach));
     };
     if (token.is_letter_glyph()) {  // any three glyphs in a row that hold it
-        const Token* first = std::max(&token, mine.tokens.data() + 2) - 2;
+        const Token* first = &token - std::min<ptrdiff_t>(&token - mine.tokens.data(), 2);
         return std::any_of(first, &token + 1, [&](auto& one) { return one.is_letter_glyph() && other.has(one.hash); });
     }
     if (other.has(token.hash)) return token.kind != GLYPH || in_context(1) ? 1 : 0.7;
