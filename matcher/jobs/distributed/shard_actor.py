@@ -1,6 +1,5 @@
 """What an actor holds of a sharded model: one shard's files, mapped. It needs no database, encoder or ranker."""
 
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from offermatch.model.retrieval.arrays import mapped_arrays, shard_folder
 from offermatch.model.retrieval.cells import Cells, Found
 from offermatch.model.retrieval.ngrams import PRODUCTS, open_shard
+from offermatch.runtime.locks import SharedLock
 
 
 class ShardActor:
@@ -19,18 +19,23 @@ class ShardActor:
             raise FileNotFoundError(f"{folder} is not there")
         self._ngrams = open_shard(arrays, number, shards)
         self._cells = {name: Cells(mapped_arrays(folder, name), shards) for name in encoders}
-        self._removed, self._removing = 0, threading.Lock()
+        self._removed, self._lock = 0, SharedLock()
 
     def by_ngrams(self, outdated: np.ndarray, requests: bytes) -> bytes:
         self._remove(outdated)
-        return self._ngrams.answer(requests)
+        with self._lock.shared():
+            return self._ngrams.answer(requests)
 
     def by_vectors(self, outdated: np.ndarray, encoder: str, queries: np.ndarray, count: int, scanned: int) -> Found:
         self._remove(outdated)
-        return self._cells[encoder].search(queries, count, scanned)
+        with self._lock.shared():
+            return self._cells[encoder].search(queries, count, scanned)
 
     def _remove(self, outdated: np.ndarray) -> None:
-        with self._removing:
+        """It waits for other threads' searches, which read the same arrays without the GIL."""
+        if len(outdated) <= self._removed:
+            return
+        with self._lock.exclusive():
             for row in outdated[self._removed :].tolist():
                 self._ngrams.remove(row)
                 for cells in self._cells.values():
