@@ -83,7 +83,6 @@ class ParsedRecord:
     sizes: frozenset[str]
     accessory: str  # a noun that names one
     has_target: bool
-    codes: list[tuple[str, int, int, int]]  # as Code in native/parse/record.hpp
 
     @classmethod
     def unpacked(cls, record: Record, packed: bytes) -> Self:

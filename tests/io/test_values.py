@@ -16,6 +16,7 @@ from offermatch.io import values
 from offermatch.io.reading import as_offer
 from offermatch.tokenizer import fold
 from tests.formats_support import read
+from tests.support import reasons_of
 
 PIECES = [
     *"0127٣²½５ -.,'\"/:;|=x×*()€<>&{}[]\n\t\0\u0301",
@@ -88,7 +89,14 @@ def test_any_text_has_facts(cell):
     assert all(parse_scales(folded).values())
     parsed = parse(as_offer(cell))
     assert all(token.key and token.start < token.end <= len(parsed.squeezed) for token in parsed.tokens)
-    assert all(text and text == parsed.squeezed[start:end] for text, start, end, _ in parsed.codes)
+
+
+@seed(5)
+@settings(max_examples=300)
+@given(TEXT, TEXT)
+def test_a_code_amid_any_text_is_cited_as_written(before, after):
+    title = f"{before[:100]} ; KRT-5520B ; {after}"
+    assert "model code KRT-5520B agrees" in reasons_of("Darvik krt5520b", title, code=1)
 
 
 @seed(3)

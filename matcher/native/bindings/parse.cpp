@@ -72,7 +72,7 @@ void bind_parser(py::module_& module) {
         bool has_target = p.has_target();
         TupleWriter writer;
         writer(p.text, p.squeezed, p.tokens, p.quantities, p.scales, p.barcodes, p.colours, p.sizes, p.accessory,
-               has_target, p.codes);
+               has_target);
         return writer.items;
     });
     module.def("headwords", [](std::string_view packed) {
