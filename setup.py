@@ -29,8 +29,9 @@ class NativeBuild(build_ext):
         settings = self.compiler.compiler_so, extension.extra_compile_args, pybind11.__version__, sys.version
         self.build_temp = f"build/native/{hashlib.sha256(repr(settings).encode()).hexdigest()[:8]}"
         extension = copy.copy(extension)
-        if not self._is_for_editing:
-            extension.sources = self._joined(extension.sources)
+        sources = extension.sources if self._is_for_editing else self._joined(extension.sources)
+        digest = f'extern const char* const INDEXING_DIGEST = "{indexing_digest(NATIVE)}";\n'
+        extension.sources = [*sources, self._generated("digest.cpp", digest)]
         super().build_extension(extension)
 
     def _joined(self, sources: list[str]) -> list[str]:
@@ -48,6 +49,13 @@ class NativeBuild(build_ext):
         return str(file)
 
 
+def indexing_digest(native: Path) -> str:
+    """Of the C++ that decides what an index holds. It is compiled in, so it tells of the code that runs."""
+    folders = native, native / "text", native / "parse", native / "index"
+    files = (file for folder in folders for file in sorted(folder.glob("[!.]*.[ch]pp")))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+
 def is_stale(object_file: str, source: str) -> bool:
     """By the list of its source and headers that -MMD has left beside it."""
     built = Path(object_file)
@@ -58,14 +66,15 @@ def is_stale(object_file: str, source: str) -> bool:
         return True
 
 
-native = Pybind11Extension(
-    "offermatch._native",
-    sorted(map(str, NATIVE.rglob("*.cpp"))),
-    include_dirs=[str(NATIVE)],
-    cxx_std=17,
-    extra_compile_args=["-O3", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off", "-MMD"],
-)
-# Setuptools stops discovering packages once there is an extension.
-inner = [f"{name}.{package}" for name, folder in FOLDERS.items() for package in find_packages(folder)]
-with ParallelCompile(max=8, needs_recompile=is_stale):
-    setup(ext_modules=[native], cmdclass={"build_ext": NativeBuild}, packages=[*FOLDERS, *inner])
+if __name__ == "__main__":
+    native = Pybind11Extension(
+        "offermatch._native",
+        sorted(map(str, NATIVE.rglob("*.cpp"))),
+        include_dirs=[str(NATIVE)],
+        cxx_std=17,
+        extra_compile_args=["-O3", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off", "-MMD"],
+    )
+    # Setuptools stops discovering packages once there is an extension.
+    inner = [f"{name}.{package}" for name, folder in FOLDERS.items() for package in find_packages(folder)]
+    with ParallelCompile(max=8, needs_recompile=is_stale):
+        setup(ext_modules=[native], cmdclass={"build_ext": NativeBuild}, packages=[*FOLDERS, *inner])

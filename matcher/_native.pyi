@@ -11,6 +11,7 @@ from offermatch.model.retrieval.arrays import Arrays
 
 _Side = tuple[list[float], list[float]]  # each token's quality and rarity
 
+INDEXING_DIGEST: str  # of the C++ that decides what an index holds
 FOUND: float  # a token of at least this quality counts as present
 COUNT: str  # the dimension of a pack's count
 AMOUNTS: tuple[str, ...]  # the dimensions that a pack can hold several of

@@ -14,6 +14,7 @@ from typing import Self
 
 import numpy as np
 
+from offermatch.facts.digest import PARSING_DIGEST
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.retrieval.candidates import Candidates, Queries, retrieve
 from offermatch.model.retrieval.cells import CellIndex, Vectors
@@ -23,7 +24,7 @@ from offermatch.model.retrieval.vectors import VectorIndex
 from offermatch.runtime.parallel import in_order
 from offermatch.store.database import Database, Version
 
-INDEX_VERSION = 4  # raise it when the files, or the packed records in them, change
+INDEX_VERSION = 4  # raise it when Python writes other files; PARSING_DIGEST follows the records and terms in them
 VECTORS, MEANINGS = "vectors", "meanings"  # the encoder's and the multilingual encoder's
 _STAMP = "stamp.json"
 UNREADABLE = OSError, ValueError, RuntimeError, LookupError  # another process may be clearing the files away
@@ -113,7 +114,7 @@ class Indexes:
 def _stamp(folder: Path, encoder: Encoder | None) -> dict[str, object]:
     found = [file for file in sorted(folder.rglob("[!.]*")) if file.is_file() and file.name != _STAMP]
     files = dict(zip((file.relative_to(folder).as_posix() for file in found), in_order(_checksum, found), strict=True))
-    return {"layout": INDEX_VERSION, "encoder": encoder and encoder.checksum, "files": files}
+    return {"layout": INDEX_VERSION, "parsing": PARSING_DIGEST, "encoder": encoder and encoder.checksum, "files": files}
 
 
 def _checksum(file: Path) -> int:
