@@ -15,6 +15,7 @@ from offermatch.tokenizer import fold
 
 _SEPARATOR = regex.compile(r"\s[-–—/]+\s|[|•·*!()\[\]【】]|[:,]\s")
 _EDGE = " -–—/|•·*!:,"
+# No tuning of these is on record; the `feeds` benchmark would show a change.
 _SET_OFF_SHARE, _PLAIN_SHARE = 0.1, 0.6  # of the titles, for a phrase that punctuation sets off and for one that not
 _FEWEST, _MOST_WORDS, _ROUNDS = 5, 8, 3
 

@@ -17,6 +17,7 @@ from offermatch.facts.tokens import NOT_ALPHANUMERIC, PARSER, Token, squeeze
 from offermatch.facts.variants import ACCESSORY_NOUN, FOR_WHAT_FOLLOWS, FOR_WHAT_PRECEDES
 from offermatch.tokenizer import fold
 
+# No tuning of these is on record; the `accuracy` and `speed` benchmarks would show a change.
 MAX_CHARACTERS = 400  # of a title with its attributes; what follows is boilerplate
 _MAX_DESCRIPTION = 1_000
 

@@ -37,6 +37,7 @@ _LENGTH = r"[0-9]{1,4}(?:[.,][0-9]{1,2})?"
 _DIMENSIONS = Pattern(
     rf"(?<![0-9a-z.,/])({_LENGTH})(?: ?[x×х*] ?({_LENGTH})){{1,2}}(?![0-9/])", signs="0x|0×|0х|0*|0 x|0 ×|0 х|0 *"
 )
+# The usual sizes of shoes and trousers. No tuning is on record; the `accuracy` benchmark would show a change.
 _SMALLEST_EU_SIZE = 30
 _WAISTS, _LEGS = range(23, 55), range(26, 39)
 

@@ -2,6 +2,8 @@
 
 #include "compare/languages.hpp"
 
+// No tuning of the limits here is on record; the `feeds` and `dedup` benchmarks would show a change.
+
 namespace {
 
 // Both call themselves the same kind of accessory, or both end in one article number.

@@ -3,6 +3,8 @@
 #include "compare/accessories.hpp"
 #include "parse/quantities.hpp"
 
+// No tuning of the limits here is on record; the `feeds` and `dedup` benchmarks would show a change.
+
 namespace {
 
 bool is_times(const Quantity& count) {

@@ -12,6 +12,7 @@ bool lacks_vowels(const Token& word) { return 0x590 <= word.key[0] && word.key[0
 }  // namespace
 
 void read_glosses(Side& side, Side& other, Bridges& bridges) {
+    // Chosen on the confirmed matches of the `languages` benchmark.
     constexpr double TRANSLATED = 0.9, TELLING = 0.12;
     const ParsedRecord &mine = side.parsed, &theirs = other.parsed;
     if (mine.glosses.empty()) return;
@@ -38,6 +39,7 @@ void read_glosses(Side& side, Side& other, Bridges& bridges) {
 }
 
 void read_sounds(Side& foreign, Side& side, Bridges& bridges) {
+    // No tuning of the numbers here is on record; the `languages` benchmark would show a change.
     constexpr double SPELLED = 0.9, SOUNDED = 0.7;
     if (foreign.parsed.latin.empty()) return;
     std::vector<std::pair<Spoken, Text>> own;

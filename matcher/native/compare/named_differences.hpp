@@ -33,6 +33,7 @@ template <class Take>
 void each_difference(const Comparison& comparison, Take take) {
     const Pair& pair = comparison.pair;
     const ParsedRecord &offer = *comparison.offer, &product = *comparison.product;
+    // No tuning of it is on record; the `labels` benchmark would show a change.
     constexpr size_t CROSSED = 24;  // with more differing words than this, pairs of them say nothing
     static constexpr NamePart OFFER = U"offer", PRODUCT = U"product", SWAP = U"swap";
     auto say = [&](Name name) { take(name); };

@@ -2,7 +2,10 @@
 #pragma once
 #include "parse/record.hpp"
 
-constexpr double FOUND = 0.6;  // a token of at least this quality counts as present
+// A token of at least this quality counts as present. No tuning of it is on record, nor of the qualities that side.cpp,
+// spelling.cpp and abbreviations.cpp give. The general ranker learned from them, so rebuild it after a change, and then
+// run the `accuracy` and `feeds` benchmarks.
+constexpr double FOUND = 0.6;
 
 struct Side {
     const ParsedRecord& parsed;

@@ -2,6 +2,8 @@
 
 #include "compare/spelling.hpp"
 
+// No tuning of the limits here is on record; the `feeds` and `dedup` benchmarks would show a change.
+
 namespace {
 
 // A run of tokens that the other side lacks, and the keys around it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+// No tuning of it is on record; the `labels` benchmark would show a change.
 constexpr size_t CONFIRMED_KEPT = 4;
 
 struct Candidate {

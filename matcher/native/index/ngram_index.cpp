@@ -3,6 +3,9 @@
 #include "packing.hpp"
 #include "parse/sounds.hpp"
 
+// No tuning of the budgets for postings and shortlists is on record; the `accuracy` and `scale` benchmarks would show a
+// change.
+
 NgramIndex::NgramIndex(Statistics own, std::vector<std::shared_ptr<Shard>> shards, const NgramIndex* products)
     : own_(own), weights_(products ? products->own_ : own), shards_(std::move(shards)) {
     for (auto& shard : shards_) size_ += count_of(shard->inverse_norms);

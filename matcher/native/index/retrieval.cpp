@@ -2,6 +2,9 @@
 
 #include <optional>
 
+// Unless a number here says how it was chosen, no tuning of it is on record. They trade candidates for time, which the
+// `accuracy`, `languages` and `speed` benchmarks would show.
+
 namespace {
 
 constexpr size_t BY_SOUND = 4;
@@ -49,6 +52,7 @@ auto hit_of(int row, Hits& hits) {
 
 // The products that a foreign offer may be. Neither its few shared terms nor its meaning finds them alone: hundreds of
 // products have its amount, and the encoder takes little notice of amounts.
+// Its numbers were chosen on the confirmed matches of the `languages` benchmark.
 class Bridged {
   public:
     static constexpr size_t SEARCHED = 150;

@@ -37,6 +37,7 @@ class Shortlist {
     }
 
   private:
+    // These affect only speed. No tuning of them is on record; the `scale` benchmark would show a change.
     static constexpr size_t BLOCK = 1 << 14;  // positions that are summed at a time, so that they stay in the cache
     static constexpr size_t GROUP = 16;       // positions that are looked over at a time
 

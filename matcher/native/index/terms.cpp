@@ -55,6 +55,7 @@ std::vector<Term> further_terms(const ParsedRecord& parsed) {
 }
 
 std::vector<std::pair<Term, float>> bridging_terms(const ParsedRecord& offer, bool is_foreign) {
+    // Chosen on the confirmed matches of the `languages` benchmark.
     constexpr float FACT = 4, GLOSS = 6;
     std::vector<Term> plain;
     std::map<Term, float> factors;

@@ -38,6 +38,7 @@ void count_siblings(std::vector<Remainder> remainders, WordCounts& counts) {
 
 WordStats word_stats(const uint32_t* counts, size_t products) {
     // A small catalog is treated as a sample of a larger one, so that its rarities are on the same scale.
+    // No tuning of the smoothing is on record; the `accuracy` benchmark would show a change.
     double having = counts[HAVING];
     return {1 - std::log(having + 0.5) / std::log(double(products) + 200), counts[SEPARATING] / (having + 1),
             counts[LEADING] / (having + 1), counts[PRECEDING] / (having + 1)};

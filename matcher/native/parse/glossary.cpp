@@ -1,6 +1,7 @@
 #include "parse/glossary.hpp"
 
 std::vector<Headword> headwords(const std::vector<Token>& tokens) {
+    // No tuning of it is on record; the `languages` benchmark would show a change.
     constexpr size_t STEM = 5;
     std::vector<Headword> found;
     for (int row = 0; row < count_of(tokens); ++row) {

@@ -2,7 +2,8 @@
 
 namespace {
 
-constexpr double ROUNDING = 0.025;
+// No tuning of these is on record; the `feeds` benchmark would show a change.
+constexpr double ROUNDING = 0.025;     // 1024 GB is sold as 1 TB
 constexpr double LAST_DIGIT = 0.0008;  // 691.2 g is sold as 691 g
 
 // One pack's item is not another's total: 2x32GB against 32GB (2x16GB).

@@ -158,6 +158,7 @@ struct ParsedRecord {
         const ScaleValue *mine = condition(), *theirs = other.condition();
         return mine && theirs ? mine->value == theirs->value : mine == theirs;
     }
+    // Chosen on the confirmed matches of the `languages` benchmark.
     bool is_foreign() const { return unknown_share >= 0.45; }  // perhaps in another language than the catalog
     bool has_target() const { return target_start < target_end; }
     bool in_target(const Token& token) const { return target_start <= token.position && token.position < target_end; }

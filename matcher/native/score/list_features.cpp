@@ -1,5 +1,8 @@
 #include "score/list_features.hpp"
 
+// No tuning of the limits here is on record. Saved rankers learned from them, so give a changed feature a new name; the
+// `accuracy` benchmark would show its worth.
+
 namespace {
 
 // Adds PREFIX_NAME for each of these features, and returns the columns that they are derived from.

@@ -4,6 +4,9 @@
 #include "parse/quantities.hpp"
 #include "text/similarity.hpp"
 
+// No tuning of the limits here is on record. Saved rankers learned from them, so give a changed feature a new name; the
+// `accuracy` benchmark would show its worth.
+
 namespace {
 
 double contained(View part, View text) {

@@ -8,6 +8,7 @@
 
 namespace {
 
+// No tuning of it is on record; the `accuracy` and `speed` benchmarks would show a change.
 constexpr double HOPELESS = -5;  // the network is not asked about a pair that the trees score lower
 
 }  // namespace
@@ -49,6 +50,7 @@ std::vector<double> Scorer::scores(const Evidence& evidence) const {
 // the odds out among an offer's candidates, and leaves their sum as it was. Only matches can make it count for
 // more.
 void Scorer::choose_by_meaning(const Evidence& evidence, size_t first, size_t end, std::vector<double>& scores) {
+    // Chosen on the confirmed matches of the `languages` benchmark.
     constexpr double WEIGHT = 0.7;  // for each standard deviation of nearness
     static const size_t MEANING = column_of(match_features().names, "meaning");
     if (std::isnan(evidence.features[first][MEANING])) return;

@@ -4,6 +4,7 @@
 #include "score/network.hpp"
 #include "score/trees.hpp"
 
+// No tuning of it is on record; the `labels` benchmark would show a change.
 constexpr size_t TOP_CANDIDATES = 14;
 
 class Scorer {

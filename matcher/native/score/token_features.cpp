@@ -2,6 +2,9 @@
 
 #include "score/list_features.hpp"
 
+// No tuning of the limits here is on record. Saved rankers learned from them, so give a changed feature a new name; the
+// `accuracy` benchmark would show its worth.
+
 namespace {
 
 struct PlacedToken {
