@@ -5,6 +5,7 @@
 
 import copy
 import hashlib
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -26,7 +27,8 @@ class NativeBuild(build_ext):
 
     def build_extension(self, extension: Extension) -> None:
         # A folder for each set of flags and versions, which outlasts pip's temporary one.
-        settings = self.compiler.compiler_so, extension.extra_compile_args, pybind11.__version__, sys.version
+        flags = self.compiler.compiler_so, os.environ.get("CXXFLAGS"), extension.extra_compile_args
+        settings = flags, pybind11.__version__, sys.version
         self.build_temp = f"build/native/{hashlib.sha256(repr(settings).encode()).hexdigest()[:8]}"
         extension = copy.copy(extension)
         sources = extension.sources if self._is_for_editing else self._joined(extension.sources)
@@ -57,22 +59,24 @@ def indexing_digest(native: Path) -> str:
 
 
 def is_stale(object_file: str, source: str) -> bool:
-    """By the list of its source and headers that -MMD has left beside it."""
+    """By the list of its source and headers that -MMD has left beside it. Libraries go by their versions."""
     built = Path(object_file)
     try:
         _, *inputs = shlex.split(built.with_suffix(".d").read_text().replace("\\\n", ""))
-        return any(Path(name).stat().st_mtime > built.stat().st_mtime for name in (source, *inputs))
+        own = (file for file in map(Path, (source, *inputs)) if not file.is_absolute())
+        return any(file.stat().st_mtime > built.stat().st_mtime for file in own)
     except (FileNotFoundError, ValueError):
         return True
 
 
 if __name__ == "__main__":
+    level = "-O0" if "-O0" in os.environ.get("CXXFLAGS", "") else "-O3"  # these flags come last, and so they win
     native = Pybind11Extension(
         "offermatch._native",
         sorted(map(str, NATIVE.rglob("*.cpp"))),
         include_dirs=[str(NATIVE)],
         cxx_std=17,
-        extra_compile_args=["-O3", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off", "-MMD"],
+        extra_compile_args=[level, "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off", "-MMD"],
     )
     # Setuptools stops discovering packages once there is an extension.
     inner = [f"{name}.{package}" for name, folder in FOLDERS.items() for package in find_packages(folder)]
