@@ -27,12 +27,12 @@ lint: install
 	@# import-linter cannot follow the editable install, so symlinks give it the installed layout.
 	@rm -rf build/layers && mkdir -p build/layers/offermatch && touch build/layers/offermatch/_native.py
 	@ln -s $(abspath $(wildcard matcher/*) training tokenizer) build/layers/offermatch
-	PYTHONPATH=build/layers $(BIN)/lint-imports --no-cache
+	PYTHONPATH=build/layers $(BIN)/lint-imports --no-cache --no-logo
 
 install: $(INSTALLED)
-	@$(WITH_SYSTEM_PACKAGES)
+	@$(WITH_SYSTEM_PACKAGES) $(BIN)/python setup.py --quiet build_ext --inplace
 
-$(INSTALLED): setup.cfg setup.py constraints.txt $(shell find matcher/native)
+$(INSTALLED): setup.cfg setup.py constraints.txt
 	@$(WITH_SYSTEM_PACKAGES) sh -ec '\
 		echo "Installing offermatch and the Python packages of constraints.txt into $(VENV)"; \
 		test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV); \

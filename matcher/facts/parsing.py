@@ -17,6 +17,7 @@ from offermatch.facts.tokens import NOT_ALPHANUMERIC, PARSER, Token, squeeze
 from offermatch.facts.variants import ACCESSORY_NOUN, FOR_WHAT_FOLLOWS, FOR_WHAT_PRECEDES
 from offermatch.tokenizer import fold
 
+# No tuning of these is on record; the `accuracy` and `speed` benchmarks would show a change.
 MAX_CHARACTERS = 400  # of a title with its attributes; what follows is boilerplate
 _MAX_DESCRIPTION = 1_000
 
@@ -31,7 +32,7 @@ def pack(record: Record, glossary: Glossary = USUAL, translates: bool = False) -
     scales = [(scale, *value) for scale, values in parse_scales(text).items() for value in values.items()]
     text = without_size_labels(text)
     noun = ACCESSORY_NOUN.search(text)
-    findings = (  # in the order of Findings in native/parsing.hpp
+    findings = (  # in the order of Findings in native/parse/parser.hpp
         text,
         parse_quantities(text),
         scales,
@@ -83,7 +84,6 @@ class ParsedRecord:
     sizes: frozenset[str]
     accessory: str  # a noun that names one
     has_target: bool
-    codes: list[tuple[str, int, int, int]]  # as Code in native/record.hpp
 
     @classmethod
     def unpacked(cls, record: Record, packed: bytes) -> Self:
