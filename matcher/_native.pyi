@@ -116,7 +116,6 @@ class NgramIndex:
     def is_foreign(self, packed: bytes) -> bool:
         """Whether no product has about half of this offer's words, or more."""
 
-
     def compare(self, pairs: np.ndarray) -> Evidence:
         """The wordier record of each pair takes the offer's part."""
 

@@ -16,9 +16,9 @@ Hold = Literal["", "conflict", "answered", "outdated", "rejection", "unread"]
 
 _CLOSE_RUNNER_UP = 0.25  # of the best candidate's probability; set by hand
 # An offer goes to review if it is at least this many times as likely to be present as the seller's average one. A fixed
-# line would drop most of the doubtful present offers wherever few are present. The `feeds` benchmark shows the trade
-# between the offers in review and the missed ones.
-_PLAUSIBLE, _LOWEST_LINE, _HIGHEST_LINE = 0.45, 0.04, 0.2
+# line would drop most of the doubtful present offers wherever few are present. On the matches.csv of the `feeds`
+# benchmark, a factor of 0.45 sent a seventh fewer offers to review, and missed nearly half as many again.
+_PLAUSIBLE, _LOWEST_LINE, _HIGHEST_LINE = 0.3, 0.03, 0.15
 
 
 class Odds(NamedTuple):
@@ -49,7 +49,7 @@ class Policy(NamedTuple):
         if probability >= max(self.threshold, self.precision * is_guess) and odds.hold in ("", "rejection"):
             return "match"
         line = min(max(_PLAUSIBLE * (1 - self.absent), _LOWEST_LINE), _HIGHEST_LINE)
-        is_plausible = probability + odds.others * (1 - probability) >= line
+        is_plausible = odds.estimate + odds.others * (1 - odds.estimate) >= line or probability >= 0.5
         return "review" if is_plausible or odds.hold in ("outdated", "unread") else "none"
 
 

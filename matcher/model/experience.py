@@ -9,15 +9,17 @@ import numpy as np
 
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.calibration.curve import Calibration, Evidence
-from offermatch.model.calibration.odds import absent_odds
+from offermatch.model.calibration.decoys import decoy_evidence
+from offermatch.model.calibration.odds import absent_odds, log_odds
 from offermatch.model.calibration.tallies import STATED, Tally
 from offermatch.model.deciding import Policy
-from offermatch.model.weighing.profiles import Profiles
+from offermatch.model.weighing.profiles import LONG_FILE, Profile, Profiles
 
-# How far each source of evidence may be off for one seller's offers, in log-odds.
-_HELD_OUT_BIAS, _DECOY_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS = 0.5, 0.5, 0.35, 1.5
-_DECOYS_FROM = 0.5
-_DECOY_WEIGHT = 0.5
+# How far each source of evidence may be off for one seller's offers, in log-odds. The first was chosen with the
+# constants of calibration/decoys.py, and the others by hand.
+_HELD_OUT_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS = 0.2, 0.35, 1.5
+# What offers score by the general ranker, counted as 90 held-out ones: a bell in log-odds, as on the benchmarks' matches.csv.
+_GENERAL_SCORES = 1.6 * np.exp(-(((log_odds(STATED) - 2.5) / 3) ** 2) / 2) * (log_odds(STATED) < 7)
 _STEP = 20  # answers outside audits count in such steps, so that decisions do not change with every one
 _REMEMBERED = 20_000  # policies
 
@@ -75,20 +77,21 @@ class Experience:
         return policy
 
     def _policy(self, seller: str, precision: float, absent: float | None) -> Policy:
-        scores = self.profiles.scores(seller) if absent is None else Tally()
+        profile = self.profiles.completed(seller) if absent is None else Profile()
         absent = self.profiles.absent_share(seller) if absent is None else absent
         calibration = Calibration.fit(
             self.held_out.evidence(_HELD_OUT_BIAS),
-            (scores * _DECOY_WEIGHT).evidence(_DECOY_BIAS, _DECOYS_FROM),
+            decoy_evidence(profile.scores),
             *self.lessons.evidence(seller),
         )
-        count = scores.count if scores.count.any() else self._held_out_at(absent)
+        count = profile.scores.count + self._usual_scores(absent, profile.offers)
         threshold = calibration.threshold(STATED, count, precision)
         passed = count * (calibration.applied(STATED) >= threshold)
         expected = calibration.expected(STATED, passed)[1] if passed.any() else None
         return Policy(precision, absent, calibration, round(threshold, 4), expected)
 
-    def _held_out_at(self, absent: float) -> np.ndarray:
-        """What they would have scored with this share absent, if every mistake is an absent offer."""
+    def _usual_scores(self, absent: float, offers: float) -> np.ndarray:
+        """What makes up for a file of so few offers, with this share absent. Every mistake counts as an absent offer."""
         weights = STATED + absent_odds(absent) * (1 - STATED)
-        return Tally.of(STATED / weights, self.held_out.count * weights).count
+        count = Tally.of(STATED / weights, (self.held_out.count + _GENERAL_SCORES) * weights).count
+        return np.asarray(count * max(LONG_FILE - offers, 0) / count.sum())

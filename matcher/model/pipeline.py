@@ -15,6 +15,7 @@ from offermatch.core.records import Match, Offer
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.answering import Judged, Rivalry, answers
 from offermatch.model.calibration.curve import check_precision
+from offermatch.model.calibration.decoys import ADAPTED_MARGIN, GENERAL_MARGIN
 from offermatch.model.calibration.odds import check_absent
 from offermatch.model.catalog import LiveCatalog
 from offermatch.model.experience import Experience
@@ -125,9 +126,9 @@ class WeighedFile:
         self.boilerplate = self.survey.boilerplate(pipeline.catalog, earlier.boilerplate)
         if self.sellers:
             scores, said = self._score(earlier, progress)
-            self._penalties, profiles = weigh(
-                scores, self.sellers, said, pipeline.catalog.product_count(), earlier.profiles
-            )
+            margin = ADAPTED_MARGIN if pipeline.ranker.scorer.is_adapted else GENERAL_MARGIN
+            products = pipeline.catalog.product_count()
+            self._penalties, profiles = weigh(scores, self.sellers, said, products, earlier.profiles, margin)
             self.experience = replace(earlier, profiles=profiles)
 
     def __len__(self) -> int:

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from offermatch.core.errors import InputError
 from offermatch.core.records import Record
+from offermatch.facts.digest import PARSING_DIGEST
 from offermatch.jobs.dedup.context import IN_PLAY, in_context
 from offermatch.jobs.dedup.listings import NEIGHBOURS, NO_PAIRS, ListingIndex, Listings, without
 from offermatch.jobs.dedup.shape import checked_by_barcodes, estimated_shift
@@ -117,7 +118,7 @@ class _Stages:
 
 def _fingerprint(listings: Listings, classifier: PairClassifier, encoder: Encoder | None) -> str:
     weights = classifier.scorer.texts, classifier.context.text, classifier.blend, encoder and encoder.checksum
-    digest = hashlib.sha256(repr((weights, listings.glossary, _SCORED)).encode())
+    digest = hashlib.sha256(repr((weights, listings.glossary, PARSING_DIGEST, _SCORED)).encode())
     for record in listings.records:
         digest.update(repr(record).encode())
     return digest.hexdigest()[:16]

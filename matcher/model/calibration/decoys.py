@@ -7,7 +7,20 @@ estimate of the false discovery rate.
 
 import numpy as np
 
-from offermatch.model.calibration.odds import shift, sigmoid
+from offermatch.model.calibration.curve import Evidence
+from offermatch.model.calibration.odds import log_odds, shift, sigmoid
+from offermatch.model.calibration.tallies import STATED, Tally
+
+# These were chosen together, by a search for the most automatic matches that keep the precision. It ran on the
+# matches.csv of the catalogs of the `accuracy` and `feeds` benchmarks, with 18% to 90% of the offers absent.
+GENERAL_MARGIN = 0.3  # how much higher real absent offers score than decoys, in log-odds
+ADAPTED_MARGIN = 0.9  # the same for a ranker that was fitted to this catalog, and so has learned its decoys
+_SURE = 3.0  # the presence at which an offer's decoy counts half
+_BY_DECOYS, _BY_RANKER, _OFFSET = 0.35, 1.2, -0.1  # the absent share's log-odds, from those of two rough counts
+_WEIGHT, _MOST_WEIGHT = 4, 250  # of a doubtful offer as evidence, and of all together
+_BIAS = 0.5
+# Low down most offers are absent, and a ratio of two counts cannot tell 70% from 95%.
+_TRUST = sigmoid(log_odds(STATED) + 0.7)
 
 
 def presence_of(scores: np.ndarray) -> np.ndarray:
@@ -15,18 +28,36 @@ def presence_of(scores: np.ndarray) -> np.ndarray:
     return np.asarray(np.logaddexp.reduce(scores, axis=1))
 
 
-def decoy_median(presence: np.ndarray, decoyed: np.ndarray, decoys: np.ndarray) -> float:
-    """`decoys` are the presences of the offers at the places `decoyed`. Only a present offer makes a true decoy."""
-    order, share, median = np.argsort(decoys, kind="stable"), 0.5, -np.inf
-    for _ in range(2 if len(order) else 0):
-        weights = np.cumsum(sigmoid(presence[decoyed][order] + shift(min(share, 0.9))))
-        median = float(decoys[order][np.searchsorted(weights, weights[-1] / 2)])
-        share = absent_count(presence, median) / len(presence)
-    return median
+def sureness(presence: np.ndarray) -> np.ndarray:
+    """How far each offer's decoy counts. Only a present offer makes a true one."""
+    return sigmoid(presence - _SURE)
 
 
-def absent_count(presence: np.ndarray, median: float) -> float:
-    """Half of the absent offers score below the decoys' median, and hardly any present one does."""
-    # Offers that resemble nothing are absent, even where the catalog is too varied for decoys to show it.
-    hopeless = float(sigmoid(-2 * (presence + 3)).sum())
-    return min(max(2.0 * int(np.count_nonzero(presence < median)), hopeless), len(presence))
+def middle_half(decoys: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The presences between which half of the decoys lie."""
+    if not len(decoys):
+        return -np.inf, -np.inf
+    order = np.argsort(decoys, kind="stable")
+    total = np.cumsum(weights[order])
+    low, high = decoys[order][np.searchsorted(total, total[-1] * np.array([0.25, 0.75]))].tolist()
+    return low, high
+
+
+def absent_count(presence: np.ndarray, low: float, high: float) -> float:
+    """Of offers with these presences, where the decoys' middle half lies from `low` to `high`.
+
+    Few present offers score that low, and half as many absent ones lie above it as within it. That count fails where
+    absent offers are nearer to the products than the products are to each other, so the ranker's own counts too.
+    """
+    by_decoys = np.count_nonzero(presence < high) + np.count_nonzero((low <= presence) & (presence < high)) / 2
+    counts = np.minimum([by_decoys, sigmoid(-presence - shift(0.5)).sum()], len(presence))
+    spare = 0.5 + len(presence) / 100  # so that neither is ever none or all
+    odds = log_odds((counts + spare) / (len(presence) + 2 * spare))
+    return float(len(presence) * sigmoid(odds @ (_BY_DECOYS, _BY_RANKER) + _OFFSET))
+
+
+def decoy_evidence(scores: Tally) -> Evidence:
+    """Decoys differ from real absent offers in ways that more of them do not even out, so their weight has a limit."""
+    trusted = scores * (_WEIGHT * _TRUST)
+    doubtful = trusted.count @ (4 * STATED * (1 - STATED))
+    return (trusted * (_MOST_WEIGHT / (_MOST_WEIGHT + doubtful))).evidence(_BIAS)

@@ -49,7 +49,7 @@ class Tally:
     def __sub__(self, other: "Tally") -> Self:
         return type(self)((self.count - other.count).clip(min=0), (self.wrong - other.wrong).clip(min=0))
 
-    def __mul__(self, factor: float) -> Self:
+    def __mul__(self, factor: np.ndarray | float) -> Self:
         return type(self)(self.count * factor, self.wrong * factor)
 
     def evidence(self, bias: float, lowest: float = 0.0) -> Evidence:

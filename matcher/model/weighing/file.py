@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offermatch.model.calibration.decoys import absent_count, decoy_median, presence_of
+from offermatch.model.calibration.decoys import absent_count, middle_half, presence_of, sureness
 from offermatch.model.calibration.odds import NEVER, chances, shift
 from offermatch.model.calibration.tallies import Tally
 from offermatch.model.labels.scope import OfferLabels
@@ -38,8 +38,9 @@ def weigh(
     said: Mapping[int, OfferLabels],
     products: int,
     earlier: Profiles,
+    margin: float,
 ) -> Weighed:
-    """`sellers` gives the places of each one's offers.
+    """`sellers` gives the places of each one's offers. Real absent offers score `margin` higher than decoys.
 
     The file is measured as if nobody had answered anything, since people answer the doubtful offers first.
     """
@@ -55,7 +56,11 @@ def weigh(
     for seller, places in sellers.items():
         own = decoy_of[places]
         tally = _tally(
-            final[places], scores.is_barred[places], own >= 0, decoys[own[own >= 0]], shares.absent_share(seller)
+            final[places],
+            scores.is_barred[places],
+            own >= 0,
+            decoys[own[own >= 0]] + margin,
+            shares.absent_share(seller),
         )
         measured[seller] = Profile(counted[seller].offers, counted[seller].absent, tally * weight)
     return Weighed(informed.round(2), earlier.with_file(measured))
@@ -65,18 +70,19 @@ def _counted(
     log_odds: np.ndarray, decoyed: np.ndarray, decoys: np.ndarray, sellers: Mapping[str, np.ndarray], weight: float
 ) -> dict[str, Profile]:
     presence = presence_of(log_odds)
-    median = decoy_median(presence, decoyed, presence_of(decoys))
-    return {name: Profile(len(own), absent_count(presence[own], median)) * weight for name, own in sellers.items()}
+    middle = middle_half(presence_of(decoys), sureness(presence[decoyed]))
+    return {name: Profile(len(own), absent_count(presence[own], *middle)) * weight for name, own in sellers.items()}
 
 
 def _tally(
     log_odds: np.ndarray, is_barred: np.ndarray, is_decoyed: np.ndarray, decoys: np.ndarray, absent: float
 ) -> Tally:
+    """Of one seller's offers that nothing bars. The wrong ones are absent, or else are another of their candidates."""
     real, hidden = chances(log_odds + shift(absent)), chances(decoys + shift(absent))
-    present, stated = real.sum(1), real.max(1)
+    present, stated, weights = real.sum(1), real.max(1), sureness(presence_of(log_odds[is_decoyed]))
     is_free = ~np.take_along_axis(is_barred, real.argmax(1)[:, None], 1)[:, 0]
-    mistaken = np.take_along_axis(~is_barred[is_decoyed], hidden.argmax(1)[:, None], 1)[:, 0] * present[is_decoyed]
-    mistaken *= absent * len(real) / max(present[is_decoyed].sum(), 1e-9)
+    mistaken = np.take_along_axis(~is_barred[is_decoyed], hidden.argmax(1)[:, None], 1)[:, 0] * weights
+    mistaken *= absent * len(real) / max(weights.sum(), 1e-9)
     return Tally.of(stated, is_free, is_free * (present - stated)) + Tally.of(hidden.max(1, initial=0), 0, mistaken)
 
 

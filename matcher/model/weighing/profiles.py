@@ -6,10 +6,12 @@ from typing import Any, Self
 
 from offermatch.model.calibration.tallies import Tally
 
-CAREFUL_ABSENT = 0.6
-_CAREFUL_OFFERS, _POOLED_OFFERS = 10, 20  # what the guess counts as, and what the other sellers do
-LONG_FILE = 100  # offers, from which a seller's earlier file no longer counts
-_ENOUGH = 2_000  # offers, up to which the other sellers' make up for what one lacks
+# With this share, single offers kept a precision of about 95% on the matches.csv of the `feeds` benchmark.
+CAREFUL_ABSENT = 0.55
+# These count offers, and were set by hand or with the constants of calibration/decoys.py.
+_CAREFUL_OFFERS, _POOLED_OFFERS = 10, 30  # what the guess counts as, and what the other sellers do
+LONG_FILE = 100  # from which a seller's earlier file no longer counts
+_ENOUGH = 2_000  # up to which the other sellers' make up for what one lacks
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Profiles:
         weight = _CAREFUL_OFFERS + min(others.offers, _POOLED_OFFERS - _CAREFUL_OFFERS)
         return round(min(own.share(others.share(self._careful, _CAREFUL_OFFERS), weight), 0.98), 3)
 
-    def scores(self, seller: str) -> Tally:
+    def completed(self, seller: str) -> Profile:
+        """With as many of the other sellers' offers as it lacks."""
         own = self.own.get(seller, Profile())
-        return (own + (self._all - own).at_most(_ENOUGH - own.offers)).scores
+        return own + (self._all - own).at_most(_ENOUGH - own.offers)
