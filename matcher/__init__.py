@@ -1,16 +1,17 @@
 """Match sellers' offers to a product catalog."""
 
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from offermatch.core.errors import InputError, ModelError, OfferMatchError
 from offermatch.core.records import Candidate, Match, Offer, Product, Verdict
 from offermatch.io.sources import Input
-from offermatch.jobs.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
-from offermatch.jobs.feeds.results import Audit, Feed, FeedMatch, SellerSummary
 
 if TYPE_CHECKING:
     from offermatch.engine import Matcher
+    from offermatch.jobs.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
+    from offermatch.jobs.feeds.results import Audit, Feed, FeedMatch, SellerSummary
 
 __all__ = [
     "Audit",
@@ -38,8 +39,9 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 
 def __getattr__(name: str) -> Any:
-    if name == "Matcher":  # imported late, so that `offermatch --help` answers at once
-        from offermatch.engine import Matcher
-
-        return Matcher
+    if name in __all__:  # imported late, so that `offermatch --help` answers at once
+        for module in ("jobs.dedup.results", "jobs.feeds.results", "engine"):
+            if found := getattr(import_module(f"offermatch.{module}"), name, None):
+                globals()[name] = found
+                return found
     raise AttributeError(f"module 'offermatch' has no attribute {name!r}")

@@ -31,7 +31,7 @@ TOOLS = {
     "pip": "echo pip >>pip.log; ! test -e no-pip",
     "pytest": "echo pytest >>log",
     "offermatch": 'echo "offermatch $1" >>log',
-    "python": "",
+    "python": 'case "$*" in *build_ext*) echo compile >>compile.log ;; esac',
 }
 
 
@@ -40,9 +40,9 @@ class Machine:
 
     def __init__(self, folder):
         self.folder = folder
-        for name in ("bin", "tools", "matcher/native/text"):
+        for name in ("bin", "tools"):
             (folder / name).mkdir(parents=True)
-        self.has("setup.cfg", "setup.py", "constraints.txt", "matcher/native/text/fold.cpp", "log", "pip.log")
+        self.has("setup.cfg", "setup.py", "constraints.txt", "log", "pip.log", "compile.log")
         for name in ("Makefile", "scripts"):
             (folder / name).symlink_to(ROOT / name)
         for name in (
@@ -50,7 +50,6 @@ class Machine:
             "sh",
             "env",
             "make",
-            "find",
             "mkdir",
             "touch",
             "cp",
@@ -136,8 +135,8 @@ def test_a_failed_step_ends_the_set_up(machine, fault, message, did):
     assert machine.did() == did and not (machine.folder / ".venv/installed").exists()
 
 
-def test_an_edit_in_a_subfolder_of_the_native_code_installs_again(machine):
+def test_a_second_install_only_compiles_what_has_changed(machine):
     machine.has("root")
     machine.make("install")
-    machine.make("--what-if=matcher/native/text/fold.cpp", "install")
-    assert machine.did("pip.log") == ["pip", "pip"]
+    machine.make("install")
+    assert machine.did("pip.log") == ["pip"] and machine.did("compile.log") == ["compile", "compile"]

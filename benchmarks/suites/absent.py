@@ -11,10 +11,11 @@ from benchmarks.suites.feeds import model_copy
 from benchmarks.tables import Tables, grouped, table
 from benchmarks.task import Task
 from offermatch.core.records import Match
+from offermatch.engine import model_of
 
 _SHARES = (10, 30, 50, 70, 90)
 _ASKED = (90, 95, 98)
-_COMMANDS = ("match", "feed")
+_WAYS = {"file": "As a file", "single": "One by one"}
 _MOST_OFFERS = 1_200
 
 
@@ -45,8 +46,8 @@ def measure(setup: Setup, task: Task, share: int) -> Row:
     with model_copy(setup, task, labels=False) as matcher:
         matcher.remove(removed)
         for asked in _ASKED:
-            row[f"match {asked}"] = counted(matcher.match_many(offers, precision=asked / 100))
-            row[f"feed {asked}"] = counted(matcher.feed(offers, precision=asked / 100))
+            row[f"file {asked}"] = counted(matcher.match_many(offers, precision=asked / 100))
+            row[f"single {asked}"] = counted(model_of(matcher).pipeline.each(offers, asked / 100))
     return row
 
 
@@ -55,13 +56,13 @@ def report(results: ResultFile) -> Tables:
     rows: dict[int, Row] = {}
     for share, tasks in sorted(grouped(results.rows(), "share").items()):
         row = rows[int(share)] = {}
-        for name in (f"{command} {asked}" for command in _COMMANDS for asked in _ASKED):
+        for name in (f"{way} {asked}" for way in _WAYS for asked in _ASKED):
             right, matched = (sum(task[name][side] for task in tasks) for side in (0, 1))
             row[name] = percent(right / matched if matched else None)
             row[f"{name} automated"] = percent(right / max(sum(task["present"] for task in tasks), 1))
     _plot(results.folder / "precision-by-absent-share.png", rows)
-    columns = {f"{command} {asked}": f"`{command}`, {asked} asked" for command in _COMMANDS for asked in _ASKED}
-    columns["feed 95 automated"] = "Automated by `feed` at 95"
+    columns = {f"{way} {asked}": f"{name}, {asked} asked" for way, name in _WAYS.items() for asked in _ASKED}
+    columns["file 95 automated"] = "Automated as a file at 95"
     return {"By the absent share": table("Absent", {f"{share}%": row for share, row in rows.items()}, columns)}
 
 
@@ -71,8 +72,8 @@ def _plot(file: Path, rows: dict[int, Row]) -> None:
     figure = Figure(figsize=(8, 3.2), layout="constrained")
     for axes, asked in zip(figure.subplots(1, len(_ASKED), sharey=True), _ASKED, strict=True):
         axes.axhline(asked, color="grey", linestyle="--", linewidth=1, label="asked")
-        for command in _COMMANDS:
-            axes.plot(list(rows), [row[f"{command} {asked}"] for row in rows.values()], marker="o", label=command)
+        for way, name in _WAYS.items():
+            axes.plot(list(rows), [row[f"{way} {asked}"] for row in rows.values()], marker="o", label=name.lower())
         axes.set(title=f"{asked}% asked", xlabel="Absent offers, %", xticks=_SHARES)
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.3)

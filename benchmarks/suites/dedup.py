@@ -30,6 +30,8 @@ def runs(setup: Setup) -> Runs:
             yield f"{task.name}-{case}", partial(measure, setup, task, case)
     for file in sorted(setup.known[0].folder.parent.with_name("variants").glob("*/records-truth.csv")):
         yield f"{file.parent.name}-families", partial(measure, setup, Task(file.parent), "families")
+    if (listings := Task(setup.known[0].folder.parent.with_name("televisions"))).has_records:
+        yield f"{listings.name}-recall", partial(measure, setup, listings, "recall")
 
 
 def shaped_catalog(task: Task, shape: str) -> KnownCatalog:
@@ -50,7 +52,9 @@ def measure(setup: Setup, task: Task, case: str) -> Row:
             trained(setup, task, labels=True)
         duplicates = Matcher.load(setup.model_path(task)).dedup(records)
     else:
-        classifier = PairClassifier.untrained(None if case == "families" else setup.general_ranker(task.name))
+        classifier = PairClassifier.untrained(
+            None if case in ("families", "recall") else setup.general_ranker(task.name)
+        )
         duplicates = DedupJob(records, classifier, None, Constraints([]), {}).result(DEFAULT_THRESHOLD)
         if case == "marks":
             marks = Constraints(_marked(task, duplicates.sample()))
@@ -102,6 +106,10 @@ def report(results: ResultFile) -> Tables:
             columns,
         ),
         "Dedup of other shapes": ({name: row for name, row in tasks.items() if "many f1" in row}, shapes),
+        "Dedup of real listings": (
+            {name: row for name, row in tasks.items() if "recall recall" in row},
+            {"recall records": "Records", "recall recall": "Recall"},
+        ),
         "Families": (
             {name: row for name, row in tasks.items() if "families family_f1" in row},
             {"families wrongly_merged": "Wrongly merged", "families family_f1": "F1 of families"},

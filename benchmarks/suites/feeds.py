@@ -1,8 +1,9 @@
-"""`feed` on each task's test offers: without labels, with confirmed matches only, and after a simulated audit."""
+"""Each task's test offers as a file and one by one: without labels, with confirmed matches, and after an audit."""
 
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from tempfile import TemporaryDirectory
 
@@ -16,22 +17,22 @@ from offermatch.training import train
 from offermatch.training.evaluation.metrics import mean
 
 _AUDITS = 3
-_MOSTLY_ABSENT = 40  # percent; such a task is a feed
+_MANY_ABSENT = 30  # percent; such a task is a feed
 _COLUMNS = {"precision": "Precision", "automated": "Automated", "review": "Review", "missed": "Missed"}
 _RANKING = {"top1": "Top-1", "coverage_95": "Coverage at 95%"}
 _CASES = {
-    "match": "`match`, no labels",
-    "feed": "`feed`, no labels",
-    "audit": "`feed`, no labels, audited",
-    "match-labels": "`match`, confirmed matches",
-    "feed-labels": "`feed`, confirmed matches",
+    "file": "As a file, no labels",
+    "audit": "As a file, no labels, audited",
+    "file-labels": "As a file, confirmed matches",
+    "single": "One by one, no labels",
+    "single-labels": "One by one, confirmed matches",
 }
 
 
 def runs(setup: Setup) -> Runs:
     for task in setup.tasks:
         for case in _CASES:
-            if "labels" not in case or (task.matches and _absent(task) >= _MOSTLY_ABSENT):
+            if "labels" not in case or task.matches:
                 yield f"{task.name}-{case}", partial(measure, setup, task, case)
 
 
@@ -47,19 +48,24 @@ def model_copy(setup: Setup, task: Task, labels: bool) -> Iterator[Matcher]:
 
 
 def measure(setup: Setup, task: Task, case: str) -> Row:
-    about = {"task": task.name, "case": case, "absent": _absent(task)}
+    about: Row = {"task": task.name, "case": case, "absent": _absent(task)}
     if case == "audit":
-        size = 200 if _absent(task) >= _MOSTLY_ABSENT else 100
+        size = 200 if _absent(task) >= _MANY_ABSENT else 100
         draws = [_audited(setup, task, size, draw) for draw in range(_AUDITS)]
         return {**about, "size": size, **means(draws, _COLUMNS)}
     with model_copy(setup, task, "labels" in case) as matcher:
-        if case.startswith("match"):
-            matches = matcher.match_many(task.offers)
-            ranked = task.score_matches(matches)
-            return {**about, **{name: ranked[name] for name in _RANKING}, **decision_scores(task, matches)}
-        feed = matcher.feed(task.offers)
-        estimated = sum(seller.absent_share * seller.offers for seller in feed.sellers) / len(feed)
-        return {**about, "estimated": percent(estimated), **decision_scores(task, list(feed))}
+        if case.startswith("single"):  # of no seller, and with no stored feed
+            return {**about, **decision_scores(task, [matcher.match(replace(one, seller="")) for one in task.offers])}
+        matches, feed = matcher.match_many(task.offers), matcher.feed(task.offers)
+    ranked, estimated = (
+        task.score_matches(matches),
+        sum(one.absent_share * one.offers for one in feed.sellers) / len(feed),
+    )
+    about |= {"estimated": percent(estimated), **{name: ranked[name] for name in _RANKING}}
+    about["same_as_feed"] = percent(
+        mean(one.decision == other.decision for one, other in zip(matches, feed, strict=True))
+    )
+    return {**about, **decision_scores(task, matches)}
 
 
 def _audited(setup: Setup, task: Task, size: int, draw: int) -> Row:
@@ -94,7 +100,7 @@ def _absent(task: Task) -> float:
 def report(results: ResultFile) -> Tables:
     tables = {}
     for title, is_feed in (("Feeds", True), ("Feeds with few absent", False)):
-        cases = grouped((row for row in results.rows() if (row["absent"] >= _MOSTLY_ABSENT) == is_feed), "case")
+        cases = grouped((row for row in results.rows() if (row["absent"] >= _MANY_ABSENT) == is_feed), "case")
         rows = {
             name: {**means(cases[case], _COLUMNS), "lowest": min(row["precision"] or 0 for row in cases[case])}
             for case, name in _CASES.items()
@@ -102,9 +108,8 @@ def report(results: ResultFile) -> Tables:
         }
         if rows:
             tables[title] = table("Means", rows, {**_COLUMNS, "lowest": "Lowest precision"})
-    ranked = [row for row in results.rows() if row["absent"] >= _MOSTLY_ABSENT and "top1" in row]
-    if by_case := grouped(ranked, "case"):
-        rows = {_CASES[case]: means(found, _RANKING) for case, found in by_case.items()}
-        tables["Ranking on the feeds"] = table("Means", rows, _RANKING)
-    each = {row["task"]: row for row in results.rows(case="feed")}
-    return tables | {"Each feed": table("Task", each, {"absent": "Absent", "estimated": "Estimated", **_COLUMNS})}
+    for case, title in (("file", "Each feed without labels"), ("file-labels", "Each feed with confirmed matches")):
+        if each := {row["task"]: row for row in results.rows(case=case) if row["absent"] >= _MANY_ABSENT}:
+            columns = {"absent": "Absent", "estimated": "Estimated", **_RANKING, **_COLUMNS}
+            tables[title] = table("Feed", each, columns)
+    return tables

@@ -18,7 +18,8 @@ from offermatch.model.weighing.profiles import LONG_FILE, Profile, Profiles
 # How far each source of evidence may be off for one seller's offers, in log-odds. The first was chosen with the
 # constants of calibration/decoys.py, and the others by hand.
 _HELD_OUT_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS = 0.2, 0.35, 1.5
-# What offers score by the general ranker, counted as 90 held-out ones: a bell in log-odds, as on the benchmarks' matches.csv.
+# What offers score by the general ranker: a bell in log-odds, as on the benchmarks' matches.csv. It counts as 90
+# held-out offers.
 _GENERAL_SCORES = 1.6 * np.exp(-(((log_odds(STATED) - 2.5) / 3) ** 2) / 2) * (log_odds(STATED) < 7)
 _STEP = 20  # answers outside audits count in such steps, so that decisions do not change with every one
 _REMEMBERED = 20_000  # policies
@@ -91,7 +92,7 @@ class Experience:
         return Policy(precision, absent, calibration, round(threshold, 4), expected)
 
     def _usual_scores(self, absent: float, offers: float) -> np.ndarray:
-        """What makes up for a file of so few offers, with this share absent. Every mistake counts as an absent offer."""
+        """What makes up for so few offers, with this share absent. Every mistake counts as an absent offer."""
         weights = STATED + absent_odds(absent) * (1 - STATED)
         count = Tally.of(STATED / weights, (self.held_out.count + _GENERAL_SCORES) * weights).count
         return np.asarray(count * max(LONG_FILE - offers, 0) / count.sum())

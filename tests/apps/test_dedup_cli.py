@@ -110,6 +110,8 @@ def test_a_catalog_without_rows():
         ["--previous", "old.csv", "--merged", "old-review.csv"],
         ["--merged", "out.csv"],
         ["--threshold", "50"],
+        ["--precision", "95"],
+        ["--precision", "0.9", "--threshold", "0.5"],
         ["--marks", "contradictory.csv"],
     ],
 )

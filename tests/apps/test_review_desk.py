@@ -194,7 +194,7 @@ def test_an_id_is_found_in_any_letter_case(live):
     ],
 )
 def test_the_marked_words_follow_the_evidence(matcher, offer, product, marked):
-    view = choice_view(model_of(matcher), Offer(title=offer), Product(title=product))
+    view = choice_view(model_of(matcher).catalog, Offer(title=offer), Product(title=product))
     assert (view["offer_pieces"][1::2], view["product_pieces"][1::2]) == marked
     assert "".join(view["offer_pieces"]) == offer
 

@@ -77,9 +77,10 @@ def test_the_suites_of_feeds_run(work, capsys):
     assert main(["feeds", "absent", "large_feed", "sync", "--quick", "--work", str(work)]) == 0
     printed = capsys.readouterr().out
     assert all(
-        row in printed for row in ("| `feed`, no labels, audited |", "| 90% |", "| example, 2,000 |", "3 nights |")
+        row in printed for row in ("| As a file, no labels, audited |", "| 90% |", "| example, 2,000 |", "3 nights |")
     )
-    assert results(work, "feeds")["example-feed"]["automated"] > 0
+    assert results(work, "feeds")["example-file"]["automated"] > 0
+    assert results(work, "feeds")["example-file"]["same_as_feed"] == 100
     assert (work / "results/precision-by-absent-share.png").read_bytes().startswith(b"\x89PNG")
 
 

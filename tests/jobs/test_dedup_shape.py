@@ -84,14 +84,14 @@ def test_a_sample_spans_the_probabilities_and_corrects_them():
     sample = Sampler(IDS, ENDS, STATED, []).draw()
     assert len(set(sample)) == 100 and np.histogram(STATED[sample], 5, (0, 1))[0].min() >= 5
     after = Sampler(IDS, ENDS, STATED, marked(sample, lambda link: rng.random() < true[link]))
-    assert after.correction.answers == 100 and set(after.draw()).isdisjoint(sample)
-    assert np.abs(after.correction.applied(STATED, "") - true).mean() < 0.07
-    low, high = after.correction.interval(STATED[1000:], "")
+    assert after.is_measured and set(after.draw()).isdisjoint(sample)
+    assert np.abs(after.calibration.applied(STATED) - true).mean() < 0.07
+    _, (low, high) = after.calibration.expected(STATED[1000:], np.ones(len(STATED) - 1000))
     assert low < true[1000:].mean() < high
 
 
 def test_marks_that_a_person_chose_correct_nothing():
-    assert not Sampler(IDS, ENDS, STATED, marked(range(1500, 1600, 2), lambda _: False)).correction.answers
+    assert not Sampler(IDS, ENDS, STATED, marked(range(1500, 1600, 2), lambda _: False)).is_measured
 
 
 def test_the_command_writes_a_sample_and_takes_it_back(tmp_path, capsys, monkeypatch):
@@ -109,3 +109,10 @@ def test_the_command_writes_a_sample_and_takes_it_back(tmp_path, capsys, monkeyp
     assert "holds marks" in capsys.readouterr().err
     assert run_command(*command, "--marks", "sample.csv") == 0
     assert "By the marked sample" in capsys.readouterr().err
+
+
+def test_a_higher_precision_joins_fewer_pairs_and_expects_to_keep_it():
+    job = DedupJob(supermarket(100), PairClassifier.untrained(), None, Constraints([]), {})
+    results = {asked: job.result(job.chosen_threshold(None, asked)) for asked in (0.5, 0.8, 0.95)}
+    assert len(results[0.5].clusters) <= len(results[0.8].clusters) < len(results[0.95].clusters)
+    assert all(found.precision >= asked for asked, found in results.items() if found.precision)

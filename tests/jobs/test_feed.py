@@ -110,10 +110,11 @@ def test_a_sure_offer_speaks_against_the_sellers_vaguer_one_but_repeats_are_matc
 
 def test_boilerplate_changes_no_answer(live):
     rows = [{"id": row["id"], "title": row["title"].removesuffix(" - free delivery")} for row in read_rows(OFFERS)]
+    plain = live.match_many(rows, seller="A")
     dressed = live.feed([{**row, "title": f"{row['title']} | Acme Outlet 24"} for row in rows], seller="A")
     assert dressed.sellers[0].boilerplate == ("acme outlet 24",)
-    assert [(one.decision, one.candidates) for one in dressed] == [
-        (one.decision, one.candidates) for one in live.feed(rows, seller="B")
+    assert [(one.decision, one.candidates, one.reasons) for one in dressed] == [
+        (one.decision, one.candidates[:1], one.reasons) for one in plain
     ]
 
 

@@ -5,16 +5,16 @@ import re
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import expit
 
 from offermatch import InputError
-from offermatch.engine import model_of
-from offermatch.jobs.feeds.calibration import Margins
-from offermatch.jobs.feeds.competition import penalties, repeat_rate
-from offermatch.jobs.feeds.deciding import Decider
-from offermatch.jobs.feeds.estimates import estimate
-from offermatch.jobs.feeds.scoring import Scores
-from offermatch.model.calibration.correction import Correction
+from offermatch.model.calibration.odds import NEVER, chances, shift
+from offermatch.model.experience import Experience
+from offermatch.model.weighing.competition import penalties, repeat_rate
+from offermatch.model.weighing.file import FileScores, weigh
+from offermatch.model.weighing.profiles import Profile, Profiles
 from offermatch.training import train
 from offermatch.training.comparison import comparison
 from offermatch.training.ranker.synthetic_shop import SyntheticShop
@@ -24,25 +24,47 @@ from tests.support import CATALOG, OFFERS, run_command
 def simulated(shares, size=4_000):
     """A seller for each absent share. The scores are true log-odds where one offer in five is absent."""
     rng, count = np.random.default_rng(0), size * len(shares)
-    is_present, scores = rng.random(count) > np.repeat(shares, size), Scores.empty(count)
-    scores.rows[:, 0] = np.arange(count)
-    scores.log_odds[:, 0] = np.log(4) + rng.normal(np.where(is_present, 2.4, -2.4), np.sqrt(4.8))
-    scores.decoys[:, 1] = np.log(4) + rng.normal(-2.4, np.sqrt(4.8), count)
-    sellers = {str(number): np.arange(size) + number * size for number in range(len(shares))}
-    return estimate(scores, sellers, np.arange(count), {}, 10**7, Margins(0, 0)), sellers, is_present
+    is_present, everyone = rng.random(count) > np.repeat(shares, size), np.arange(count)
+    rows, (log_odds, decoys) = np.full((count, 2), -1), np.full((2, count, 2), NEVER, np.float32)
+    rows[:, 0] = everyone
+    log_odds[:, 0] = np.log(4) + rng.normal(np.where(is_present, 3, -3), np.sqrt(6))
+    decoys[:, 1] = np.log(4) + rng.normal(-3, np.sqrt(6), count)
+    sellers = {str(number): everyone[:size] + number * size for number in range(len(shares))}
+    scores = FileScores(rows, log_odds, np.zeros_like(rows, bool), everyone, everyone, decoys)
+    return log_odds, weigh(scores, sellers, {}, 10**7, Profiles({}), margin=0).profiles, sellers, is_present
 
 
 @pytest.mark.parametrize("shares", [[0.1], [0.5], [0.8], [0.2, 0.8]])
 @pytest.mark.parametrize("precision", [0.9, 0.95])
 def test_each_seller_gets_its_share_and_the_precision_that_was_asked_for(shares, precision):
-    estimates, sellers, is_present = simulated(shares)
+    log_odds, profiles, sellers, is_present = simulated(shares)
     for share, (seller, places) in zip(shares, sellers.items(), strict=True):
-        assert 1 - estimates.present[places].mean() == pytest.approx(share, abs=0.05)
-        own = estimates.probability[places]
-        decider = Decider.of(own, 0 * own, precision, share, Correction.fit([], [], []), seller)
-        matched = is_present[places][own >= decider.policy.threshold]
-        assert matched.mean() > precision - 0.02
-        assert matched.mean() < precision + 0.04 or decider.policy.threshold < 0.55
+        policy = Experience(profiles=profiles).policy(seller, precision)
+        probability = policy.calibration.applied(chances(log_odds[places] + shift(policy.absent))[:, 0])
+        matched = is_present[places][probability >= policy.threshold]
+        # What the best threshold would match, if it knew the truth and accepted nothing that is likelier wrong.
+        falling = is_present[places][np.argsort(-log_odds[places, 0])][: np.sum(log_odds[places, 0] > -shift(share))]
+        best = np.cumsum(falling)[np.cumsum(falling) >= precision * np.arange(1, len(falling) + 1)].max()
+        assert policy.absent == pytest.approx(share, abs=0.02)
+        assert matched.mean() >= precision - np.sqrt(precision * (1 - precision) / len(matched))
+        assert matched.sum() > (0.95 if share < 0.8 else 0.75) * best  # few matches leave more doubt
+        assert policy.expected.low <= matched.mean() <= policy.expected.high
+
+
+profiles = st.builds(lambda offers, share: Profile(offers, offers * share), st.floats(0, 500), st.floats(0, 1))
+
+
+@given(profiles, profiles)
+def test_a_share_lies_between_what_the_file_and_the_stored_feed_and_the_careful_guess_say(stored, measured):
+    known = [one.absent / one.offers for one in (stored, measured) if one.offers] + [0.55]
+    share = Profiles({"Acme": stored}, 0.55).with_file({"Acme": measured}).absent_share("Acme")
+    assert min(known) - 0.001 <= share <= max(known) + 0.001
+
+
+@given(profiles, profiles)
+def test_a_long_file_owes_nothing_to_its_sellers_earlier_one(stored, measured):
+    long = {"Acme": measured + Profile(100, 30)}
+    assert Profiles({"Acme": stored}).with_file(long).absent_share("Acme") == Profiles(long).absent_share("Acme")
 
 
 def test_competition_equals_the_exact_sum_for_two_offers_of_one_product():
@@ -62,7 +84,6 @@ def test_a_seller_who_repeats_products_is_not_held_to_one_listing():
 
 def test_the_more_are_absent_the_fewer_are_matched(matcher):
     results = [matcher.match_many(OFFERS, absent=share) for share in (0, 0.2, 0.6, 0.9, 0.999)]
-    assert results[1] == matcher.match_many(OFFERS)
     for fewer, more in zip(results, results[1:], strict=False):
         assert all(one.probability >= other.probability for one, other in zip(fewer, more, strict=True))
     matched = [sum(one.decision == "match" for one in answers) for answers in results[1:]]
@@ -71,21 +92,22 @@ def test_the_more_are_absent_the_fewer_are_matched(matcher):
         matcher.match("kettle", absent=75)
 
 
-def test_match_warns_of_a_file_that_is_far_from_the_assumed_share(live, model_copy, products, tmp_path, capsys):
+def test_match_measures_the_share_of_a_file_and_says_how_unsure_it_is(live, model_copy, products, tmp_path, capsys):
     file = tmp_path / "offers.csv"
     with file.open("w", newline="") as stream:
         csv.writer(stream).writerows([["title"], *([product.title] for product in products)])
 
-    def advised_share(*options):
+    def summary(*options):
         assert run_command("match", model_copy, file, "--out", tmp_path / "out.csv", *options) == 0
-        advice = re.search(r"offermatch feed.* --absent (0\.\d+)", capsys.readouterr().err)
-        return advice and float(advice[1])
+        return capsys.readouterr().err
 
-    assert advised_share() is None
+    def share():
+        return int(re.search(r"About (\d+)% are absent", summary())[1])
+
+    assert share() < 10 and re.search(r"Probably 9\d% to 100% of the automatic matches are right", summary())
     live.remove(product.id for number, product in enumerate(products) if number % 5)
-    share = advised_share()
-    assert 0.4 < share < 0.9  # 0.8 are, but many are twins of a product, and the products left have no twins as decoys
-    assert advised_share("--absent", share) is None
+    assert share() == pytest.approx(80, abs=6)
+    assert "absent" not in summary("--absent", 0.5)
 
 
 @pytest.fixture(scope="module")
@@ -106,9 +128,10 @@ def outcomes(matcher, rows, **settings):
 def test_absent_rows_among_the_matches_do_not_make_present_offers_look_absent(shop, borrowed_encoder):
     products, known, unknown = shop
     matcher = train(products, known, progress=False)
-    assert model_of(matcher).absent_share == pytest.approx(0.8, abs=0.05)
+    share = sum(not row["product_id"] for row in known) / len(known)
+    assert matcher.info()["assumed_absent_share"] == round(share, 2) > 0.75
     matched, missed = outcomes(matcher, unknown, absent=0.2)
-    assert matched > 0.7 and missed < 0.03
+    assert matched > 0.9 and missed == 0
 
 
 def test_retraining_on_a_review_queue_does_not_cut_the_automatic_matches(shop, borrowed_encoder):
@@ -118,8 +141,8 @@ def test_retraining_on_a_review_queue_does_not_cut_the_automatic_matches(shop, b
     answers = [old.confirm(row["title"], row["product_id"] or None) for one, row in queue if one.decision == "review"]
     assert sum(answer.kind == "absent" for answer in answers) > sum(answer.kind == "confirm" for answer in answers)
     new = train(old, progress=False)
-    assert model_of(new).absent_share == 0.2
-    assert outcomes(new, unknown)[0] > 0.9 * outcomes(old, unknown)[0]
+    assert new.info()["assumed_absent_share"] == old.info()["assumed_absent_share"]
+    assert outcomes(new, unknown)[0] >= outcomes(old, unknown)[0] > 0.75
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,9 @@ def test_a_confirmation_holds_at_once_for_its_words(live):
     for offer in (WASHER, WASHER.title.upper(), replace(WASHER, id="o2", price=3.0)):
         answer = live.match(offer, precision=1)
         assert (matched_id(answer), answer.probability, answer.reasons) == ("P01", 1, CONFIRMED)
-    assert matched_id(live.match(replace(WASHER, title="Datavik Vault portable SSD 2TB"))) == "P31"
+    reused = live.match(replace(WASHER, title="Datavik Vault portable SSD 2TB"))
+    assert (reused.decision, reused.candidates[0].product.id) == ("review", "P31")
+    assert reused.reasons[0].startswith("it was confirmed as P01")
 
 
 def test_a_rejection_outlasts_a_restart_an_edited_title_and_a_changed_or_returning_product(live, model_copy):

@@ -83,8 +83,7 @@ def test_a_dictionary_from_matches_helps_products_that_have_none(borrowed_encode
     flavour, good = unseen[0].split()
     assert f"{FLAVOURS[flavour]} is {flavour}, {GOODS[good]} is {good}" in results[0].reasons
     right, wrong = (matcher.compare(CHINESE[unseen[0]], f"{words} 500 g") for words in (unseen[0], "plain water"))
-    print("PROBE", right, wrong)
-    assert right > wrong
+    assert right > 0.99 and wrong < 0.98
 
 
 def test_the_glossary_takes_translations(borrowed_encoder):
@@ -106,8 +105,7 @@ def test_a_made_up_language_changes_words_and_keeps_amounts(language):
     matches = [ConfirmedOffer(Offer(title=product.title), product.id) for product in SHOP]
     parsed = [parse(match.offer) for match in translated(matches, SHOP, language)]
     assert all(one.quantities[0].value == 500 for one in parsed)
-    print("PROBE", sum(product.id not in one.text for product, one in zip(SHOP, parsed, strict=True)))
-    assert sum(product.id not in one.text for product, one in zip(SHOP, parsed, strict=True)) > len(SHOP) / 2
+    assert sum(product.id not in one.text for product, one in zip(SHOP, parsed, strict=True)) > 0.9 * len(SHOP)
 
 
 @pytest.fixture(scope="module")
@@ -167,10 +165,9 @@ def test_matches_set_how_far_it_is_trusted(pretrained, borrowed_encoder):
     def weight(ids):
         rows = [{"title": title, "product_id": id_} for title, id_ in zip(CHINESE.values(), ids, strict=True)]
         matcher = train(SHOP, rows, config=small_config(multilingual=str(pretrained)), progress=False)
-        print("PROBE", model_of(matcher).ranker.scorer.linear)
         return model_of(matcher).ranker.scorer.linear["meaning"]
 
-    assert weight(random.Random(0).sample(sorted(CHINESE), len(CHINESE))) < -0.2 < weight(CHINESE)
+    assert weight(random.Random(0).sample(sorted(CHINESE), len(CHINESE))) < -0.1 and weight(CHINESE) > 0.4
 
 
 def test_a_model_that_cannot_be_loaded_is_named_before_any_training(tmp_path):

@@ -120,7 +120,7 @@ def test_probabilities_are_sorted_and_sum_to_at_most_one(either):
 
 def test_an_answer_is_the_same_alone_and_in_a_batch(either):
     offers = [{"id": str(number), "title": title} for number, title in enumerate(EVERY_OFFER)]
-    assert either.match_many(offers) == [either.match(offer) for offer in offers]
+    assert either.match_many(offers, absent=0.2) == [either.match(offer, absent=0.2) for offer in offers]
 
 
 def test_every_answer_has_reasons(either):

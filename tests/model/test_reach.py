@@ -45,7 +45,7 @@ def test_a_reach_is_saved(matcher, tmp_path):
 def test_a_reach_shortens_the_lists_alike_for_one_offer_and_many(matcher):
     model, offers = model_of(matcher), [product.title for product in matcher.products()]
     short = Matcher(replace(model, ranker=replace(model.ranker, reach=0.0)))
-    before, after = matcher.match_many(offers), short.match_many(offers)
+    before, after = matcher.match_many(offers, absent=0.2), short.match_many(offers, absent=0.2)
     assert [one.candidates[0].product for one in after] == [one.candidates[0].product for one in before]
     assert sum(len(one.candidates) for one in after) < sum(len(one.candidates) for one in before)
-    assert [one.candidates for one in after] == [short.match(offer).candidates for offer in offers]
+    assert [one.candidates for one in after] == [short.match(offer, absent=0.2).candidates for offer in offers]

@@ -29,10 +29,10 @@ def assert_whole(matcher):
     assert [stored_fields(one) for one in matcher.decisions()] == expected
 
 
-def assert_answer(answer, decision, candidates):
+def assert_answer(answer, decision, candidates, within=0.002):
     assert (answer.decision, answer.candidates[0].product.id) == (decision, candidates[0][0])
     found = [one.probability for one in answer.candidates[:2]]
-    assert found == pytest.approx([probability for _, probability in candidates], abs=0.002)
+    assert found == pytest.approx([probability for _, probability in candidates], abs=within)
 
 
 def stored_fields(decision):

@@ -9,7 +9,7 @@ from offermatch.model.calibration.tallies import Tally
 # With this share, single offers kept a precision of about 95% on the matches.csv of the `feeds` benchmark.
 CAREFUL_ABSENT = 0.55
 # These count offers, and were set by hand or with the constants of calibration/decoys.py.
-_CAREFUL_OFFERS, _POOLED_OFFERS = 10, 30  # what the guess counts as, and what the other sellers do
+_CAREFUL_OFFERS, _POOLED_OFFERS = 10, 15  # what the guess counts as, and what the other sellers do
 LONG_FILE = 100  # from which a seller's earlier file no longer counts
 _ENOUGH = 2_000  # up to which the other sellers' make up for what one lacks
 
