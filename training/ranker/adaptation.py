@@ -19,6 +19,7 @@ from offermatch.training.ranker.blending import fit_terms
 from offermatch.training.ranker.boosting import booster, frozen, grow
 from offermatch.training.ranker.ranking_data import NONE, QueryGroup, RankingData
 
+# Set by hand; the `labels` benchmark shows a change.
 _FOLDS = 4
 _FEWEST_FOR_SPARSE_WEIGHTS = 30
 _FEWEST_FOR_TREES = 200

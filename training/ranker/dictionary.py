@@ -18,6 +18,7 @@ from offermatch.facts.parsing import ParsedRecord
 from offermatch.model.ranking.pair import Pair
 from offermatch.training.ranker.ranking_data import LabelledCatalog, fold_of
 
+# Set by hand; the `languages` benchmark shows a change.
 _FOLDS, _ROUNDS = 5, 5
 _UNEXPLAINED = 0.02  # the weight of "this word of the product has no counterpart"
 _DOUBT = 0.5  # matches that count against every entry, so that one meeting proves little

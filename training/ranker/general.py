@@ -35,6 +35,7 @@ from offermatch.training.ranker.prevalence import as_sampled
 from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
 from offermatch.training.ranker.synthetic_shop import SyntheticShop
 
+# Set by hand; the `accuracy` benchmark shows a change.
 OFFERS_PER_TASK = 1_500
 _BARCODED_PER_TASK, _SIBLINGS_PER_TASK, _FOREIGN_PER_LANGUAGE = 100, 200, 100
 _ABSENT_SHARE = 0.5  # made up by hiding products, where a task has no absent offers of its own

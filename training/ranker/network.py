@@ -12,6 +12,7 @@ from offermatch.model.ranking.features import TOKEN_FEATURES, FeatureSet
 from offermatch.model.ranking.network import Network
 from offermatch.training.ranker.ranking_data import QueryGroup
 
+# Set by hand; the `accuracy` benchmark shows a change.
 _POOLED = 16
 _SIDE = TOKEN_FEATURES.columns["is_products"]
 _LEAST_KNOWN = 0.2

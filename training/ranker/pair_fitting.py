@@ -19,6 +19,7 @@ from offermatch.training.ranker.adaptation import adapt
 from offermatch.training.ranker.duplicates import with_duplicates
 from offermatch.training.ranker.ranking_data import QueryGroup, RankingData
 
+# Set by hand; the `dedup` benchmark shows a change.
 _FEWEST_MATCHES = 50
 _FEWEST_SAME = 25
 _MOST_PRODUCTS = 3_000

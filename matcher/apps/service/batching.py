@@ -7,6 +7,7 @@ from offermatch.core.records import Match, Offer
 from offermatch.model.pipeline import Pipeline
 
 _Settings = tuple[float, float | None]  # the precision and the absent share
+# Set by hand; the `service` benchmark shows a change.
 _AT_ONCE = 2  # batches, so that one runs compiled code while the other waits for the GIL
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Protocol
 
+# Set by hand; the `dedup` benchmark shows a change.
 _UNSCORED_WEIGHT = 0.15  # a pair that no index proposed counts as this much of a vote against
 
 

@@ -11,6 +11,7 @@ from offermatch.model.calibration.curve import Calibration
 from offermatch.model.calibration.sampling import BANDS
 from offermatch.model.calibration.tallies import Tally
 
+# Set by hand; the `dedup` benchmark shows a change.
 USUAL_ODDS = 0.08  # that a pair of neighbours is one product, in the catalog that a score is meant for
 _PER_COUNTED = 1.8  # true pairs, over catalogs of every shape: some are worded alike, and some score low
 _PRIOR_PAIRS = 25  # a handful of records says little, and counts as a usual catalog

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+# Set by hand; the `feeds` benchmark shows a change.
 BANDS = (0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9)  # the borders between bands of probability
 _ACCEPTED_SHARE = 0.5
 _LEAST_PROBABILITY = 0.2  # what lies below can never be accepted, whatever the sample shows

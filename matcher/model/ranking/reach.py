@@ -9,6 +9,7 @@ import numpy as np
 from offermatch.model.ranking.groups import Groups
 from offermatch.model.retrieval.candidates import Candidates
 
+# Set by hand; the `speed` benchmark shows a change.
 _NEAREST, _NEAREST_TITLES = 5, 3  # by n-grams, with confirmed offers and without
 _LOST_SHARE = 0.002  # of the right answers
 _LEAST_REACH = 0.2

@@ -10,6 +10,7 @@ from offermatch.core.records import Offer
 from offermatch.model.encoding.multilingual import MultilingualEncoder
 from offermatch.model.retrieval.cells import Vectors
 
+# Set by hand; the `languages` benchmark shows a change.
 _SEARCHED = 150
 
 

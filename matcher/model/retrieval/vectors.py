@@ -10,6 +10,7 @@ import numpy as np
 
 from offermatch.runtime.parallel import cores
 
+# Set by hand; the `scale` benchmark shows a change.
 THOROUGH = 200  # how many nodes a search keeps in view
 QUICK = 24  # enough to find a vector's near copies
 _LARGE = 50_000  # from here on the graph is sparser, and built on all cores at the price of varying from run to run

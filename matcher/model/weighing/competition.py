@@ -6,6 +6,7 @@ The offers' beliefs about their candidates are then made consistent by belief pr
 
 import numpy as np
 
+# Set by hand; the `feeds` benchmark shows a change.
 _SURE = 0.9
 _USUAL_REPEATS = 0.1  # of a named seller; an unnamed source may be many sellers, so 1
 _FEWEST_REPEATS = 0.05
