@@ -1,4 +1,4 @@
-# The service alone, without torch. docs/installing.md says how to build and run it.
+# The service alone, without torch. docs/guides/installing.md says how to build and run it.
 FROM python:3.11-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends g++ && rm -rf /var/lib/apt/lists/*
 WORKDIR /source

@@ -69,7 +69,7 @@ def test_answers_count_at_once(live):
 
 
 def test_the_guide_runs_as_it_is_written(model_dir, tmp_path):
-    guide = (EXAMPLES.parent / "docs/price-tracking.md").read_text(encoding="utf-8")
+    guide = (EXAMPLES.parent / "docs/tutorial.md").read_text(encoding="utf-8")
     training, *steps = re.findall(r"```sh\n(.*?)```", guide, re.S)
     assert training.startswith("offermatch train examples/catalog.csv --matches examples/matches.csv --out model")
     shutil.copytree(model_dir, tmp_path / "model")  # which was trained on those files
