@@ -14,7 +14,7 @@ MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingConfig:
-    """A setting left at None depends on the encoder or the data. docs/guides/training.md describes each."""
+    """A setting left at None depends on the encoder or the data. docs/reference/settings.md describes each."""
 
     seed: int = 0
     device: str | None = None
