@@ -68,7 +68,7 @@ def test_answers_count_at_once(live):
     assert kettle_row(live)["lowest"] is None
 
 
-def test_the_guide_runs_as_it_is_written(model_dir, tmp_path):
+def test_the_tutorial_runs_as_it_is_written(model_dir, tmp_path):
     guide = (EXAMPLES.parent / "docs/tutorial.md").read_text(encoding="utf-8")
     training, *steps = re.findall(r"```sh\n(.*?)```", guide, re.S)
     assert training.startswith("offermatch train examples/catalog.csv --matches examples/matches.csv --out model")
