@@ -13,7 +13,7 @@ from benchmarks.tables import publish
 from offermatch.core.errors import InputError, OfferMatchError
 
 SUITES = (
-    *("accuracy", "labels", "additions", "feeds", "absent", "languages", "dedup", "peers", "pairs"),
+    *("accuracy", "labels", "additions", "feeds", "absent", "judge", "languages", "dedup", "peers", "pairs"),
     *("tuning", "encoders", "paper"),
     *("speed", "first_result", "scale", "shards", "large_feed", "sync", "service", "review"),
 )

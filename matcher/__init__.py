@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from offermatch.core.errors import InputError, ModelError, OfferMatchError
+from offermatch.core.errors import InputError, JudgeError, ModelError, OfferMatchError
 from offermatch.core.records import Candidate, Match, Offer, Product, Verdict
 from offermatch.io.sources import Input
 
@@ -12,8 +12,11 @@ if TYPE_CHECKING:
     from offermatch.engine import Matcher
     from offermatch.jobs.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
     from offermatch.jobs.feeds.results import Audit, Feed, FeedMatch, SellerSummary
+    from offermatch.model.judging.llm import LLM
+    from offermatch.model.judging.report import JudgeReport
 
 __all__ = [
+    "LLM",
     "Audit",
     "Candidate",
     "Cluster",
@@ -23,6 +26,8 @@ __all__ = [
     "FeedMatch",
     "Input",
     "InputError",
+    "JudgeError",
+    "JudgeReport",
     "Match",
     "Matcher",
     "Member",
@@ -40,7 +45,7 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 def __getattr__(name: str) -> Any:
     if name in __all__:  # imported late, so that `offermatch --help` answers at once
-        for module in ("jobs.dedup.results", "jobs.feeds.results", "engine"):
+        for module in ("model.judging.llm", "jobs.dedup.results", "jobs.feeds.results", "engine"):
             if found := getattr(import_module(f"offermatch.{module}"), name, None):
                 globals()[name] = found
                 return found

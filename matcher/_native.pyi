@@ -152,6 +152,10 @@ class Evidence:
     @property
     def hard_conflict(self) -> np.ndarray: ...
     @property
+    def firm_conflict(self) -> np.ndarray:
+        """A hard conflict of barcode, amount, pack or condition."""
+
+    @property
     def cannot_link(self) -> np.ndarray:
         """A hard conflict in more than a word or a brand."""
 

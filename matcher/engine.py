@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +19,8 @@ from offermatch.jobs.feeds.results import Audit, Feed
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
 from offermatch.model.calibration.odds import sigmoid
+from offermatch.model.judging.consultation import Consultation, consulting
+from offermatch.model.judging.questions import Judge
 from offermatch.model.ranking.features import PAIR_FEATURES, Features
 from offermatch.store.description import describe
 from offermatch.store.model import Model
@@ -58,14 +61,19 @@ class Matcher:
         encoder_only: bool = False,
         absent: float | None = None,
         seller: str = "",
+        judge: Judge | None = None,
+        llm_limit: int | None = None,
     ) -> Match:
         """Which product this offer is. `precision` is the share of "match" decisions that should be right.
 
         `absent` is the share of such offers that are not in the catalog. By default it is what the stored feeds showed
-        about the seller, or else about all sellers, or else a careful guess.
+        about the seller, or else about all sellers, or else a careful guess. A `judge` counts by its last exam.
         """
         pipeline, offers = self._model.pipeline, [as_offer(offer, seller)]
-        return next(pipeline.nearest(offers, precision) if encoder_only else pipeline.each(offers, precision, absent))
+        with self._consulting(judge, llm_limit) as consultation:
+            if encoder_only:
+                return next(pipeline.matches(offers, precision, absent, encoder_only, consultation))
+            return next(pipeline.each(offers, precision, absent, consultation))
 
     def match_many(
         self,
@@ -75,16 +83,34 @@ class Matcher:
         encoder_only: bool = False,
         absent: float | None = None,
         seller: str = "",
+        judge: Judge | None = None,
+        llm_limit: int | None = None,
     ) -> Matches:
         """One answer an offer, in input order. The offers are weighed as one file, as `feed` weighs them.
 
-        With `absent`, nothing is learned from the file, and each answer is the same as `match` gives.
+        With `absent`, nothing is learned from the file, and each answer is the same as `match` gives. A `judge`, such
+        as an `LLM`, is asked about the doubtful offers, in at most `llm_limit` questions.
         """
-        return Matches(self._model.pipeline.matches(read_offers(offers, seller), precision, absent, encoder_only))
+        pipeline = self._model.pipeline
+        with self._consulting(judge, llm_limit) as consultation:
+            matches = Matches(
+                pipeline.matches(read_offers(offers, seller), precision, absent, encoder_only, consultation)
+            )
+        matches.judge = consultation and consultation.report
+        return matches
 
-    def feed(self, offers: Source, *, seller: str = "", precision: float = DEFAULT_PRECISION) -> Feed:
+    def feed(
+        self,
+        offers: Source,
+        *,
+        seller: str = "",
+        precision: float = DEFAULT_PRECISION,
+        judge: Judge | None = None,
+        llm_limit: int | None = None,
+    ) -> Feed:
         """Match as `match_many` does, and store the offers in place of their sellers' last feeds."""
-        job = FeedJob.of_source(self._feeds, offers, seller, precision)
+        with self._consulting(judge, llm_limit) as consultation:
+            job = FeedJob.of_source(self._feeds, offers, seller, precision, None, consultation)
         job.store()
         return job.result()
 
@@ -105,11 +131,12 @@ class Matcher:
             for row in rows
         ]
 
-    def propose(self) -> list[dict[str, str]]:
+    def propose(self, *, judge: Judge | None = None, llm_limit: int | None = None) -> list[dict[str, str]]:
         """A new product for each group of the stored offers that have none. Give `add` the rows that you want."""
         from offermatch.jobs.feeds.proposals import propose  # late: it imports SciPy, which matching does without
 
-        return propose(self._feeds, self._model.classifier)
+        with self._consulting(judge, llm_limit) as consultation:
+            return propose(self._feeds, self._model.classifier, consultation=consultation)
 
     def add(self, products: Source | Mapping[str, Any] | Product) -> None:
         """Add new products, and replace those whose id is there already."""
@@ -176,6 +203,8 @@ class Matcher:
         precision: float | None = None,
         marks: Source = (),
         previous: Source | Duplicates = (),
+        judge: Judge | None = None,
+        llm_limit: int | None = None,
     ) -> Duplicates:
         """Find the records that are one product: in this model's catalog, or among `records`.
 
@@ -194,15 +223,14 @@ class Matcher:
         products = self._store.all_products() if records is None else read_products(records)
         if isinstance(previous, Duplicates):
             previous = [{"id": member.record.id, "cluster_id": member.cluster_id} for member in previous]
-        job = DedupJob(
-            products,
-            model.classifier,
-            model.encoder,
-            Constraints([*read_marks(marks), *(self._store.marks() if records is None else ())]),
-            read_previous(previous),
-            glossary=model.catalog.glossary,
-        )
-        return job.result(job.chosen_threshold(threshold, precision))
+        constraints = Constraints([*read_marks(marks), *(self._store.marks() if records is None else ())])
+        given = products, model.classifier, model.encoder, constraints, read_previous(previous)
+        with self._consulting(judge, llm_limit) as consultation:
+            job = DedupJob(*given, glossary=model.catalog.glossary, consultation=consultation)
+            return job.result(job.chosen_threshold(threshold, precision))
+
+    def _consulting(self, judge: Judge | None, limit: int | None) -> AbstractContextManager[Consultation | None]:
+        return consulting(judge, limit, self._model.notebook)
 
 
 def model_of(matcher: Matcher) -> Model:

@@ -21,7 +21,7 @@ def summary(products: int, matches: int, marks: int, expected: dict[str, Any]) -
             f"{expected['automated']:.0%} were matched automatically, at a precision of {expected['precision']:.1%}"
         )
     lines.append(f"Of {expected['offers']:,} held-out offers, {outcome} (asked for: {DEFAULT_PRECISION:.0%}).")
-    lines.append("That holds where one offer in five has no product in the catalog. Where more have none, fewer match.")
+    lines.append("That holds for a file in which one offer in five has no product. Where more have none, fewer match.")
     if expected["offers"] < _ENOUGH_TO_MEASURE:
         lines.append("With so few matches these figures are rough, and the threshold errs on the careful side.")
     return "\n".join(lines)

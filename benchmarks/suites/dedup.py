@@ -15,7 +15,7 @@ from offermatch.io.reading import read_products
 from offermatch.io.writing import write_table
 from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.marks import Constraints
-from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, DEFAULT_THRESHOLD, cluster_rows
+from offermatch.jobs.dedup.results import DEFAULT_THRESHOLD, cluster_table
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.training.ranker.duplicates import KnownCatalog, with_duplicates
 
@@ -59,7 +59,7 @@ def measure(setup: Setup, task: Task, case: str) -> Row:
         if case == "marks":
             marks = Constraints(_marked(task, duplicates.sample()))
             duplicates = DedupJob(records, classifier, None, marks, {}).result(DEFAULT_THRESHOLD)
-    write_table(str(setup.work / f"{task.name}-dedup-{case}.csv"), CLUSTER_COLUMNS, cluster_rows(duplicates))
+    write_table(str(setup.work / f"{task.name}-dedup-{case}.csv"), *cluster_table(duplicates))
     clusters = [member.cluster_id for member in duplicates]
     true = known.products if known else [row["cluster"] for row in task.records_truth()]
     scores = pairwise_scores(clusters, true)

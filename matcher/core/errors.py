@@ -33,6 +33,10 @@ class InputError(OfferMatchError, ValueError):
     """A file, record or setting cannot be used as it is."""
 
 
+class JudgeError(OfferMatchError):
+    """A language model's address, key or name is wrong."""
+
+
 class ModelError(OfferMatchError):
     """A model directory is missing, damaged or too new, or cannot be written."""
 

@@ -55,6 +55,7 @@ class ConfirmedOffer(NamedTuple):
 class Candidate:
     product: Product
     probability: float
+    opinion: float | None = None  # a trusted judge's chance that it is right
 
 
 class Reasons:
@@ -89,6 +90,11 @@ class Match:
     def probability(self) -> float:
         """The probability that the best candidate is right."""
         return self.candidates[0].probability if self.candidates else 0.0
+
+    @property
+    def opinion(self) -> float | None:
+        """A trusted judge's chance that the best candidate is right, if it was asked."""
+        return self.candidates[0].opinion if self.candidates else None
 
 
 @dataclass(frozen=True, slots=True)

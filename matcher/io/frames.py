@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from offermatch.core.records import Match, Product
-from offermatch.io.writing import PRODUCT_COLUMNS, match_columns, record_row, seller_row
+from offermatch.io.writing import JUDGE_COLUMN, PRODUCT_COLUMNS, match_table, record_row
 from offermatch.runtime.optional import require
 
 Table = tuple[Sequence[str], Iterable[Sequence[str]]]
@@ -48,7 +48,7 @@ class Tabular:
         }
 
     def _is_number(self, column: str) -> bool:
-        return column == "probability"
+        return column == "probability" or (column == JUDGE_COLUMN and bool(getattr(self, "judge", None)))
 
     def _table(self) -> Table:
         raise NotImplementedError
@@ -57,9 +57,10 @@ class Tabular:
 class Matches(list[Match], Tabular):
     """A list, with one answer an offer."""
 
+    judge: Any = None  # the JudgeReport, if there was a judge
+
     def _table(self) -> Table:
-        columns = match_columns(any(match.offer.seller for match in self))
-        return columns, (seller_row(match)[: len(columns)] for match in self)
+        return match_table(self, any(match.offer.seller for match in self), bool(self.judge))
 
 
 class Products(list[Product], Tabular):

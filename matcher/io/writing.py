@@ -6,7 +6,7 @@ import math
 import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any
 
 from offermatch.core.errors import InputError, Remedy
@@ -31,12 +31,19 @@ MATCH_COLUMNS = (
     "reasons",
     "original_decision",  # tells a person's corrections from the rest, when the file is imported
 )
+JUDGE_COLUMN = "judge"
+PROBABILITIES = "probability", JUDGE_COLUMN
 RECORD_COLUMNS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "attributes", "currency", "description")
 PRODUCT_COLUMNS = (*RECORD_COLUMNS, "family_id", "image")
 
 
-def match_columns(has_sellers: bool) -> tuple[str, ...]:
-    return (*MATCH_COLUMNS, "seller") if has_sellers else MATCH_COLUMNS
+def match_table(
+    matches: Iterable[Match], has_sellers: bool, has_judge: bool
+) -> tuple[Sequence[str], Iterable[Sequence[str]]]:
+    """The columns, and the rows."""
+    kept = [True] * len(MATCH_COLUMNS) + [has_sellers, has_judge]
+    rows = ((*match_row(match), match.offer.seller, opinion_cell(match.opinion)) for match in matches)
+    return list(compress((*MATCH_COLUMNS, "seller", JUDGE_COLUMN), kept)), (list(compress(row, kept)) for row in rows)
 
 
 def record_row(record: Record, columns: Sequence[str] = RECORD_COLUMNS) -> list[str]:
@@ -58,9 +65,8 @@ def match_row(match: Match) -> tuple[str, ...]:
     )
 
 
-def seller_row(match: Match) -> tuple[str, ...]:
-    """With a further column `seller`."""
-    return *match_row(match), match.offer.seller
+def opinion_cell(chance: float | None) -> str:
+    return "" if chance is None else f"{chance:.2f}"
 
 
 def price_cell(price: float | None) -> str:

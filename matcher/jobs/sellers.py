@@ -37,7 +37,7 @@ S = TypeVar("S", bound=SellerFindings)
 def findings(
     file: WeighedFile, catalog: LiveCatalog, seller: str, precision: float, decisions: Counter[str]
 ) -> SellerFindings:
-    policy, boilerplate = file.experience.policy(seller, precision), file.boilerplate[seller]
+    policy, boilerplate = file.policy(seller, precision), file.boilerplate[seller]
     return SellerFindings(
         seller=seller,
         offers=len(file.sellers[seller]),

@@ -1,4 +1,4 @@
-"""A scored batch to answers: competition is added, labels are applied, and each offer is decided."""
+"""A scored batch to answers: competition and opinions are added, labels are applied, and each offer is decided."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,10 +11,11 @@ from offermatch.core.records import Candidate, Match, Offer, Product, has_title,
 from offermatch.model.calibration.odds import chances, shift
 from offermatch.model.catalog import LiveCatalog
 from offermatch.model.deciding import Hold, Odds, Policy, decide
+from offermatch.model.judging.opinions import Opinion, judged_probabilities, opinion_reasons
 from offermatch.model.labels.applying import Ruling, apply_labels
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.reasons import worded
-from offermatch.model.scoring import NO_ROW, Case, Scored, cases_for
+from offermatch.model.scoring import CANDIDATES_SHOWN, NO_ROW, Case, Scored, cases_for
 from offermatch.runtime.parallel import turn
 
 Rivalry = Mapping[int, float]  # by row, what the seller's other offers take off a candidate's log-odds
@@ -24,6 +25,7 @@ _JUDGED = 0.25  # from this probability on, an offer in another script has enoug
 _CONTESTED = -0.7  # a penalty that halves the odds is worth a reason
 _OWN_HOLDS = "unread", "conflict"
 _NO_RULING = Ruling()
+_NO_CHANCES: Sequence[float | None] = (None,) * CANDIDATES_SHOWN
 _NOTHING_LEFT = "the catalog has no product left that it could be"
 
 
@@ -34,6 +36,9 @@ class Judged(NamedTuple):
     odds: Odds
     rivalry: Rivalry = {}
     said: int = 0  # the key of the labels that were applied
+    opinion: Opinion | None = None
+    is_suspect: bool = False  # this and the next are about the best candidate, as in `Scored`
+    is_firmly_barred: bool = False
 
 
 def answers(
@@ -44,11 +49,12 @@ def answers(
     penalties: np.ndarray,
     policies: Sequence[Policy],
     shown: int,
+    opinions: Mapping[int, Opinion],
 ) -> list[Judged]:
     """Each has up to `shown` candidates. `penalties` has a column for each of the first few."""
-    order, falling = _ranked(scored, penalties, policies)
-    columns = scored.rows, scored.is_barred, scored.is_unread
-    rows, is_barred, is_unread = (np.take_along_axis(column, order, 1) for column in columns)
+    order, falling = _ranked(scored, penalties, policies, opinions)
+    columns = scored.rows, scored.is_barred, scored.is_unread, scored.is_firmly_barred, scored.is_suspect
+    rows, is_barred, is_unread, is_firm, is_suspect = (np.take_along_axis(column, order, 1) for column in columns)
     products = catalog.at_rows({*rows[:, :shown].ravel().tolist(), *scored.rows[:, 0].tolist()} - {NO_ROW})
     listed = [[products[row] for row in own if row != NO_ROW] for own in rows[:, :shown].tolist()]
     rulings = {place: apply_labels(said, offers[place], listed[place], catalog) for place, said in scored.said.items()}
@@ -56,10 +62,15 @@ def answers(
     holds: list[Hold] = np.select(
         [is_unread[:, 0] & (falling[:, 0] < _JUDGED), is_barred[:, 0]], _OWN_HOLDS, ""
     ).tolist()
+    for place, opinion in opinions.items():
+        chance = opinion.chances.get(rows.item(place, 0), 0.5)
+        if chance != 0.5 and not is_firm[place, 0]:
+            holds[place] = "" if chance > 0.5 else "disputed"
     for place, ruling in rulings.items():
         holds[place] = holds[place] or ruling.hold if ruling.hold in ("", "rejection") else ruling.hold
     shares = falling[:, 1:] / np.maximum(1 - falling[:, :1], 1e-9)
-    odds = list(map(Odds, falling[:, 0].tolist(), shares[:, 0].tolist(), shares.sum(1).clip(max=1).tolist(), holds))
+    numbers = falling[:, 0].tolist(), shares[:, 0].tolist(), shares.sum(1).clip(max=1).tolist()
+    odds = list(map(Odds, *numbers, holds, map(opinions.__contains__, range(len(offers)))))
     decided = decide(odds, policies)
     best = np.array([probability for probability, _ in decided])[:, None]
     probabilities = np.hstack([best, np.minimum(shares * (1 - best), best)])[:, :shown].round(4).tolist()
@@ -69,10 +80,14 @@ def answers(
     cases = {place: case for place, case in scored.cases.items() if place not in moved}
     cases |= cases_for(catalog, ranker, plain, scored.said, moved) if moved else {}
     rivalries, judged = _rivalries(scored.rows, penalties), []
+    flags = np.column_stack([is_suspect[:, 0], is_firm[:, 0]]).tolist()
     with turn():
         for place, (offer, (probability, decision)) in enumerate(zip(offers, decided, strict=True)):
             ruling, rivalry, remarks = rulings.get(place, _NO_RULING), rivalries.get(place, {}), []
-            first = scored.rows.item(place, 0)
+            first, chances = scored.rows.item(place, 0), _NO_CHANCES
+            if place in opinions:
+                chances = list(map(opinions[place].chances.get, rows[place].tolist()))
+                remarks += opinion_reasons(chances, listed[place])
             if rivalry.get(first, 0) < _CONTESTED and (
                 decision == "review" or decision == "none" and place not in moved
             ):
@@ -83,8 +98,10 @@ def answers(
                 match = ruling.settled or without_candidates(offer, ruling)
             else:
                 reasons = partial(_reasons, cases.get(place), plain[place], listed[place][0], ruling.remarks, remarks)
-                match = Match(offer, decision, reasons, tuple(map(Candidate, listed[place], probabilities[place])))
-            judged.append(Judged(match, odds[place], rivalry, scored.said[place].key if place in scored.said else 0))
+                candidates = tuple(map(Candidate, listed[place], probabilities[place], chances))
+                match = Match(offer, decision, reasons, candidates)
+            said = scored.said[place].key if place in scored.said else 0
+            judged.append(Judged(match, odds[place], rivalry, said, opinions.get(place), *flags[place]))
     return judged
 
 
@@ -93,14 +110,22 @@ def without_candidates(offer: Offer, ruling: Ruling) -> Match:
     return Match(offer, "review" if ruling.hold == "outdated" else "none", (*ruling.remarks, reason))
 
 
-def _ranked(scored: Scored, penalties: np.ndarray, policies: Sequence[Policy]) -> tuple[np.ndarray, np.ndarray]:
+def _ranked(
+    scored: Scored, penalties: np.ndarray, policies: Sequence[Policy], opinions: Mapping[int, Opinion]
+) -> tuple[np.ndarray, np.ndarray]:
     """Each offer's columns from the best down, and their probabilities before calibration."""
     # The candidates that were not weighed follow the last one that was, so that they do not overtake it.
     penalties = penalties[:, np.arange(scored.rows.shape[1]).clip(max=penalties.shape[1] - 1)]
     shifts = np.array([shift(policy.absent) for policy in policies])[:, None]
     final = np.where(scored.rows == NO_ROW, -np.inf, scored.log_odds + penalties + shifts)
     order = np.argsort(-final, axis=1, kind="stable")
-    return order, np.take_along_axis(chances(final), order, 1)
+    falling = np.take_along_axis(chances(final), order, 1)
+    for place, opinion in opinions.items():
+        rows, calibration = scored.rows[place, order[place]], policies[place].before_judge
+        judged = judged_probabilities(falling[place], rows, opinion, calibration)
+        again = np.argsort(-judged, kind="stable")
+        order[place], falling[place] = order[place, again], judged[again]
+    return order, falling
 
 
 def _rivalries(rows: np.ndarray, penalties: np.ndarray) -> dict[int, dict[int, float]]:

@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from offermatch.core.records import Decision
-from offermatch.model.calibration.curve import Calibration
+from offermatch.model.calibration.curve import UNCHANGED, Calibration
 from offermatch.model.calibration.intervals import Interval
 
 # Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, a
-# person's no to another candidate, or a script that the model cannot read.
-Hold = Literal["", "conflict", "answered", "outdated", "rejection", "unread"]
+# person's no to another candidate, a script that the model cannot read, or the judge's no.
+Hold = Literal["", "conflict", "answered", "outdated", "rejection", "unread", "disputed"]
+FREE: tuple[Hold, ...] = "", "rejection"  # which leave an automatic match possible
 
 _CLOSE_RUNNER_UP = 0.25  # of the best candidate's probability; set by hand
 # An offer goes to review if it is at least this many times as likely to be present as the seller's average one. A fixed
@@ -28,6 +29,7 @@ class Odds(NamedTuple):
     runner_up: float  # the second candidate's share of what the best one leaves
     others: float  # and that of all the other candidates
     hold: Hold
+    is_judged: bool = False  # the three numbers hold a judge's opinion
 
     def has_close_runner_up(self, probability: float) -> bool:
         return self.runner_up * (1 - probability) > _CLOSE_RUNNER_UP * probability
@@ -41,12 +43,14 @@ class Policy(NamedTuple):
     calibration: Calibration
     threshold: float  # the probability that a match needs
     expected: Interval | None  # where the precision of the matches probably lies, if it is known what offers score
+    before_judge: Calibration = UNCHANGED  # of the ranker, by all evidence but the judge's
+    after_judge: Calibration = UNCHANGED  # of the estimates that hold a judge's opinion
 
     def decision(self, probability: float, odds: Odds) -> Decision:
         # Sure matches leave room for less sure ones. That room is not spent on guessing between two products, nor on a
         # second choice, which was right far less often than a first one with its probability.
         is_guess = odds.has_close_runner_up(probability) or odds.hold == "rejection"
-        if probability >= max(self.threshold, self.precision * is_guess) and odds.hold in ("", "rejection"):
+        if probability >= max(self.threshold, self.precision * is_guess) and odds.hold in FREE:
             return "match"
         line = min(max(_PLAUSIBLE * (1 - self.absent), _LOWEST_LINE), _HIGHEST_LINE)
         is_plausible = odds.estimate + odds.others * (1 - odds.estimate) >= line or probability >= 0.5
@@ -57,8 +61,9 @@ def decide(odds: Sequence[Odds], policies: Sequence[Policy]) -> list[tuple[float
     """For each offer, its probability as it is shown, and its decision."""
     estimates, places = np.array([one.estimate for one in odds]), defaultdict(list)
     for place, policy in enumerate(policies):
-        places[id(policy)].append(place)
-    for own in places.values():
-        estimates[own] = policies[own[0]].calibration.applied(estimates[own])
+        places[id(policy), odds[place].is_judged].append(place)
+    for (_, is_judged), own in places.items():
+        policy = policies[own[0]]
+        estimates[own] = (policy.after_judge if is_judged else policy.calibration).applied(estimates[own])
     shown = zip(estimates.round(4).tolist(), odds, policies, strict=True)
     return [(probability, policy.decision(probability, one)) for probability, one, policy in shown]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offermatch.facts.boilerplate import Boilerplate
-from offermatch.model.calibration.curve import Calibration, Evidence
+from offermatch.model.calibration.curve import UNCHANGED, Calibration, Evidence
 from offermatch.model.calibration.decoys import decoy_evidence
 from offermatch.model.calibration.odds import absent_odds, log_odds
 from offermatch.model.calibration.tallies import STATED, Tally
@@ -17,7 +17,9 @@ from offermatch.model.weighing.profiles import LONG_FILE, Profile, Profiles
 
 # How far each source of evidence may be off for one seller's offers, in log-odds. The first was chosen with the
 # constants of calibration/decoys.py, and the others by hand.
-_HELD_OUT_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS = 0.2, 0.35, 1.5
+_HELD_OUT_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS, _JUDGE_BIAS = 0.2, 0.35, 1.5, 0.35
+_VERDICT_WEIGHT = 0.5  # of a judge's answer, where a person's counts 1; set by hand
+_NEXT_TO_NONE = 1e-6  # offers; what rounding leaves of a difference
 # What offers score by the general ranker: a bell in log-odds, as on the benchmarks' matches.csv. It counts as 90
 # held-out offers.
 _GENERAL_SCORES = 1.6 * np.exp(-(((log_odds(STATED) - 2.5) / 3) ** 2) / 2) * (log_odds(STATED) < 7)
@@ -33,6 +35,7 @@ class Lesson(NamedTuple):
     estimate: float
     is_right: bool
     is_drawn: bool  # by an audit, and not chosen by the person
+    is_judged: bool = False  # the estimate held a judge's opinion
 
 
 class Lessons:
@@ -41,16 +44,27 @@ class Lessons:
         self.drawn, chosen = ([one for one in given if one.is_drawn == kind] for kind in (True, False))
         chosen = chosen[: len(chosen) - len(chosen) % _STEP]
         self.key = f"{len(self.drawn) + len(chosen)} {sum(one.label for one in self.drawn + chosen)}"
-        by_seller = defaultdict(list)
-        for lesson in self.drawn:
-            by_seller[lesson.seller].append(lesson)
-        self._own, self._all = {name: _tally(own) for name, own in by_seller.items()}, _tally(self.drawn)
-        # People who record only their yes, or only their no, show nothing about how common each is.
-        right = sum(one.is_right for one in chosen) / max(len(chosen), 1)
-        self._chosen = _tally(chosen) * (4 * right * (1 - right))
+        self._tallied = [
+            _Tallied(*([one for one in own if one.is_judged == flag] for own in (self.drawn, chosen)))
+            for flag in (False, True)
+        ]
 
     def without(self, labels: Container[int]) -> "Lessons":
         return Lessons(one for one in self._given if one.label not in labels)
+
+    def evidence(self, seller: str, is_judged: bool = False) -> list[Evidence]:
+        return self._tallied[is_judged].evidence(seller)
+
+
+class _Tallied:
+    def __init__(self, drawn: list[Lesson], chosen: list[Lesson]) -> None:
+        by_seller = defaultdict(list)
+        for lesson in drawn:
+            by_seller[lesson.seller].append(lesson)
+        self._own, self._all = {name: _tally(own) for name, own in by_seller.items()}, _tally(drawn)
+        # People who record only their yes, or only their no, show nothing about how common each is.
+        right = sum(one.is_right for one in chosen) / max(len(chosen), 1)
+        self._chosen = _tally(chosen) * (4 * right * (1 - right))
 
     def evidence(self, seller: str) -> list[Evidence]:
         own = self._own.get(seller, Tally())
@@ -67,29 +81,36 @@ class Experience:
     profiles: Profiles = field(default_factory=lambda: Profiles({}))
     boilerplate: Mapping[str, Boilerplate] = field(default_factory=dict)  # of each stored feed
     lessons: Lessons = field(default_factory=Lessons)
-    _policies: dict[tuple[str, float, float | None], Policy] = field(default_factory=dict, init=False)
+    _policies: dict[tuple[str, float, float | None, bool], Policy] = field(default_factory=dict, init=False)
 
-    def policy(self, seller: str, precision: float, absent: float | None = None) -> Policy:
+    def policy(self, seller: str, precision: float, absent: float | None = None, with_judge: bool = False) -> Policy:
         """With `absent`, what files have shown about scores is left aside."""
-        if (policy := self._policies.get(key := (seller, precision, absent))) is None:
+        if (policy := self._policies.get(key := (seller, precision, absent, with_judge))) is None:
             if len(self._policies) > _REMEMBERED:
                 self._policies.clear()
             policy = self._policies[key] = self._policy(*key)
         return policy
 
-    def _policy(self, seller: str, precision: float, absent: float | None) -> Policy:
+    def _policy(self, seller: str, precision: float, absent: float | None, with_judge: bool) -> Policy:
         profile = self.profiles.completed(seller) if absent is None else Profile()
         absent = self.profiles.absent_share(seller) if absent is None else absent
-        calibration = Calibration.fit(
+        evidence = (
             self.held_out.evidence(_HELD_OUT_BIAS),
             decoy_evidence(profile.scores),
             *self.lessons.evidence(seller),
         )
-        count = profile.scores.count + self._usual_scores(absent, profile.offers)
+        calibration = before_judge = Calibration.fit(*evidence)
+        after_judge = Calibration.fit(*self.lessons.evidence(seller, is_judged=True)) if with_judge else UNCHANGED
+        if with_judge and (heard := profile.heard).offers > _NEXT_TO_NONE:
+            calibration = Calibration.fit(*evidence, (heard.verdicts * _VERDICT_WEIGHT).evidence(_JUDGE_BIAS))
+            asked = Tally.of(calibration.stated_for(after_judge.applied(STATED)), heard.asked.count)
+            count = heard.unasked.count + asked.count + self._usual_scores(absent, heard.offers)
+        else:
+            count = profile.scores.count + self._usual_scores(absent, profile.offers)
         threshold = calibration.threshold(STATED, count, precision)
         passed = count * (calibration.applied(STATED) >= threshold)
         expected = calibration.expected(STATED, passed)[1] if passed.any() else None
-        return Policy(precision, absent, calibration, round(threshold, 4), expected)
+        return Policy(precision, absent, calibration, round(threshold, 4), expected, before_judge, after_judge)
 
     def _usual_scores(self, absent: float, offers: float) -> np.ndarray:
         """What makes up for so few offers, with this share absent. Every mistake counts as an absent offer."""

@@ -1,29 +1,36 @@
-"""The one road from offers to answers: retrieve, features, score, weigh as a file, apply labels, decide.
+"""The one road from offers to answers: retrieve, features, score, weigh as a file, ask the judge, apply labels, decide.
 
 A file is weighed by what it shows itself. A single offer passes that stage with what stored feeds have shown.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from offermatch.core.errors import InputError
 from offermatch.core.records import Match, Offer
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.answering import Judged, Rivalry, answers
-from offermatch.model.calibration.curve import check_precision
+from offermatch.model.calibration.curve import DEFAULT_PRECISION, check_precision
 from offermatch.model.calibration.decoys import ADAPTED_MARGIN, GENERAL_MARGIN
-from offermatch.model.calibration.odds import check_absent
+from offermatch.model.calibration.odds import USUAL_ABSENT, check_absent
 from offermatch.model.catalog import LiveCatalog
+from offermatch.model.deciding import Policy
 from offermatch.model.experience import Experience
+from offermatch.model.judging.consultation import Consultation
+from offermatch.model.judging.offers import hear
+from offermatch.model.judging.opinions import Opinion
+from offermatch.model.judging.questions import MOST_CANDIDATES
+from offermatch.model.judging.tallying import count_changes, heard
 from offermatch.model.labels.scope import OfferLabels, labels_of
 from offermatch.model.nearest import CosineThresholds, nearest_matches
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.scoring import CANDIDATES_SHOWN, Reading, Scored, score
-from offermatch.model.weighing.file import WEIGHED, FileScores, weigh
+from offermatch.model.weighing.file import WEIGHED, FileScores, file_weight, weigh
 from offermatch.model.weighing.survey import Survey
 from offermatch.runtime.parallel import batched, in_order
 from offermatch.runtime.sequences import Batches
@@ -56,25 +63,67 @@ class Pipeline:
     spread: Spread = _on_cores
 
     def matches(
-        self, offers: Iterable[Offer], precision: float, absent: float | None = None, encoder_only: bool = False
+        self,
+        offers: Iterable[Offer],
+        precision: float,
+        absent: float | None = None,
+        encoder_only: bool = False,
+        consultation: Consultation | None = None,
     ) -> Iterator[Match]:
         """As a file, unless `absent` or `encoder_only` is given."""
+        if encoder_only and consultation:
+            raise InputError("The encoder alone gives no probability for a judge to correct. Leave one of them out.")
         if encoder_only:
             return self.nearest(offers, precision)
         if absent is not None:
-            return self.each(offers, precision, absent)
+            return self.each(offers, precision, absent, consultation)
         check_precision(precision)
-        return (one.match for one in self.file(offers).judged(precision))
+        file = self.file(offers)
+        file.consult(consultation, precision)
+        return (one.match for one in file.judged(precision))
 
     def file(self, offers: Iterable[Offer], progress: Progress | None = None) -> "WeighedFile":
         return WeighedFile(self, offers, progress)
 
-    def each(self, offers: Iterable[Offer], precision: float, absent: float | None = None) -> Iterator[Match]:
+    def each(
+        self,
+        offers: Iterable[Offer],
+        precision: float,
+        absent: float | None = None,
+        consultation: Consultation | None = None,
+    ) -> Iterator[Match]:
         """No offer affects another. `absent` is the share of such offers that are not in the catalog."""
         check_precision(precision)
         check_absent(absent or 0)
         stage = partial(Pipeline.singly, precision=precision, absent=absent)
-        return (one.match for one in chain.from_iterable(self.spread(self, stage, batched(offers, BATCH))))
+        judged: Iterable[Judged] = chain.from_iterable(self.spread(self, stage, batched(offers, BATCH)))
+        if consultation:
+            judged = self._each_with_judge(judged, precision, absent, consultation)
+        return (one.match for one in judged)
+
+    def _each_with_judge(
+        self, judged: Iterable[Judged], precision: float, absent: float | None, consultation: Consultation
+    ) -> Iterator[Judged]:
+        spooled, experience = Batches[list[Judged]](), self.experience()
+        for batch in batched(judged, BATCH):
+            spooled.append(batch)
+        policy_of = partial(experience.policy, precision=precision, absent=absent)
+        opinions = self.opinions(chain.from_iterable(spooled), policy_of, consultation)
+        for start, batch in zip(count(0, BATCH), spooled):
+            asked = [place for place in range(len(batch)) if start + place in opinions]
+            offers, own = [batch[n].match.offer for n in asked], dict(enumerate(opinions[start + n] for n in asked))
+            for place, one in zip(
+                asked, self.singly(offers, precision, absent, opinions=own) if asked else (), strict=True
+            ):
+                count_changes(consultation.report, batch[place], one)
+                batch[place] = one
+            yield from batch
+
+    def opinions(
+        self, judged: Iterable[Judged], policy_of: Callable[[str], Policy], consultation: Consultation
+    ) -> dict[int, Opinion]:
+        spare = partial(self.singly, precision=DEFAULT_PRECISION, absent=USUAL_ABSENT)
+        return hear(judged, lambda seller: policy_of(seller).threshold, consultation, self.catalog, spare)
 
     def singly(
         self,
@@ -83,15 +132,19 @@ class Pipeline:
         absent: float | None = None,
         rivalries: Sequence[Rivalry] = (),
         obeys_labels: bool = True,
+        opinions: Mapping[int, Opinion] | None = None,
     ) -> list[Judged]:
-        """One batch. Offers of a stored feed bring the `rivalries` that they met in their file."""
+        """One batch. Offers of a stored feed bring the `rivalries` that they met in their file.
+
+        With `opinions`, even if none is about these offers, the thresholds are those of offers that a judge has read.
+        """
         experience = self.experience()
         scored = self.scored(offers, Reading(experience.boilerplate, experience.boilerplate, 0, obeys_labels))
         penalties = np.zeros((len(offers), WEIGHED), np.float32)
         for place, rivalry in enumerate(rivalries):
             penalties[place] = [rivalry.get(row, 0) for row in scored.rows[place, :WEIGHED].tolist()]
-        policies = [experience.policy(offer.seller, precision, absent) for offer in offers]
-        return answers(self.catalog, self.ranker, offers, scored, penalties, policies, CANDIDATES_SHOWN)
+        policies = [experience.policy(offer.seller, precision, absent, opinions is not None) for offer in offers]
+        return answers(self.catalog, self.ranker, offers, scored, penalties, policies, CANDIDATES_SHOWN, opinions or {})
 
     def nearest(self, offers: Iterable[Offer], precision: float) -> Iterator[Match]:
         """By the encoder alone."""
@@ -121,15 +174,16 @@ class WeighedFile:
         for batch in batched(offers, BATCH):
             self.survey.add(batch)
             self._offers.append(batch)
-        earlier = self.experience = pipeline.experience()
+        earlier = self._earlier = self.experience = pipeline.experience()
+        self._opinions: dict[int, Opinion] = {}
         self.sellers = self.survey.places()
         self.boilerplate = self.survey.boilerplate(pipeline.catalog, earlier.boilerplate)
         if self.sellers:
             scores, said = self._score(earlier, progress)
             margin = ADAPTED_MARGIN if pipeline.ranker.scorer.is_adapted else GENERAL_MARGIN
             products = pipeline.catalog.product_count()
-            self._penalties, profiles = weigh(scores, self.sellers, said, products, earlier.profiles, margin)
-            self.experience = replace(earlier, profiles=profiles)
+            self._penalties, self._measured = weigh(scores, self.sellers, said, products, earlier.profiles, margin)
+            self.experience = replace(earlier, profiles=earlier.profiles.with_file(self._measured))
 
     def __len__(self) -> int:
         return len(self.survey)
@@ -158,16 +212,43 @@ class WeighedFile:
         rows, log_odds, is_barred = columns
         return FileScores(rows, log_odds, is_barred, texts, np.concatenate(decoyed), np.concatenate(decoys)), said
 
+    @property
+    def is_judged(self) -> bool:
+        return bool(self._opinions)
+
+    def policy(self, seller: str, precision: float) -> Policy:
+        return self.experience.policy(seller, precision, None, self.is_judged)
+
+    def consult(self, consultation: Consultation | None, precision: float) -> None:
+        """Ask the judge about what is doubtful at this precision. Its opinions count in every later answer."""
+        if not consultation:
+            return
+        unheard = partial(self._judged, self.experience, {}, precision, MOST_CANDIDATES)
+        self._opinions = self._pipeline.opinions(unheard(), partial(self.policy, precision=precision), consultation)
+        if not self._opinions:
+            return
+        found, weight = heard(unheard(), self.judged(precision, MOST_CANDIDATES)), file_weight(len(self))
+        measured = {seller: replace(one, heard=found[seller] * weight) for seller, one in self._measured.items()}
+        self.experience = replace(self._earlier, profiles=self._earlier.profiles.with_file(measured))
+        for before, after in zip(unheard(), self.judged(precision, 2), strict=True):
+            count_changes(consultation.report, before, after)
+
     def judged(self, precision: float, shown: int = CANDIDATES_SHOWN) -> Iterator[Judged]:
         """In the order of the file, each with up to `shown` candidates."""
+        return self._judged(self.experience, self._opinions, precision, shown)
+
+    def _judged(
+        self, experience: Experience, opinions: Mapping[int, Opinion], precision: float, shown: int
+    ) -> Iterator[Judged]:
         check_precision(precision)
-        policies = {seller: self.experience.policy(seller, precision) for seller in self.sellers}
+        policies = {seller: experience.policy(seller, precision, None, bool(opinions)) for seller in self.sellers}
+        catalog, ranker = self._pipeline.catalog, self._pipeline.ranker
 
         def work(batch: tuple[int, list[Offer], Scored]) -> list[Judged]:
             start, offers, scored = batch
-            penalties = self._penalties[start : start + len(offers)]
-            chosen = [policies[offer.seller] for offer in offers]
-            return answers(self._pipeline.catalog, self._pipeline.ranker, offers, scored, penalties, chosen, shown)
+            penalties, chosen = self._penalties[start : start + len(offers)], [policies[one.seller] for one in offers]
+            own = {n: opinions[start + n] for n in range(len(offers) * bool(opinions)) if start + n in opinions}
+            return answers(catalog, ranker, offers, scored, penalties, chosen, shown, own)
 
         batches = zip(range(0, len(self), BATCH), self._offers, self._scored, strict=True)
         return chain.from_iterable(in_order(work, batches))

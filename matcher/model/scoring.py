@@ -12,6 +12,7 @@ from offermatch.core.records import Offer, has_title
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.calibration.odds import NEVER
 from offermatch.model.catalog import LiveCatalog
+from offermatch.model.judging.questions import ODD_PRICE
 from offermatch.model.labels.scope import OfferLabels, labels_of
 from offermatch.model.ranking.features import Features, candidate_features
 from offermatch.model.ranking.ranker import Ranker
@@ -38,6 +39,8 @@ class Scored(NamedTuple):
     rows: np.ndarray
     log_odds: np.ndarray  # at the usual absent share
     is_barred: np.ndarray
+    is_firmly_barred: np.ndarray  # so that no judge can lift it
+    is_suspect: np.ndarray  # it has an unexplained word or an odd price
     is_unread: np.ndarray
     texts: np.ndarray  # a key for each offer's text, in a file
     decoyed: np.ndarray  # the places of the offers that were scored again
@@ -92,6 +95,8 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         table(candidates["row"], NO_ROW),
         table(ranking.log_odds.astype(np.float32), NEVER),
         table(ranker.bars(features), False),
+        table(features.evidence.firm_conflict, False),
+        table(_suspect(features), False),
         table(_unread(features), False),
         texts,
         decoyed,
@@ -131,6 +136,15 @@ def _queries(
     excluded = [list(said[place].rejected) if place in said else () for place in places]
     hidden = [said[place].own_rows if place in said else () for place in places]
     return Queries.of([offers[place] for place in places], catalog.encoder, excluded, hidden, repeat(catalog.glossary))
+
+
+def _suspect(features: Features) -> np.ndarray:
+    """A word that the other record spells only nearly alike is not explained either."""
+    is_odd = features["price_distance"] > ODD_PRICE
+    for side in ("offer", "product"):
+        for name in ("missing_words", "respelled", "missing_numbers", "missing_measures"):
+            is_odd |= features[f"{side}_{name}"] > 0
+    return np.asarray(is_odd)
 
 
 def _unread(features: Features) -> np.ndarray:

@@ -20,14 +20,18 @@ def progress_bar(name: str, total: int | None, unit: str, show: bool, initial: i
 
 
 @contextmanager
-def counting(name: str, unit: str, show: bool = True) -> Iterator[Callable[[int, int], None]]:
+def counting(
+    name: str, unit: str, show: bool = True, least: int = _WORTH_A_BAR
+) -> Iterator[Callable[[int, int], None]]:
     """Yields a function that is told how many are done, and of how many. A small job gets no bar."""
     bars: list[Any] = []
 
     def update(done: int, total: int) -> None:
         if not bars:
-            bars.append(stack.enter_context(progress_bar(name, total, unit, show and total > _WORTH_A_BAR)))
+            bars.append(stack.enter_context(progress_bar(name, total, unit, show and total > least)))
         bars[0].update(done - bars[0].n)
+        if done == total:
+            stack.close()  # so that a later stage's lines do not run into it
 
     with ExitStack() as stack:
         yield update

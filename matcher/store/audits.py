@@ -18,6 +18,7 @@ class Question(NamedTuple):
     candidate_id: str
     estimate: float  # the probability before calibration
     matches: int  # for an automatic match, how many there were to draw from; 0 for any other offer
+    is_judged: bool  # the estimate holds a judge's opinion
 
 
 class Reply(NamedTuple):
@@ -45,10 +46,10 @@ class AuditTable:
     def ask(self, questions: Sequence[Question], model: str) -> None:
         with self._database.writing() as sql:
             sample = self.next_sample()
-            for offer, candidate_id, estimate, matches in questions:
+            for offer, candidate_id, estimate, matches, is_judged in questions:
                 stored = json.dumps([isinstance(offer.id, RowNumber), *record_values(offer)])
-                values = sample, model, offer.seller, offer.id, candidate_id, stored, estimate, matches
-                sql.execute("INSERT INTO audits VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)", values)
+                values = sample, model, offer.seller, offer.id, candidate_id, stored, estimate, matches, is_judged
+                sql.execute("INSERT INTO audits VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)", values)
             log_change(sql, "review")
 
     def answer(self, replies: Sequence[Reply], reviewer: str = "") -> int:
@@ -72,20 +73,20 @@ class AuditTable:
     @staticmethod
     def _record(sql: Connection, reply: Reply, sample: int, offer: Offer, reviewer: str) -> None:
         key, kind = (reply.seller, reply.offer_id, sample), cast(LabelKind, "confirm" if reply.is_right else "reject")
-        query = f"""SELECT audits.model, audits.estimate, kind FROM audits LEFT JOIN decisions ON number = label
-            WHERE {_QUESTION}"""
-        model, estimate, earlier = sql.execute(query, key).fetchone()
+        query = f"""SELECT audits.model, audits.estimate, is_judged, kind FROM audits
+            LEFT JOIN decisions ON number = label WHERE {_QUESTION}"""
+        model, estimate, is_judged, earlier = sql.execute(query, key).fetchone()
         if earlier == kind:  # it was imported before, and someone may have corrected it since
             return
         label = labels.already_stands(sql, kind, offer, reply.candidate_id)
         number = (label or labels.record(sql, kind, offer, reply.candidate_id, False, reviewer)).number
-        labels.teach(sql, number, model, estimate, reply.is_right)
+        labels.teach(sql, number, model, estimate, reply.is_right, is_judged)
         sql.execute(f"UPDATE audits SET label = ? WHERE {_QUESTION}", (number, *key))
         log_changes(sql, "decision", [number])
 
     def questions(self, sample: int) -> list[tuple[Question, bool]]:
         """In the order in which they were drawn, each with whether it has an answer."""
-        query = """SELECT offer, seller, candidate_id, estimate, matches, label IS NOT NULL FROM audits
+        query = """SELECT offer, seller, candidate_id, estimate, matches, is_judged, label IS NOT NULL FROM audits
             WHERE sample = ? ORDER BY rowid"""
         with self._database.reading() as sql:
             rows = sql.execute(query, (sample,)).fetchall()

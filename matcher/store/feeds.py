@@ -26,6 +26,8 @@ class StoredFeed(NamedTuple):
     absent_share: float
     boilerplate: Boilerplate
     lessons: str  # the key of the answers that had taught the calibration by then
+    is_judged: bool  # a trusted judge has read it
+    judge_summary: str  # empty if there was no judge
 
 
 class Listing(NamedTuple):
@@ -60,6 +62,8 @@ class Answer(NamedTuple):
     hold: Hold
     rivalry: str  # as JSON, or empty
     said: int  # the key of the labels that were applied
+    opinions: str  # the judge's Opinion as JSON, or empty
+    opinion: float | None  # and its chance for the candidate
     change: Change = "new"  # since the seller's previous feed
 
     @property
@@ -68,7 +72,7 @@ class Answer(NamedTuple):
 
     @property
     def odds(self) -> Odds:
-        return Odds(self.estimate, self.runner_up, self.others, self.hold)
+        return Odds(self.estimate, self.runner_up, self.others, self.hold, bool(self.opinions))
 
 
 class Doubt(NamedTuple):
@@ -77,6 +81,7 @@ class Doubt(NamedTuple):
     model: str
     candidate_id: str
     estimate: float
+    is_judged: bool
 
 
 LISTING = f"place, identity, digest, cells, link, price_currency, is_numbered, {RECORD}"
@@ -101,11 +106,25 @@ def identity_of(offer: Offer, repeat: int = 1) -> str:
 
 
 def doubted(sql: Connection, offer: Offer) -> Doubt | None:
-    query = """SELECT model, candidate_id, estimate FROM feeds JOIN feed_offers INDEXED BY feed_offers_by_identity
-        ON feed = number WHERE seller = ? AND identity = ? AND title = ? AND decision = 'review' AND hold = ''
-        AND NOT said"""
+    query = """SELECT model, candidate_id, estimate, opinions != '' FROM feeds
+        JOIN feed_offers INDEXED BY feed_offers_by_identity ON feed = number
+        WHERE seller = ? AND identity = ? AND title = ? AND decision = 'review'
+        AND hold IN ('', 'disputed') AND NOT said"""
     found = sql.execute(query, (offer.seller, identity_of(offer), offer.title)).fetchone()
     return Doubt._make(found) if found else None
+
+
+def has_opinion(sql: Connection, offer: Offer) -> bool:
+    query = f"""SELECT 1 FROM feed_offers INDEXED BY feed_offers_by_identity WHERE {_OF_SELLER} AND identity = ?
+        AND opinions != ''"""
+    return bool(sql.execute(query, (offer.seller, identity_of(offer))).fetchone())
+
+
+def matched_offers(sql: Connection, count: int) -> list[Offer]:
+    """A sample that is much the same from week to week."""
+    query = f"""SELECT seller, {LISTING} FROM feeds JOIN feed_offers ON feed = number
+        WHERE decision = 'match' AND hold = '' ORDER BY digest LIMIT ?"""
+    return [Listing.of(values, seller).offer for seller, *values in sql.execute(query, (count,))]
 
 
 class FeedTables:

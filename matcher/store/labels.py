@@ -20,7 +20,7 @@ from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Verdict, h
 from offermatch.model.experience import Lesson
 from offermatch.store import products
 from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
-from offermatch.store.feeds import doubted
+from offermatch.store.feeds import doubted, has_opinion
 
 _VERDICT = f"number, kind, product_id, made_at, reviewer, seller, {RECORD}"
 _INSERT = f"""INSERT INTO decisions
@@ -65,10 +65,13 @@ def record(
         _INSERT, _values(kind, offer, product_id, made_at, products.row_count(sql), reviewer)
     ).lastrowid
     assert number is not None
+    if has_opinion(sql, offer):
+        sql.execute("UPDATE decisions SET was_judged = 1 WHERE number = ?", (number,))
     if (stated := doubted(sql, offer)) and (kind != "reject" or product_id == stated.candidate_id):
         query = "SELECT 1 FROM decisions WHERE text_key = ? AND +estimate IS NOT NULL AND model = ? AND standing"
         if not sql.execute(query, (text_key(offer), stated.model)).fetchone():  # an offer teaches once
-            teach(sql, number, stated.model, stated.estimate, (kind, product_id) == ("confirm", stated.candidate_id))
+            was_right = (kind, product_id) == ("confirm", stated.candidate_id)
+            teach(sql, number, stated.model, stated.estimate, was_right, stated.is_judged)
     log_changes(sql, "decision", [number, *_settle(sql, offer)])
     return Verdict(number, kind, offer, product_id, made_at, reviewer)
 
@@ -87,16 +90,16 @@ def marks(sql: Connection) -> list[Mark]:
     return [Mark(one, other, bool(same), "the review page", by) for one, other, same, by in sql.execute(query)]
 
 
-def teach(sql: Connection, number: int, model: str, estimate: float, was_right: bool) -> None:
+def teach(sql: Connection, number: int, model: str, estimate: float, was_right: bool, was_judged: bool) -> None:
     """Note what the weights with the fingerprint `model` had stated, and whether the label bears it out."""
-    query = "UPDATE decisions SET (model, estimate, was_right) = (?, ?, ?) WHERE number = ?"
-    sql.execute(query, (model, estimate, was_right, number))
+    query = "UPDATE decisions SET (model, estimate, was_right, was_judged) = (?, ?, ?, ?) WHERE number = ?"
+    sql.execute(query, (model, estimate, was_right, was_judged, number))
 
 
 def lessons(sql: Connection) -> list[tuple[str, Lesson]]:
     """Each with the fingerprint of the weights that it is about."""
     query = """SELECT model, number, seller, estimate, was_right, EXISTS (SELECT 1 FROM audits WHERE label = number)
-        AS is_drawn FROM decisions WHERE estimate IS NOT NULL AND NOT undone AND (standing OR is_drawn)"""
+        AS is_drawn, was_judged FROM decisions WHERE estimate IS NOT NULL AND NOT undone AND (standing OR is_drawn)"""
     return [(model, Lesson._make(rest)) for model, *rest in sql.execute(query)]
 
 
@@ -144,6 +147,13 @@ def by_people(sql: Connection) -> list[Verdict]:
     """About offers."""
     query = f"SELECT {_VERDICT} FROM decisions WHERE by_person = 1 AND standing AND other_id = '' ORDER BY number"
     return list(map(_verdict, sql.execute(query)))
+
+
+def latest_unswayed(sql: Connection, kind: str, count: int) -> list[Verdict]:
+    """About offers that no judge had read. People answer a judge's mistakes first, which would be no fair exam."""
+    query = f"""SELECT {_VERDICT} FROM decisions WHERE by_person = 1 AND standing AND kind = ? AND NOT was_judged
+        ORDER BY number DESC LIMIT ?"""
+    return list(map(_verdict, sql.execute(query, (kind, count))))
 
 
 def any_by_people(sql: Connection) -> bool:

@@ -68,12 +68,13 @@ def _sellers_feeds_and_reviews(sql: Connection) -> None:
 
 
 def _one_kind_of_answer(sql: Connection) -> None:
-    """The answers of audits and dedup's marks become labels, and each feed keeps what it showed about its seller."""
+    """The answers of audits and dedup's marks become labels, each feed keeps what it showed, and judges get tables."""
     script = """
         ALTER TABLE decisions ADD COLUMN other_id TEXT NOT NULL DEFAULT '';
         ALTER TABLE decisions ADD COLUMN model TEXT NOT NULL DEFAULT '';
         ALTER TABLE decisions ADD COLUMN estimate REAL;
         ALTER TABLE decisions ADD COLUMN was_right INTEGER;
+        ALTER TABLE decisions ADD COLUMN was_judged INTEGER NOT NULL DEFAULT 0;
         CREATE INDEX lessons ON decisions (number) WHERE estimate IS NOT NULL;
         CREATE INDEX marks ON decisions (number) WHERE other_id != '';
         UPDATE decisions SET (model, estimate, was_right) = (audits.model, audits.estimate, is_right)
@@ -83,6 +84,7 @@ def _one_kind_of_answer(sql: Connection) -> None:
             = (audits.seller, audits.offer_id, audits.candidate_id, audits.is_right))
             WHERE label IS NULL AND is_right IS NOT NULL;
         ALTER TABLE audits DROP COLUMN is_right;
+        ALTER TABLE audits ADD COLUMN is_judged INTEGER NOT NULL DEFAULT 0;
         CREATE INDEX audits_by_label ON audits (label);
 
         ALTER TABLE feeds DROP COLUMN threshold;
@@ -92,7 +94,16 @@ def _one_kind_of_answer(sql: Connection) -> None:
             WHERE decisions.model = feeds.model AND NOT undone);
         ALTER TABLE feed_offers ADD COLUMN rivalry TEXT NOT NULL DEFAULT '';
         ALTER TABLE feed_offers ADD COLUMN said INTEGER NOT NULL DEFAULT 0;
-        UPDATE feed_offers SET said = -1 WHERE hold IN ('answered', 'outdated')
+        UPDATE feed_offers SET said = -1 WHERE hold IN ('answered', 'outdated');
+
+        ALTER TABLE feeds ADD COLUMN is_judged INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE feeds ADD COLUMN judge_summary TEXT NOT NULL DEFAULT '';
+        ALTER TABLE feed_offers ADD COLUMN opinions TEXT NOT NULL DEFAULT '';
+        ALTER TABLE feed_offers ADD COLUMN opinion REAL;
+        CREATE TABLE judges (number INTEGER PRIMARY KEY, identity TEXT NOT NULL UNIQUE, standing TEXT NOT NULL);
+        CREATE TABLE opinions (
+            judge INTEGER NOT NULL, question INTEGER NOT NULL, sellers TEXT NOT NULL, chances TEXT NOT NULL,
+            PRIMARY KEY (judge, question)) WITHOUT ROWID
     """
     for statement in script.split(";"):
         sql.execute(statement)
@@ -102,7 +113,7 @@ def _one_kind_of_answer(sql: Connection) -> None:
         query = "SELECT estimate FROM feed_offers WHERE feed = ? AND hold = '' AND estimate BETWEEN 0.01 AND 1"
         bins = Counter(round(math.log(one / max(1 - one, 1e-6)), 1) for (one,) in sql.execute(query, (feed,)))
         scores = [[odds, count, count / (1 + math.exp(odds))] for odds, count in bins.items()]
-        profile = json.dumps({"offers": offers, "absent": absent_share * offers, "scores": scores})
+        profile = json.dumps({"offers": offers, "absent": absent_share * offers, "scores": scores, "heard": [0]})
         sql.execute("UPDATE feeds SET profile = ? WHERE number = ?", (profile, feed))
 
 

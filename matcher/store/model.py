@@ -15,6 +15,7 @@ from offermatch.core.records import ConfirmedOffer
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.model.calibration.tallies import Tally
 from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.judging.notebook import Notebook
 from offermatch.model.nearest import CosineThresholds
 from offermatch.model.pipeline import Pipeline
 from offermatch.model.ranking.pair_classifier import PairClassifier
@@ -25,6 +26,7 @@ from offermatch.store.building import Builder
 from offermatch.store.catalog import Catalog
 from offermatch.store.database import DATABASE, Database, Version
 from offermatch.store.description import careful_share, training_of
+from offermatch.store.judges import StoredNotebook
 from offermatch.store.memory import Memory
 from offermatch.store.store import Store
 
@@ -72,6 +74,10 @@ class Model:
     def pipeline(self) -> Pipeline:
         memory = Memory(self.catalog.store, self.held_out, careful_share(self.training), lambda: self.fingerprint)
         return Pipeline(self.catalog, self.ranker, memory.experience, self.cosine_thresholds)
+
+    @cached_property
+    def notebook(self) -> Notebook:
+        return StoredNotebook(self.catalog.store.database)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -20,7 +20,7 @@ from offermatch.core.records import RowNumber
 from offermatch.io.reading import read_products
 from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.marks import Constraints
-from offermatch.jobs.dedup.results import cluster_rows
+from offermatch.jobs.dedup.results import cluster_table
 from offermatch.jobs.distributed import matching
 from offermatch.jobs.distributed.batches import read_batch, write_batch
 from offermatch.jobs.distributed.connection import workers_at
@@ -184,5 +184,5 @@ def test_dedup_on_a_cluster_finds_what_it_finds_alone(cluster, products, confirm
         for one in (cluster, LOCAL)
     ]
     on_cluster, alone = (job.result(0.4) for job in jobs)
-    assert list(cluster_rows(on_cluster)) == list(cluster_rows(alone))
+    assert list(cluster_table(on_cluster)[1]) == list(cluster_table(alone)[1])
     assert len(alone.clusters) < len(records)

@@ -12,7 +12,10 @@ from offermatch.model.answering import Judged
 from offermatch.model.calibration.curve import DEFAULT_PRECISION, check_precision
 from offermatch.model.deciding import decide
 from offermatch.model.experience import Experience
+from offermatch.model.judging.consultation import Consultation, consulting
+from offermatch.model.judging.questions import Judge
 from offermatch.runtime.progress import counting
+from offermatch.store.model import Model
 from offermatch.training.evaluation.metrics import Answer, Kind
 
 
@@ -41,7 +44,8 @@ class Evaluation:
 
     def answers(self, precision: float | None = None) -> list[Answer]:
         """As `match` decides at this precision, or else at the one asked for."""
-        policies = [self.experience.policy(match.offer.seller, precision or self.precision) for match in self.matches]
+        asked, with_judge = precision or self.precision, any(one.opinion for one in self.judged)
+        policies = [self.experience.policy(match.offer.seller, asked, None, with_judge) for match in self.matches]
         decided, answers = decide([one.odds for one in self.judged], policies), []
         for (match, odds, *_), (_, decision), (product, kind) in zip(self.judged, decided, self.truth, strict=True):
             answer = Answer.of(match, product.id if product else "", kind)
@@ -59,11 +63,24 @@ class Evaluation:
 
 
 def evaluate(
-    matcher: Matcher, matches: Source, *, precision: float = DEFAULT_PRECISION, progress: bool = False
+    matcher: Matcher,
+    matches: Source,
+    *,
+    precision: float = DEFAULT_PRECISION,
+    progress: bool = False,
+    judge: Judge | None = None,
+    llm_limit: int | None = None,
 ) -> Evaluation:
     """`matches` holds offers with their `product_id`, which is empty for an offer that is not in the catalog."""
-    check_precision(precision)
     model = model_of(matcher)
+    with consulting(judge, llm_limit, model.notebook) as consultation:
+        return evaluation_of(model, matches, precision, progress, consultation)
+
+
+def evaluation_of(
+    model: Model, matches: Source, precision: float, progress: bool, consultation: Consultation | None
+) -> Evaluation:
+    check_precision(precision)
     products, confirmed = (
         {product.id: product for product in model.catalog.store.all_products()},
         model.catalog.store.confirmed(),
@@ -74,6 +91,7 @@ def evaluate(
 
     with counting("matching", "offer", progress) as count:
         file = model.pipeline.file((offer for offer, _ in labelled), count)
+    file.consult(consultation, precision)
 
     seen = {product_id for _, product_id in confirmed}
     truth: list[tuple[Product | None, Kind]] = []

@@ -12,6 +12,7 @@ from offermatch.apps.cli.inputs import (
     add_reading_options,
     open_inputs,
 )
+from offermatch.apps.cli.judge import add_judge_options, consulting
 
 if TYPE_CHECKING:
     from offermatch.core.records import Product
@@ -47,6 +48,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--work", metavar="FOLDER", help="where finished stages are kept (default: .CATALOG.dedup beside OUT)"
     )
+    add_judge_options(parser)
     add_ray_option(parser)
     add_reading_options(parser)
     parser.set_defaults(run=run)
@@ -75,9 +77,11 @@ def run(options: argparse.Namespace) -> None:
     classifier, encoder = (model.classifier, model.encoder) if model else (PairClassifier.untrained(), None)
     glossary = model.catalog.glossary if model else USUAL
 
-    with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
-        job = DedupJob(records, classifier, encoder, constraints, previous, paths.work, True, workers, glossary)
-    duplicates = job.result(job.chosen_threshold(options.threshold, options.precision))
+    with consulting(options, model) as consultation:
+        with workers_at(options.ray, Path(options.out).resolve().parent) as workers:
+            given = records, classifier, encoder, constraints, previous
+            job = DedupJob(*given, paths.work, True, workers, glossary, consultation)
+        duplicates = job.result(job.chosen_threshold(options.threshold, options.precision))
     with together():
         _write(duplicates, options, paths, columns, rows)
     review = paths.review and Path(paths.review).name
@@ -145,10 +149,10 @@ def _write(
     from offermatch.io.output import output_file
     from offermatch.io.tables import open_table
     from offermatch.io.values import as_written
-    from offermatch.io.writing import write_table
+    from offermatch.io.writing import PROBABILITIES, write_table
     from offermatch.jobs.dedup import files
     from offermatch.jobs.dedup.marks import MARK_COLUMNS
-    from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, cluster_rows
+    from offermatch.jobs.dedup.results import cluster_table
 
     if options.sample:
         sample = (list(row.values()) for row in duplicates.sample())
@@ -163,4 +167,4 @@ def _write(
     if options.report:
         with output_file(options.report) as stream:
             stream.write(as_html(duplicates, Path(options.catalog).resolve().name))
-    write_table(options.out, CLUSTER_COLUMNS, cluster_rows(duplicates))
+    write_table(options.out, *cluster_table(duplicates), PROBABILITIES)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from offermatch.apps.cli.inputs import add_precision_option, add_reading_options, open_inputs
+from offermatch.apps.cli.judge import add_judge_options, consulting
 
 
 def register(commands: Any) -> None:
@@ -21,25 +22,28 @@ def register(commands: Any) -> None:
     parser.add_argument("--report", metavar="FILE.html", help="write a page with charts and the worst mistakes")
     parser.add_argument("--mistakes", metavar="FILE", help="write every wrong answer")
     add_precision_option(parser)
+    add_judge_options(parser)
     add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
     from offermatch.apps.pages import evaluation_report as report
-    from offermatch.engine import Matcher
     from offermatch.io.output import STANDARD_OUTPUT, check_outputs, output_file
     from offermatch.io.writing import write_table
     from offermatch.model.calibration.curve import check_precision
+    from offermatch.store.model import Model
     from offermatch.training.evaluation import tables, terminal
-    from offermatch.training.evaluation.run import evaluate
+    from offermatch.training.evaluation.run import evaluation_of
 
     check_precision(options.precision)
     outputs = {"--report": options.report, "--mistakes": options.mistakes}
     check_outputs(outputs, [options.model, options.matches])
 
     [matches] = open_inputs(options, options.matches)
-    evaluation = evaluate(Matcher.load(options.model), matches, precision=options.precision, progress=True)
+    model = Model.load(Path(options.model))
+    with consulting(options, model) as consultation:
+        evaluation = evaluation_of(model, matches, options.precision, True, consultation)
     if options.mistakes:
         write_table(options.mistakes, tables.MISTAKE_COLUMNS, map(tables.mistake_row, evaluation.mistakes()))
     if options.report:

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from offermatch.apps.cli.inputs import (
     add_seller_option,
     open_inputs,
 )
+from offermatch.apps.cli.judge import add_judge_options, consulting
 
 if TYPE_CHECKING:
     from offermatch.jobs.feeds.stored import StoredFeeds
@@ -28,6 +29,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
     add_seller_option(parser)
     add_precision_option(parser)
+    add_judge_options(parser)
     add_ray_option(parser)
     add_reading_options(parser)
 
@@ -44,15 +46,16 @@ def register(commands: Any) -> None:
 
     parser = command("propose", "write new products for the offers that have none", _propose)
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
+    add_judge_options(parser)
 
 
 def _feed(options: argparse.Namespace) -> None:
     from offermatch.io.output import check_output
-    from offermatch.io.writing import write_table
+    from offermatch.io.writing import PROBABILITIES, write_table
     from offermatch.jobs.distributed.connection import workers_at
     from offermatch.jobs.distributed.matching import pipeline_on
     from offermatch.jobs.feeds.job import FeedJob
-    from offermatch.jobs.feeds.results import feed_columns, feed_rows
+    from offermatch.jobs.feeds.results import feed_table
     from offermatch.jobs.feeds.stored import StoredFeeds
     from offermatch.jobs.feeds.summary import feed_summary
     from offermatch.jobs.sellers import across_languages
@@ -63,17 +66,20 @@ def _feed(options: argparse.Namespace) -> None:
     model, [offers] = Model.load(Path(options.model)), open_inputs(options, options.offers)
     with (
         workers_at(options.ray, Path(options.out).resolve().parent) as workers,
+        consulting(options, model) as consultation,
         counting("matching", "offer") as progress,
     ):
         stored = StoredFeeds(model.catalog.store, pipeline_on(workers, model), model.fingerprint)
-        job = FeedJob.of_source(stored, offers, options.seller, options.precision, progress)
+        job = FeedJob.of_source(stored, offers, options.seller, options.precision, progress, consultation)
     feed = job.result()
 
-    def rows() -> Iterator[list[str]]:
-        yield from feed_rows(feed)
+    columns, rows = feed_table(feed.columns, feed, bool(consultation))
+
+    def then_stored() -> Iterator[Sequence[str]]:
+        yield from rows
         job.store()  # between the last row and the file's renaming, so that a failure of either leaves neither
 
-    write_table(options.out, feed_columns(feed.columns), rows())
+    write_table(options.out, columns, then_stored(), PROBABILITIES[: 1 + bool(consultation)])
     print(*feed_summary(feed, options.model), sep="\n", file=sys.stderr)
     if any(seller.is_foreign for seller in feed.sellers):
         print(across_languages(options.model, bool(model.encoder.multilingual)), file=sys.stderr)
@@ -126,7 +132,8 @@ def _propose(options: argparse.Namespace) -> None:
 
     check_output(options.out, [options.model])
     model = Model.load(Path(options.model))
-    rows = propose(StoredFeeds.of(model), model.classifier, show=True)
+    with consulting(options, model) as consultation:
+        rows = propose(StoredFeeds.of(model), model.classifier, True, consultation)
     write_table(options.out, PROPOSAL_COLUMNS, (list(row.values()) for row in rows), ["offers", "sellers", "price"])
     offers, shared = sum(int(row["offers"]) for row in rows), sum(row["sellers"] != "1" for row in rows)
     print(f"Offers with no product: {offers:,}. Products proposed: {len(rows):,}.", file=sys.stderr)

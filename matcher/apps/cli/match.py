@@ -16,10 +16,12 @@ from offermatch.apps.cli.inputs import (
     add_seller_option,
     open_inputs,
 )
+from offermatch.apps.cli.judge import add_judge_options, consulting
 
 if TYPE_CHECKING:
     from offermatch import Input, Match, Offer
     from offermatch.io.reader import Reader
+    from offermatch.model.judging.consultation import Consultation
     from offermatch.model.pipeline import Pipeline
     from offermatch.store.model import Model
 
@@ -34,6 +36,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--absent", type=float, metavar="SHARE", help=about)
     add_seller_option(parser)
     parser.add_argument("--encoder-only", action="store_true", help="answer with the nearest product and its cosine")
+    add_judge_options(parser)
     add_ray_option(parser)
     add_reading_options(parser)
     parser.set_defaults(run=run)
@@ -64,25 +67,32 @@ def run(options: argparse.Namespace) -> None:
         else:
             model = Model.load(Path(options.model))
         match = _each_alone if options.encoder_only or options.absent is not None else _as_a_file
-        lines = match(pipeline_on(workers, model), reader, options)
-        if not (model.training["expected"] or model.pipeline.experience().lessons.drawn):
-            lines.append(f"Without confirmed matches, the precision of {options.precision:.0%} is an estimate.")
-    print(*lines, sep="\n", file=sys.stderr)
+        with consulting(options, None if catalog else model) as consultation:
+            lines = match(pipeline_on(workers, model), reader, options, consultation)
+            if not (model.training["expected"] or model.pipeline.experience().lessons.drawn):
+                lines.append(f"Without confirmed matches, the precision of {options.precision:.0%} is an estimate.")
+            print(*lines, sep="\n", file=sys.stderr)
 
 
-def _as_a_file(pipeline: "Pipeline", reader: "Reader[Offer]", options: argparse.Namespace) -> list[str]:
+def _as_a_file(
+    pipeline: "Pipeline", reader: "Reader[Offer]", options: argparse.Namespace, consultation: "Consultation | None"
+) -> list[str]:
     """Returns the summary."""
     from offermatch.jobs.sellers import decisions_line, findings, sellers_summary
     from offermatch.runtime.progress import counting
 
     with counting("matching", "offer") as progress:
         file = pipeline.file((entry.record for entry in reader.entries()), progress)
-    counts = _write(options.out, (one.match for one in file.judged(options.precision, shown=2)), any(file.sellers))
+    file.consult(consultation, options.precision)
+    matches = (one.match for one in file.judged(options.precision, shown=2))
+    counts = _write(options, matches, any(file.sellers))
     sellers = [findings(file, pipeline.catalog, name, options.precision, counts[name]) for name in file.sellers]
     return sellers_summary(sellers) if sellers else [decisions_line(0, 0, 0)]
 
 
-def _each_alone(pipeline: "Pipeline", reader: "Reader[Offer]", options: argparse.Namespace) -> list[str]:
+def _each_alone(
+    pipeline: "Pipeline", reader: "Reader[Offer]", options: argparse.Namespace, consultation: "Consultation | None"
+) -> list[str]:
     """Returns the summary. The file is read twice, so that a bad row is found now and not after an hour."""
     from offermatch.jobs.sellers import decisions_line
     from offermatch.runtime.progress import counting
@@ -93,27 +103,27 @@ def _each_alone(pipeline: "Pipeline", reader: "Reader[Offer]", options: argparse
     def counted() -> Iterator["Match"]:
         with counting("matching", "offer") as progress:
             for done, match in enumerate(
-                pipeline.matches(offers, options.precision, options.absent, options.encoder_only), 1
+                pipeline.matches(offers, options.precision, options.absent, options.encoder_only, consultation), 1
             ):
                 progress(done, named.total())
                 yield match
 
-    counts = sum(_write(options.out, counted(), bool(named[True])).values(), Counter[str]())
+    counts = sum(_write(options, counted(), bool(named[True])).values(), Counter[str]())
     return [decisions_line(counts["match"], counts["review"], counts["none"])]
 
 
-def _write(out: str, matches: Iterable["Match"], has_sellers: bool) -> Mapping[str, Counter[str]]:
+def _write(options: argparse.Namespace, matches: Iterable["Match"], has_sellers: bool) -> Mapping[str, Counter[str]]:
     """Returns how many of each seller's offers got each decision."""
-    from offermatch.io.writing import match_columns, seller_row, write_table
+    from offermatch.io.writing import PROBABILITIES, match_table, write_table
 
-    columns, counts = match_columns(has_sellers), defaultdict[str, Counter[str]](Counter)
+    counts = defaultdict[str, Counter[str]](Counter)
 
-    def rows() -> Iterator[tuple[str, ...]]:
+    def counted() -> Iterator["Match"]:
         for match in matches:
             counts[match.offer.seller][match.decision] += 1
-            yield seller_row(match)[: len(columns)]
+            yield match
 
-    write_table(out, columns, rows())
+    write_table(options.out, *match_table(counted(), has_sellers, bool(options.llm)), PROBABILITIES)
     return counts
 
 

@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from offermatch.apps.cli.judge import add_judge_options, llm_of
+
 
 def register(commands: Any) -> None:
     about = "serve a model over HTTP, with a page for reviewing offers"
@@ -19,11 +21,20 @@ def register(commands: Any) -> None:
     )
     about = "show pictures on the review page; the browser then loads them from the shops' own servers"
     parser.add_argument("--pictures", action="store_true", help=about)
+    add_judge_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
+    from offermatch.apps.review.judging import Judging
     from offermatch.apps.service.server import serve
 
     token = options.token if options.token is not None else os.environ.get("OFFERMATCH_TOKEN") or None
-    serve(Path(options.model), options.host, options.port, token, options.pictures)
+    serve(
+        Path(options.model),
+        options.host,
+        options.port,
+        token,
+        options.pictures,
+        Judging(llm_of(options), options.llm_limit),
+    )

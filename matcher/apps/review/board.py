@@ -24,7 +24,7 @@ _REVIEW = DECISIONS.index("review")
 _ROW = np.dtype(
     [("seller", "i4"), ("place", "i4"), ("id", "i8"), ("text", "i8"), ("title", "i8"), ("candidate", "i8")]
     + [("decision", "i1"), ("is_persons", "?"), ("probability", "f8")]
-    + [("estimate", "f8"), ("runner_up", "f8"), ("others", "f8"), ("hold", "i1")]
+    + [("estimate", "f8"), ("runner_up", "f8"), ("others", "f8"), ("hold", "i1"), ("is_judged", "?")]
 )
 
 
@@ -106,7 +106,8 @@ class Board:
         for number, feed in enumerate(self._feeds):
             own = np.flatnonzero((rows["seller"] == number) & ~rows["is_persons"])
             if feed.model == self._stored.fingerprint and len(own):
-                odds = [Odds._make((*rest, _HOLDS[hold])) for *rest, hold in rows[list(Odds._fields)][own].tolist()]
+                kept = rows[list(Odds._fields)][own].tolist()
+                odds = [Odds._make((*rest, _HOLDS[hold], is_judged)) for *rest, hold, is_judged in kept]
                 probabilities, decisions = zip(*self._stored.decided(feed, odds, experience), strict=True)
                 rows["probability"][own], rows["decision"][own] = probabilities, list(map(DECISIONS.index, decisions))
 
@@ -138,6 +139,7 @@ class Board:
         def row(listing: Listing, answer: Answer) -> tuple[object, ...]:
             offer, said = listing.offer, (DECISIONS.index(answer.decision), answer.is_persons, answer.probability)
             keys = hash(offer.id), text_key(offer), title_key(offer), hash(answer.candidate_id)
-            return numbers[offer.seller], listing.place, *keys, *said, *answer.odds[:-1], _HOLDS.index(answer.hold)
+            *estimates, hold, is_judged = answer.odds
+            return numbers[offer.seller], listing.place, *keys, *said, *estimates, _HOLDS.index(hold), is_judged
 
         return np.fromiter((row(*pair) for pair in answered), _ROW)

@@ -2,12 +2,13 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from offermatch.apps.review.board import Board
 from offermatch.apps.review.cards import View
 from offermatch.core.errors import InputError
-from offermatch.jobs.feeds.results import feed_rows
+from offermatch.io.frames import Table
+from offermatch.jobs.feeds.results import feed_table
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.store.feeds import StoredFeed
 from offermatch.store.store import Store
@@ -34,10 +35,10 @@ def feeds_beside(store: Store, seller: str | None) -> list[StoredFeed]:
 def file_view(feeds: Sequence[StoredFeed], board: Board) -> View:
     sellers, first = [feed.seller for feed in feeds], feeds[0]
     about = {"name": first.file, "judged_at": first.judged_at, "precision": first.precision}
-    return {**about, "sellers": sellers, "counts": board.counts(sellers)}
+    return {**about, "judge": first.judge_summary, "sellers": sellers, "counts": board.counts(sellers)}
 
 
-def result_rows(stored: StoredFeeds, feeds: Sequence[StoredFeed]) -> Iterator[list[str]]:
+def result_table(stored: StoredFeeds, feeds: Sequence[StoredFeed]) -> Table:
     """What `feed` wrote for one file, with every answer given since."""
     answered = heapq.merge(*(stored.answers(feed.seller) for feed in feeds), key=lambda pair: pair[0].place)
-    return feed_rows(stored.matches(answered, len(feeds[0].columns)))
+    return feed_table(feeds[0].columns, stored.matches(answered, len(feeds[0].columns)), bool(feeds[0].judge_summary))

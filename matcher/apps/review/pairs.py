@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from offermatch.apps.review.cards import View, choice_view, record_view
 from offermatch.apps.review.desk import Conflict
+from offermatch.apps.review.judging import Judging
 from offermatch.core.errors import InputError
 from offermatch.core.labels import Mark
 from offermatch.engine import Matcher, model_of
@@ -24,11 +25,13 @@ class Found(NamedTuple):
     sample: dict[str, tuple[str, ...]]  # without reasons, which would sway the mark
 
 
-def find_duplicates(matcher: Matcher) -> Found:
-    marks, duplicates = model_of(matcher).catalog.store.marks(), matcher.dedup()
+def find_duplicates(matcher: Matcher, judging: Judging) -> Found:
+    marks = model_of(matcher).catalog.store.marks()
+    duplicates = matcher.dedup(judge=judging.judge, llm_limit=judging.limit)
+    lines = summary(duplicates) + (duplicates.judge.summary() if duplicates.judge else [])
     doubtful = {_subject(pair.first.id, pair.second.id): pair.reasons for pair in duplicates.doubtful}
     sample = dict.fromkeys((_subject(row["id_a"], row["id_b"]) for row in duplicates.sample()), ())
-    return Found(duplicates, marks, summary(duplicates), doubtful, dict(sample))
+    return Found(duplicates, marks, lines, doubtful, dict(sample))
 
 
 def _subject(*ids: str) -> str:

@@ -9,6 +9,7 @@ from offermatch.apps.review.desk import Conflict, answered_before
 from offermatch.io.reading import read_products
 from offermatch.jobs.feeds.proposals import propose
 from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.model.judging.consultation import Consultation
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.store.catalog import Catalog
 from offermatch.store.reviews import Step
@@ -16,8 +17,8 @@ from offermatch.store.reviews import Step
 Proposals = Mapping[str, Mapping[str, str]]  # by subject, the rows that `add` takes
 
 
-def find_proposals(feeds: StoredFeeds, classifier: PairClassifier) -> Proposals:
-    return {json.dumps([row["id"]]): row for row in propose(feeds, classifier)}
+def find_proposals(feeds: StoredFeeds, classifier: PairClassifier, consultation: Consultation | None) -> Proposals:
+    return {json.dumps([row["id"]]): row for row in propose(feeds, classifier, consultation=consultation)}
 
 
 class ProposalQueue:

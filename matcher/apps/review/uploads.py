@@ -2,7 +2,8 @@
 
 import secrets
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from offermatch.apps.review.cards import View
@@ -12,7 +13,11 @@ from offermatch.core.records import Offer
 from offermatch.io.reader import Reader
 from offermatch.jobs.feeds.job import FeedJob
 from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.model.judging.consultation import Consultation
+from offermatch.model.pipeline import Progress
 from offermatch.runtime.background import Background
+
+Consulting = Callable[[Progress], AbstractContextManager[Consultation | None]]
 
 MOST_OFFERS = 200_000
 _KEPT = 10  # that are not being matched
@@ -23,20 +28,29 @@ class Upload:
     def __init__(self, file: Path, name: str) -> None:
         self.id, self.name, self.file = secrets.token_hex(8), name, file
         self.work: Background[View] = Background()
-        self._read = self._matched = 0
+        self._read = self._matched = self._asked = self._questions = 0
         self._is_read, self._closed = False, threading.Event()
 
     def start(
-        self, feeds: StoredFeeds, reading: Reading, seller: str, precision: float, replacing: Mapping[str, str]
+        self,
+        feeds: StoredFeeds,
+        consulting: Consulting,
+        reading: Reading,
+        seller: str,
+        precision: float,
+        replacing: Mapping[str, str],
     ) -> None:
         """`replacing` gives the sellers whose feeds the person agreed to replace, with the times of those feeds."""
         if not self.work.is_running and self.view()["stage"] != "stored":
-            self._feeds = feeds
+            self._feeds, self._consulting = feeds, consulting
+            self._asked = self._questions = 0
             self.work.result, self._read, self._matched, self._is_read = None, 0, 0, False
             self.work.start(lambda: self._stored(reading, seller, precision, replacing))
 
     def view(self) -> View:
         progress = {"id": self.id, "name": self.name, "read": self._read, "matched": self._matched}
+        if self.work.is_running and self._questions:
+            return {**progress, "stage": "judging", "asked": self._asked, "questions": self._questions, "error": ""}
         if self.work.is_running:
             return {**progress, "stage": "matching" if self._is_read else "reading", "error": ""}
         return {**progress, **(self.work.result or {"stage": "preview"}), "error": self.work.error}
@@ -54,7 +68,8 @@ class Upload:
         if question := self._question(sellers, replacing):
             return question
         self._is_read = True
-        job = FeedJob.of_source(self._feeds, source, seller, precision, self._count)
+        with self._consulting(self._count_questions) as consultation:
+            job = FeedJob.of_source(self._feeds, source, seller, precision, self._count, consultation)
         with self._feeds.store.database.writing():
             if question := self._question(sellers, replacing):  # someone else's file came meanwhile
                 return question
@@ -91,6 +106,10 @@ class Upload:
     def _count(self, matched: int, _: int) -> None:
         self._check_open()
         self._matched = matched
+
+    def _count_questions(self, asked: int, questions: int) -> None:
+        self._check_open()
+        self._asked, self._questions = asked, questions
 
     def _check_open(self) -> None:
         if self._closed.is_set():

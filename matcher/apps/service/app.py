@@ -11,6 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
 
+from offermatch.apps.review.judging import NO_JUDGE, Judging
 from offermatch.apps.review.uploads import Uploads
 from offermatch.apps.service import api, feeds, limits
 from offermatch.apps.service.bodies import BodyLimits
@@ -34,19 +35,28 @@ _ABOUT = (
 )
 
 
-def create_app(matcher: Matcher, token: str | None, stopping: threading.Event, pictures: bool = False) -> ASGIApp:
+def create_app(
+    matcher: Matcher, token: str | None, stopping: threading.Event, pictures: bool = False, judging: Judging = NO_JUDGE
+) -> ASGIApp:
     metrics, uploads = Metrics(), Uploads()
     reloading: Reloading = Reloading(
-        matcher, lambda current: _routes(current, metrics, uploads, pictures, lambda: reloading.is_stranded), UPLOADS
+        matcher,
+        lambda current: _routes(current, metrics, uploads, pictures, judging, lambda: reloading.is_stranded),
+        UPLOADS,
     )
     return Timing(Guard(BodyLimits(reloading, UPLOADS, stopping), token, pictures), metrics)
 
 
 def _routes(
-    matcher: Matcher, metrics: Metrics, uploads: Uploads, pictures: bool, is_stranded: Callable[[], bool]
+    matcher: Matcher,
+    metrics: Metrics,
+    uploads: Uploads,
+    pictures: bool,
+    judging: Judging,
+    is_stranded: Callable[[], bool],
 ) -> ASGIApp:
     """Of one model. The metrics and the uploads outlive it."""
-    room = Workroom(matcher)
+    room = Workroom(matcher, judging)
     metrics.model = model_of(matcher)
 
     @asynccontextmanager
@@ -64,7 +74,7 @@ def _routes(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    matching, match_one = matching_routes(matcher, metrics)
+    matching, match_one = matching_routes(matcher, metrics, judging)
     app.include_router(matching)
     app.include_router(api.product_routes(matcher))
     app.include_router(api.decision_routes(matcher))

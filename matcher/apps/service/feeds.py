@@ -39,10 +39,13 @@ def feed_routes(room: Workroom) -> APIRouter:
 
     @router.post("/feeds", summary="Judge and store a feed", status_code=201)
     def store_feed(asked: schemas.FeedRequest) -> schemas.FeedList:
-        """The offers are judged as a whole, and replace their sellers' previous feeds."""
+        """The offers are weighed as a whole, with the judge if there is one, and replace their sellers' feeds."""
         with blaming("offers"):
             rows = Table("offers", lambda: enumerate(offer.cells() for offer in asked.offers), unit="offer")
-            feed = room.matcher.feed(rows, seller=asked.seller or "", precision=asked.precision)
+            judge, limit = room.judging
+            feed = room.matcher.feed(
+                rows, seller=asked.seller or "", precision=asked.precision, judge=judge, llm_limit=limit
+            )
         sellers = {one.seller for one in feed.sellers}
         return listed([one for one in feeds.all() if one.seller in sellers])
 

@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from offermatch.apps.review.cards import View
-from offermatch.apps.review.files import feeds_beside, file_view, result_rows, stored_files
+from offermatch.apps.review.files import feeds_beside, file_view, result_table, stored_files
 from offermatch.apps.review.offers import LISTED
 from offermatch.apps.review.preview import Reading, preview
 from offermatch.apps.review.uploads import Upload, Uploads
@@ -21,9 +21,8 @@ from offermatch.apps.service.refusals import Refusal
 from offermatch.apps.service.review import Workroom
 from offermatch.io.values import text
 from offermatch.io.writing import write_table
-from offermatch.jobs.dedup.results import CLUSTER_COLUMNS, cluster_rows
+from offermatch.jobs.dedup.results import cluster_table
 from offermatch.jobs.feeds.prices import PriceTable
-from offermatch.jobs.feeds.results import feed_columns
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
 
 UPLOADS = f"{INTERNAL}/uploads"
@@ -61,7 +60,9 @@ def upload_routes(room: Workroom, uploads: Uploads) -> APIRouter:
 
     @router.post("/uploads/{upload_id}/start")
     def start_upload(upload_id: str, asked: UploadRequest) -> View:
-        found(upload_id).start(room.feeds, asked.reading, text(asked.seller), asked.precision, asked.replacing)
+        found(upload_id).start(
+            room.feeds, room.consulting, asked.reading, text(asked.seller), asked.precision, asked.replacing
+        )
         return show_upload(upload_id)
 
     @router.delete("/uploads/{upload_id}", status_code=204)
@@ -102,7 +103,7 @@ def file_routes(room: Workroom, uploads: Uploads, pictures: bool) -> APIRouter:
     @router.get("/downloads/results.{extension}")
     def download_results(extension: Extension, feed: str) -> Response:
         feeds = feeds_beside(room.store, feed)
-        return _download(f"results.{extension}", feed_columns(feeds[0].columns), result_rows(room.feeds, feeds))
+        return _download(f"results.{extension}", *result_table(room.feeds, feeds))
 
     @router.get("/downloads/prices.{extension}")
     def download_prices(extension: Extension) -> Response:
@@ -113,7 +114,7 @@ def file_routes(room: Workroom, uploads: Uploads, pictures: bool) -> APIRouter:
     def download_duplicates(extension: Extension) -> Response:
         if (found := room.duplicates.result) is None:
             raise Refusal(409, "The search for duplicates has not finished yet.")
-        return _download(f"duplicates.{extension}", CLUSTER_COLUMNS, cluster_rows(found.duplicates))
+        return _download(f"duplicates.{extension}", *cluster_table(found.duplicates))
 
     return router
 

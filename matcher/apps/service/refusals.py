@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException as RoutingError
 from starlette.requests import ClientDisconnect
 
-from offermatch.core.errors import InputError, ModelError
+from offermatch.core.errors import InputError, JudgeError, ModelError
 from offermatch.io.values import text
 
 _LOG = logging.getLogger("offermatch")
@@ -43,6 +43,9 @@ def response_to(error: Exception) -> Response:
         return _response(422, str(error))
     if isinstance(error, ClientDisconnect):
         return _response(400, "The body was cut short.", "body")
+    if isinstance(error, JudgeError):
+        _LOG.error("%s", error)
+        return _response(503, error.plain)
     if isinstance(error, ModelError):
         _LOG.error("%s", error)
         return _response(503, str(error))
@@ -53,7 +56,7 @@ def handle_errors(app: FastAPI) -> None:
     async def respond(_: Request, error: Exception) -> Response:
         return response_to(error)
 
-    for kind in (RoutingError, RequestValidationError, InputError, ClientDisconnect, ModelError, Exception):
+    for kind in (RoutingError, RequestValidationError, InputError, ClientDisconnect, ModelError, JudgeError, Exception):
         app.add_exception_handler(kind, respond)
 
 

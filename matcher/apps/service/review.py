@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
@@ -12,6 +13,7 @@ from offermatch.apps.review.board import Board, Filter
 from offermatch.apps.review.cards import View
 from offermatch.apps.review.desk import Action, Desk, Queue
 from offermatch.apps.review.files import feeds_beside
+from offermatch.apps.review.judging import NO_JUDGE, Judging
 from offermatch.apps.review.offers import OfferQueue
 from offermatch.apps.review.pairs import Found, PairQueue, find_duplicates
 from offermatch.apps.review.proposals import ProposalQueue, Proposals, find_proposals
@@ -58,12 +60,14 @@ class Workroom:
     """What the page's routes share."""
 
     matcher: Matcher
+    judging: Judging = NO_JUDGE
     duplicates: Background[Found] = field(default_factory=Background)
     proposals: Background[Proposals] = field(default_factory=Background)
 
     def __post_init__(self) -> None:
         model = model_of(self.matcher)
         self.catalog, self.store, self.feeds = model.catalog, model.catalog.store, StoredFeeds.of(model)
+        self.consulting = partial(self.judging.consulting, model.notebook)
         self.board, self.desk = Board(self.feeds), Desk(self.store)
 
     def offers(self, feed: str | None) -> OfferQueue:
@@ -74,9 +78,13 @@ class Workroom:
 
     def start_search(self, name: QueueName) -> None:
         if name == "proposals":
-            self.proposals.start(lambda: find_proposals(self.feeds, model_of(self.matcher).classifier))
+            self.proposals.start(self._proposals)
         else:
-            self.duplicates.start(lambda: find_duplicates(self.matcher))
+            self.duplicates.start(lambda: find_duplicates(self.matcher, self.judging))
+
+    def _proposals(self) -> Proposals:
+        with self.consulting() as consultation:
+            return find_proposals(self.feeds, model_of(self.matcher).classifier, consultation)
 
     def queue(self, name: QueueName, feed: str | None) -> Queue | None:
         """None while its questions are being searched for, which the first request for them starts."""

@@ -61,6 +61,7 @@ class _Settings(_Request):
     seller: Text | None = Field(None, description="Whose offers these are")
     precision: float = Field(DEFAULT_PRECISION, gt=0, le=1, description="The share of 'match' decisions to be right")
     candidates: int = Field(3, ge=0, le=CANDIDATES_SHOWN, description="How many candidates to return at most")
+    judge: bool = Field(False, description="Wait for the service's language model, where an offer is in doubt")
 
 
 class MatchRequest(_Settings):
@@ -146,6 +147,7 @@ class MatchResult(_Response):
     decision: Decision
     product: Record | None = Field(description="Only for 'match'")
     probability: float = Field(description="That the best candidate is right")
+    opinion: float | None = Field(None, description="With 'judge': its chance for the best candidate, if it was asked")
     reasons: list[str]
     candidates: list[Candidate] = Field(description="Best first, whatever the decision")
 
@@ -187,6 +189,7 @@ class FeedOffer(_Response):
     decision: Decision
     candidate_id: str = Field(description="The best candidate, which for 'match' is the product")
     probability: float
+    opinion: float | None = Field(description="The judge's chance for the candidate, if it was asked")
     reasons: list[str]
     change: Change = Field(description="Since the seller's previous feed")
 

@@ -9,20 +9,24 @@ from pathlib import Path
 
 import uvicorn
 
+from offermatch.apps.review.judging import NO_JUDGE, Judging
 from offermatch.apps.service.app import create_app
 from offermatch.apps.service.guard import is_loopback
 from offermatch.apps.service.protocol import Protocol
 from offermatch.core.errors import InputError
 from offermatch.engine import Matcher
+from offermatch.model.judging.llm import LLM
 
 _TOKEN = re.compile(r"[!-~]{16,}")
 _GRACE = 40  # seconds for requests under way; a write may wait 30 for another process
 
 
 class Server(uvicorn.Server):
-    def __init__(self, matcher: Matcher, token: str | None, pictures: bool = False) -> None:
+    def __init__(
+        self, matcher: Matcher, token: str | None, pictures: bool = False, judging: Judging = NO_JUDGE
+    ) -> None:
         self._stopping = threading.Event()
-        app = create_app(matcher, token, self._stopping, pictures)
+        app = create_app(matcher, token, self._stopping, pictures, judging)
         super().__init__(
             uvicorn.Config(
                 app,
@@ -41,11 +45,13 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(model: Path, host: str, port: int, token: str | None, pictures: bool) -> None:
+def serve(model: Path, host: str, port: int, token: str | None, pictures: bool, judging: Judging) -> None:
     """Returns after SIGINT or SIGTERM, once the requests under way are answered."""
     _check_access(host, token)
+    if isinstance(judging.judge, LLM):
+        judging.judge.check([])
     with listen(host, port) as listener:
-        server = Server(Matcher.load(model), token, pictures)
+        server = Server(Matcher.load(model), token, pictures, judging)
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again when it has stopped
             signal.signal(number, server.handle_exit)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

@@ -3,13 +3,14 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from offermatch.core.errors import InputError
-from offermatch.core.records import Product, completeness
+from offermatch.core.records import Product, Record, completeness
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.jobs.dedup.clustering import Linkage
 from offermatch.jobs.dedup.compatibility import NO_LISTING
@@ -18,6 +19,7 @@ from offermatch.jobs.dedup.families import family_ids, variant_links
 from offermatch.jobs.dedup.files import sample_row
 from offermatch.jobs.dedup.grouping import Graph, Link
 from offermatch.jobs.dedup.identity import changes, cluster_ids
+from offermatch.jobs.dedup.judging import ask_about_links, with_opinions
 from offermatch.jobs.dedup.listings import Listings
 from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import DEFAULT_THRESHOLD, Cluster, DoubtfulPair, Duplicates, Member
@@ -26,6 +28,9 @@ from offermatch.jobs.dedup.scoring import score_pairs
 from offermatch.model.calibration.curve import check_precision
 from offermatch.model.calibration.tallies import STATED, Tally
 from offermatch.model.encoding.encoder import Encoder
+from offermatch.model.judging.consultation import Consultation
+from offermatch.model.judging.opinions import opinion_reason
+from offermatch.model.judging.report import JudgeReport
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.model.reasons import grounds, worded
 from offermatch.runtime.progress import progress_bar, step
@@ -35,7 +40,7 @@ from offermatch.runtime.workers import LOCAL, Workers
 _LOWEST_THRESHOLD = 0.1
 _DOUBTFUL = 0.3  # of the threshold; set by hand
 _BATCH = 1_000
-_MARKED = 1.0, ("marked as the same product",)
+_MARKED = 1.0, ("marked as the same product",), None
 
 
 def check_threshold(threshold: float) -> None:
@@ -64,12 +69,25 @@ class DedupJob:
         show: bool = False,
         workers: Workers = LOCAL,
         glossary: Glossary = USUAL,
+        consultation: Consultation | None = None,
+        originals: Sequence[Record] = (),
     ) -> None:
+        """The judge is shown the `originals`, where the records only stand for them."""
         self._records, self._classifier, self._previous, self._show = records, classifier, previous, show
         self._ids = [record.id for record in records]
         listings = step("reading", show, lambda: Listings(records, workers, glossary))
         self._graph = Graph.of(records, listings, *score_pairs(listings, classifier, encoder, work, show), constraints)
         graph, self._stated = self._graph, self._graph.probabilities
+        self._report, self._unheard = consultation.report if consultation else None, self._stated
+        self._opinions: dict[tuple[int, int], float] = {}  # by the ends of a link
+        if consultation:
+            chances = ask_about_links(
+                graph, lambda node: (originals or records)[graph.nodes[node].rows[0]], consultation
+            )
+            self._stated, is_asked = with_opinions(self._stated, chances, consultation), ~np.isnan(chances)
+            self._opinions = dict(
+                zip(map(tuple, graph.ends[is_asked].tolist()), chances[is_asked].tolist(), strict=True)
+            )
         self._node_ids = ids = [self._ids[node.rows[0]] for node in graph.nodes]
         self._sampler = Sampler(ids, graph.ends, self._stated, constraints.marks)
         graph.probabilities = self._sampler.calibration.applied(self._stated) * (self._stated > 0)
@@ -101,9 +119,16 @@ class DedupJob:
             *changes(current, self._previous),
             duplicated_share(self._graph),
             *self._precision(linkage),
+            self._report and self._counted(self._report, threshold),
             self.result,
             self._sample,
         )
+
+    def _counted(self, report: JudgeReport, threshold: float) -> JudgeReport:
+        """With how many pairs the judge has moved across the lines of this threshold."""
+        before, after = (np.digitize(one, [_DOUBTFUL * threshold, threshold]) for one in (self._unheard, self._stated))
+        report.settled, report.overturned = (int(((before == band) & (after != band)).sum()) for band in (1, 2))
+        return replace(report)
 
     def _precision(self, linkage: Linkage) -> tuple[float | None, tuple[float, float] | None]:
         """Of the scored pairs inside clusters."""
@@ -141,24 +166,26 @@ class DedupJob:
 
         def member(row: int) -> Member:
             node, number = node_of[row], cluster_of[row]
-            basis = _MARKED if record_ids[row] in self._marked_same else self._grounds(node, inside.get(node, []))
-            return Member(records[row], ids[number], row == rows[number][0], *basis, families[row])
+            is_marked = record_ids[row] in self._marked_same
+            probability, reasons, opinion = _MARKED if is_marked else self._grounds(node, inside.get(node, []))
+            is_canonical = row == rows[number][0]
+            return Member(records[row], ids[number], is_canonical, probability, reasons, families[row], opinion)
 
         order = sorted(range(len(rows)), key=lambda number: (-len(rows[number]), ids[number]))
         clusters = Computed(order, lambda number: Cluster(ids[number], tuple(map(member, rows[number]))))
         return Computed(range(len(records)), member), clusters, [ids[number] for number in cluster_of]
 
-    def _grounds(self, node: int, links: Sequence[Link]) -> tuple[float, tuple[str, ...]]:
-        """The probability and the reasons of a node's records, from its links inside its cluster."""
+    def _grounds(self, node: int, links: Sequence[Link]) -> tuple[float, tuple[str, ...], float | None]:
+        """The probability, reasons and opinion of a node's records, from its links inside its cluster."""
         nodes = self._graph.nodes
         if links:
             best = _strongest(links)
             other = self._node_ids[best[0] if best[1] == node else best[1]]
             probability = round(fmean(link[2] for link in links), 4)
-            return probability, (f"like {other}", *self._reasons[self._listings_of(best)])
+            return probability, (f"like {other}", *self._reasons_for(best)), self._opinions.get(best[:2])
         if nodes[node].listing == NO_LISTING:
-            return 1.0, ("the title has no letter or digit",)
-        return 1.0, ("identical to another record",) if len(nodes[node].rows) > 1 else ()
+            return 1.0, ("the title has no letter or digit",), None
+        return 1.0, ("identical to another record",) if len(nodes[node].rows) > 1 else (), None
 
     def _sorted_links(self, linkage: Linkage, threshold: float) -> tuple[dict[int, list[Link]], list[Link]]:
         """Each node's links inside its cluster, and the best link between each two clusters that came close."""
@@ -196,7 +223,11 @@ class DedupJob:
 
     def _doubtful_pair(self, link: Link) -> DoubtfulPair:
         first, second = map(self._record_of, link[:2])
-        return DoubtfulPair(first, second, round(link[2], 4), self._reasons[self._listings_of(link)])
+        return DoubtfulPair(first, second, round(link[2], 4), self._reasons_for(link), self._opinions.get(link[:2]))
+
+    def _reasons_for(self, link: Link) -> tuple[str, ...]:
+        thought = [opinion_reason(self._opinions[link[:2]])] if link[:2] in self._opinions else []
+        return *self._reasons[self._listings_of(link)], *thought
 
 
 def _strongest(links: Iterable[Link]) -> Link:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from offermatch.core.records import Product, variant_title
 from offermatch.io.frames import Table, Tabular
+from offermatch.io.writing import JUDGE_COLUMN, opinion_cell
+from offermatch.model.judging.report import JudgeReport
 
 DEFAULT_THRESHOLD = 0.4  # the `dedup` benchmark shows a change
 CLUSTER_COLUMNS = ("id", "cluster_id", "canonical", "probability", "title", "reasons", "family_id")
@@ -18,6 +20,7 @@ class Member:
     probability: float  # that it is one product with the rest of its cluster; 1 for a record that stands alone
     reasons: tuple[str, ...]
     family_id: str = ""  # shared by the variants of one model
+    opinion: float | None = None  # a trusted judge's chance for the pair that the reasons are about
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,7 @@ class DoubtfulPair:
     second: Product
     probability: float
     reasons: tuple[str, ...]
+    opinion: float | None = None  # a trusted judge's chance
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Duplicates(Tabular):
     duplicated_share: float  # of the records, the share that probably has a duplicate
     precision: float | None  # the share of the joined pairs that is probably right; None if no pair was in doubt
     precision_interval: tuple[float, float] | None  # for 90%, once a sample has been marked
+    judge: JudgeReport | None  # what was asked of the judge, if there was one
     _recluster: Callable[[float], "Duplicates"] = field(repr=False, compare=False)
     _draw: Callable[[], list[dict[str, str]]] = field(repr=False, compare=False)
 
@@ -76,10 +81,14 @@ class Duplicates(Tabular):
         return len(self.members)
 
     def _table(self) -> Table:
-        return CLUSTER_COLUMNS, cluster_rows(self)
+        return cluster_table(self)
 
 
-def cluster_rows(duplicates: Duplicates) -> Iterator[tuple[str, ...]]:
+def cluster_table(duplicates: Duplicates) -> Table:
+    return (*CLUSTER_COLUMNS, *[JUDGE_COLUMN] * bool(duplicates.judge)), _cluster_rows(duplicates)
+
+
+def _cluster_rows(duplicates: Duplicates) -> Iterator[tuple[str, ...]]:
     for member in duplicates:
         record, canonical = member.record, str(member.canonical).lower()
         yield (
@@ -90,4 +99,5 @@ def cluster_rows(duplicates: Duplicates) -> Iterator[tuple[str, ...]]:
             variant_title(record),
             "; ".join(member.reasons),
             member.family_id,
+            *[opinion_cell(member.opinion)] * bool(duplicates.judge),
         )

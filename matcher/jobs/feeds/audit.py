@@ -14,6 +14,7 @@ from offermatch.jobs.feeds.results import Audit
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.calibration.intervals import wilson
 from offermatch.model.calibration.sampling import draw
+from offermatch.model.deciding import FREE
 from offermatch.store.audits import Question, Reply
 from offermatch.store.feeds import Answer, Listing, StoredFeed
 
@@ -37,11 +38,7 @@ def draw_sample(stored: StoredFeeds, size: int, feeds: Sequence[StoredFeed]) -> 
     def open_offers() -> Iterator[tuple[tuple[int, int], Listing, Answer]]:
         for number, feed in enumerate(feeds):
             pairs = stored.answers(feed.seller)
-            yield from (
-                ((number, listing.place), listing, answer)
-                for listing, answer in pairs
-                if answer.hold in ("", "rejection")
-            )
+            yield from (((number, listing.place), listing, answer) for listing, answer in pairs if answer.hold in FREE)
 
     fields = [("key", int, 2), ("probability", float), ("is_match", bool)]
     offers = np.fromiter(((key, one.probability, one.decision == "match") for key, _, one in open_offers()), fields)
@@ -60,7 +57,8 @@ def draw_sample(stored: StoredFeeds, size: int, feeds: Sequence[StoredFeed]) -> 
     distinct = {(one[0].offer.seller, one[0].offer.id): one for key in drawn if (one := found.get(key))}
     for listing, answer in distinct.values():  # an answer names its offer by its id, which a file may repeat
         offer, product = listing.offer, products[answer.candidate_id]
-        questions.append(Question(offer, product.id, answer.estimate, matches * (answer.decision == "match")))
+        population = matches * (answer.decision == "match")
+        questions.append(Question(offer, product.id, answer.estimate, population, answer.odds.is_judged))
         prices = price_cell(offer.price), price_cell(product.price)
         cells = offer.seller, offer.id, product.id, "", variant_title(offer), variant_title(product), *prices
         rows.append(dict(zip(SAMPLE_COLUMNS, (*cells, listing.link), strict=True)))

@@ -16,6 +16,7 @@ from offermatch.jobs.feeds.results import Feed, FeedMatch, SellerSummary
 from offermatch.jobs.feeds.stored import StoredFeeds, as_answer
 from offermatch.jobs.sellers import findings
 from offermatch.model.calibration.curve import check_precision
+from offermatch.model.judging.consultation import Consultation
 from offermatch.model.pipeline import BATCH, Progress
 from offermatch.runtime.parallel import batched
 from offermatch.runtime.sequences import Batches
@@ -28,7 +29,12 @@ class FeedJob:
     """Nothing is stored until `store` is called."""
 
     def __init__(
-        self, feeds: StoredFeeds, listings: Iterable[Listing], precision: float, progress: Progress | None = None
+        self,
+        feeds: StoredFeeds,
+        listings: Iterable[Listing],
+        precision: float,
+        progress: Progress | None = None,
+        consultation: Consultation | None = None,
     ) -> None:
         check_precision(precision)
         self._feeds, self._tables, self._precision = feeds, feeds.store.feeds, precision
@@ -41,6 +47,8 @@ class FeedJob:
                 yield from (listing.offer for listing in batch)
 
         self._file, self._rows = feeds.pipeline.file(offers(), progress), Batches[list[_Row]]()
+        self._file.consult(consultation, precision)
+        self._report = consultation.report if consultation else None
         self._before = {seller: self._tables.size(seller) for seller in self._file.sellers}
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
         for about, judged in zip(described, batched(self._file.judged(precision, shown=2), BATCH), strict=True):
@@ -49,11 +57,17 @@ class FeedJob:
 
     @classmethod
     def of_source(
-        cls, feeds: StoredFeeds, offers: Source, seller: str, precision: float, progress: Progress | None = None
+        cls,
+        feeds: StoredFeeds,
+        offers: Source,
+        seller: str,
+        precision: float,
+        progress: Progress | None = None,
+        consultation: Consultation | None = None,
     ) -> Self:
         reader = Reader(offers, "offers", Offer, seller)
         listings = Listings(reader)
-        job = cls(feeds, listings, precision, progress)
+        job = cls(feeds, listings, precision, progress, consultation)
         if not job._file.sellers:  # an export that failed must not wipe out last week's
             raise InputError(f"{reader.table.name} holds no offers. Add a row for each offer, with a title.")
         job._name, job._columns = Path(reader.table.name).name, listings.columns
@@ -99,14 +113,15 @@ class FeedJob:
             return feeds.matches(answered, width)
 
         sellers, audited = tuple(map(self._summary, self._file.sellers)), len(self._file.experience.lessons.drawn)
-        return Feed(self._precision, sellers, tuple(self._columns), audited, matches)
+        return Feed(self._precision, sellers, tuple(self._columns), audited, self._report, matches)
 
     def store(self) -> None:
         """In place of these sellers' previous feeds."""
         now, experience = datetime.now(UTC).isoformat(timespec="seconds"), self._file.experience
         about = self._name, self._columns, now, self._feeds.fingerprint, self._precision
+        since = experience.lessons.key, self._file.is_judged, "\n".join(self._report.summary() if self._report else ())
         feeds = [
-            StoredFeed(seller, *about, experience.profiles.absent_share(seller), phrases, experience.lessons.key)
+            StoredFeed(seller, *about, experience.profiles.absent_share(seller), phrases, *since)
             for seller, phrases in self._file.boilerplate.items()
         ]
         numbers = {feed.seller: number for number, feed in enumerate(feeds)}

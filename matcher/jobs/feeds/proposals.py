@@ -20,6 +20,7 @@ from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import Cluster
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.catalog import LiveCatalog
+from offermatch.model.judging.consultation import Consultation
 from offermatch.model.ranking.pair import Pair
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.store.feeds import Listing
@@ -40,7 +41,9 @@ class _Absent(NamedTuple):
     product: Product  # the offer without its seller's boilerplate, under a number of its own
 
 
-def propose(feeds: StoredFeeds, classifier: PairClassifier, show: bool = False) -> list[dict[str, str]]:
+def propose(
+    feeds: StoredFeeds, classifier: PairClassifier, show: bool = False, consultation: Consultation | None = None
+) -> list[dict[str, str]]:
     """Those that most sellers offer come first."""
     absent: list[_Absent] = []
     for feed in feeds.required():
@@ -50,7 +53,17 @@ def propose(feeds: StoredFeeds, classifier: PairClassifier, show: bool = False) 
                 cells |= {"id": str(len(absent)), "title": feed.boilerplate.stripped(listing.offer.title)}
                 absent.append(_Absent(listing, Product(**{**cells, "currency": listing.price_currency})))
     records, catalog = [one.product for one in absent], feeds.pipeline.catalog
-    job = DedupJob(records, classifier, catalog.encoder, Constraints([]), {}, show=show, glossary=catalog.glossary)
+    job = DedupJob(
+        records,
+        classifier,
+        catalog.encoder,
+        Constraints([]),
+        {},
+        show=show,
+        glossary=catalog.glossary,
+        consultation=consultation,
+        originals=[one.listing.offer for one in absent],
+    )
     rows = [_row(catalog, cluster, absent) for cluster in job.result(_THRESHOLD).clusters]
     return sorted(rows, key=lambda row: (-int(row["sellers"]), -int(row["offers"]), row["title"], row["id"]))
 

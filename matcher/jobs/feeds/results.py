@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from offermatch.core.records import Change, Match, variant_title
 from offermatch.io.corrections import DETAILS_COLUMN, details_cell
 from offermatch.io.frames import Table, Tabular
-from offermatch.io.writing import MATCH_COLUMNS, match_row, unique_names
+from offermatch.io.writing import JUDGE_COLUMN, MATCH_COLUMNS, match_row, opinion_cell, unique_names
 from offermatch.jobs.sellers import SellerFindings
+from offermatch.model.judging.report import JudgeReport
 
 _FIRST = (*MATCH_COLUMNS, "seller", "change")
 _CANDIDATE_TITLE = MATCH_COLUMNS.index("candidate_title")
@@ -40,6 +41,7 @@ class Feed(Tabular):
     sellers: tuple[SellerSummary, ...]
     columns: tuple[str, ...]  # the file's own
     audited: int  # how many answers from audits corrected the probabilities
+    judge: JudgeReport | None  # what was asked of the judge, if there was one
     _matches: Callable[[], Iterator[FeedMatch]] = field(repr=False, compare=False)
 
     def __iter__(self) -> Iterator[FeedMatch]:
@@ -49,7 +51,7 @@ class Feed(Tabular):
         return sum(seller.offers for seller in self.sellers)
 
     def _table(self) -> Table:
-        return feed_columns(self.columns), feed_rows(self)
+        return feed_table(self.columns, self, bool(self.judge))
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,13 +67,15 @@ class Audit:
     matched_after: int
 
 
-def feed_columns(own: Sequence[str]) -> list[str]:
-    return [*_FIRST, *unique_names(own, (*_FIRST, DETAILS_COLUMN), "file_"), DETAILS_COLUMN]
+def feed_table(own: Sequence[str], matches: Iterable[FeedMatch], has_judge: bool) -> Table:
+    """`own` are the file's columns."""
+    first = (*_FIRST, *[JUDGE_COLUMN] * has_judge)
 
+    def rows() -> Iterator[list[str]]:
+        for match in matches:
+            row = [*match_row(match), match.offer.seller, match.change, *[opinion_cell(match.opinion)] * has_judge]
+            if match.candidates:
+                row[_CANDIDATE_TITLE] = variant_title(match.candidates[0].product)
+            yield [*row, *match.cells, details_cell(match.offer)]
 
-def feed_rows(matches: Iterable[FeedMatch]) -> Iterator[list[str]]:
-    for match in matches:
-        row = [*match_row(match), match.offer.seller, match.change, *match.cells, details_cell(match.offer)]
-        if match.candidates:
-            row[_CANDIDATE_TITLE] = variant_title(match.candidates[0].product)
-        yield row
+    return [*first, *unique_names(own, (*first, DETAILS_COLUMN), "file_"), DETAILS_COLUMN], rows()

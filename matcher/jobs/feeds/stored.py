@@ -11,6 +11,7 @@ from offermatch.jobs.feeds.results import FeedMatch
 from offermatch.model.answering import Judged
 from offermatch.model.deciding import Odds, decide
 from offermatch.model.experience import Experience
+from offermatch.model.judging.opinions import Opinion, Weights
 from offermatch.model.pipeline import BATCH, Pipeline
 from offermatch.runtime.parallel import batched
 from offermatch.store.feeds import Answer, Listing, StoredFeed
@@ -24,9 +25,14 @@ _BATCH = 2_000
 def as_answer(judged: Judged) -> Answer:
     match, rivalry = judged.match, json.dumps(judged.rivalry, separators=(",", ":")) if judged.rivalry else ""
     candidate_id = match.candidates[0].product.id if match.candidates else ""
-    return Answer(
-        match.decision, candidate_id, match.probability, "\n".join(match.reasons), *judged.odds, rivalry, judged.said
-    )
+    opinions = json.dumps(judged.opinion, separators=(",", ":")) if judged.opinion else ""
+    shown = match.decision, candidate_id, match.probability, "\n".join(match.reasons)
+    return Answer(*shown, *judged.odds[:4], rivalry, judged.said, opinions, match.opinion)
+
+
+def _opinion(saved: str) -> Opinion:
+    chances, weights = json.loads(saved)
+    return Opinion({int(row): chance for row, chance in chances.items()}, Weights(*weights))
 
 
 @dataclass(frozen=True)
@@ -78,11 +84,13 @@ class StoredFeeds:
         return list(zip(listings, answers, strict=True))
 
     def judged(self, feed: StoredFeed, stored: Sequence[Answered], obeys_labels: bool = True) -> list[Judged]:
-        """Afresh, each with the competition that it met in its file."""
+        """Afresh, each with the competition that it met in its file, and the judge's opinion."""
         rivalries = (json.loads(answer.rivalry or "{}").items() for _, answer in stored)
         by_row = [{int(row): penalty for row, penalty in own} for own in rivalries]
+        opinions = {place: _opinion(answer.opinions) for place, (_, answer) in enumerate(stored) if answer.opinions}
+        offers = [listing.offer for listing, _ in stored]
         return self.pipeline.singly(
-            [listing.offer for listing, _ in stored], feed.precision, None, by_row, obeys_labels
+            offers, feed.precision, None, by_row, obeys_labels, opinions if feed.is_judged else None
         )
 
     def has_learned_since(self, feed: StoredFeed, experience: Experience) -> bool:
@@ -91,7 +99,7 @@ class StoredFeeds:
 
     @staticmethod
     def decided(feed: StoredFeed, odds: Sequence[Odds], experience: Experience) -> list[tuple[float, Decision]]:
-        return decide(odds, [experience.policy(feed.seller, feed.precision)] * len(odds))
+        return decide(odds, [experience.policy(feed.seller, feed.precision, None, bool(feed.is_judged))] * len(odds))
 
     def matches(self, answered: Iterable[Answered], width: int) -> Iterator[FeedMatch]:
         """Rows from memory may have fewer cells than later ones, so they are filled up to `width`."""
@@ -99,6 +107,6 @@ class StoredFeeds:
             products = self.store.latest({answer.candidate_id for _, answer in batch})
             for listing, answer in batch:
                 product, cells = products.get(answer.candidate_id), (*json.loads(listing.cells), *[""] * width)
-                candidates = (Candidate(product, answer.probability),) if product else ()
+                candidates = (Candidate(product, answer.probability, answer.opinion),) if product else ()
                 reasons = tuple(answer.reasons.split("\n"))
                 yield FeedMatch(listing.offer, answer.decision, reasons, candidates, answer.change, cells[:width])

@@ -72,6 +72,10 @@ class Calibration:
     def applied(self, stated: np.ndarray) -> np.ndarray:
         return calibrated(stated, self.values)
 
+    def stated_for(self, true: np.ndarray) -> np.ndarray:
+        """The inverse of `applied`."""
+        return sigmoid(np.interp(log_odds(true), self.values, KNOTS))
+
     def threshold(self, stated: np.ndarray, count: np.ndarray, precision: float) -> float:
         """The lowest probability to accept, among so many answers with each of these stated probabilities, which fall.
 
@@ -100,6 +104,9 @@ class Calibration:
 
     def _error(self, slopes: np.ndarray) -> np.ndarray:
         return np.asarray(np.sqrt((slopes @ self.covariance * slopes).sum(1)))
+
+
+UNCHANGED = Calibration.fit()
 
 
 def calibrated(stated: np.ndarray, values: Sequence[float] | np.ndarray) -> np.ndarray:

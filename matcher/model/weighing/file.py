@@ -29,7 +29,7 @@ class FileScores(NamedTuple):
 
 class Weighed(NamedTuple):
     penalties: np.ndarray  # what competition adds to each of the log-odds, rounded as a stored feed keeps it
-    profiles: Profiles
+    measured: dict[str, Profile]  # by seller, of this file alone
 
 
 def weigh(
@@ -45,7 +45,7 @@ def weigh(
     The file is measured as if nobody had answered anything, since people answer the doubtful offers first.
     """
     size = len(scores.rows)
-    weight = (size - 1) / size  # one offer says nothing about its file, so it gets the answer of a single offer
+    weight = file_weight(size)
     guessed = earlier.with_file(_counted(scores.log_odds, scores.decoyed, scores.decoys, sellers, weight))
     blind, informed = _competition(scores, sellers, said, products, guessed)
     final, decoys = scores.log_odds + blind, scores.decoys + blind[scores.decoyed]
@@ -63,7 +63,12 @@ def weigh(
             shares.absent_share(seller),
         )
         measured[seller] = Profile(counted[seller].offers, counted[seller].absent, tally * weight)
-    return Weighed(informed.round(2), earlier.with_file(measured))
+    return Weighed(informed.round(2), measured)
+
+
+def file_weight(size: int) -> float:
+    """One offer says nothing about its file, so it gets the answer of a single offer."""
+    return (size - 1) / size
 
 
 def _counted(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import add, sub
 from typing import Any, Self
 
 from offermatch.model.calibration.tallies import Tally
@@ -15,21 +16,49 @@ _ENOUGH = 2_000  # up to which the other sellers' make up for what one lacks
 
 
 @dataclass(frozen=True)
+class Heard:
+    """Of offers in files that a trusted judge has read. The tallies hold those that could be matched."""
+
+    offers: float = 0.0
+    unasked: Tally = field(default_factory=Tally)
+    asked: Tally = field(default_factory=Tally)  # by their estimates with its opinion
+    verdicts: Tally = field(default_factory=Tally)  # by the ranker's estimates, with the wrong ones by its opinion
+
+    @property
+    def tallies(self) -> tuple[Tally, Tally, Tally]:
+        return self.unasked, self.asked, self.verdicts
+
+    def __add__(self, other: "Heard") -> "Heard":
+        return Heard(self.offers + other.offers, *map(add, self.tallies, other.tallies)) if other.offers else self
+
+    def __sub__(self, other: "Heard") -> "Heard":
+        return Heard(self.offers - other.offers, *map(sub, self.tallies, other.tallies)) if other.offers else self
+
+    def __mul__(self, factor: float) -> "Heard":
+        return Heard(self.offers * factor, *(one * factor for one in self.tallies)) if self.offers else self
+
+
+@dataclass(frozen=True)
 class Profile:
     """Of some offers. Profiles add up, and their counts may be fractions."""
 
     offers: float = 0.0
     absent: float = 0.0
     scores: Tally = field(default_factory=Tally)  # of those that could be matched, with the wrong ones by their decoys
+    heard: Heard = Heard()
+
+    @property
+    def _parts(self) -> tuple[Any, ...]:
+        return self.offers, self.absent, self.scores, self.heard
 
     def __add__(self, other: "Profile") -> Self:
-        return type(self)(self.offers + other.offers, self.absent + other.absent, self.scores + other.scores)
+        return type(self)(*map(add, self._parts, other._parts))
 
     def __sub__(self, other: "Profile") -> Self:
-        return type(self)(self.offers - other.offers, self.absent - other.absent, self.scores - other.scores)
+        return type(self)(*map(sub, self._parts, other._parts))
 
     def __mul__(self, factor: float) -> Self:
-        return type(self)(self.offers * factor, self.absent * factor, self.scores * factor)
+        return type(self)(*(part * factor for part in self._parts))
 
     def at_most(self, offers: float) -> Self:
         return self * (max(offers, 0) / self.offers) if self.offers > max(offers, 0) else self
@@ -38,11 +67,14 @@ class Profile:
         return (self.absent + weight * prior) / (self.offers + weight)
 
     def saved(self) -> dict[str, Any]:
-        return {"offers": self.offers, "absent": self.absent, "scores": self.scores.rows()}
+        heard = [self.heard.offers, *(tally.rows() for tally in self.heard.tallies)]
+        return {"offers": self.offers, "absent": self.absent, "scores": self.scores.rows(), "heard": heard}
 
     @classmethod
     def of_saved(cls, saved: Mapping[str, Any]) -> Self:
-        return cls(saved["offers"], saved["absent"], Tally.from_rows(saved["scores"]))
+        offers, *tallies = saved["heard"]
+        heard = Heard(offers, *map(Tally.from_rows, tallies))
+        return cls(saved["offers"], saved["absent"], Tally.from_rows(saved["scores"]), heard)
 
 
 class Profiles:

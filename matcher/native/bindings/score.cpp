@@ -73,6 +73,7 @@ void bind_evidence(py::module_& module) {
                                    return Array<float>({matrix.rows(), matrix.width}, matrix.values.data(), self);
                                })
         .def_property_readonly("hard_conflict", flags(&Comparison::bars_match))
+        .def_property_readonly("firm_conflict", flags(&Comparison::firm_conflict))
         .def_property_readonly("cannot_link", flags(&Comparison::cannot_link))
         .def_property_readonly("alike", flags(&Comparison::alike))
         .def("tokens",

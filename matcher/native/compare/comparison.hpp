@@ -19,6 +19,14 @@ struct Comparison {
         return how_many(conflicts, [](auto& one) { return one.hard && one.kind != ConflictKind::condition; });
     }
 
+    // Not even a judge can overrule these.
+    bool firm_conflict() const {
+        for (ConflictKind kind : {ConflictKind::barcode, ConflictKind::amount, ConflictKind::measure,
+                                  ConflictKind::pack, ConflictKind::condition})
+            if (any(conflicts, [&](auto& one) { return one.hard && one.kind == kind; })) return true;
+        return false;
+    }
+
     // Dedup never joins such records. A hard conflict in a word or a brand is too often a copy's own wording for that.
     bool cannot_link() const {
         return any(conflicts, [](auto& one) {

@@ -26,6 +26,8 @@ export function showBar({ hasCounts = false, hasFile = false, hasPairs = false }
   setOptions(byId("file-choice"), files.length > 1 ? [[ALL, "All files"], ...options] : options, chosen);
   const asked = [...new Set(filesInView().map((file) => file.precision))].sort().map(percent);
   byId("asked-precision").textContent = `Precision ${asked.join(" and ")}`;
+  const judged = hasCounts && filesInView().length === 1 ? filesInView()[0].judge : "";
+  Object.assign(byId("judge-summary"), { textContent: judged, hidden: !judged });
   for (const count of document.querySelectorAll("[data-list]")) {
     count.href = address({ view: "list", decision: count.dataset.list, feed: here().feed });
     count.ariaCurrent = here().view === "list" && here().decision === count.dataset.list ? "page" : null;

@@ -60,9 +60,10 @@ function leaveIfGone(error) {
 }
 
 // Returns whether the service has finished.
-async function draw({ id, name, stage, read, matched, earlier, feed, error }) {
+async function draw({ id, name, stage, read, matched, asked, questions, earlier, feed, error }) {
   if (stage === "reading") showProgress("Reading the file", `${counted(read, "offer")} so far`);
   else if (stage === "matching") showProgress("Matching", `${number(matched)} of ${counted(read, "offer")}`, matched / read);
+  else if (stage === "judging") showProgress("Asking the judge", `${number(asked)} of ${counted(questions, "question")}`, asked / questions);
   else if (stage === "stored") location.replace(address({ view: "offers", feed }));
   else if (stage === "asking") askToReplace(earlier);
   else {
@@ -70,7 +71,7 @@ async function draw({ id, name, stage, read, matched, earlier, feed, error }) {
     byId("preview-name").textContent = byId("seller").dataset.otherwise = name;
     await showPreview(error);
   }
-  return stage !== "reading" && stage !== "matching";
+  return !["reading", "matching", "judging"].includes(stage);
 }
 
 function askToReplace(earlier) {
