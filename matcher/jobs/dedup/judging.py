@@ -14,9 +14,10 @@ from offermatch.model.judging.questions import Question
 from offermatch.runtime.sequences import Computed
 
 # These were set by hand, without any truth file. The `judge` benchmark shows a change.
-_WORTH_ASKING, _DECOY, _LIKELY = 0.08, 0.2, 0.5
+_WORTH_ASKING, _DECOY = 0.08, 0.2
+_UNDERRATED = 3  # how many times likelier than stated an unlikely pair may be
 _SUREST = 0.85  # what a surer pair counts as in the order of the questions, since clean catalogs have sure wrong ones
-_POOL, _MARKS = 300, 12  # of each kind
+_POOL, _MARKS, _ITSELF = 300, 12, 3  # controls of each kind; the last are records beside themselves
 
 
 def ask_about_links(graph: Graph, record_of: Callable[[int], Record], consultation: Consultation) -> np.ndarray:
@@ -26,20 +27,24 @@ def ask_about_links(graph: Graph, record_of: Callable[[int], Record], consultati
     def question(nodes: Sequence[int]) -> Question:
         return Question(record_of(nodes[0]), [record_of(nodes[1])])
 
-    def controls(links: np.ndarray, kind: Kind) -> list[Control]:
-        found = [Control(question(ends[link]), kind, stated[link]) for link in links[:_POOL].tolist()]
+    def controls(links: Sequence[int], kind: Kind) -> list[Control]:
+        found = [Control(question(ends[link]), kind, _UNDERRATED * stated[link]) for link in links[:_POOL]]
         return sorted(found, key=control_likeness, reverse=kind == "decoy")
 
     marked = set(map(frozenset, (*graph.same, *graph.apart)))
-    falling = np.argsort(-stated, kind="stable")[: np.count_nonzero(stated)]
-    doubtful, unlikely = np.split(falling, [np.count_nonzero(stated >= _WORTH_ASKING)])
-    asked = np.array([n for n in doubtful.tolist() if _is_open(graph, ends[n].tolist(), marked)], int)
-    decoys = [*controls(asked[stated[asked] < _DECOY], "decoy"), *controls(unlikely, "decoy")]
-    peoples = in_turn(
+    falling = np.argsort(-stated, kind="stable")[: np.count_nonzero(stated >= _WORTH_ASKING) + _POOL]
+    unmarked = [link for link in falling.tolist() if frozenset(ends[link].tolist()) not in marked]
+    barred = [link for link in unmarked if _is_barred(graph, ends[link].tolist())]
+    free = np.array(unmarked, int)[~np.isin(unmarked, barred)]
+    asked, unlikely = free[stated[free] >= _WORTH_ASKING], free[stated[free] < _WORTH_ASKING]
+    decoys = in_turn(controls(asked[stated[asked] < _DECOY].tolist(), "decoy"), controls(barred, "decoy"))
+    known = in_turn(
         [Control(question(nodes), "plain") for nodes in graph.same[:_MARKS]],
         [Control(question(nodes), "decoy") for nodes in graph.apart[:_MARKS]],
+        [Control(question([node, node]), "plain") for node in ends[asked[:_ITSELF], 0].tolist()],
     )
-    exam = in_turn(decoys, in_turn(controls(asked[stated[asked] >= _LIKELY], "likely"), peoples))
+    possible = controls(asked[stated[asked] >= _DECOY].tolist(), "possible")
+    exam = in_turn([*decoys, *controls(unlikely.tolist(), "decoy")], in_turn(possible, known))
 
     asked = asked[np.argsort(-np.minimum(stated[asked], 1 - np.minimum(stated[asked], _SUREST)), kind="stable")]
     chances = np.full(len(stated), np.nan)
@@ -54,7 +59,5 @@ def with_opinions(stated: np.ndarray, chances: np.ndarray, consultation: Consult
     return judged
 
 
-def _is_open(graph: Graph, nodes: list[int], marked: set[frozenset[int]]) -> bool:
-    """Neither a person nor a conflict has settled it."""
-    listings = (graph.nodes[node].listing for node in nodes)
-    return frozenset(nodes) not in marked and not graph.listings.index.ngrams.cannot_link(*listings)
+def _is_barred(graph: Graph, nodes: list[int]) -> bool:
+    return graph.listings.index.ngrams.cannot_link(*(graph.nodes[node].listing for node in nodes))

@@ -95,7 +95,7 @@ class Consultation:
             exam = list(self._affordable(islice(rounds, 2 * len(first))))
             self._ask(in_turn(exam[: len(first)], exam[len(first) :]))
             self._examine(controls)
-        if report.is_trusted:
+        if report.standing.trust in ("trusted", "undecided"):
             for some in batched(self._affordable(rounds), _PLANNED_AT_ONCE):
                 self._ask(some)
             self._examine(controls)

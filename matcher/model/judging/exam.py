@@ -14,15 +14,16 @@ from offermatch.model.judging.questions import Chances, Question, likeness
 
 T = TypeVar("T")
 # A decoy is none of its candidates. A plain match is its first one, beyond doubt. A likely match is one that the ranker
-# is sure of, and that a good judge may rightly refuse.
-Kind = Literal["decoy", "plain", "likely"]
-Trust = Literal["trusted", "failed", "unexamined"]
+# is sure of, and that a good judge may rightly refuse. A possible one is a pair in a catalog, where all may be wrong.
+Kind = Literal["decoy", "plain", "likely", "possible"]
+Trust = Literal["trusted", "failed", "undecided", "unexamined"]
 
 # These were set by hand, on made-up judges and without any truth file. The `judge` benchmark shows a change.
 FEWEST_DECOYS, FEWEST_MATCHES = 8, 4
 _MOST_FALSE_YES, _MOST_FALSE_NO = 0.2, 0.5
 _HARD_PAIRS = 0.25  # of all pairs of a match and a decoy
 _FEWEST_WINS, _WINS_A_LOSS = 0.1, 4
+_FEWEST_YESES, _MOST_BY_LETTERS = 3, 0.8
 _SURE_MATCH, _LARGEST_SCALE = 0.99, 3  # how often the ranker and the judge are right together
 _LEAST_ERROR, _PRIOR_CONTROLS = 0.01, 20  # even a faultless exam leaves this rate; and so many controls vouch for it
 
@@ -48,6 +49,9 @@ class Standing:
     wins: float = 0.0
     losses: float = 0.0
     usual_yes: float = 1.0  # the median of its chances for the matches that it agreed to
+    # Only with possible matches: how often it agreed, and how well shared letters alone foretell when (as an AUC).
+    yeses: int | None = None
+    by_letters: float = 0.5
 
     @classmethod
     def of(cls, answered: Iterable[tuple[Control, Chances]]) -> Self:
@@ -57,17 +61,31 @@ class Standing:
         boldness = sum(max(2 * one.given - 1, 0) for one in decoys)
         about_decoys = len(decoys), sum(one.is_yes for one in decoys), boldness, sum(one.chance for one in decoys)
         refused = sum(not one.is_yes for one in plain)
-        usual_yes = median([one.given for one in matches if one.is_yes] or [1.0])
-        return cls(*about_decoys, len(plain), refused, len(matches), *_hard_pairs(matches, decoys), usual_yes)
+        sure = [one.given for one in matches if one.is_yes and one.kind != "possible"]
+        usual_yes = median(sure) if len(sure) >= FEWEST_MATCHES else 1.0
+        doubted = [one for one in matches if one.kind == "possible"]
+        hard = _hard_pairs(doubted or matches, decoys)
+        letters = _by_letters([*doubted, *decoys]) if doubted else ()
+        return cls(*about_decoys, len(plain), refused, len(matches), *hard, usual_yes, *letters)
 
     @property
     def trust(self) -> Trust:
         """Whoever counts shared letters passes the easy controls, and so it is the hard pairs that decide."""
         if self.decoys < FEWEST_DECOYS or self.matches < FEWEST_MATCHES:
             return "unexamined"
-        agreed = self.agreed - self.excused
-        is_accurate = agreed <= _MOST_FALSE_YES * self.decoys and self.refused <= _MOST_FALSE_NO * self.plain
-        return "trusted" if is_accurate and self.wins >= max(_FEWEST_WINS, _WINS_A_LOSS * self.losses) else "failed"
+        if self.refused > _MOST_FALSE_NO * self.plain:
+            return "failed"
+        is_discerning = self.wins >= max(_FEWEST_WINS, _WINS_A_LOSS * self.losses)
+        if self.yeses is None:
+            is_strict = self.agreed - self.excused <= _MOST_FALSE_YES * self.decoys
+            return "trusted" if is_strict and is_discerning else "failed"
+        # A catalog's decoys may be duplicates, and in a clean one a good judge refuses nearly every pair. It is then
+        # known by its few yeses, which do not follow the letters.
+        is_strict = self.agreed <= _MOST_FALSE_YES * self.decoys
+        if not (is_strict or is_discerning):
+            return "failed"
+        is_independent = self.by_letters <= _MOST_BY_LETTERS and self.losses <= self.wins + _FEWEST_WINS
+        return "trusted" if is_independent and self.yeses >= _FEWEST_YESES else "undecided"
 
     @property
     def weights(self) -> Weights:
@@ -94,7 +112,7 @@ class _Graded(NamedTuple):
     @classmethod
     def of(cls, control: Control, chances: Chances) -> "_Graded":
         (record, candidates), counted = control.question, chances if control.kind == "decoy" else chances[:1]
-        return cls(control.kind, control.chance, likeness(record, candidates[0]), max(one or 0 for one in counted))
+        return cls(control.kind, float(control.chance), likeness(record, candidates[0]), max(one or 0 for one in counted))
 
 
 def _hard_pairs(matches: Sequence[_Graded], decoys: Sequence[_Graded]) -> tuple[float, float]:
@@ -104,6 +122,11 @@ def _hard_pairs(matches: Sequence[_Graded], decoys: Sequence[_Graded]) -> tuple[
     told = np.subtract.outer([int(one.is_yes) for one in matches], [int(one.is_yes) for one in decoys])
     hard = told[leads <= np.quantile(leads, _HARD_PAIRS)]
     return float((hard > 0).mean()), float((hard < 0).mean())
+
+
+def _by_letters(graded: Sequence[_Graded]) -> tuple[int, float]:
+    agreed, refused = ([one.likeness for one in graded if one.is_yes == flag] for flag in (True, False))
+    return len(agreed), float(np.greater.outer(agreed, refused).mean()) if agreed and refused else 0.5
 
 
 def in_turn(*lists: Iterable[T]) -> list[T]:
