@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from offermatch import Matcher
 from offermatch.io.reading import read_catalog, read_matches
 from offermatch.training import pipeline, train
+from tests.judge_support import PRODUCTS
 from tests.support import CATALOG, MATCHES, RELEASED, small_config
 
 settings.register_profile(
@@ -55,6 +56,25 @@ def model_copy(model_dir, tmp_path):
 @pytest.fixture
 def live(model_copy):
     return Matcher.load(model_copy)
+
+
+@pytest.fixture(scope="session")
+def scented_dir(model_dir, tmp_path_factory):
+    """The model, with the catalog of judge_support.py."""
+    path = shutil.copytree(model_dir, tmp_path_factory.mktemp("scented") / "model")
+    matcher = Matcher.load(path)
+    matcher.sync(PRODUCTS, force=True)
+    return path
+
+
+@pytest.fixture
+def scented_copy(scented_dir, tmp_path):
+    return shutil.copytree(scented_dir, tmp_path / "scented")
+
+
+@pytest.fixture
+def scented(scented_copy):
+    return Matcher.load(scented_copy)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPMessage
 from typing import NamedTuple
 
+from offermatch.apps.review.judging import Judging
 from offermatch.apps.service.server import Server, listen
 
 PATIENCE = 120  # seconds; only a failing test waits that long
@@ -53,8 +54,8 @@ class Client(NamedTuple):
 
 
 @contextmanager
-def serving(matcher, token=None, pictures=False, port=0):
-    server = Server(matcher, token, pictures)
+def serving(matcher, token=None, pictures=False, port=0, judge=None):
+    server = Server(matcher, token, pictures, Judging(judge))
     with listen("127.0.0.1", port) as listener:  # it queues connections until the server takes them
         client = Client(listener.getsockname()[1])
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -59,8 +59,12 @@ def fit(
     marked: Sequence[MarkedPair],
     run: Run,
     reviewed: Container[ConfirmedOffer] = (),
+    judged: Container[ConfirmedOffer] = (),
 ) -> Model:
-    """In `labelled`, an empty product id says that the offer is not in the catalog. People gave the `reviewed`."""
+    """In `labelled`, an empty product id says that the offer is not in the catalog.
+
+    People gave the `reviewed`, and a judge the `judged`.
+    """
     config, show = run.config, run.show
     confirmed = [match for match in labelled if match.product_id]
     training, validation = validation_split(confirmed, config)
@@ -85,14 +89,15 @@ def fit(
     random.Random(config.seed).shuffle(absent)
     share = round(len(absent) * len(validation) / max(len(confirmed), 1))
     seen, unseen = training + absent[share:], validation + absent[:share]
-    ranker, held_out, expected = fit_ranker(catalog, encoder, vectors, seen, unseen, config, show, reviewed)
-    absent_share = _absent_share([match for match in labelled if match not in reviewed])
+    ranker, held_out, expected = fit_ranker(catalog, encoder, vectors, seen, unseen, config, show, reviewed, judged)
+    absent_share = _absent_share([match for match in labelled if match not in reviewed and match not in judged])
     cosine_thresholds = _cosine_thresholds(rows, validation_offers(products, validation, config.seed), encoder, vectors)
     classifier = fit_classifier(products, training, validation, marked, encoder, config, show, run.glossary)
 
     if show:
         learned_marks = len(marked) if classifier.scorer.is_adapted or classifier.uses_encoder else 0
-        print(summary(store.product_count(), len(confirmed), learned_marks, expected), file=sys.stderr)
+        given, by_judge = sum(one not in judged for one in confirmed), sum(one in judged for one in labelled)
+        print(summary(store.product_count(), given, by_judge, learned_marks, expected), file=sys.stderr)
     about = {"asked": asdict(config), "settings": settings, "expected": expected, "last_decision": len(labelled)}
     about |= {"absent_share": absent_share, "release": version("offermatch")}
     about["trained_at"] = datetime.now(UTC).isoformat(timespec="seconds")

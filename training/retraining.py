@@ -9,6 +9,7 @@ from typing import Any
 
 from offermatch.core.labels import text_key
 from offermatch.core.records import ConfirmedOffer
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.runtime.progress import step
 from offermatch.store.catalog import Catalog
@@ -16,6 +17,7 @@ from offermatch.store.model import Inheritance, Model
 from offermatch.training.catalogs import TrainingCatalog
 from offermatch.training.comparison import comparison, feed_figures, held_out_figures
 from offermatch.training.config import TrainingConfig
+from offermatch.training.judged import judged_offers
 from offermatch.training.marked import MarkedPair
 from offermatch.training.pipeline import Run, fit
 from offermatch.training.synthetic import synthetic_offers
@@ -42,9 +44,13 @@ def retrain(
     decided = {number: one for number, one in decided.items() if not one.product_id or one.product_id in stored.store}
     held_out = _held_out(decided, further, old.training["last_decision"], run.config.seed)
     labelled = [*(match for number, match in decided.items() if number not in held_out), *further]
+    texts = {text_key(match.offer) for match in (*decided.values(), *further)}
+    judged = [one for one in judged_offers(StoredFeeds.of(old)) if text_key(one.offer) not in texts]
+    judged = [one for one in judged if not one.product_id or one.product_id in stored.store]
+    labelled += judged
     if not any(match.product_id for match in labelled):  # absent offers alone would teach that nothing ever matches
         labelled = []
-    new = fit(stored, labelled, marked, run, {decided[number] for number in by_people & decided.keys()})
+    new = fit(stored, labelled, marked, run, {decided[number] for number in by_people & decided.keys()}, set(judged))
 
     asked = list(held_out.values())
     asked = asked or synthetic_offers(list(stored.sample((), run.config).values()), _SYNTHETIC, run.config.seed + 1)

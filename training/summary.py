@@ -7,8 +7,10 @@ from offermatch.model.calibration.curve import DEFAULT_PRECISION
 _ENOUGH_TO_MEASURE = 200
 
 
-def summary(products: int, matches: int, marks: int, expected: dict[str, Any]) -> str:
+def summary(products: int, matches: int, judged: int, marks: int, expected: dict[str, Any]) -> str:
     lines = [f"Trained on {products:,} products and {matches:,} confirmed matches."]
+    if judged:
+        lines.append(f"It also learned from {judged:,} answers of a judge, which the figures below take to be right.")
     if marks:
         lines.append(f"Dedup and compare also learned from {marks:,} marked pairs.")
     if not expected:

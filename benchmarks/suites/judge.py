@@ -17,6 +17,7 @@ from offermatch.model.judging.questions import Judge
 from offermatch.store.database import DATABASE
 from offermatch.store.model import Model
 from offermatch.store.store import Store
+from offermatch.training import train
 
 _LIMITS = (10, 20, 30, 45, 60)  # percent of the offers
 _COLUMNS = {
@@ -50,6 +51,7 @@ def runs(setup: Setup) -> Runs:
             for share in _LIMITS:
                 limit = len(task.offers) * share // 100
                 yield f"{task.name}-limit-{share}", partial(measure, setup, task, f"limit-{share}", judge, limit)
+            yield f"{task.name}-taught", partial(taught, setup, task, judge)
     invented = Task(setup.known[0].folder.parent.with_name("look-alikes"))
     if (file := invented.folder.with_name("opinions") / f"{invented.name}.csv").is_file():
         yield invented.name, partial(look_alikes, invented, replayed(file))
@@ -65,6 +67,21 @@ def measure(setup: Setup, task: Task, case: str, judge: Judge | None, limit: int
     asked, is_trusted = (matches.judge.asked, matches.judge.is_trusted) if judge else (0, False)
     about = {"task": task.name, "case": case, "asked": percent(asked / len(matches)), "is_trusted": is_trusted}
     return {**about, **decision_scores(task, matches)}
+
+
+def taught(setup: Setup, task: Task, judge: Judge) -> Row:
+    """The judge reads half of the offers, and the model is retrained. It is scored on the other half."""
+    first, second = task.offers[::2], task.offers[1::2]
+    row: Row = {"task": task.name, "case": "taught"}
+    with model_copy(setup, task, labels=False) as old:
+        old.feed(first, judge=judge)
+        new = train(old, config=setup.config(general_ranker=setup.general_ranker(task.name)), progress=False)
+        for name, matcher in (("old", old), ("new", new)):
+            found = {match.offer.id: match for match in (*matcher.match_many(first), *matcher.match_many(second))}
+            scores = decision_scores(task, [found[offer.id] for offer in task.offers], {offer.id for offer in first})
+            scores["asked"] = percent(matcher.match_many(second, judge=judge).judge.asked / len(second))
+            row |= {f"{name} {key}": value for key, value in scores.items()}
+    return row
 
 
 def look_alikes(task: Task, judge: Judge) -> Row:
@@ -101,6 +118,11 @@ def report(results: ResultFile) -> Tables:
             for task, own in grouped(curves, "task").items()
         }
         plot(results.folder / "automation-by-questions.png", lines, "Questions, % of the offers", "Automated, %")
+    if "taught" in cases:
+        both = means(cases["taught"], (f"{name} {key}" for name in ("old", "new") for key in _COLUMNS))
+        named = {"old": "Before retraining", "new": "After"}
+        rows = {title: {key: both[f"{name} {key}"] for key in _COLUMNS} for name, title in named.items()}
+        tables["Taught by a judge"] = table("Means", rows, {**_COLUMNS, "asked": "A judge would be asked"})
     if "invented" in cases:
         columns = {"absent": "Absent offers", "without": "Matched without a judge", "with": "With the recorded answers"}
         tables["Look-alikes with a judge"] = table("Set", {row["task"]: row for row in cases["invented"]}, columns)

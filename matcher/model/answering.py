@@ -121,7 +121,7 @@ def _ranked(
     order = np.argsort(-final, axis=1, kind="stable")
     falling = np.take_along_axis(chances(final), order, 1)
     for place, opinion in opinions.items():
-        rows, calibration = scored.rows[place, order[place]], policies[place].before_judge
+        rows, calibration = scored.rows[place, order[place]], policies[place].calibration
         judged = judged_probabilities(falling[place], rows, opinion, calibration)
         again = np.argsort(-judged, kind="stable")
         order[place], falling[place] = order[place, again], judged[again]

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from offermatch.core.records import Decision
-from offermatch.model.calibration.curve import UNCHANGED, Calibration
+from offermatch.model.calibration.curve import Calibration
 from offermatch.model.calibration.intervals import Interval
 
 # Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, a
@@ -20,6 +20,7 @@ _CLOSE_RUNNER_UP = 0.25  # of the best candidate's probability; set by hand
 # line would drop most of the doubtful present offers wherever few are present. On the matches.csv of the `feeds`
 # benchmark, a factor of 0.45 sent a seventh fewer offers to review, and missed nearly half as many again.
 _PLAUSIBLE, _LOWEST_LINE, _HIGHEST_LINE = 0.3, 0.03, 0.15
+_JUDGED_LINE = 0.2  # an opinion outweighs how many are present; set by hand
 
 
 class Odds(NamedTuple):
@@ -43,8 +44,7 @@ class Policy(NamedTuple):
     calibration: Calibration
     threshold: float  # the probability that a match needs
     expected: Interval | None  # where the precision of the matches probably lies, if it is known what offers score
-    before_judge: Calibration = UNCHANGED  # of the ranker, by all evidence but the judge's
-    after_judge: Calibration = UNCHANGED  # of the estimates that hold a judge's opinion
+    with_judge: "Policy | None" = None  # for the offers that a judge gave an opinion on; the others stay as they are
 
     def decision(self, probability: float, odds: Odds) -> Decision:
         # Sure matches leave room for less sure ones. That room is not spent on guessing between two products, nor on a
@@ -53,17 +53,18 @@ class Policy(NamedTuple):
         if probability >= max(self.threshold, self.precision * is_guess) and odds.hold in FREE:
             return "match"
         line = min(max(_PLAUSIBLE * (1 - self.absent), _LOWEST_LINE), _HIGHEST_LINE)
+        line = _JUDGED_LINE if odds.is_judged else line
         is_plausible = odds.estimate + odds.others * (1 - odds.estimate) >= line or probability >= 0.5
         return "review" if is_plausible or odds.hold in ("outdated", "unread") else "none"
 
 
 def decide(odds: Sequence[Odds], policies: Sequence[Policy]) -> list[tuple[float, Decision]]:
     """For each offer, its probability as it is shown, and its decision."""
+    policies = [one.is_judged and policy.with_judge or policy for one, policy in zip(odds, policies, strict=True)]
     estimates, places = np.array([one.estimate for one in odds]), defaultdict(list)
     for place, policy in enumerate(policies):
-        places[id(policy), odds[place].is_judged].append(place)
-    for (_, is_judged), own in places.items():
-        policy = policies[own[0]]
-        estimates[own] = (policy.after_judge if is_judged else policy.calibration).applied(estimates[own])
+        places[id(policy)].append(place)
+    for own in places.values():
+        estimates[own] = policies[own[0]].calibration.applied(estimates[own])
     shown = zip(estimates.round(4).tolist(), odds, policies, strict=True)
     return [(probability, policy.decision(probability, one)) for probability, one, policy in shown]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offermatch.facts.boilerplate import Boilerplate
-from offermatch.model.calibration.curve import UNCHANGED, Calibration, Evidence
+from offermatch.model.calibration.curve import Calibration, Evidence
 from offermatch.model.calibration.decoys import decoy_evidence
 from offermatch.model.calibration.odds import absent_odds, log_odds
 from offermatch.model.calibration.tallies import STATED, Tally
@@ -17,8 +17,7 @@ from offermatch.model.weighing.profiles import LONG_FILE, Profile, Profiles
 
 # How far each source of evidence may be off for one seller's offers, in log-odds. The first was chosen with the
 # constants of calibration/decoys.py, and the others by hand.
-_HELD_OUT_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS, _JUDGE_BIAS = 0.2, 0.35, 1.5, 0.35
-_VERDICT_WEIGHT = 0.5  # of a judge's answer, where a person's counts 1; set by hand
+_HELD_OUT_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS = 0.2, 0.35, 1.5
 _NEXT_TO_NONE = 1e-6  # offers; what rounding leaves of a difference
 # What offers score by the general ranker: a bell in log-odds, as on the benchmarks' matches.csv. It counts as 90
 # held-out offers.
@@ -81,39 +80,44 @@ class Experience:
     profiles: Profiles = field(default_factory=lambda: Profiles({}))
     boilerplate: Mapping[str, Boilerplate] = field(default_factory=dict)  # of each stored feed
     lessons: Lessons = field(default_factory=Lessons)
-    _policies: dict[tuple[str, float, float | None, bool], Policy] = field(default_factory=dict, init=False)
+    _policies: dict[tuple[str, float, float | None], Policy] = field(default_factory=dict, init=False)
 
-    def policy(self, seller: str, precision: float, absent: float | None = None, with_judge: bool = False) -> Policy:
+    def policy(self, seller: str, precision: float, absent: float | None = None) -> Policy:
         """With `absent`, what files have shown about scores is left aside."""
-        if (policy := self._policies.get(key := (seller, precision, absent, with_judge))) is None:
+        if (policy := self._policies.get(key := (seller, precision, absent))) is None:
             if len(self._policies) > _REMEMBERED:
                 self._policies.clear()
             policy = self._policies[key] = self._policy(*key)
         return policy
 
-    def _policy(self, seller: str, precision: float, absent: float | None, with_judge: bool) -> Policy:
+    def _policy(self, seller: str, precision: float, absent: float | None) -> Policy:
         profile = self.profiles.completed(seller) if absent is None else Profile()
         absent = self.profiles.absent_share(seller) if absent is None else absent
-        evidence = (
-            self.held_out.evidence(_HELD_OUT_BIAS),
-            decoy_evidence(profile.scores),
-            *self.lessons.evidence(seller),
+        calibration = Calibration.fit(
+            self.held_out.evidence(_HELD_OUT_BIAS), decoy_evidence(profile.scores), *self.lessons.evidence(seller)
         )
-        calibration = before_judge = Calibration.fit(*evidence)
-        after_judge = Calibration.fit(*self.lessons.evidence(seller, is_judged=True)) if with_judge else UNCHANGED
-        if with_judge and (heard := profile.heard).offers > _NEXT_TO_NONE:
-            calibration = Calibration.fit(*evidence, (heard.verdicts * _VERDICT_WEIGHT).evidence(_JUDGE_BIAS))
-            asked = Tally.of(calibration.stated_for(after_judge.applied(STATED)), heard.asked.count)
-            count = heard.unasked.count + asked.count + self._usual_scores(absent, heard.offers)
-        else:
-            count = profile.scores.count + self._usual_scores(absent, profile.offers)
-        threshold = calibration.threshold(STATED, count, precision)
-        passed = count * (calibration.applied(STATED) >= threshold)
-        expected = calibration.expected(STATED, passed)[1] if passed.any() else None
-        return Policy(precision, absent, calibration, round(threshold, 4), expected, before_judge, after_judge)
+        count = profile.scores.count + self._usual_scores(absent, profile.offers)
+        plain = _policy_for(precision, absent, calibration, count)
+        after_judge = Calibration.fit(*self.lessons.evidence(seller, is_judged=True))
+        if (heard := profile.heard).offers < _NEXT_TO_NONE:
+            return plain._replace(with_judge=plain._replace(calibration=after_judge))
+        # The matches that it was not asked about stand, and leave what room they have to those that it was.
+        true = calibration.applied(STATED)
+        standing = (heard.unasked.count + self._usual_scores(absent, heard.offers)) * (true >= plain.threshold)
+        mean = after_judge.stated_for(np.array([standing @ true / max(standing.sum(), _NEXT_TO_NONE)]))
+        count = heard.asked.count + Tally.of(mean, standing.sum()).count
+        return plain._replace(with_judge=_policy_for(precision, absent, after_judge, count))
 
     def _usual_scores(self, absent: float, offers: float) -> np.ndarray:
         """What makes up for so few offers, with this share absent. Every mistake counts as an absent offer."""
         weights = STATED + absent_odds(absent) * (1 - STATED)
         count = Tally.of(STATED / weights, (self.held_out.count + _GENERAL_SCORES) * weights).count
         return np.asarray(count * max(LONG_FILE - offers, 0) / count.sum())
+
+
+def _policy_for(precision: float, absent: float, calibration: Calibration, count: np.ndarray) -> Policy:
+    """Where so many offers have each of the STATED probabilities."""
+    threshold = calibration.threshold(STATED, count, precision)
+    passed = count * (calibration.applied(STATED) >= threshold)
+    expected = calibration.expected(STATED, passed)[1] if passed.any() else None
+    return Policy(precision, absent, calibration, round(threshold, 4), expected)

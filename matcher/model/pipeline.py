@@ -134,16 +134,13 @@ class Pipeline:
         obeys_labels: bool = True,
         opinions: Mapping[int, Opinion] | None = None,
     ) -> list[Judged]:
-        """One batch. Offers of a stored feed bring the `rivalries` that they met in their file.
-
-        With `opinions`, even if none is about these offers, the thresholds are those of offers that a judge has read.
-        """
+        """One batch. Offers of a stored feed bring the `rivalries` that they met in their file, and `opinions`."""
         experience = self.experience()
         scored = self.scored(offers, Reading(experience.boilerplate, experience.boilerplate, 0, obeys_labels))
         penalties = np.zeros((len(offers), WEIGHED), np.float32)
         for place, rivalry in enumerate(rivalries):
             penalties[place] = [rivalry.get(row, 0) for row in scored.rows[place, :WEIGHED].tolist()]
-        policies = [experience.policy(offer.seller, precision, absent, opinions is not None) for offer in offers]
+        policies = [experience.policy(offer.seller, precision, absent) for offer in offers]
         return answers(self.catalog, self.ranker, offers, scored, penalties, policies, CANDIDATES_SHOWN, opinions or {})
 
     def nearest(self, offers: Iterable[Offer], precision: float) -> Iterator[Match]:
@@ -217,17 +214,19 @@ class WeighedFile:
         return bool(self._opinions)
 
     def policy(self, seller: str, precision: float) -> Policy:
-        return self.experience.policy(seller, precision, None, self.is_judged)
+        """Of the offers that the judge read, if it read any."""
+        policy = self.experience.policy(seller, precision)
+        return self.is_judged and policy.with_judge or policy
 
     def consult(self, consultation: Consultation | None, precision: float) -> None:
         """Ask the judge about what is doubtful at this precision. Its opinions count in every later answer."""
         if not consultation:
             return
-        unheard = partial(self._judged, self.experience, {}, precision, MOST_CANDIDATES)
+        unheard = partial(self._judged, {}, precision, MOST_CANDIDATES)
         self._opinions = self._pipeline.opinions(unheard(), partial(self.policy, precision=precision), consultation)
         if not self._opinions:
             return
-        found, weight = heard(unheard(), self.judged(precision, MOST_CANDIDATES)), file_weight(len(self))
+        found, weight = heard(self.judged(precision, 2)), file_weight(len(self))
         measured = {seller: replace(one, heard=found[seller] * weight) for seller, one in self._measured.items()}
         self.experience = replace(self._earlier, profiles=self._earlier.profiles.with_file(measured))
         for before, after in zip(unheard(), self.judged(precision, 2), strict=True):
@@ -235,13 +234,11 @@ class WeighedFile:
 
     def judged(self, precision: float, shown: int = CANDIDATES_SHOWN) -> Iterator[Judged]:
         """In the order of the file, each with up to `shown` candidates."""
-        return self._judged(self.experience, self._opinions, precision, shown)
+        return self._judged(self._opinions, precision, shown)
 
-    def _judged(
-        self, experience: Experience, opinions: Mapping[int, Opinion], precision: float, shown: int
-    ) -> Iterator[Judged]:
+    def _judged(self, opinions: Mapping[int, Opinion], precision: float, shown: int) -> Iterator[Judged]:
         check_precision(precision)
-        policies = {seller: experience.policy(seller, precision, None, bool(opinions)) for seller in self.sellers}
+        policies = {seller: self.experience.policy(seller, precision) for seller in self.sellers}
         catalog, ranker = self._pipeline.catalog, self._pipeline.ranker
 
         def work(batch: tuple[int, list[Offer], Scored]) -> list[Judged]:

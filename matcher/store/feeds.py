@@ -26,7 +26,6 @@ class StoredFeed(NamedTuple):
     absent_share: float
     boilerplate: Boilerplate
     lessons: str  # the key of the answers that had taught the calibration by then
-    is_judged: bool  # a trusted judge has read it
     judge_summary: str  # empty if there was no judge
 
 

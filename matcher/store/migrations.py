@@ -96,7 +96,6 @@ def _one_kind_of_answer(sql: Connection) -> None:
         ALTER TABLE feed_offers ADD COLUMN said INTEGER NOT NULL DEFAULT 0;
         UPDATE feed_offers SET said = -1 WHERE hold IN ('answered', 'outdated');
 
-        ALTER TABLE feeds ADD COLUMN is_judged INTEGER NOT NULL DEFAULT 0;
         ALTER TABLE feeds ADD COLUMN judge_summary TEXT NOT NULL DEFAULT '';
         ALTER TABLE feed_offers ADD COLUMN opinions TEXT NOT NULL DEFAULT '';
         ALTER TABLE feed_offers ADD COLUMN opinion REAL;

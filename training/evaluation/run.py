@@ -44,8 +44,7 @@ class Evaluation:
 
     def answers(self, precision: float | None = None) -> list[Answer]:
         """As `match` decides at this precision, or else at the one asked for."""
-        asked, with_judge = precision or self.precision, any(one.opinion for one in self.judged)
-        policies = [self.experience.policy(match.offer.seller, asked, None, with_judge) for match in self.matches]
+        policies = [self.experience.policy(match.offer.seller, precision or self.precision) for match in self.matches]
         decided, answers = decide([one.odds for one in self.judged], policies), []
         for (match, odds, *_), (_, decision), (product, kind) in zip(self.judged, decided, self.truth, strict=True):
             answer = Answer.of(match, product.id if product else "", kind)

@@ -24,6 +24,7 @@ from offermatch.training.ranker.blending import expected_blend, fit_blend
 from offermatch.training.ranker.prevalence import as_reviewed, as_sampled, at_usual_share
 from offermatch.training.ranker.ranking_data import LabelledCatalog, QueryGroup, RankingData, query_groups
 
+_JUDGES_WEIGHT = 0.5  # of an answer, where a person's counts 1; set by hand
 _LARGEST_WITH_REACH = 250_000  # products; beyond that, searching is the main cost, and it misses more already
 
 
@@ -42,15 +43,17 @@ def fit_ranker(
     config: TrainingConfig,
     show: bool,
     reviewed: Container[ConfirmedOffer] = (),
+    judged: Container[ConfirmedOffer] = (),
 ) -> FittedRanker:
-    """The encoder was not trained on the `unseen` offers. Those in `reviewed` were answered by people."""
+    """The encoder was not trained on the `unseen` offers. People answered the `reviewed`, and a judge the `judged`."""
     general = Scorer.untrained("ranker", config.general_ranker)
     prior = expected_blend(sum(bool(match.product_id) for match in seen))
     ranker = Ranker(general, prior)
     room = max(config.max_ranker_offers - len(unseen), 0)
     offers = [*unseen, *random.Random(config.seed).sample(list(seen), min(len(seen), room))]
     by_people = [number for number, match in enumerate(offers) if match in reviewed]
-    given = sorted(set(range(len(offers))).difference(by_people))
+    by_judge = [number for number, match in enumerate(offers) if match in judged]
+    given = sorted(set(range(len(offers))).difference(by_people, by_judge))
     with progress_bar("candidates", len(offers), "offer", show and bool(offers)) as bar:
 
         def groups_of(numbers: Sequence[int]) -> list[QueryGroup]:
@@ -60,7 +63,8 @@ def fit_ranker(
                 bar.update(done + group.offer + 1 - bar.n)
             return kept
 
-        data = RankingData.of(as_sampled(groups_of(given)) + as_reviewed(groups_of(by_people)))
+        weaker = [one._replace(weight=one.weight * _JUDGES_WEIGHT) for one in as_sampled(groups_of(by_judge))]
+        data = RankingData.of(as_sampled(groups_of(given)) + as_reviewed(groups_of(by_people)) + weaker)
     catalog.ngrams.let_go()
     if not data.groups:
         return FittedRanker(ranker, Tally(), {})

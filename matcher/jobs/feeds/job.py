@@ -119,7 +119,7 @@ class FeedJob:
         """In place of these sellers' previous feeds."""
         now, experience = datetime.now(UTC).isoformat(timespec="seconds"), self._file.experience
         about = self._name, self._columns, now, self._feeds.fingerprint, self._precision
-        since = experience.lessons.key, self._file.is_judged, "\n".join(self._report.summary() if self._report else ())
+        since = experience.lessons.key, "\n".join(self._report.summary() if self._report else ())
         feeds = [
             StoredFeed(seller, *about, experience.profiles.absent_share(seller), phrases, *since)
             for seller, phrases in self._file.boilerplate.items()

@@ -89,9 +89,7 @@ class StoredFeeds:
         by_row = [{int(row): penalty for row, penalty in own} for own in rivalries]
         opinions = {place: _opinion(answer.opinions) for place, (_, answer) in enumerate(stored) if answer.opinions}
         offers = [listing.offer for listing, _ in stored]
-        return self.pipeline.singly(
-            offers, feed.precision, None, by_row, obeys_labels, opinions if feed.is_judged else None
-        )
+        return self.pipeline.singly(offers, feed.precision, None, by_row, obeys_labels, opinions)
 
     def has_learned_since(self, feed: StoredFeed, experience: Experience) -> bool:
         """Whether people's answers have moved the calibration since the feed was judged."""
@@ -99,7 +97,7 @@ class StoredFeeds:
 
     @staticmethod
     def decided(feed: StoredFeed, odds: Sequence[Odds], experience: Experience) -> list[tuple[float, Decision]]:
-        return decide(odds, [experience.policy(feed.seller, feed.precision, None, bool(feed.is_judged))] * len(odds))
+        return decide(odds, [experience.policy(feed.seller, feed.precision)] * len(odds))
 
     def matches(self, answered: Iterable[Answered], width: int) -> Iterator[FeedMatch]:
         """Rows from memory may have fewer cells than later ones, so they are filled up to `width`."""

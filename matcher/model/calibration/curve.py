@@ -106,9 +106,6 @@ class Calibration:
         return np.asarray(np.sqrt((slopes @ self.covariance * slopes).sum(1)))
 
 
-UNCHANGED = Calibration.fit()
-
-
 def calibrated(stated: np.ndarray, values: Sequence[float] | np.ndarray) -> np.ndarray:
     """By the curve that has these true log-odds at the knots."""
     return sigmoid(np.interp(log_odds(stated), KNOTS, values))

@@ -77,7 +77,7 @@ class Standing:
             return "failed"
         is_discerning = self.wins >= max(_FEWEST_WINS, _WINS_A_LOSS * self.losses)
         if self.yeses is None:
-            is_strict = self.agreed - self.excused <= _MOST_FALSE_YES * self.decoys
+            is_strict = self.boldness - self.excused <= _MOST_FALSE_YES * self.decoys
             return "trusted" if is_strict and is_discerning else "failed"
         # A catalog's decoys may be duplicates, and in a clean one a good judge refuses nearly every pair. It is then
         # known by its few yeses, which do not follow the letters.
@@ -111,8 +111,7 @@ class _Graded(NamedTuple):
 
     @classmethod
     def of(cls, control: Control, chances: Chances) -> "_Graded":
-        (record, candidates), counted = control.question, chances if control.kind == "decoy" else chances[:1]
-        return cls(control.kind, float(control.chance), likeness(record, candidates[0]), max(one or 0 for one in counted))
+        return cls(control.kind, float(control.chance), control_likeness(control), chances[0] or 0)
 
 
 def _hard_pairs(matches: Sequence[_Graded], decoys: Sequence[_Graded]) -> tuple[float, float]:

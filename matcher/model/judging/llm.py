@@ -88,8 +88,8 @@ class LLM:
         messages = [{"role": "system", "content": prompt.INSTRUCTIONS}, {"role": "user", "content": text}]
         sampling = self._sampling
         try:  # errors are raised `from None`, since a server may quote the key
-            create = self._client.chat.completions.with_raw_response.create
-            return str(create(model=self.name, messages=messages, **sampling).text)
+            body = {"model": self.name, "messages": messages, **sampling}
+            return str(self._client.post("/chat/completions", body=body, cast_to=str))
         except openai.APITimeoutError:
             raise BadReplyError("a timeout") from None
         except openai.APIConnectionError:

@@ -116,7 +116,7 @@ class _Pool:
                 del seen[heapq.heappop(self._keys)]
 
     def controls(self, peoples: Sequence[Control]) -> list[Control]:
-        """Half are decoys: a sure offer without its product, which is what an absent offer looks like."""
+        """Every other one is a decoy: a sure offer without its product, which is what an absent offer looks like."""
         sure = sorted(self.sure.values(), key=lambda one: one.key)
         decoys = [
             Control(Question(match.offer, [one.product for one in match.candidates[1:3]]), "decoy", chance)
@@ -132,4 +132,4 @@ class _Pool:
         hardest = [decoys[n] for n in dict.fromkeys(in_turn(by_letters, by_ranker))]
         plain = [one for one in matches if one.kind == "plain"]
         likely = sorted((one for one in matches if one.kind == "likely"), key=control_likeness)
-        return in_turn(hardest, in_turn(likely, plain, peoples))
+        return in_turn(hardest, in_turn(likely, plain), peoples)

@@ -1,4 +1,4 @@
-"""What a file's offers score once the judge has spoken, which sets their threshold."""
+"""What a file's offers score once the judge has spoken, which sets the threshold for those that it read."""
 
 from array import array
 from collections import defaultdict
@@ -13,20 +13,16 @@ from offermatch.model.judging.report import JudgeReport
 from offermatch.model.weighing.profiles import Heard
 
 
-def heard(before: Iterable[Judged], after: Iterable[Judged]) -> dict[str, Heard]:
-    """By seller, from the same offers without the judge's opinions and with them."""
+def heard(judged: Iterable[Judged]) -> dict[str, Heard]:
+    """By seller."""
     rows: dict[str, array[float]] = defaultdict(lambda: array("d"))
-    for old, new in zip(before, after, strict=True):
-        first = [one.product for one in old.match.candidates[:1]]
-        right = sum(one.probability for one in new.match.candidates if one.product in first)
-        about_old = old.odds.estimate, old.odds.hold in FREE, right
-        rows[old.match.offer.seller].extend((*about_old, new.odds.estimate, new.odds.hold in FREE, new.odds.is_judged))
+    for match, odds, *_ in judged:
+        rows[match.offer.seller].extend((odds.estimate, odds.hold in FREE, odds.is_judged))
     found = {}
     for seller, values in rows.items():
-        stated, was_free, right_share, estimate, is_free, is_judged = np.array(values).reshape(-1, 6).T
-        unasked, asked = (Tally.of(estimate, is_free * flags) for flags in (1 - is_judged, is_judged))
-        verdicts = Tally.of(stated, was_free * is_judged, was_free * is_judged * (1 - right_share))
-        found[seller] = Heard(len(stated), unasked, asked, verdicts)
+        estimates, is_free, is_judged = np.array(values).reshape(-1, 3).T
+        tallies = (Tally.of(estimates, is_free * flags) for flags in (1 - is_judged, is_judged))
+        found[seller] = Heard(len(estimates), *tallies)
     return found
 
 

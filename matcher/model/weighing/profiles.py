@@ -22,11 +22,10 @@ class Heard:
     offers: float = 0.0
     unasked: Tally = field(default_factory=Tally)
     asked: Tally = field(default_factory=Tally)  # by their estimates with its opinion
-    verdicts: Tally = field(default_factory=Tally)  # by the ranker's estimates, with the wrong ones by its opinion
 
     @property
-    def tallies(self) -> tuple[Tally, Tally, Tally]:
-        return self.unasked, self.asked, self.verdicts
+    def tallies(self) -> tuple[Tally, Tally]:
+        return self.unasked, self.asked
 
     def __add__(self, other: "Heard") -> "Heard":
         return Heard(self.offers + other.offers, *map(add, self.tallies, other.tallies)) if other.offers else self
