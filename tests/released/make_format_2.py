@@ -1,6 +1,7 @@
 """How format-2.tar.xz and format-2.json were made. It must be run with commit c6ffd9f installed, and never again."""
 
 import json
+import shutil
 import tarfile
 import tempfile
 from dataclasses import asdict
@@ -69,7 +70,12 @@ def on_the_page(client):
     assert client.ask("POST", "/v1/decisions", KEYED, {"Idempotency-Key": "k1"}).status == 201
 
 
-def recorded(matcher, client):
+def reindexed(model):
+    """A later release builds the indexes again, which counts the words of the added products too."""
+    return Matcher.load(shutil.copytree(model, model.with_name("reindexed"), ignore=shutil.ignore_patterns("indexes")))
+
+
+def recorded(matcher, client, reindexed):
     from offermatch.dedup.marks import stored_marks
     from offermatch.engine import model_of
 
@@ -90,7 +96,7 @@ def recorded(matcher, client):
                 "decision": match.decision,
                 "candidates": [(one.product.id, one.probability) for one in match.candidates[:2]],
             }
-            for match in map(matcher.match, asked)
+            for match in map(reindexed.match, asked)
         ],
     }
 
@@ -103,7 +109,7 @@ def main():
         changed(Matcher.load(model))
         with serving(matcher := Matcher.load(model)) as client:
             on_the_page(client)
-            expected = recorded(matcher, client)
+            expected = recorded(matcher, client, reindexed(model))
         lines = (f'"{key}": [\n' + ",\n".join(map(json.dumps, rows)) + "\n]" for key, rows in expected.items())
         (HERE / "format-2.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
         with tarfile.open(HERE / "format-2.tar.xz", "w:xz") as archive:

@@ -61,8 +61,7 @@ def test_its_ranker_gives_the_candidates_that_it_gave(format_2):
     pipeline = replace(model.pipeline, experience=lambda: Experience(model.held_out))  # feeds and audits did not count
     for expected in EXPECTED["answers"]:
         [answer] = pipeline.each([Offer(**expected["offer"])], 0.95, absent=0.2)
-        # The indexes are built again, which counts the words of the added products too.
-        assert_answer(answer, expected["decision"], expected["candidates"], within=0.04)
+        assert_answer(answer, expected["decision"], expected["candidates"])
 
 
 def test_its_audit_still_counts_and_can_be_finished(format_2):
