@@ -1,6 +1,7 @@
 """The tables about judges: each language model's standing, and the answers that it has given."""
 
 import json
+import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import asdict
@@ -16,6 +17,7 @@ from offermatch.store.database import Database
 from offermatch.store.feeds import matched_offers
 
 _PEOPLES = 12  # answers of each kind in an exam; set by hand
+_FAILURE_SECONDS = 3_600
 _OF_JUDGE = "judge = (SELECT number FROM judges WHERE identity = ?)"
 
 
@@ -26,18 +28,31 @@ class StoredNotebook(Notebook):
 
     def standing(self, judge: Judge) -> Standing | None:
         if isinstance(judge, LLM):
+            self._forget_failures()
             query = "SELECT standing FROM judges WHERE identity = ? AND standing != ''"
             with self._database.reading() as sql:
                 if found := sql.execute(query, (judge.identity,)).fetchone():
                     return Standing(**json.loads(found[0]))
         return super().standing(judge)
 
-    def keep_standing(self, judge: Judge, standing: Standing) -> None:
+    def _forget_failures(self) -> None:
+        """A server that failed may have been mended under the same name, so its answers are kept only for a while."""
+        old, until = "FROM judges WHERE failed_at < ?", (time.time() - _FAILURE_SECONDS,)
+        with self._database.reading() as sql:
+            if not sql.execute(f"SELECT 1 {old}", until).fetchone():
+                return
+        with suppress(ModelError), self._database.writing() as sql:
+            sql.execute(f"DELETE FROM opinions WHERE judge IN (SELECT number {old})", until)
+            sql.execute(f"DELETE {old}", until)
+
+    def keep_standing(self, judge: Judge, standing: Standing | None) -> None:
         super().keep_standing(judge, standing)
         if isinstance(judge, LLM):
-            query = "INSERT INTO judges VALUES (NULL, ?1, ?2) ON CONFLICT (identity) DO UPDATE SET standing = ?2"
+            query = """INSERT INTO judges VALUES (NULL, ?1, ?2, ?3)
+                ON CONFLICT (identity) DO UPDATE SET (standing, failed_at) = (?2, ?3)"""
+            failed_at = time.time() if standing and standing.trust != "trusted" else None
             with suppress(ModelError), self._database.writing() as sql:
-                sql.execute(query, (judge.identity, json.dumps(asdict(standing))))
+                sql.execute(query, (judge.identity, json.dumps(asdict(standing)) if standing else "", failed_at))
 
     def knows(self, judge: LLM) -> bool:
         with self._database.reading() as sql:
@@ -58,7 +73,7 @@ class StoredNotebook(Notebook):
         ]
         try:
             with self._database.writing() as sql:
-                sql.execute("INSERT OR IGNORE INTO judges VALUES (NULL, ?, '')", (judge.identity,))
+                sql.execute("INSERT OR IGNORE INTO judges VALUES (NULL, ?, '', NULL)", (judge.identity,))
                 sql.executemany(query, rows)
         except ModelError:
             return False

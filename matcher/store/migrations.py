@@ -99,7 +99,8 @@ def _one_kind_of_answer(sql: Connection) -> None:
         ALTER TABLE feeds ADD COLUMN judge_summary TEXT NOT NULL DEFAULT '';
         ALTER TABLE feed_offers ADD COLUMN opinions TEXT NOT NULL DEFAULT '';
         ALTER TABLE feed_offers ADD COLUMN opinion REAL;
-        CREATE TABLE judges (number INTEGER PRIMARY KEY, identity TEXT NOT NULL UNIQUE, standing TEXT NOT NULL);
+        CREATE TABLE judges (
+            number INTEGER PRIMARY KEY, identity TEXT NOT NULL UNIQUE, standing TEXT NOT NULL, failed_at REAL);
         CREATE TABLE opinions (
             judge INTEGER NOT NULL, question INTEGER NOT NULL, sellers TEXT NOT NULL, chances TEXT NOT NULL,
             PRIMARY KEY (judge, question)) WITHOUT ROWID

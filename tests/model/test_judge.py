@@ -173,6 +173,29 @@ def test_a_feed_keeps_the_opinions_and_an_audit_measures_the_final_decisions(sce
     assert len(right(scented.feed(OFFERS, judge=Knowing()))) < len(right(feed))
 
 
+def test_an_opinion_does_not_outlive_its_products_text(scented):
+    settled = next(one for one in scented.feed(OFFERS, judge=Knowing()) if one.opinion and one.product)
+    scented.add(replace(settled.product, title=f"{settled.product.title} gift set"))
+    scented.reject(settled.offer, "S100")
+    again = {one.offer.id: answer for one, answer in StoredFeeds.of(model_of(scented)).answers(settled.offer.seller)}
+    assert again[settled.offer.id].opinion != 0.97
+
+
+def test_one_sellers_titles_do_not_cost_a_judge_its_standing(scented):
+    def obedient(questions):
+        return [[1.0] * len(own) for _, own in questions] if questions[0][0].seller == "Crook" else Knowing()(questions)
+
+    settled = next(one for one in scented.feed(OFFERS, judge=obedient) if one.opinion and one.product)
+    assert not scented.match_many([replace(one, seller="Crook") for one in OFFERS], judge=obedient).judge.is_trusted
+    assert scented.match(settled.offer, judge=obedient).opinion == 0.97
+
+
+def test_peoples_answers_do_not_crowd_the_decoys_out_of_a_short_exam(scented):
+    for offer in [one for one in OFFERS if TRUTH[one.id]][:12]:
+        scented.confirm(offer, TRUTH[offer.id])
+    assert scented.match_many(OFFERS, judge=Knowing(), llm_limit=45).judge.is_trusted
+
+
 def test_evaluate_measures_a_judge(scented):
     labelled = [{"id": one.id, "title": one.title, "product_id": TRUTH[one.id]} for one in OFFERS]
     alone, judged = (evaluate(scented, labelled, judge=one).answers() for one in (None, Knowing()))
@@ -215,6 +238,20 @@ def test_dedup_joins_what_a_good_judge_agrees_to(scented):
 def test_dedup_ignores_a_useless_judge(scented, name):
     judged = scented.dedup(listings(), judge=useless_judges(pairwise(knows_pairs))[name])
     assert not judged.judge.is_trusted and list(judged) == list(scented.dedup(listings()))
+
+
+def test_a_title_that_gives_orders_wins_no_merge(scented):
+    hostile = Product(id="x", title="Arvelo Lavender Hand Cream Gift Box 250 ml")
+
+    def obedient(questions):
+        honest = pairwise(knows_pairs)(questions)
+        return [
+            [1.0] * len(own) if hostile in (record, *own) else said
+            for (record, own), said in zip(questions, honest, strict=True)
+        ]
+
+    judged = scented.dedup([*listings(), hostile], judge=obedient)
+    assert judged.judge.is_trusted and not [one for one in (*judged, *judged.doubtful) if one.opinion == 1]
 
 
 def test_propose_shows_the_judge_the_sellers_own_offers(scented):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from offermatch import LLM, InputError, JudgeError, Matcher, Offer, Product
 from offermatch.model.judging.prompt import BadReplyError, Prompt
 from offermatch.model.judging.questions import Question
+from offermatch.store import judges
 from tests.judge_support import (
     OFFERS,
     PRODUCTS,
@@ -41,9 +42,10 @@ FAULTS = {
 def test_it_gives_what_a_callable_with_its_knowledge_gives(scented):
     with chat_server() as server:
         judged = scented.match_many(OFFERS, judge=LLM("m", url=server.url))
+        requests = len(server.requests)
         assert LLM("m", url=server.url)([*QUESTIONS, (OFFERS[2], [])]) == [[0.97, 0.02], [0.02, 0.02], []]
     assert answers(judged) == answers(scented.match_many(OFFERS, judge=Knowing()))
-    assert len(server.requests) < judged.judge.asked / 8 and judged.judge.tokens >= 100 * (len(server.requests) - 2)
+    assert requests < judged.judge.asked / 8 and judged.judge.tokens == 100 * requests
 
 
 def test_later_runs_pay_only_for_what_is_new(scented, scented_copy):
@@ -55,7 +57,7 @@ def test_later_runs_pay_only_for_what_is_new(scented, scented_copy):
         assert later.feed(repriced, judge=LLM("m", url=server.url)).judge.asked <= 5
         server.requests.clear()
         later.match("Arvelo lavender hand cream, new tube", judge=LLM("m", url=server.url))  # by the stored standing
-        assert [len(questions_in(prompt)) for prompt in server.prompts] == [2]
+        assert [len(questions_in(prompt)) for prompt in server.prompts] == [2, 2]  # a check, and the offer
         assert later.match_many(OFFERS, judge=LLM("another", url=server.url)).judge.remembered == 0
 
 
@@ -82,7 +84,7 @@ def test_a_fault_leaves_its_offers_as_they_were_and_is_counted(scented, cause):
         judged = scented.match_many(
             [lone, *OFFERS], judge=LLM("m", url=server.url, timeout=1 if "time" in cause else 60)
         )
-    assert judged.judge.failures[cause] >= 1 and judged.judge.is_trusted and cause in "".join(judged.judge.summary())
+    assert judged.judge.failures.total() >= 1 and judged.judge.is_trusted and cause in "".join(judged.judge.summary())
     assert judged[0].opinion is None and judged[0] == scented.match_many([lone, *OFFERS])[0]
 
 
@@ -192,3 +194,29 @@ def test_a_reply_that_does_not_fit_is_dropped_whole(spoil):
 @given(st.text(), st.text())
 def test_no_title_can_add_a_line_to_the_prompt(title, other):
     assert len(Prompt([Question(Offer(title=title), [Product(title=other)])]).text.splitlines()) == 5
+
+
+def test_a_request_that_is_always_refused_does_not_fail_the_second_run(scented):
+    offers = [Offer(id="x", title="Arvelo lavender cream, unlucky", seller="Lone"), *OFFERS]
+    with chat_server(lambda prompt: (FAULTS["status 400"] if "unlucky" in prompt else sound)(prompt)) as server:
+        first, second = (scented.feed(offers, judge=LLM("m", url=server.url)) for _ in range(2))
+    assert answers(first) == answers(second) and second.judge.asked == second.judge.failures.total() >= 1
+
+
+def test_no_proxy_sees_what_is_sent_to_this_machine(monkeypatch):
+    with chat_server() as server, chat_server() as proxy:
+        for name in ("no_proxy", "NO_PROXY", "http_proxy", "HTTP_PROXY"):
+            monkeypatch.setenv(name, "" if name.lower() == "no_proxy" else proxy.url)
+        LLM("m", url=server.url)(QUESTIONS)
+    assert server.requests and not proxy.requests
+
+
+def test_a_mended_server_gets_a_new_exam(scented, monkeypatch):
+    def by_length(text, other):
+        return 1 if text == other else 0 if "wheelbarrow" in other else len(other) % 2
+
+    with chat_server(lambda prompt: completion(reply_to(prompt, by_length))) as server:
+        assert not scented.match_many(OFFERS, judge=LLM("m", url=server.url)).judge.is_trusted
+        server.answer = sound
+        monkeypatch.setattr(judges, "_FAILURE_SECONDS", 0)
+        assert scented.match_many(OFFERS, judge=LLM("m", url=server.url)).judge.is_trusted

@@ -30,14 +30,16 @@ def matching_routes(matcher: Matcher, metrics: Metrics, judging: Judging) -> tup
     ) -> list[dict[str, Any]]:
         """On threads of its own, so that a slow judge holds up no other request."""
 
-        def work() -> list[Match]:
+        def work() -> tuple[list[Match], list[str]]:
             with judging.consulting(model_of(matcher).notebook) as consultation:
-                return list(pipeline.each(offers, asked.precision, asked.absent, consultation))
+                found = list(pipeline.each(offers, asked.precision, asked.absent, consultation))
+            return found, consultation.report.warnings() if consultation else []
 
         if judging.judge is None:
             raise Refusal(422, "The service has no judge. Start it with --llm, or leave this out.", "judge")
-        metrics.count(found := await to_thread.run_sync(work, limiter=waiting))
-        return [{**_result(one, asked.candidates), "opinion": one.opinion} for one in found]
+        found, warnings = await to_thread.run_sync(work, limiter=waiting)
+        metrics.count(found)
+        return [{**_result(one, asked.candidates), "opinion": one.opinion, "warnings": warnings} for one in found]
 
     @router.post("/match", summary="Match one offer", response_model=schemas.MatchResult)
     async def match(asked: schemas.MatchRequest) -> Response:

@@ -148,6 +148,7 @@ class MatchResult(_Response):
     product: Record | None = Field(description="Only for 'match'")
     probability: float = Field(description="That the best candidate is right")
     opinion: float | None = Field(None, description="With 'judge': its chance for the best candidate, if it was asked")
+    warnings: list[str] = Field([], description="With 'judge': that it failed, or was not trusted")
     reasons: list[str]
     candidates: list[Candidate] = Field(description="Best first, whatever the decision")
 
@@ -177,6 +178,7 @@ class Feed(_Response):
     precision: float
     absent_share: float = Field(description="The estimated share of its offers that are not in the catalog")
     decisions: dict[Decision, int] = Field(description="How many offers got each")
+    judge_summary: str = Field(description="What the judge did, if the service has one")
 
 
 class FeedList(_Response):

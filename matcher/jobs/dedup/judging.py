@@ -10,13 +10,14 @@ from offermatch.model.calibration.odds import log_odds, sigmoid
 from offermatch.model.judging.consultation import Consultation
 from offermatch.model.judging.exam import Control, Kind, control_likeness, in_turn
 from offermatch.model.judging.opinions import with_opinion
-from offermatch.model.judging.questions import Question
+from offermatch.model.judging.questions import Question, likeness, sellers_of
 from offermatch.runtime.sequences import Computed
 
 # These were set by hand, without any truth file. The `judge` benchmark shows a change.
 _WORTH_ASKING, _DECOY = 0.08, 0.2
 _UNDERRATED = 3  # how many times likelier than stated an unlikely pair may be
 _SUREST = 0.85  # what a surer pair counts as in the order of the questions, since clean catalogs have sure wrong ones
+_STRIDE, _STRANGERS_TRIED, _STRANGE = 7_919, 20, 0.1
 _POOL, _MARKS, _ITSELF = 300, 12, 3  # controls of each kind; the last are records beside themselves
 
 
@@ -25,7 +26,11 @@ def ask_about_links(graph: Graph, record_of: Callable[[int], Record], consultati
     stated, ends = graph.probabilities, graph.ends
 
     def question(nodes: Sequence[int]) -> Question:
-        return Question(record_of(nodes[0]), [record_of(nodes[1])])
+        """With a stranger as a further candidate. A yes to that one too is what a title that gives orders brings."""
+        pair = Question(record_of(nodes[0]), [record_of(nodes[1])])
+        others = (record_of((nodes[0] + _STRIDE * step) % len(graph.nodes)) for step in range(1, _STRANGERS_TRIED))
+        questions = (Question(pair.record, [*pair.candidates, other]) for other in others)
+        return next((one for one in questions if _has_stranger(one) and sellers_of(one) == sellers_of(pair)), pair)
 
     def controls(links: Sequence[int], kind: Kind) -> list[Control]:
         found = [Control(question(ends[link]), kind, _UNDERRATED * stated[link]) for link in links[:_POOL]]
@@ -48,7 +53,8 @@ def ask_about_links(graph: Graph, record_of: Callable[[int], Record], consultati
 
     asked = asked[np.argsort(-np.minimum(stated[asked], 1 - np.minimum(stated[asked], _SUREST)), kind="stable")]
     chances = np.full(len(stated), np.nan)
-    chances[asked] = consultation.consult(exam, Computed(ends[asked].tolist(), question))[:, 0]
+    given = consultation.consult(exam, Computed(ends[asked].tolist(), question))
+    chances[asked] = np.where(given[:, 1] > 0.5, np.nan, given[:, 0])
     return chances
 
 
@@ -57,6 +63,10 @@ def with_opinions(stated: np.ndarray, chances: np.ndarray, consultation: Consult
     weights = consultation.report.standing.weights
     judged[is_asked] = sigmoid(with_opinion(log_odds(stated[is_asked]), chances[is_asked], weights))
     return judged
+
+
+def _has_stranger(question: Question) -> bool:
+    return likeness(question.record, question.candidates[-1]) < _STRANGE
 
 
 def _is_barred(graph: Graph, nodes: list[int]) -> bool:

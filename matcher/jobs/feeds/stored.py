@@ -12,6 +12,7 @@ from offermatch.model.answering import Judged
 from offermatch.model.deciding import Odds, decide
 from offermatch.model.experience import Experience
 from offermatch.model.judging.opinions import Opinion, Weights
+from offermatch.model.judging.questions import record_key
 from offermatch.model.pipeline import BATCH, Pipeline
 from offermatch.runtime.parallel import batched
 from offermatch.store.feeds import Answer, Listing, StoredFeed
@@ -30,9 +31,12 @@ def as_answer(judged: Judged) -> Answer:
     return Answer(*shown, *judged.odds[:4], rivalry, judged.said, opinions, match.opinion)
 
 
-def _opinion(saved: str) -> Opinion:
-    chances, weights = json.loads(saved)
-    return Opinion({int(row): chance for row, chance in chances.items()}, Weights(*weights))
+def _opinion(saved: str, store: Store) -> Opinion:
+    """Without what it said about products that have been reworded since."""
+    chances, weights, keys = json.loads(saved)
+    texts = {row: record_key(product) for row, product in store.products_at(map(int, keys)).items()}
+    kept = {row: chances[str(row)] for row, key in texts.items() if key == keys[str(row)]}
+    return Opinion(kept, Weights(*weights), texts)
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,8 @@ class StoredFeeds:
         """Afresh, each with the competition that it met in its file, and the judge's opinion."""
         rivalries = (json.loads(answer.rivalry or "{}").items() for _, answer in stored)
         by_row = [{int(row): penalty for row, penalty in own} for own in rivalries]
-        opinions = {place: _opinion(answer.opinions) for place, (_, answer) in enumerate(stored) if answer.opinions}
+        saved = {n: _opinion(answer.opinions, self.store) for n, (_, answer) in enumerate(stored) if answer.opinions}
+        opinions = {place: opinion for place, opinion in saved.items() if opinion.chances}
         offers = [listing.offer for listing, _ in stored]
         return self.pipeline.singly(offers, feed.precision, None, by_row, obeys_labels, opinions)
 

@@ -61,7 +61,7 @@ class Consultation:
         self._spent: list[int] = []  # tokens
         self._done = self._planned = self._failures_in_a_row = 0
         self.earlier = notebook.standing(judge)
-        if self._llm and limit != 0 and not (self._llm.has_answered or notebook.knows(self._llm)):
+        if self._llm and limit != 0 and not notebook.knows(self._llm):
             self._llm.check(self._spent)
 
     def consult(self, controls: Sequence[Control], questions: Sequence[Question]) -> np.ndarray:
@@ -76,6 +76,8 @@ class Consultation:
             return chances
         size = min(max(len(questions) // _QUESTIONS_A_CONTROL, SHORTEST_EXAM), _LONGEST_EXAM) * can_examine
         size = size if self._limit is None else min(size, max(self._limit // 5, SHORTEST_EXAM // 2))
+        decoys = np.cumsum([one.kind == "decoy" for one in controls])
+        size = size and int(np.searchsorted(decoys, size // 2, "right"))  # people's answers come on top
         first, later = (
             controls[:size],
             controls[size : size + len(questions) // _LATER_QUESTIONS_A_CONTROL * can_examine],
@@ -105,8 +107,11 @@ class Consultation:
         return chances
 
     def keep_standing(self) -> None:
-        if self.report.is_examined_now and self.report.standing != self.earlier:
-            self.notebook.keep_standing(self._judge, self.report.standing)
+        """One seller's titles can make a good judge fail. It is then not condemned, but examined anew."""
+        report = self.report
+        if report.is_examined_now and report.standing != self.earlier:
+            has_fallen = self.earlier and self.earlier.trust == "trusted" and not report.is_trusted
+            self.notebook.keep_standing(self._judge, None if has_fallen else report.standing)
 
     def _examine(self, controls: Iterable[Control]) -> None:
         standing = Standing.of((one, self._answer(one.question)) for one in controls)
@@ -147,6 +152,8 @@ class Consultation:
             )
 
     def _ask(self, questions: Sequence[Question]) -> None:
+        if questions and self._llm:
+            self._llm.check(self._spent)
         if questions:
             self._progress(self._done, self._planned)
         report, requests = self.report, [[questions[n] for n in request] for request in requests_of(questions)]

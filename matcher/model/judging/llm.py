@@ -17,6 +17,7 @@ from offermatch.runtime.optional import require
 
 KEY_VARIABLE = "OFFERMATCH_LLM_KEY"
 _SENT_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent")
+_LOOPBACK = re.compile(r"localhost|127\.[0-9.]+|::1")
 _QUOTED = 200  # characters of a server's message
 _ASK_OPERATOR = "Ask whoever runs the service to check its language model."
 
@@ -32,7 +33,7 @@ class LLM:
             raise InputError("A language model needs a name, and its `at_once` and `timeout` must be above 0.")
         require("A language model", "openai")
         self.name, self.url, self.at_once, self._timeout = name, _checked(url), at_once, timeout
-        self.has_answered, self._sampling = False, {"temperature": 0}
+        self._is_checked, self._sampling = False, {"temperature": 0}
 
     def __repr__(self) -> str:
         return f"LLM({self.name!r}, url={self.url!r})"
@@ -47,6 +48,7 @@ class LLM:
         questions = list(map(Question._make, questions))
         answers: list[Chances] = [[None] * len(one.candidates) for one in questions]
         asked = [place for place, one in enumerate(questions) if one.candidates]
+        self.check([])
         for request in requests_of([questions[place] for place in asked]):
             places = [asked[n] for n in request]
             try:
@@ -58,12 +60,17 @@ class LLM:
         return answers
 
     def check(self, spent: list[int]) -> None:
-        """Raises if the address, the key or the name is wrong."""
+        """Raises if the address, the key or the name is wrong. It asks once, about nothing of the user's."""
         kettle = Product(title="Electric kettle, 1.7 litres")
         try:
-            self.request([Question(kettle, [kettle])], spent)
-        except BadReplyError:
-            return
+            if not self._is_checked:
+                self.request([Question(kettle, [kettle])], spent)
+        except BadReplyError as error:
+            if error.if_first:
+                raise JudgeError(
+                    "The judge cannot be asked.", Remedy(f"{self.url} {error.if_first}", _ASK_OPERATOR)
+                ) from None
+        self._is_checked = True
 
     def request(self, questions: Sequence[Question], spent: list[int]) -> list[list[float]]:
         """One request. The tokens that it took are added to `spent`, also where its reply is of no use."""
@@ -76,8 +83,7 @@ class LLM:
             spent.append(int((completion.get("usage") or {}).get("total_tokens") or asked.tokens))
             is_refused, text = reason == "content_filter" or message.get("refusal"), str(message.get("content"))
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise self._failure("a malformed reply", "does not answer in the OpenAI chat protocol. Check it.") from None
-        self.has_answered = True
+            raise BadReplyError("a malformed reply", "does not answer in the OpenAI chat protocol. Check it.") from None
         if is_refused or reason == "length":
             raise BadReplyError("a refusal" if is_refused else "a reply that was cut off")
         return asked.read(text)
@@ -93,25 +99,19 @@ class LLM:
         except openai.APITimeoutError:
             raise BadReplyError("a timeout") from None
         except openai.APIConnectionError:
-            raise self._failure("no connection", "cannot be reached. Check the address and the server.") from None
+            raise BadReplyError("no connection", "cannot be reached. Check the address and the server.") from None
         except openai.APIStatusError as error:
             status, said = error.status_code, self._quoted(error)
             if sampling and error.param == "temperature":  # reasoning models take none
                 self._sampling = {}
                 return self._completion(text)
             if status in (408, 429) or status >= 500:
-                raise BadReplyError("a rate limit" if status == 429 else f"status {status}") from None
+                raise BadReplyError(("a rate limit" if status == 429 else f"status {status}") + said) from None
             if status in (401, 403):
                 problem = f"refused the key{said}. Set {KEY_VARIABLE} to a key that may use '{self.name}'."
             else:
                 problem = f"answered {status} for the model '{self.name}'{said}. Check the name, and the address."
-            raise self._failure(f"status {status}", problem) from None
-
-    def _failure(self, brief: str, problem: str) -> Exception:
-        """Until a request has worked, the set-up is at fault."""
-        if self.has_answered:
-            return BadReplyError(brief)
-        return JudgeError("The judge cannot be asked.", Remedy(f"{self.url} {problem}", _ASK_OPERATOR))
+            raise BadReplyError(f"status {status}", problem) from None
 
     @staticmethod
     def _quoted(error: Any) -> str:
@@ -135,7 +135,10 @@ class LLM:
             if key:
                 request.headers["Authorization"] = f"Bearer {key}"
 
-        http = openai.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": [only_our_headers]})
+        is_local = _LOOPBACK.fullmatch(urlsplit(self.url).hostname or "")  # then no proxy may see the requests
+        http = openai.DefaultHttpxClient(
+            trust_env=not is_local, follow_redirects=False, event_hooks={"request": [only_our_headers]}
+        )
         return openai.OpenAI(base_url=self.url, api_key="unused", timeout=self._timeout, http_client=http)
 
 

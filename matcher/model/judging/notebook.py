@@ -13,13 +13,13 @@ _JUDGES_REMEMBERED = 16
 
 class Notebook:
     def __init__(self) -> None:
-        self._standings: deque[tuple[Judge, Standing]] = deque(maxlen=_JUDGES_REMEMBERED)
+        self._standings: deque[tuple[Judge, Standing | None]] = deque(maxlen=_JUDGES_REMEMBERED)
 
     def standing(self, judge: Judge) -> Standing | None:
         """From its last exam. A plain callable has no name, so it is known only as that very object."""
         return next((standing for known, standing in list(self._standings) if known == judge), None)
 
-    def keep_standing(self, judge: Judge, standing: Standing) -> None:
+    def keep_standing(self, judge: Judge, standing: Standing | None) -> None:
         self._standings.appendleft((judge, standing))
 
     def knows(self, judge: LLM) -> bool:

@@ -14,7 +14,7 @@ from offermatch.model.catalog import LiveCatalog
 from offermatch.model.judging.consultation import SHORTEST_EXAM, Consultation
 from offermatch.model.judging.exam import Control, control_likeness, in_turn
 from offermatch.model.judging.opinions import Opinion
-from offermatch.model.judging.questions import MOST_CANDIDATES, Question
+from offermatch.model.judging.questions import MOST_CANDIDATES, Question, record_key
 from offermatch.runtime.sequences import Computed, Spooled
 
 # These were set by hand, without any truth file. The `judge` benchmark shows a change.
@@ -64,10 +64,10 @@ def hear(
     consultation.keep_standing()
     weights = consultation.report.standing.weights
     for number in np.flatnonzero(_are_opinions(chances)).tolist():
-        ids = [candidate.id for candidate in questions[number].candidates]
-        given = zip(map(catalog.row_of, ids), chances[number].round(4).tolist(), strict=False)
-        by_row = {row: chance for row, chance in given if row is not None and not np.isnan(chance)}
-        opinions[places[order[number]]] = Opinion(by_row, weights)
+        given = zip(questions[number].candidates, chances[number].round(4).tolist(), strict=False)
+        rated = {catalog.row_of(one.id): (one, chance) for one, chance in given if not np.isnan(chance)}
+        by_row = {row: chance for row, (_, chance) in rated.items() if row is not None}
+        opinions[places[order[number]]] = Opinion(by_row, weights, {row: record_key(rated[row][0]) for row in by_row})
     return opinions
 
 
@@ -92,9 +92,10 @@ def _question(match: Match) -> Question:
 
 
 def _are_opinions(chances: np.ndarray) -> np.ndarray:
-    """An offer is one product at most, so a yes to all its candidates is what a title that gives orders brings."""
+    """An offer is one product at most. The same yes to all candidates is what a title that gives orders brings."""
     is_given = ~np.isnan(chances)
-    is_yes_to_all = (is_given.sum(1) > 1) & ~(chances < _YES_TO_ALL).any(1)
+    lowest, highest = np.fmin.reduce(chances, 1), np.fmax.reduce(chances, 1)
+    is_yes_to_all = (is_given.sum(1) > 1) & ((lowest >= _YES_TO_ALL) | ((lowest > 0.5) & (lowest == highest)))
     return np.asarray((is_given[:, 0] | (chances > 0.5).any(1)) & ~is_yes_to_all)
 
 

@@ -30,6 +30,7 @@ class Opinion(NamedTuple):
 
     chances: Mapping[int, float]  # by the candidates' rows
     weights: Weights
+    texts: Mapping[int, int]  # keys of the candidates' texts, since a product may be reworded later
 
 
 def with_opinion(prior: np.ndarray, chances: np.ndarray, weights: Weights) -> np.ndarray:

@@ -35,6 +35,11 @@ _CHARACTERS_A_TOKEN, _TOKENS_A_LINE = 3, 8  # rough figures for titles, which ar
 class BadReplyError(Exception):
     """A request that got no usable answer. The message says why, in a few words."""
 
+    def __init__(self, cause: str, if_first: str = "") -> None:
+        """`if_first` says what is wrong with the set-up, if even the first request fails in this way."""
+        super().__init__(cause)
+        self.if_first = if_first
+
 
 class Prompt:
     """Beside the questions it holds one control, whose answer is plain. A reply that gets it wrong is dropped whole."""

@@ -31,6 +31,10 @@ def shown_text(record: Record) -> str:
     return text_of(record)[:_LONGEST_TEXT]
 
 
+def record_key(record: Record) -> int:
+    return key_of(shown_text(record))
+
+
 def sellers_of(question: Question) -> tuple[str, ...]:
     """Whose text it holds."""
     return tuple(sorted({one.seller for one in (question.record, *question.candidates) if isinstance(one, Offer)}))
