@@ -20,6 +20,8 @@ CONTRAST: str
 CONDITION: str
 MARKER: str
 STATED_MARKER: str  # how the names of such scales begin
+UNEXPLAINED_WORDS: int
+EXPLAINED_WORDS: int
 TOP_CANDIDATES: int  # of an offer's candidates, this many get the corrections learned from a catalog
 PAIR_FEATURES: list[tuple[str, str, int]]  # name, topic and direction
 MATCH_FEATURES: list[tuple[str, str, int]]
@@ -164,6 +166,10 @@ class Evidence:
     def tokens(self, row: int) -> np.ndarray:
         """A row of TOKEN_FEATURES for each token of the pair."""
 
+    def unexplained(self, rows: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Keys and weights, as in `Clues`."""
+
+    def explained(self, rows: Sequence[int]) -> np.ndarray: ...
     def lone_insertion(self, row: int) -> str:
         """The few words that one title adds to the other, if that is all that differs."""
 

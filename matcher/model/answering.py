@@ -130,7 +130,7 @@ def _ranked(
 
 def _rivalries(rows: np.ndarray, penalties: np.ndarray) -> dict[int, dict[int, float]]:
     found: dict[int, dict[int, float]] = {}
-    at = np.nonzero((penalties < 0) & (rows[:, : penalties.shape[1]] != NO_ROW))
+    at = np.nonzero((penalties != 0) & (rows[:, : penalties.shape[1]] != NO_ROW))
     rounded = penalties[at].astype(float).round(2).tolist()
     for place, row, penalty in zip(at[0].tolist(), rows[at].tolist(), rounded, strict=True):
         found.setdefault(place, {})[row] = penalty

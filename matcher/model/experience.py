@@ -13,6 +13,7 @@ from offermatch.model.calibration.decoys import decoy_evidence
 from offermatch.model.calibration.odds import absent_odds, log_odds
 from offermatch.model.calibration.tallies import STATED, Tally
 from offermatch.model.deciding import Policy
+from offermatch.model.weighing.habits import Habits
 from offermatch.model.weighing.profiles import LONG_FILE, Profile, Profiles
 
 # How far each source of evidence may be off for one seller's offers, in log-odds. The first was chosen with the
@@ -79,6 +80,7 @@ class Experience:
     held_out: Tally = field(default_factory=Tally)  # what training's matches scored, at the usual absent share
     profiles: Profiles = field(default_factory=lambda: Profiles({}))
     boilerplate: Mapping[str, Boilerplate] = field(default_factory=dict)  # of each stored feed
+    habits: Habits = field(default_factory=Habits)
     lessons: Lessons = field(default_factory=Lessons)
     _policies: dict[tuple[str, float, float | None], Policy] = field(default_factory=dict, init=False)
 

@@ -28,9 +28,14 @@ from offermatch.model.judging.questions import MOST_CANDIDATES
 from offermatch.model.judging.tallying import count_changes, heard
 from offermatch.model.labels.scope import OfferLabels, labels_of
 from offermatch.model.nearest import CosineThresholds, nearest_matches
+from offermatch.model.ranking.features import WEIGHING_FEATURES
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.scoring import CANDIDATES_SHOWN, Reading, Scored, score
-from offermatch.model.weighing.file import WEIGHED, FileScores, file_weight, weigh
+from offermatch.model.weighing.clues import WEIGHED
+from offermatch.model.weighing.file import FileScores, competition, file_weight, weigh
+from offermatch.model.weighing.habits import MOST_SIGHTINGS, Habits, merged, seller_key, seller_keys, sightings
+from offermatch.model.weighing.profiles import LONG_FILE
+from offermatch.model.weighing.stage import Stage, file_features
 from offermatch.model.weighing.survey import Survey
 from offermatch.runtime.parallel import batched, in_order
 from offermatch.runtime.sequences import Batches
@@ -39,6 +44,7 @@ R = TypeVar("R")
 Progress = Callable[[int, int], None]  # is told how many offers are scored and of how many; it may raise to stop
 
 BATCH = 256  # offers; other sizes were no faster in the `speed` benchmark
+_PARTS_MERGED = 100  # batches
 _MOST_DECOYS = 20_000  # more would cost time and change no estimate
 
 
@@ -60,6 +66,7 @@ class Pipeline:
     ranker: Ranker
     experience: Callable[[], Experience]  # as it stands
     cosine_thresholds: CosineThresholds
+    stage: Stage
     spread: Spread = _on_cores
 
     def matches(
@@ -137,9 +144,11 @@ class Pipeline:
         """One batch. Offers of a stored feed bring the `rivalries` that they met in their file, and `opinions`."""
         experience = self.experience()
         scored = self.scored(offers, Reading(experience.boilerplate, experience.boilerplate, 0, obeys_labels))
-        penalties = np.zeros((len(offers), WEIGHED), np.float32)
+        rows, sellers = scored.rows[:, :WEIGHED], seller_keys(offers)
+        features = file_features(experience.habits, sellers, rows, scored.clues, np.zeros(rows.shape), scored.products)
+        penalties = self.stage.corrections(features, scored.log_odds[:, :WEIGHED]).round(2)
         for place, rivalry in enumerate(rivalries):
-            penalties[place] = [rivalry.get(row, 0) for row in scored.rows[place, :WEIGHED].tolist()]
+            penalties[place] = list(map(rivalry.get, rows[place].tolist(), penalties[place].tolist()))
         policies = [experience.policy(offer.seller, precision, absent) for offer in offers]
         return answers(self.catalog, self.ranker, offers, scored, penalties, policies, CANDIDATES_SHOWN, opinions or {})
 
@@ -172,18 +181,53 @@ class WeighedFile:
             self.survey.add(batch)
             self._offers.append(batch)
         earlier = self._earlier = self.experience = pipeline.experience()
+        self._products = pipeline.catalog.product_count()
+        self._seen: list[np.ndarray] = []
         self._opinions: dict[int, Opinion] = {}
         self.sellers = self.survey.places()
         self.boilerplate = self.survey.boilerplate(pipeline.catalog, earlier.boilerplate)
         if self.sellers:
             scores, said = self._score(earlier, progress)
+            self._scores, self.habits = scores, self._habits(earlier)
             margin = ADAPTED_MARGIN if pipeline.ranker.scorer.is_adapted else GENERAL_MARGIN
-            products = pipeline.catalog.product_count()
-            self._penalties, self._measured = weigh(scores, self.sellers, said, products, earlier.profiles, margin)
+            self._penalties, self._measured = weigh(
+                scores, self.sellers, said, self._products, earlier.profiles, margin, self._corrections
+            )
             self.experience = replace(earlier, profiles=earlier.profiles.with_file(self._measured))
 
     def __len__(self) -> int:
         return len(self.survey)
+
+    def _habits(self, earlier: Experience) -> Habits:
+        """A short file leans on what was seen of its seller before, and one offer says nothing about its file."""
+        if len(self) == 1:
+            return earlier.habits
+        replaced = [seller_key(seller) for seller, places in self.sellers.items() if len(places) >= LONG_FILE]
+        stored = earlier.habits.seen[~np.isin(earlier.habits.seen["seller"], np.array(replaced, np.uint64))]
+        own = merged(self._seen)
+        return Habits(merged([own, merged([stored], MOST_SIGHTINGS // 2)], 2 * MOST_SIGHTINGS))
+
+    def _features(self, rivalry: np.ndarray) -> Iterator[tuple[Scored, np.ndarray]]:
+        def work(batch: tuple[int, list[Offer], Scored]) -> tuple[Scored, np.ndarray]:
+            start, offers, scored = batch
+            own = scored.rows[:, :WEIGHED], scored.clues, rivalry[start : start + len(offers)]
+            return scored, file_features(self.habits, seller_keys(offers), *own, scored.products)
+
+        return in_order(work, zip(range(0, len(self), BATCH), self._offers, self._scored, strict=True))
+
+    def _corrections(self, rivalry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        stage, learned, for_decoys = self._pipeline.stage, [], []
+        for scored, features in self._features(rivalry):
+            learned.append(stage.corrections(features, scored.log_odds[:, :WEIGHED]))
+            for_decoys.append(stage.corrections(features[scored.decoyed], scored.decoys[:, :WEIGHED]))
+        return np.concatenate(learned), np.concatenate(for_decoys)
+
+    def stage_inputs(self) -> tuple[np.ndarray, np.ndarray]:
+        """For training the learned stage: the candidates' rows, and their features."""
+        rivalry, _ = competition(self._scores, self.sellers, {}, self._products, self._earlier.profiles)
+        features = np.concatenate([features for _, features in self._features(rivalry)])
+        features[..., WEIGHING_FEATURES.columns["score"]] = self._scores.log_odds
+        return self._scores.rows, features
 
     def _score(self, earlier: Experience, progress: Progress | None) -> tuple[FileScores, dict[int, OfferLabels]]:
         known = dict(earlier.boilerplate)
@@ -194,7 +238,11 @@ class WeighedFile:
         columns = [np.empty((len(self), WEIGHED), kind) for kind in (np.int32, np.float32, bool)]
         texts, decoyed, decoys, start = np.empty(len(self), np.int64), [], [], 0
         said: dict[int, OfferLabels] = {}
-        for scored in self._pipeline.spread(self._pipeline, stage, self._offers):
+        for offers, scored in zip(
+            self._offers, self._pipeline.spread(self._pipeline, stage, self._offers), strict=True
+        ):
+            seen = sightings(seller_keys(offers), scored.texts, scored.rows, scored.log_odds, scored.clues)
+            self._seen = [*self._seen, seen] if len(self._seen) < _PARTS_MERGED else [merged([*self._seen, seen])]
             span = slice(start, start + len(scored.rows))
             for column, values in zip(columns, (scored.rows, scored.log_odds, scored.is_barred), strict=True):
                 column[span] = values[:, :WEIGHED]

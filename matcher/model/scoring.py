@@ -19,6 +19,7 @@ from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.ranking.reach import within_reach
 from offermatch.model.reasons import Grounds, grounds
 from offermatch.model.retrieval.candidates import Candidates, Queries
+from offermatch.model.weighing.clues import WEIGHED, Clues
 
 CANDIDATES_SHOWN = 10
 NO_ROW = -1
@@ -42,6 +43,8 @@ class Scored(NamedTuple):
     is_firmly_barred: np.ndarray  # so that no judge can lift it
     is_suspect: np.ndarray  # it has an unexplained word or an odd price
     is_unread: np.ndarray
+    clues: Clues
+    products: int  # how many the catalog has, about
     texts: np.ndarray  # a key for each offer's text, in a file
     decoyed: np.ndarray  # the places of the offers that were scored again
     decoys: np.ndarray  # and their log-odds then, with the first candidate hidden
@@ -71,7 +74,7 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         places = np.array([n for n, offer in enumerate(offers) if has_title(offer) and n not in settled], int)
         queries = _queries(catalog, plain, said, places.tolist())
         candidates = within_reach(indexes.retrieve(queries), ranker.reach)
-        features = candidate_features(candidates, indexes.ngrams)
+        features, products = candidate_features(candidates, indexes.ngrams), len(indexes.ngrams.products)
     ranking = ranker.score(candidates, features)
     is_shown = ranking.groups.ranks < CANDIDATES_SHOWN
     shown, owners = ranking.order[is_shown], places[candidates["offer"]]
@@ -91,6 +94,7 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         again[others] = ranker.score(candidates.among(others), features.among(others)).log_odds
         decoys = table(again, NEVER)[decoyed]
     cases = _cases(catalog, ranker, candidates, features, ranking.best)
+    is_weighed, prices = at[1] < WEIGHED, np.log([offer.price or np.nan for offer in offers], dtype=np.float32)
     return Scored(
         table(candidates["row"], NO_ROW),
         table(ranking.log_odds.astype(np.float32), NEVER),
@@ -98,6 +102,8 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         table(features.evidence.firm_conflict, False),
         table(_suspect(features), False),
         table(_unread(features), False),
+        Clues.of(features, shown[is_weighed], (at[0][is_weighed], at[1][is_weighed]), prices),
+        products,
         texts,
         decoyed,
         decoys,

@@ -21,6 +21,8 @@ from offermatch.model.pipeline import Pipeline
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.ranking.scorer import Scorer
+from offermatch.model.ranking.trees import stage_trees
+from offermatch.model.weighing.stage import ADAPTED_WEIGHT, Stage
 from offermatch.store import directory, earlier_formats
 from offermatch.store.building import Builder
 from offermatch.store.catalog import Catalog
@@ -73,7 +75,9 @@ class Model:
     @cached_property
     def pipeline(self) -> Pipeline:
         memory = Memory(self.catalog.store, self.held_out, careful_share(self.training), lambda: self.fingerprint)
-        return Pipeline(self.catalog, self.ranker, memory.experience, self.cosine_thresholds)
+        trees = stage_trees(self.training.get("asked", {}).get("general_ranker"))
+        stage = Stage(trees, ADAPTED_WEIGHT if self.ranker.scorer.is_adapted else 1)
+        return Pipeline(self.catalog, self.ranker, memory.experience, self.cosine_thresholds, stage)
 
     @cached_property
     def notebook(self) -> Notebook:

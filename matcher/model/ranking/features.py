@@ -68,6 +68,23 @@ CONTEXT_FEATURES = FeatureSet(  # computed in dedup/context.py
     ],
     (),
 )
+_OF_WORDS = {"missing": EITHER, "habitual": EITHER} | dict.fromkeys(
+    ("novel", "most_novel", "telling", "most_telling", "respelled"), HURTS
+)
+_OF_SELLER = ("pairs", "offer_clean", "product_clean", "offer_load", "product_load", "spread")
+_OF_PAIR = ("barcode_agrees", "shared_code", "offer_cover", "product_cover", "offer_weight", "product_weight", "frame")
+WEIGHING_FEATURES = FeatureSet(  # computed in weighing/stage.py
+    [
+        ("score", "pair", EITHER),
+        *((name, "pair", EITHER) for name in (*_OF_PAIR, "foreignness", "sibling_overlap", "swapped_rarity")),
+        *((f"{side}_{name}", "words", way) for side in ("offer", "product") for name, way in _OF_WORDS.items()),
+        ("novel_swap", "words", HURTS),
+        *((f"seller_{name}", "seller", EITHER) for name in _OF_SELLER),
+        *((name, "price", HURTS) for name in ("cheaper", "dearer", "price_surprise", "price_against_rivals")),
+        *((name, "others", EITHER) for name in ("competition", "rivals", "twins", "products")),
+    ],
+    (),
+)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,13 @@ from pathlib import Path
 from typing import Self
 
 from offermatch import _native
-from offermatch.model.ranking.features import CONTEXT_FEATURES, MATCH_FEATURES, PAIR_FEATURES, FeatureSet
+from offermatch.model.ranking.features import (
+    CONTEXT_FEATURES,
+    MATCH_FEATURES,
+    PAIR_FEATURES,
+    WEIGHING_FEATURES,
+    FeatureSet,
+)
 
 GENERAL_TREES = {"ranker": MATCH_FEATURES, "pairs": PAIR_FEATURES, "context": CONTEXT_FEATURES}
 _LINES = ("split_feature", "threshold", "decision_type", "left_child", "right_child", "leaf_value", "leaf_count")
@@ -45,6 +51,12 @@ class Trees(_native.Trees):
 def general_folder(folder: str | None = None) -> Path:
     """With what was trained on other catalogs: the one that ships with the package, unless another is named."""
     return Path(folder) if folder else Path(__file__).with_name("general")
+
+
+def stage_trees(folder: str | None = None) -> Trees:
+    """Those that weigh a file. A model has none of its own, and neither need a folder of general trees."""
+    own = general_folder(folder) / "weighing.txt"
+    return Trees.read(own if own.exists() else general_folder() / own.name, WEIGHING_FEATURES)
 
 
 def general_trees(name: str, folder: str | None = None) -> Trees:

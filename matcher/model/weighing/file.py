@@ -1,6 +1,6 @@
-"""A whole file's scores, weighed: its offers compete, and its decoys measure how many are absent and wrong."""
+"""A whole file's scores, weighed: its offers compete, the learned stage corrects them, and decoys measure the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,6 @@ from offermatch.model.labels.scope import OfferLabels
 from offermatch.model.weighing.competition import penalties, repeat_rate
 from offermatch.model.weighing.profiles import Profile, Profiles
 
-WEIGHED = 4  # candidates an offer; the others have next to no chance
 _CERTAIN = 12.0  # the log-odds of a confirmed product
 
 
@@ -28,7 +27,7 @@ class FileScores(NamedTuple):
 
 
 class Weighed(NamedTuple):
-    penalties: np.ndarray  # what competition adds to each of the log-odds, rounded as a stored feed keeps it
+    penalties: np.ndarray  # what the file adds to each of the log-odds, rounded as a stored feed keeps it
     measured: dict[str, Profile]  # by seller, of this file alone
 
 
@@ -39,16 +38,18 @@ def weigh(
     products: int,
     earlier: Profiles,
     margin: float,
+    corrections: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]],
 ) -> Weighed:
     """`sellers` gives the places of each one's offers. Real absent offers score `margin` higher than decoys.
 
+    `corrections` gives the learned stage's, for the offers and for their decoys, from what competition takes off.
     The file is measured as if nobody had answered anything, since people answer the doubtful offers first.
     """
     size = len(scores.rows)
     weight = file_weight(size)
-    guessed = earlier.with_file(_counted(scores.log_odds, scores.decoyed, scores.decoys, sellers, weight))
-    blind, informed = _competition(scores, sellers, said, products, guessed)
-    final, decoys = scores.log_odds + blind, scores.decoys + blind[scores.decoyed]
+    blind, informed = competition(scores, sellers, said, products, earlier)
+    learned, for_decoys = corrections(blind)
+    final, decoys = scores.log_odds + blind + learned, scores.decoys + blind[scores.decoyed] + for_decoys
     counted = _counted(final, scores.decoyed, decoys, sellers, weight)
     shares, decoy_of = earlier.with_file(counted), np.full(size, -1, np.int32)
     decoy_of[scores.decoyed] = np.arange(len(decoys))
@@ -63,7 +64,7 @@ def weigh(
             shares.absent_share(seller),
         )
         measured[seller] = Profile(counted[seller].offers, counted[seller].absent, tally * weight)
-    return Weighed(informed.round(2), measured)
+    return Weighed((informed + learned).round(2), measured)
 
 
 def file_weight(size: int) -> float:
@@ -91,14 +92,16 @@ def _tally(
     return Tally.of(stated, is_free, is_free * (present - stated)) + Tally.of(hidden.max(1, initial=0), 0, mistaken)
 
 
-def _competition(
+def competition(
     scores: FileScores,
     sellers: Mapping[str, np.ndarray],
     said: Mapping[int, OfferLabels],
     products: int,
-    profiles: Profiles,
+    earlier: Profiles,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The penalties without people's labels, and with them."""
+    weight = file_weight(len(scores.rows))
+    profiles = earlier.with_file(_counted(scores.log_odds, scores.decoyed, scores.decoys, sellers, weight))
     blind = np.zeros_like(scores.log_odds)
     informed, rows, labelled = (blind.copy(), *_labelled(scores, said)) if said else (blind, None, None)
     for seller, places in sellers.items():

@@ -8,6 +8,7 @@
 #include "score/list_features.hpp"
 #include "score/scorer.hpp"
 #include "score/token_features.hpp"
+#include "score/unexplained.hpp"
 
 namespace {
 
@@ -54,6 +55,8 @@ struct Unlocked {
 
 void bind_evidence(py::module_& module) {
     module.attr("FOUND") = FOUND;
+    module.attr("UNEXPLAINED_WORDS") = UNEXPLAINED_WORDS;
+    module.attr("EXPLAINED_WORDS") = EXPLAINED_WORDS;
     module.attr("TOP_CANDIDATES") = TOP_CANDIDATES;
     module.attr("PAIR_FEATURES") = described(pair_feature_names());
     module.attr("TOKEN_FEATURES") = described(token_feature_names());
@@ -81,6 +84,26 @@ void bind_evidence(py::module_& module) {
                  Matrix tokens = token_features(all, row);
                  size_t rows = tokens.rows();
                  return to_array(std::move(tokens.values)).reshape({rows, tokens.width});
+             })
+        .def("unexplained",
+             [](const Evidence& all, const std::vector<size_t>& rows) {
+                 Array<uint32_t> keys({rows.size(), size_t(2), UNEXPLAINED_WORDS});
+                 Array<float> weights({rows.size(), size_t(2), UNEXPLAINED_WORDS});
+                 unlocked([&, key = keys.mutable_data(), weight = weights.mutable_data()] {
+                     for (size_t n = 0; n < 2 * rows.size(); ++n) {
+                         const Pair& pair = all.comparison(rows[n / 2]).pair;
+                         size_t at = n * UNEXPLAINED_WORDS;
+                         put_unexplained(n % 2 ? pair.product : pair.offer, key + at, weight + at);
+                     }
+                 });
+                 return py::make_tuple(keys, weights);
+             })
+        .def("explained",
+             [](const Evidence& all, const std::vector<size_t>& rows) {
+                 Array<uint32_t> keys({rows.size(), EXPLAINED_WORDS});
+                 for (size_t n = 0; n < rows.size(); ++n)
+                     put_explained(all.comparison(rows[n]).pair.offer, keys.mutable_data() + n * EXPLAINED_WORDS);
+                 return keys;
              })
         .def("lone_insertion",
              [](const Evidence& all, size_t row) { return to_python(lone_insertion(all.comparison(row).pair)); })

@@ -1,0 +1,43 @@
+"""What the file's stage knows about each of an offer's best candidates, besides its score."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from offermatch import _native
+from offermatch.model.ranking.features import MATCH_FEATURES, Features
+
+WEIGHED = 4  # candidates an offer; the others have next to no chance
+KEPT_FEATURES = (
+    *("price_ratio", "barcode_agrees", "shared_code", "offer_cover", "product_cover", "offer_weight"),
+    *("product_weight", "frame", "foreignness", "sibling_overlap", "swapped_rarity"),
+)
+_COLUMNS = [MATCH_FEATURES.columns[name] for name in KEPT_FEATURES]
+
+
+class Clues(NamedTuple):
+    """A row an offer and a column a candidate. Then come the offer's side and the product's, and their words."""
+
+    words: np.ndarray  # keys of the unexplained ones, or 0
+    weights: np.ndarray  # their rarity; negative where the other side has the word nearly alike
+    features: np.ndarray  # KEPT_FEATURES
+    explained: np.ndarray  # keys of the words that the first candidate has too; it has no column a candidate
+    prices: np.ndarray  # the offer's, as a log, or NaN
+
+    @classmethod
+    def of(cls, features: Features, chosen: np.ndarray, at: tuple[np.ndarray, np.ndarray], prices: np.ndarray) -> Self:
+        """The `chosen` rows of the features go to the places and columns in `at`."""
+        shape = len(prices), WEIGHED
+        words, weights = (np.zeros((*shape, 2, _native.UNEXPLAINED_WORDS), kind) for kind in (np.uint32, np.float32))
+        kept = np.zeros((*shape, len(_COLUMNS)), np.float32)
+        explained, is_first = np.zeros((len(prices), _native.EXPLAINED_WORDS), np.uint32), at[1] == 0
+        words[at], weights[at] = features.evidence.unexplained(chosen.tolist())
+        explained[at[0][is_first]] = features.evidence.explained(chosen[is_first].tolist())
+        kept[at] = features.values[chosen[:, None], _COLUMNS]
+        return cls(words, weights, kept, explained, prices)
+
+    def feature(self, name: str) -> np.ndarray:
+        return self.features[..., KEPT_FEATURES.index(name)]
+
+    def among(self, places: np.ndarray) -> "Clues":
+        return Clues(*(column[places] for column in self))
