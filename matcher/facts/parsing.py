@@ -11,7 +11,7 @@ from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.conditions import without_condition
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.notations import in_usual_notation
-from offermatch.facts.quantities import Quantity, parse_quantities
+from offermatch.facts.quantities import Quantity, parse_quantities, with_mega
 from offermatch.facts.scales import Scales, extra_sizes, parse_scales, without_size_labels
 from offermatch.facts.tokens import NOT_ALPHANUMERIC, PARSER, Token, squeeze
 from offermatch.facts.variants import ACCESSORY_NOUN, FOR_WHAT_FOLLOWS, FOR_WHAT_PRECEDES
@@ -27,7 +27,7 @@ def pack(record: Record, glossary: Glossary = USUAL, translates: bool = False) -
 
     If it `translates`, it has what the dictionary gives for its words. A catalog's indexes hold none of that.
     """
-    text = in_usual_notation(fold(text_of(record)[:MAX_CHARACTERS])[:MAX_CHARACTERS])
+    text = in_usual_notation(fold(with_mega(text_of(record)[:MAX_CHARACTERS]))[:MAX_CHARACTERS])
     text, condition, condition_words = without_condition(record, text)
     scales = [(scale, *value) for scale, values in parse_scales(text).items() for value in values.items()]
     text = without_size_labels(text)

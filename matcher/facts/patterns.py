@@ -21,7 +21,7 @@ class Pattern:
             pattern = pattern.replace(rf"\L<{name}>", _any_of(sorted(set(words))))
         compiled = regex.compile(pattern, flags)
         self.pattern: str = pattern
-        self.signs = signs
+        self.signs: str = signs
         self.match = partial(compiled.match, concurrent=False)
         self.fullmatch = partial(compiled.fullmatch, concurrent=False)
         self.split = partial(compiled.split, concurrent=False)

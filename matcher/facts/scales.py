@@ -33,6 +33,7 @@ _TYRE_RATING = Pattern(r" ?c? ?\(?([6-9][0-9]|1[0-2][0-9]) ?([hq-wy])\b")
 _SLASHED = Pattern(r"(?<![0-9/.,])([0-9]{1,3})/([0-9]{1,3})(?![0-9/]|[.,][0-9])")
 _SIGNED = Pattern(r"(?<![^ (])([-+−–])([0-9]{1,2}(?:[.,][0-9]{1,2})?)(?![0-9%]| %)", signs="-0|+0|−0|–0")
 _FRACTION = Pattern(r"(?<![0-9/.,])(?:([1-9])[ -]?)?([1357])[/⁄](2|4|8|16)(?![0-9/]| ?[gt][bo])")
+_ZEROS = Pattern(r"(?<![^ \x28])(?<![0-9] )0{2,5}(?![^ ,\x29])(?!,[0-9])")  # a flour's grade, or a capsule's size
 _LENGTH = r"[0-9]{1,4}(?:[.,][0-9]{1,2})?"
 _DIMENSIONS = Pattern(
     rf"(?<![0-9a-z.,/])({_LENGTH})(?: ?[x×х*] ?({_LENGTH})){{1,2}}(?![0-9/])", signs="0x|0×|0х|0*|0 x|0 ×|0 х|0 *"
@@ -73,6 +74,8 @@ def parse_scales(text: str) -> Scales:
     for found in _SIGNED.finditer(text):
         number = float(found[2].replace(",", "."))
         scales.setdefault(f"{NUMBERS} {number} signed", {})["+" if found[1] == "+" else "-"] = found[0]
+    for found in _ZEROS.finditer(text) if " 00" in f" {text}" or "(00" in text else ():
+        scales.setdefault(f"{NUMBERS} of zeros", {})[found[0]] = found[0]
     for found in _GENERATION.finditer(text):
         scales.setdefault(f"{NUMBERS} of generation", {})[found[1] or found[3] or ORDINALS[found[2]]] = found[0]
     for found in _NUMERAL.finditer(text):

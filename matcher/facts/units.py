@@ -1,5 +1,7 @@
 """Units of measure, as sellers spell them. Other units are still compared, as a number beside a word."""
 
+from itertools import product
+
 from offermatch._native import COUNT
 from offermatch.tokenizer import fold
 
@@ -26,6 +28,7 @@ _UNITS: dict[str, dict[float, str]] = {
     },
     "capacity": {0.001: "mb mo мб", 1: "gb go gib гб", 1000: "tb to тб"},
     "length": {
+        0.001: "micron microns micras микрон ไมครอน",
         1: "mm мм 毫米 มม",
         10: "cm см 厘米 ซม سم",
         1000: "m м meter meters metre metres metros mts 米 เมตร ม.",
@@ -36,6 +39,9 @@ _UNITS: dict[str, dict[float, str]] = {
     "power": {1: "w watt watts вт 瓦 วัตต์", 1000: "kw квт"},
     "voltage": {1: "v volt volts โวลต์"},
     "charge": {1: "mah мач", 1000: "ah"},
+    "current": {1: "amp amps ampere amperes amperios ампер แอมป์"},
+    "energy": {1: "wh"},
+    "resistance": {1: "ω ohm ohms ohmio ohmios ом โอห์ม", 1e6: "megohm megohms"},
     "resolution": {1: "mp mpx megapixel megapixels"},
     "activity": {1: "iu ui"},
     "speed": {1: "rpm"},
@@ -49,6 +55,44 @@ _UNITS: dict[str, dict[float, str]] = {
         "隻 支 枝 卷 條 条 張 张 杯 顆 颗 매 병 캔 τεμ τμχ قطعة قطع حبة יח יחידות rulli rll pss рул пак таб капс",
     },
 }
+
+# For each prefix, how it is written before a symbol and before a name.
+_PREFIXES = {
+    "p": (1e-12, "p п", "pico piko пико"),
+    "n": (1e-9, "n н", "nano нано"),
+    "µ": (1e-6, "µ u mc мк", "micro mikro микро ไมโคร マイクロ 微"),
+    "m": (1e-3, "m м", "milli mili милли มิลลิ ミリ 毫"),
+    "k": (1e3, "k к", "kilo quilo chilo кило กิโล キロ 千"),
+    "M": (1e6, "", "mega мега เมกะ メガ 兆"),  # folding loses its capital, which `with_mega` saves where it matters
+}
+# A dimension, the value of its bare unit, the prefixes that are in use, its symbols and its names.
+_PREFIXED = (
+    ("weight", 1, "µmk", "g gr г", "g gram grams gramm gramme grammes gramo gramos grama gramas grammi grame gramów "
+     "грамм грамма граммов กรัม グラム 克"),
+    ("volume", 1000, "µm", "l л", "l liter liters litre litres litro litros litri litrów "
+     "литр литра литров ลิตร リットル 升"),
+    ("length", 1000, "µmk", "m м", "meter meters metre metres metro metros metri метр метра метров เมตร メートル 米"),
+    ("frequency", 1e-6, "kM", "", "hz hertz герц"),
+    ("power", 1, "µmkM", "w вт", "watt watts ватт วัตต์"),
+    ("voltage", 1, "µmk", "v", "volt volts вольт โวลต์"),
+    ("current", 1, "µmk", "a а", "amp amps ampere amperes amperios ампер แอมป์"),
+    ("energy", 1, "mk", "wh", ""),
+    ("resistance", 1, "µmkM", "ω ohm ohms ом", "ω ohm ohms ohmio ohmios ом โอห์ม"),
+    ("capacitance", 1e6, "pnµm", "f ф", "farad farads faradio faradios фарад"),
+    ("inductance", 1e6, "nµm", "h гн", "henry henries"),
+)  # fmt: skip
+_NO_UNITS = {"mcm", "mca", "mch", "mcv", "mcw", "mcf", "ка", "ka"}  # words and names
+
+
+def _prefixed() -> dict[str, tuple[str, float]]:
+    found = {}
+    for dimension, value, prefixes, *units in _PREFIXED:
+        for factor, *spellings in map(_PREFIXES.__getitem__, prefixes):
+            for starts, ends in zip(spellings, units, strict=True):
+                for start, end in product(starts.split(), ends.split()):
+                    found[fold(start + end)] = dimension, float(f"{value * factor:.6g}")
+    return {unit: meaning for unit, meaning in found.items() if unit not in _NO_UNITS}
+
 
 COUNT_WORDS = {
     word: count
@@ -64,7 +108,7 @@ COUNT_WORDS = {
     }.items()
     for word in words.split()
 }
-UNITS = {
+UNITS = _prefixed() | {
     fold(spelling): (dimension, factor)
     for dimension, factors in _UNITS.items()
     for factor, spellings in factors.items()

@@ -8,6 +8,9 @@ inline bool is_close(double first, double second, double share) {
     return std::abs(first - second) <= share * std::max(std::abs(first), std::abs(second));
 }
 
+// The number that a text begins with, where a comma is a decimal point.
+double figure_of(View text);
+
 bool same_value(const Quantity& first, const Quantity& second, double times = 1);
 
 bool is_total(const Quantity& total, const Quantity& item);

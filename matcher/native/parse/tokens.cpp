@@ -78,8 +78,9 @@ class Tokenizer {
         return compound[0].kind == NUMBER && text.size() > 2 && how_many(text, is_digit) == count_of(text);
     }
 
-    // Without the zeros that say nothing.
+    // Without the zeros that say nothing. Zeros alone are a grade or a size: 000 is not 0000.
     static Text number_key(View number) {
+        if (number.find_first_not_of('0') == View::npos) return Text(number);
         size_t point = std::min(number.find_first_of(U".,"), number.size());
         size_t first = std::min(number.find_first_not_of('0'), point - 1), last = number.find_last_not_of('0');
         Text key(number.substr(first, point - first));
