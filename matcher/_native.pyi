@@ -161,6 +161,10 @@ class Evidence:
 
     @property
     def alike(self) -> np.ndarray: ...
+    @property
+    def quantity(self) -> np.ndarray:
+        """How many of the product the offer is. It is 1 unless their counts conflict and the rest agrees."""
+
     def tokens(self, row: int) -> np.ndarray:
         """A row of TOKEN_FEATURES for each token of the pair."""
 
@@ -251,6 +255,7 @@ class CitedPair(NamedTuple):
     same_barcode: bool
     same_condition: bool
     other_category: bool  # both have one, with no word in common
+    quantity: int  # as in Evidence
 
 def unpack_grounds(packed: bytes) -> CitedPair: ...
 

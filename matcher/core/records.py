@@ -56,6 +56,7 @@ class Candidate:
     product: Product
     probability: float
     opinion: float | None = None  # a trusted judge's chance that it is right
+    quantity: int = 1  # how many of the product the offer is; a pack of several is never matched automatically
 
 
 class Reasons:
@@ -95,6 +96,11 @@ class Match:
     def opinion(self) -> float | None:
         """A trusted judge's chance that the best candidate is right, if it was asked."""
         return self.candidates[0].opinion if self.candidates else None
+
+    @property
+    def quantity(self) -> int:
+        """How many of the best candidate the offer is: 6 for a pack of six of it, and otherwise 1."""
+        return self.candidates[0].quantity if self.candidates else 1
 
 
 @dataclass(frozen=True, slots=True)

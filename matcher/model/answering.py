@@ -14,7 +14,7 @@ from offermatch.model.deciding import Hold, Odds, Policy, decide
 from offermatch.model.judging.opinions import Opinion, judged_probabilities, opinion_reasons
 from offermatch.model.labels.applying import Ruling, apply_labels
 from offermatch.model.ranking.ranker import Ranker
-from offermatch.model.reasons import worded
+from offermatch.model.reasons import quantity_in, worded
 from offermatch.model.scoring import CANDIDATES_SHOWN, NO_ROW, Case, Scored, cases_for
 from offermatch.runtime.parallel import turn
 
@@ -69,7 +69,9 @@ def answers(
     for place, ruling in rulings.items():
         holds[place] = holds[place] or ruling.hold if ruling.hold in ("", "rejection") else ruling.hold
     shares = falling[:, 1:] / np.maximum(1 - falling[:, :1], 1e-9)
-    numbers = falling[:, 0].tolist(), shares[:, 0].tolist(), shares.sum(1).clip(max=1).tolist()
+    quantities = np.take_along_axis(scored.quantities, order, 1)
+    others = np.where(quantities[:, 0] > 1, 1, shares.sum(1).clip(max=1))  # several of a product are no stranger
+    numbers = falling[:, 0].tolist(), shares[:, 0].tolist(), others.tolist()
     odds = list(map(Odds, *numbers, holds, map(opinions.__contains__, range(len(offers)))))
     decided = decide(odds, policies)
     best = np.array([probability for probability, _ in decided])[:, None]
@@ -97,8 +99,10 @@ def answers(
             if ruling.settled or not listed[place]:
                 match = ruling.settled or without_candidates(offer, ruling)
             else:
-                reasons = partial(_reasons, cases.get(place), plain[place], listed[place][0], ruling.remarks, remarks)
-                candidates = tuple(map(Candidate, listed[place], probabilities[place], chances))
+                pair = plain[place], listed[place][0], offer.title
+                reasons = partial(_reasons, cases.get(place), *pair, ruling.remarks, remarks)
+                counts = quantities[place].tolist()
+                candidates = tuple(map(Candidate, listed[place], probabilities[place], chances, counts))
                 match = Match(offer, decision, reasons, candidates)
             said = scored.said[place].key if place in scored.said else 0
             judged.append(Judged(match, odds[place], rivalry, said, opinions.get(place), *flags[place]))
@@ -138,12 +142,13 @@ def _rivalries(rows: np.ndarray, penalties: np.ndarray) -> dict[int, dict[int, f
 
 
 def _reasons(
-    case: Case | None, offer: Offer, product: Product, before: Sequence[str], after: Sequence[str]
+    case: Case | None, offer: Offer, product: Product, title: str, before: Sequence[str], after: Sequence[str]
 ) -> tuple[str, ...]:
     """There is no case where the catalog changed while the offer was matched."""
-    said = worded(case.grounds, offer, product) if case else []
+    said = worded(case.grounds, offer, product, full_title=title) if case else []
     if case and case.confirmed_title:
         said.append(f'like the confirmed offer "{case.confirmed_title}"')
     if case and case.barcode_holders > 1:
         said.append(f"{case.barcode_holders} products share this barcode")
-    return *before, *said, *after
+    first = int(quantity_in(said) > 1)
+    return *said[:first], *before, *said[first:], *after

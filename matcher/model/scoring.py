@@ -48,6 +48,7 @@ class Scored(NamedTuple):
     cases: dict[int, Case]  # by place, for the first candidates
     titles: dict[int, str]  # by place, those that had boilerplate, without it
     said: dict[int, OfferLabels]
+    quantities: np.ndarray  # how many of each candidate the offer is
 
 
 class Reading(NamedTuple):
@@ -104,6 +105,7 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         dict(zip(owners[ranking.best].tolist(), cases, strict=True)),
         titles,
         said,
+        table(features.evidence.quantity.astype(np.int16), 1),
     )
 
 

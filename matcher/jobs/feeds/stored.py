@@ -13,6 +13,7 @@ from offermatch.model.deciding import Odds, decide
 from offermatch.model.experience import Experience
 from offermatch.model.judging.opinions import Opinion, Weights
 from offermatch.model.pipeline import BATCH, Pipeline
+from offermatch.model.reasons import quantity_in
 from offermatch.runtime.parallel import batched
 from offermatch.store.feeds import Answer, Listing, StoredFeed
 from offermatch.store.model import Model
@@ -105,6 +106,7 @@ class StoredFeeds:
             products = self.store.latest({answer.candidate_id for _, answer in batch})
             for listing, answer in batch:
                 product, cells = products.get(answer.candidate_id), (*json.loads(listing.cells), *[""] * width)
-                candidates = (Candidate(product, answer.probability, answer.opinion),) if product else ()
                 reasons = tuple(answer.reasons.split("\n"))
+                said = answer.probability, answer.opinion, quantity_in(reasons)
+                candidates = (Candidate(product, *said),) if product else ()
                 yield FeedMatch(listing.offer, answer.decision, reasons, candidates, answer.change, cells[:width])

@@ -14,6 +14,11 @@ _AMOUNT_SHARE = 0.5  # an amount also counts among the words, and moves the scor
 _CLOSE_PRICE = 0.7  # the lower over the higher
 _NOT_SIZES = NUMBERS, CONTRAST, MARKER, CONDITION
 _NUMBER = re.compile(r"(?:(?<![^ (])[-+−–])?[0-9]+(?:[./][0-9]+)*")  # +1.50 is not 1.50, nor 1/2 12
+_SIGNED_NAME = re.compile(r"(?<=[a-z])(?:\+\+|#)(?![0-9])")  # C is not C++, nor C#
+# "180-day", "18yr", "x500", "2in1" and "firewall-1" have a code's shape, but name no model.
+_WORD_AND_NUMBER = re.compile(
+    r"[0-9]+(?:[a-z][aeiou][a-z]+|in1)|[0-9]{1,2}[a-z]{2}|x[0-9]+|(?:[a-z]{0,2}[aeiou]){3}[a-z]*[0-9]+"
+)
 
 
 def statements(moved: Contributions) -> list[tuple[float, Statement]]:
@@ -50,10 +55,14 @@ def _same_code(pair: Subject) -> str | None:
         speaker, longer = (
             (pair.offer, code.offer) if len(code.offer) > len(code.product) else (pair.product, code.product)
         )
-        return f"model code {speaker.as_written(longer)} agrees"
+        written = speaker.as_written(longer)
+        if _WORD_AND_NUMBER.fullmatch(longer):
+            return f'both say "{written}"'
+        return f"{'number' if longer.isdecimal() else 'model code'} {written.rstrip('.')} agrees"
     if code.has_two_suffixes or pair.has_conflict("code"):
         return None
-    return f"model code {pair.offer.as_written(code.offer)} is close to {pair.product.as_written(code.product)}"
+    kind = "number" if (code.offer + code.product).isdecimal() else "model code"
+    return f"{kind} {pair.offer.as_written(code.offer)} is close to {pair.product.as_written(code.product)}"
 
 
 def _is_size(code: str, speaker: Speaker) -> bool:
@@ -75,12 +84,15 @@ def _same_amount(pair: Subject) -> str | None:
 def _same_words(pair: Subject) -> str | None:
     if _is_same_title(pair):
         return "the titles are the same"
-    return f'both say "{pair.product.quote(pair.cited.shared)}"' if pair.cited.shared else None
+    words = pair.product.quote_shared(pair.cited.shared, pair.offer)
+    return f'both say "{words}"' if words else None
 
 
 def _is_same_title(pair: Subject) -> bool:
     offer, product = pair.offer.cited, pair.product.cited
     if offer.squeezed != product.squeezed or not offer.squeezed or offer.missing or product.missing:
+        return False
+    if _SIGNED_NAME.findall(offer.text) != _SIGNED_NAME.findall(product.text):
         return False
     return not pair.conflicts and pair.cited.same_condition and _numbers(offer.text) == _numbers(product.text)
 

@@ -3,6 +3,7 @@
 #include "bindings/module.hpp"
 #include "compare/grounds.hpp"
 #include "compare/named_differences.hpp"
+#include "compare/packs.hpp"
 #include "compare/substitutions.hpp"
 #include "index/ngram_index.hpp"
 #include "score/list_features.hpp"
@@ -76,6 +77,13 @@ void bind_evidence(py::module_& module) {
         .def_property_readonly("firm_conflict", flags(&Comparison::firm_conflict))
         .def_property_readonly("cannot_link", flags(&Comparison::cannot_link))
         .def_property_readonly("alike", flags(&Comparison::alike))
+        .def_property_readonly("quantity",
+                               [](const Evidence& all) {
+                                   std::vector<int> found(all.pairs.size());
+                                   for (size_t row = 0; row < found.size(); ++row)
+                                       found[row] = quantity_of(all.comparison(row));
+                                   return to_array(std::move(found));
+                               })
         .def("tokens",
              [](const Evidence& all, size_t row) {
                  Matrix tokens = token_features(all, row);
@@ -125,7 +133,7 @@ void bind_grounds(py::module_& module) {
     bind_tuple<CitedAmount>(module, "CitedAmount", {"text", "items", "is_total", "is_exact"});
     bind_tuple<CitedPair>(module, "CitedPair",
                           {"offer", "product", "conflicts", "equivalents", "shared", "code", "amounts", "same_count",
-                           "same_barcode", "same_condition", "other_category"});
+                           "same_barcode", "same_condition", "other_category", "quantity"});
     module.def("unpack_grounds", [](std::string_view packed) {
         CitedPair grounds = unpack_grounds(packed);
         return TupleWriter::written(grounds);

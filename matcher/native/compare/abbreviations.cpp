@@ -36,6 +36,9 @@ class ShortWord {
         bool is_initials = size_t(last - first + 1) == letters_.size();
         bool is_thinned =
             !vowels_ || (is_unknown_ && vowels_ == 1 && letters_.size() > 4 && 2 * letters_.size() > size);
+        // Two letters with a vowel are mostly a word themselves, and fit into any long one: "en" into "Estefania".
+        if (letters_.size() == 2 && any(letters_, is_vowel) && !starts_with(first->key, letters_))
+            is_thinned = false, is_initials &= is_unknown_ || !vowels_;
         // The last letter may stand for an ending: "hdy" for "hoodie", "mns" for "men's".
         bool has_ending = !vowels_ && letters_.size() > 2 && (letters_.back() == 'y' || letters_.back() == 's');
         View stem = letters_.substr(0, letters_.size() - has_ending);

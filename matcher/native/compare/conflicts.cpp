@@ -1,6 +1,7 @@
 #include "compare/conflicts.hpp"
 
 #include "compare/accessories.hpp"
+#include "compare/packs.hpp"
 #include "parse/quantities.hpp"
 
 // No tuning of the limits here is on record; the `feeds` and `dedup` benchmarks would show a change.
@@ -23,15 +24,54 @@ bool is_rounding(const Quantity& one, const Quantity& other) {
     return one.dimension == U"resolution" && std::abs(one.value - other.value) < 1;
 }
 
+// 50 µg against 50 mg. A cache of 8 MB beside a memory of 8 GB is too common for that.
+bool is_other_prefix(const Quantity& one, const Quantity& other) {
+    if (one.dimension == U"capacity" || one.is_count() || one.value <= 0 || other.value <= 0) return false;
+    double thousands = std::abs(std::log10(one.value / other.value)) / 3;
+    return thousands > 0.5 && std::abs(thousands - std::round(thousands)) < 1e-6 &&
+           figure_of(one.text) == figure_of(other.text);
+}
+
+// A part has one such value, so two are comparable however far apart.
+bool is_rating(const Quantity& one) {
+    return one.dimension == U"resistance" || one.dimension == U"capacitance" || one.dimension == U"inductance";
+}
+
+// Whether the other record has this length among sizes that share a unit: 25 cm in "25 x 120 cm".
+bool is_among_sizes(const Quantity& length, const ParsedRecord& other) {
+    if (length.dimension != U"length") return false;
+    return any(other.quantities, [&](const Quantity& last) {
+        double figure = last.dimension == U"length" ? figure_of(last.text) : 0;
+        for (View rest = slice(other.text, 0, last.start); figure;) {
+            size_t sign = rest.find_last_not_of(U' ');
+            if (sign == View::npos || !sign || !holds(View(U"x×х*"), rest[sign])) break;
+            size_t end = rest.find_last_not_of(U' ', sign - 1) + 1,
+                   start = rest.substr(0, end).find_last_not_of(U"0123456789.,") + 1;
+            if (start == end) break;
+            if (is_close(figure_of(rest.substr(start, end - start)) * last.value / figure, length.value, 0.001))
+                return true;
+            rest = rest.substr(0, start);
+        }
+        return false;
+    });
+}
+
 void quantity_conflicts(const Pair& pair, Conflicts& found) {
     const ParsedRecord &offer = pair.offer.parsed, &product = pair.product.parsed;
     std::vector<const Quantity*> mine, theirs;
     for (const Quantity& quantity : offer.quantities)
-        if (!restates(quantity, product.quantities)) mine.push_back(&quantity);
+        if (!restates(quantity, product.quantities) && !is_among_sizes(quantity, product)) mine.push_back(&quantity);
     for (const Quantity& quantity : product.quantities)
-        if (!restates(quantity, offer.quantities)) theirs.push_back(&quantity);
+        if (!restates(quantity, offer.quantities) && !is_among_sizes(quantity, offer)) theirs.push_back(&quantity);
     for (const Quantity* one : mine) {
         auto alike = [&](const Quantity* quantity) { return quantity->dimension == one->dimension; };
+        auto prefixed = std::find_if(theirs.begin(), theirs.end(),
+                                     [&](auto other) { return alike(other) && is_other_prefix(*one, *other); });
+        if (prefixed != theirs.end()) {
+            found.emplace_back(one->is_amount() ? ConflictKind::amount : ConflictKind::measure, one->text,
+                               (*prefixed)->text, true);
+            continue;
+        }
         auto counterpart = std::find_if(theirs.begin(), theirs.end(), alike);
         if (counterpart == theirs.end() || *std::find_if(mine.begin(), mine.end(), alike) != one) continue;
         const Quantity& other = **counterpart;
@@ -45,8 +85,9 @@ void quantity_conflicts(const Pair& pair, Conflicts& found) {
         else {
             bool is_only = mine.size() == 1 && theirs.size() == 1;
             bool is_fraction = contains(one->text, U"/") || contains(other.text, U"/");  // a bore, never a height
-            bool hard =
-                one->is_amount() ? comparable || is_only : (comparable || (is_only && is_fraction)) && !same_code(pair);
+            bool hard = one->is_amount()
+                            ? comparable || is_only
+                            : is_rating(*one) || ((comparable || (is_only && is_fraction)) && !same_code(pair));
             found.emplace_back(one->is_amount() ? ConflictKind::amount : ConflictKind::measure, one->text, other.text,
                                hard && !is_rounding(*one, other));
         }
@@ -60,7 +101,8 @@ const Quantity* pack_count(const ParsedRecord& parsed) {
 }
 
 bool is_single(const ParsedRecord& single, const ParsedRecord& pack, const Quantity& count) {
-    if (count.value == std::floor(count.value) && single.has(hash_of(ascii(std::to_string(int64_t(count.value))))))
+    if (count.value == std::floor(count.value) && single.has(hash_of(ascii(std::to_string(int64_t(count.value))))) &&
+        (count.value > 999 || may_count(single, int(count.value))))
         return false;
     return !any(single.quantities, [&](auto& total) {
         return total.is_count() || any(pack.quantities, [&](auto& item) { return is_total(total, item); });
@@ -235,7 +277,7 @@ bool one_letter_off(View mine, View theirs) {
 void fact_conflicts(const Pair& pair, Conflicts& found) {
     const ParsedRecord &offer = pair.offer.parsed, &product = pair.product.parsed;
     quantity_conflicts(pair, found);
-    pack_conflict(pair, found);
+    pack_conflict(pair, found), shaped_pack_conflict(pair, found);
     variant_conflicts(pair, found);
     scale_conflicts(offer, product, found);
     condition_conflict(offer, product, found);

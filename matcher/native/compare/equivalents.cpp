@@ -27,6 +27,11 @@ Equivalents equivalents_of(const Pair& pair) {
     std::map<std::pair<const Token*, const Token*>, std::set<const Token*>> by_products_run;
     auto add = [&](const Token* first, const Token* last, const Token* their_first, const Token* their_last) {
         if (pair.offer.quality_of(*first) < FOUND || pair.product.quality_of(*their_first) < FOUND) return;
+        // In the catalog's own language, a seller's extra word also meets the words that the seller leaves out.
+        constexpr double SURE = 0.78;  // the quality of a translation with a probability of 0.75
+        double translation = pair.product.translation_of(their_first - pair.product.parsed.tokens.data());
+        bool is_same_language = first->script == their_first->script && !pair.offer.parsed.is_foreign();
+        if (is_same_language && translation > 0 && translation < SURE) return;
         while (first <= last) by_products_run[{their_first, their_last}].insert(first++);
     };
     for (Bridge one : pair.from_offer) add(one.first, one.last, one.other_first, one.other_last);

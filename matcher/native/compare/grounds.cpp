@@ -1,6 +1,7 @@
 #include "compare/grounds.hpp"
 
 #include "compare/equivalents.hpp"
+#include "compare/packs.hpp"
 #include "packing.hpp"
 #include "parse/quantities.hpp"
 
@@ -17,11 +18,25 @@ CitedTokens cited(const Tokens& tokens, const ParsedRecord& parsed) {
     return all;
 }
 
+// A guess of the dictionary moves the score, but a reason cannot say that it is so.
+bool is_guessed(const Side& side, const Token& token, const Equivalents& equivalents, Tokens Equivalent::* own) {
+    return token.kind == WORD && side.translation_of(&token - side.parsed.tokens.data()) >= FOUND &&
+           !any(equivalents, [&](auto& one) { return holds(one.*own, &token); });
+}
+
+Tokens lacking(const Side& side, const Equivalents& equivalents, Tokens Equivalent::* own) {
+    Tokens tokens;
+    for (const Token& token : side.parsed.tokens)
+        if (side.quality_of(token) < FOUND || is_guessed(side, token, equivalents, own)) tokens.push_back(&token);
+    return tokens;
+}
+
 // The words that the other side spells nearly alike.
 Tokens respelled(const Side& side, const Equivalents& equivalents, Tokens Equivalent::* own) {
     Tokens tokens;
     for (const Token& token : side.parsed.tokens)
         if (token.kind == WORD && side.quality_of(token) >= FOUND && side.quality_of(token) < 1 &&
+            !is_guessed(side, token, equivalents, own) &&
             !any(equivalents, [&](auto& one) { return holds(one.*own, &token); }))
             tokens.push_back(&token);
     return tokens;
@@ -33,7 +48,7 @@ CitedRecord cited(const Side& side, const Equivalents& equivalents, Tokens Equiv
             parsed.squeezed,
             count_of(parsed.tokens),
             parsed.scales,
-            cited(side.missing, parsed),
+            cited(lacking(side, equivalents, own), parsed),
             cited(respelled(side, equivalents, own), parsed)};
 }
 
@@ -97,6 +112,7 @@ std::string pack_grounds(const Comparison& comparison) {
     grounds.same_barcode = offer.shares_barcode(product), grounds.same_condition = offer.same_condition(product);
     grounds.other_category =
         !offer.category.empty() && !product.category.empty() && !overlap(offer.category, product.category);
+    grounds.quantity = quantity_of(comparison);
     return to_bytes(grounds);
 }
 

@@ -90,11 +90,12 @@ struct CitedPair {
     std::optional<CitedCode> code;
     std::vector<CitedAmount> amounts;
     bool same_count, same_barcode, same_condition, other_category;
+    int quantity;
 
     template <class Visit>
     void fields(Visit& visit) {
         visit(offer, product, conflicts, equivalents, shared, code, amounts, same_count, same_barcode, same_condition,
-              other_category);
+              other_category, quantity);
     }
 };
 

@@ -21,8 +21,9 @@ int letters_apart(View one, View other, double similarity) {
 double likeness(const Token& mine, const Token& theirs, double similarity) {
     View key = mine.key, word = theirs.key;
     int shorter = std::min(count_of(key), count_of(word)), start = common_start(key, word);
-    bool is_ending =
-        starts_with(key, word) || (start >= 5 && shorter - start < 4) || (start >= 4 && shorter - start < 2);
+    // Three letters begin too many other words: "salada" is no form of "sal".
+    bool is_stem = starts_with(key, word) && (shorter > 3 || count_of(key) - shorter < 3);
+    bool is_ending = is_stem || (start >= 5 && shorter - start < 4) || (start >= 4 && shorter - start < 2);
     if (is_ending) return std::max(0.9 * similarity, 0.65);
     // A word that the catalog has is no misspelling of another, and more than a slip or two make another name.
     bool are_known = mine.stats.rarity < 1 && theirs.stats.rarity < 1;
