@@ -11,8 +11,10 @@ from benchmarks.example_data import write_example_data
 from benchmarks.results import Row
 from benchmarks.task import FILES, Task
 from offermatch.core.errors import InputError
+from offermatch.model.ranking.scorer import Scorer
 from offermatch.training import TrainingConfig
 from offermatch.training.ranker.general import catalogs_in, synthetic_training_set, task_training_set, write_general
+from offermatch.training.ranker.weighing import Example, examples_of, fit_stage
 
 Runs = Iterator[tuple[str, Callable[[], Row]]]  # each with its name
 
@@ -25,6 +27,11 @@ _task_training_set, _synthetic_training_set = cache(task_training_set), cache(sy
 @cache
 def _titles(folder: Path) -> set[str]:
     return {product.title for product in Task(folder).products}
+
+
+@cache
+def _examples(task: Path, general: Path) -> list[Example]:
+    return examples_of(task, Scorer.untrained("ranker", str(general)))
 
 
 def _overlap(folder: Path, own: Path) -> bool:
@@ -77,10 +84,12 @@ class Setup:
         """
         data = self.known[0].folder.parent
         folders = [data.with_name(folder) for folder in _PUBLIC] if data.name in _PUBLIC else [data]
-        own = [task.folder for task in self.known if task.name == name]
-        return [
-            task for task in catalogs_in(folders) if task.name != name and not any(_overlap(task, one) for one in own)
-        ]
+        catalogs = catalogs_in(folders)
+        own = {
+            *(task.folder for task in self.known if task.name == name),
+            *(one for one in catalogs if one.name == name),
+        }
+        return [task for task in catalogs if task.name != name and not any(_overlap(task, one) for one in own)]
 
     def general_ranker(self, name: str) -> str | None:
         """The shipped trees have learned from the public catalogs, so each gets trees that learned from the others.
@@ -90,8 +99,17 @@ class Setup:
         others = self.other_catalogs(name)
         if not others or (len(self.known) == 1 and self.known[0].folder.parent.name not in _PUBLIC):
             return None
+        folder = self._without(name)
+        if not (folder / "weighing.txt").exists():
+            print(f"{name}: fitting the stage that weighs a file on the other tasks", file=sys.stderr)
+            scored = sorted((task for task in others if task.parent.name != "extra"), key=lambda task: task.name)
+            fit_stage([_examples(task, self._without(task.name)) for task in scored]).write(folder / "weighing.txt")
+        return str(folder)
+
+    def _without(self, name: str) -> Path:
+        """A folder of general trees that have not seen this catalog."""
         folder = self.work / "general" / name
         if not (folder / "ranker.txt").exists():
             print(f"{name}: fitting a general ranker on the other tasks", file=sys.stderr)
-            write_general([*map(_task_training_set, others), _synthetic_training_set()], folder)
-        return str(folder)
+            write_general([*map(_task_training_set, self.other_catalogs(name)), _synthetic_training_set()], folder)
+        return folder

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from offermatch.io.values import printable
 from offermatch.model.catalog import LiveCatalog
-from offermatch.model.pipeline import WeighedFile
+from offermatch.model.file import WeighedFile
 from offermatch.model.weighing.language import is_foreign
 from offermatch.model.weighing.profiles import LONG_FILE
 

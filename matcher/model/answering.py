@@ -1,4 +1,4 @@
-"""A scored batch to answers: competition and opinions are added, labels are applied, and each offer is decided."""
+"""A scored batch to answers: what the file, people's words and the judge show is added, and each is decided."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,14 +16,15 @@ from offermatch.model.labels.applying import Ruling, apply_labels
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.reasons import quantity_in, worded
 from offermatch.model.scoring import CANDIDATES_SHOWN, NO_ROW, Case, Scored, cases_for
+from offermatch.model.weighing.clues import WEIGHED
+from offermatch.model.weighing.vocabulary import Vocabulary, is_blocked, is_cleared, packed, sided
 from offermatch.runtime.parallel import turn
-
-Rivalry = Mapping[int, float]  # by row, what the seller's other offers take off a candidate's log-odds
 
 # Both were set by hand.
 _JUDGED = 0.25  # from this probability on, an offer in another script has enough in common to be judged as any other
 _CONTESTED = -0.7  # a penalty that halves the odds is worth a reason
 _OWN_HOLDS = "unread", "conflict"
+_ADJUSTMENT = np.dtype([("row", "<i4"), ("both", "<f4", 2)])
 _NO_RULING = Ruling()
 _NO_CHANCES: Sequence[float | None] = (None,) * CANDIDATES_SHOWN
 _NOTHING_LEFT = "the catalog has no product left that it could be"
@@ -34,34 +35,45 @@ class Judged(NamedTuple):
 
     match: Match
     odds: Odds
-    rivalry: Rivalry = {}
+    adjustments: bytes = b""  # what its file added to its scores, as `stored_adjustments` reads it
+    words: bytes = b""  # that its first candidate leaves unexplained
+    taught: int = 0  # the key of the verdicts on those
     said: int = 0  # the key of the labels that were applied
     opinion: Opinion | None = None
     is_suspect: bool = False  # this and the next are about the best candidate, as in `Scored`
     is_firmly_barred: bool = False
 
 
+class Weighing(NamedTuple):
+    """All that moves a batch's scores."""
+
+    adjustments: np.ndarray  # for each offer's first few candidates: by competition, and by the learned stage
+    policies: Sequence[Policy]
+    vocabulary: Vocabulary
+    opinions: Mapping[int, Opinion]  # by place
+
+
+def stored_adjustments(saved: bytes) -> dict[int, list[float]]:
+    """By row."""
+    return {row: list(both) for row, both in np.frombuffer(saved, _ADJUSTMENT).tolist()}
+
+
 def answers(
-    catalog: LiveCatalog,
-    ranker: Ranker,
-    offers: Sequence[Offer],
-    scored: Scored,
-    penalties: np.ndarray,
-    policies: Sequence[Policy],
-    shown: int,
-    opinions: Mapping[int, Opinion],
+    catalog: LiveCatalog, ranker: Ranker, offers: Sequence[Offer], scored: Scored, weighing: Weighing, shown: int
 ) -> list[Judged]:
-    """Each has up to `shown` candidates. `penalties` has a column for each of the first few."""
-    order, falling = _ranked(scored, penalties, policies, opinions)
+    """Each has up to `shown` candidates."""
+    adjustments, policies, vocabulary, opinions = weighing
+    effects = vocabulary.effects(scored.clues.words, scored.clues.weights)
+    order, falling = _ranked(scored, adjustments.sum(-1) + effects, policies, opinions)
+    effect = np.take_along_axis(effects, order[:, :1].clip(max=WEIGHED - 1), 1)[:, 0] * (order[:, 0] < WEIGHED)
     columns = scored.rows, scored.is_barred, scored.is_unread, scored.is_firmly_barred, scored.is_suspect
     rows, is_barred, is_unread, is_firm, is_suspect = (np.take_along_axis(column, order, 1) for column in columns)
     products = catalog.at_rows({*rows[:, :shown].ravel().tolist(), *scored.rows[:, 0].tolist()} - {NO_ROW})
     listed = [[products[row] for row in own if row != NO_ROW] for own in rows[:, :shown].tolist()]
     rulings = {place: apply_labels(said, offers[place], listed[place], catalog) for place, said in scored.said.items()}
 
-    holds: list[Hold] = np.select(
-        [is_unread[:, 0] & (falling[:, 0] < _JUDGED), is_barred[:, 0]], _OWN_HOLDS, ""
-    ).tolist()
+    is_held = np.where(is_cleared(effect), is_firm[:, 0], is_barred[:, 0] | is_blocked(effect))
+    holds: list[Hold] = np.select([is_unread[:, 0] & (falling[:, 0] < _JUDGED), is_held], _OWN_HOLDS, "").tolist()
     for place, opinion in opinions.items():
         chance = opinion.chances.get(rows.item(place, 0), 0.5)
         if chance != 0.5 and not is_firm[place, 0]:
@@ -81,18 +93,17 @@ def answers(
     moved = {place: rows.item(place, 0) for place in np.flatnonzero(order[:, 0]).tolist() if holds[place] != "answered"}
     cases = {place: case for place, case in scored.cases.items() if place not in moved}
     cases |= cases_for(catalog, ranker, plain, scored.said, moved) if moved else {}
-    rivalries, judged = _rivalries(scored.rows, penalties), []
+    saved, words, judged = _saved(scored.rows, adjustments), packed(sided(scored.clues.words[:, 0])), []
+    is_contested, taught = (adjustments[:, 0, 0] < _CONTESTED).tolist(), _taught(effect)
     flags = np.column_stack([is_suspect[:, 0], is_firm[:, 0]]).tolist()
     with turn():
         for place, (offer, (probability, decision)) in enumerate(zip(offers, decided, strict=True)):
-            ruling, rivalry, remarks = rulings.get(place, _NO_RULING), rivalries.get(place, {}), []
+            ruling, remarks = rulings.get(place, _NO_RULING), [taught[place]] if place in taught else []
             first, chances = scored.rows.item(place, 0), _NO_CHANCES
             if place in opinions:
                 chances = list(map(opinions[place].chances.get, rows[place].tolist()))
                 remarks += opinion_reasons(chances, listed[place])
-            if rivalry.get(first, 0) < _CONTESTED and (
-                decision == "review" or decision == "none" and place not in moved
-            ):
+            if is_contested[place] and (decision == "review" or decision == "none" and place not in moved):
                 remarks.append(f'another offer of this seller fits "{variant_title(products[first])}"')
             if decision == "review" and len(listed[place]) > 1 and odds[place].has_close_runner_up(probability):
                 remarks.append(f'could also be "{variant_title(listed[place][1])}"')
@@ -105,7 +116,8 @@ def answers(
                 candidates = tuple(map(Candidate, listed[place], probabilities[place], chances, counts))
                 match = Match(offer, decision, reasons, candidates)
             said = scored.said[place].key if place in scored.said else 0
-            judged.append(Judged(match, odds[place], rivalry, said, opinions.get(place), *flags[place]))
+            kept = saved[place], words[place], vocabulary.key(words[place]), said
+            judged.append(Judged(match, odds[place], *kept, opinions.get(place), *flags[place]))
     return judged
 
 
@@ -132,13 +144,21 @@ def _ranked(
     return order, falling
 
 
-def _rivalries(rows: np.ndarray, penalties: np.ndarray) -> dict[int, dict[int, float]]:
-    found: dict[int, dict[int, float]] = {}
-    at = np.nonzero((penalties != 0) & (rows[:, : penalties.shape[1]] != NO_ROW))
-    rounded = penalties[at].astype(float).round(2).tolist()
-    for place, row, penalty in zip(at[0].tolist(), rows[at].tolist(), rounded, strict=True):
-        found.setdefault(place, {})[row] = penalty
-    return found
+def _saved(rows: np.ndarray, adjustments: np.ndarray) -> list[bytes]:
+    table = np.empty(adjustments.shape[:2], _ADJUSTMENT)
+    table["row"], table["both"] = rows[:, :WEIGHED], adjustments
+    whole, width = table.tobytes(), table.strides[0]
+    return [whole[start : start + width] for start in range(0, len(whole), width)]
+
+
+def _taught(effect: np.ndarray) -> dict[int, str]:
+    """By place, what people's answers said about the words that differ."""
+    found = {"harmless": is_cleared(effect), "decisive": is_blocked(effect)}
+    return {
+        place: f"people have found such a difference {verdict}"
+        for verdict, flags in found.items()
+        for place in np.flatnonzero(flags).tolist()
+    }
 
 
 def _reasons(

@@ -15,6 +15,7 @@ from offermatch.model.calibration.tallies import STATED, Tally
 from offermatch.model.deciding import Policy
 from offermatch.model.weighing.habits import Habits
 from offermatch.model.weighing.profiles import LONG_FILE, Profile, Profiles
+from offermatch.model.weighing.vocabulary import Vocabulary
 
 # How far each source of evidence may be off for one seller's offers, in log-odds. The first was chosen with the
 # constants of calibration/decoys.py, and the others by hand.
@@ -81,6 +82,7 @@ class Experience:
     profiles: Profiles = field(default_factory=lambda: Profiles({}))
     boilerplate: Mapping[str, Boilerplate] = field(default_factory=dict)  # of each stored feed
     habits: Habits = field(default_factory=Habits)
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
     lessons: Lessons = field(default_factory=Lessons)
     _policies: dict[tuple[str, float, float | None], Policy] = field(default_factory=dict, init=False)
 

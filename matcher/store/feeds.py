@@ -6,14 +6,18 @@ from dataclasses import asdict
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from offermatch.core.labels import own_id, text_key
 from offermatch.core.records import Change, Decision, Offer, RowNumber
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.deciding import Hold, Odds
+from offermatch.model.weighing.habits import SIGHTING, merged, seller_key
 from offermatch.model.weighing.profiles import Profile
 from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
 
 _BATCH = 2_000
+_SIGHTINGS_KEPT = 5_000  # of each seller; set by hand
 
 
 class StoredFeed(NamedTuple):
@@ -59,8 +63,10 @@ class Answer(NamedTuple):
     runner_up: float
     others: float
     hold: Hold
-    rivalry: str  # as JSON, or empty
-    said: int  # the key of the labels that were applied
+    adjustments: bytes  # these four are as in `Judged`
+    words: bytes
+    taught: int
+    said: int
     opinions: str  # the judge's Opinion as JSON, or empty
     opinion: float | None  # and its chance for the candidate
     change: Change = "new"  # since the seller's previous feed
@@ -151,6 +157,10 @@ class FeedTables:
             rows = sql.execute("SELECT seller, profile FROM feeds")
             return {seller: Profile.of_saved(json.loads(saved)) for seller, saved in rows}
 
+    def sightings(self) -> np.ndarray:
+        with self._database.reading() as sql:
+            return merged(np.frombuffer(blob, SIGHTING) for (blob,) in sql.execute("SELECT sightings FROM feeds"))
+
     def size(self, seller: str) -> int:
         with self._database.reading() as sql:
             return int(sql.execute(f"SELECT count(*) FROM feed_offers WHERE {_OF_SELLER}", (seller,)).fetchone()[0])
@@ -198,7 +208,11 @@ class FeedTables:
                 log_changes(sql, "feed", [number for (number,) in gone])
 
     def replace(
-        self, feeds: Sequence[StoredFeed], profiles: Mapping[str, Profile], rows: Iterable[Sequence[Any]]
+        self,
+        feeds: Sequence[StoredFeed],
+        profiles: Mapping[str, Profile],
+        seen: np.ndarray,
+        rows: Iterable[Sequence[Any]],
     ) -> None:
         """Each row holds a seller's position among `feeds`, the values of a listing, and an answer."""
         with self._database.writing() as sql:
@@ -211,6 +225,7 @@ class FeedTables:
                     **as_text,
                     "number": number,
                     "profile": json.dumps(profiles[feed.seller].saved()),
+                    "sightings": merged([seen[seen["seller"] == seller_key(feed.seller)]], _SIGHTINGS_KEPT).tobytes(),
                 }
                 sql.execute(
                     f"INSERT INTO feeds ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]

@@ -156,6 +156,17 @@ def latest_unswayed(sql: Connection, kind: str, count: int) -> list[Verdict]:
     return list(map(_verdict, sql.execute(query, (kind, count))))
 
 
+def latest_numbers(sql: Connection, count: int) -> list[int]:
+    """Of people's labels about offers that stand."""
+    query = "SELECT number FROM decisions WHERE by_person = 1 AND standing AND other_id = '' ORDER BY 1 DESC LIMIT ?"
+    return [number for (number,) in sql.execute(query, (count,))]
+
+
+def numbered(sql: Connection, numbers: Sequence[int]) -> list[Verdict]:
+    query = f"SELECT {_VERDICT} FROM decisions WHERE number IN (SELECT value FROM json_each(?))"
+    return list(map(_verdict, sql.execute(query, (json.dumps(numbers),))))
+
+
 def any_by_people(sql: Connection) -> bool:
     return bool(sql.execute("SELECT 1 FROM decisions WHERE by_person = 1 AND standing LIMIT 1").fetchone())
 

@@ -92,7 +92,10 @@ def _one_kind_of_answer(sql: Connection) -> None:
         ALTER TABLE feeds ADD COLUMN profile TEXT NOT NULL DEFAULT '';
         UPDATE feeds SET lessons = (SELECT count(*) || ' ' || coalesce(sum(number), 0) FROM decisions
             WHERE decisions.model = feeds.model AND NOT undone);
-        ALTER TABLE feed_offers ADD COLUMN rivalry TEXT NOT NULL DEFAULT '';
+        ALTER TABLE feed_offers ADD COLUMN adjustments BLOB NOT NULL DEFAULT x'';
+        ALTER TABLE feeds ADD COLUMN sightings BLOB NOT NULL DEFAULT x'';
+        ALTER TABLE feed_offers ADD COLUMN words BLOB NOT NULL DEFAULT x'';
+        ALTER TABLE feed_offers ADD COLUMN taught INTEGER NOT NULL DEFAULT 0;
         ALTER TABLE feed_offers ADD COLUMN said INTEGER NOT NULL DEFAULT 0;
         UPDATE feed_offers SET said = -1 WHERE hold IN ('answered', 'outdated');
 

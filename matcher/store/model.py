@@ -74,7 +74,7 @@ class Model:
 
     @cached_property
     def pipeline(self) -> Pipeline:
-        memory = Memory(self.catalog.store, self.held_out, careful_share(self.training), lambda: self.fingerprint)
+        memory = Memory(self.catalog, self.held_out, careful_share(self.training), lambda: self.fingerprint)
         trees = stage_trees(self.training.get("asked", {}).get("general_ranker"))
         stage = Stage(trees, ADAPTED_WEIGHT if self.ranker.scorer.is_adapted else 1)
         return Pipeline(self.catalog, self.ranker, memory.experience, self.cosine_thresholds, stage)

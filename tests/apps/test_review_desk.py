@@ -5,7 +5,7 @@ import pytest
 from offermatch import Matcher
 from offermatch.apps.review import desk
 from offermatch.apps.review.cards import choice_view
-from offermatch.apps.review.order import uncertainty_sampling
+from offermatch.apps.review.order import most_instructive
 from offermatch.core.records import Offer, Product
 from offermatch.engine import model_of
 from tests.review_support import DOUBTFUL, Reviewer, store_doubtful
@@ -200,4 +200,4 @@ def test_the_marked_words_follow_the_evidence(matcher, offer, product, marked):
 
 
 def test_the_most_uncertain_come_first_and_products_take_turns():
-    assert uncertainty_sampling([0.9, 0.6, 0.5], ["a", "c", "c"]) == [2, 0, 1]
+    assert most_instructive([0.9, 0.6, 0.5], ["a", "c", "c"], [[]] * 3) == [2, 0, 1]

@@ -44,6 +44,7 @@ _SYNTHETIC_WEIGHT = 0.5
 # The share of products with duplicates, and how many products.
 _SHAPES = ((0.02, 2_500), (0.15, 1_500), (0.25, 2_500), (0.5, 900), (1.0, 200))
 _LIBRARIES = ("lightgbm", "numpy", "scipy", "regex", "tokenizers", "torch")
+_OTHER_FILES = ("provenance", "weighing")  # the latter is made by weighing.py
 _ROUNDS = 300
 _SETTINGS = {"learning_rate": 0.12, "num_leaves": 16, "lambda_l2": 20, "feature_fraction": 0.2, **REPRODUCIBLE}
 
@@ -175,7 +176,7 @@ def provenance(tasks: Sequence[Path], folder: Path) -> dict[str, object]:
         "inputs": {"/".join(file.resolve().parts[-3:]): checksum(file) for file in inputs},
         "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
         "machine": platform.machine(),
-        "trees": {file.name: checksum(file) for file in sorted(folder.iterdir()) if file.stem != "provenance"},
+        "trees": {file.name: checksum(file) for file in sorted(folder.iterdir()) if file.stem not in _OTHER_FILES},
     }
 
 

@@ -1,5 +1,12 @@
-"""Training the stage that weighs a file, on files of many sizes that a ranker has scored without having seen them."""
+"""Training the stage that weighs a file, on files of many sizes that a ranker has scored without having seen them.
 
+    python -m offermatch.training.ranker.weighing FOLDER [FOLDER ...] --rankers WORK/general --out weighing.txt
+
+Each folder holds one for each catalog. `--rankers` holds, under each one's name, the general ranker that the benchmarks
+fit without it. A catalog that has none there is left out.
+"""
+
+import argparse
 import math
 import random
 from collections.abc import Iterator, Sequence
@@ -22,6 +29,7 @@ from offermatch.store.database import DATABASE
 from offermatch.store.model import Model
 from offermatch.store.store import Store
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
+from offermatch.training.ranker.general import catalogs_in
 from offermatch.training.ranker.look_alikes import LookAlikes
 from offermatch.training.ranker.ranking_data import RankingData
 
@@ -61,7 +69,9 @@ def examples_of(task: Path, general: Scorer) -> list[Example]:
     for size in _SMALL_CATALOGS:
         named = sorted({id_ for _, id_ in offers if id_})
         kept = set(rng.sample(named, min(size, len(named))))
-        own = [one for one in mixed if one.product_id in kept or (not one.product_id and rng.random() < size / len(named))]
+        own = [
+            one for one in mixed if one.product_id in kept or (not one.product_id and rng.random() < size / len(named))
+        ]
         with TemporaryDirectory() as folder:
             model = _model([one for one in products if one.id in kept], general, folder)
             examples.append(_example(model, own[: 3 * size], "small"))
@@ -110,7 +120,9 @@ def _model(products: Sequence[Product], general: Scorer, folder: str) -> Model:
     return replace(Model.untrained(Store.create(Path(folder, DATABASE), products)), ranker=Ranker(general))
 
 
-def _example(model: Model, offers: Sequence[ConfirmedOffer], kind: Literal["whole", "short", "small", "made-up"]) -> Example:
+def _example(
+    model: Model, offers: Sequence[ConfirmedOffer], kind: Literal["whole", "short", "small", "made-up"]
+) -> Example:
     rows, features = model.pipeline.file(offer for offer, _ in offers).stage_inputs()
     right = np.array([model.catalog.row_of(id_) if id_ else -2 for _, id_ in offers])
     return Example(features, rows == right[:, None], kind)
@@ -121,7 +133,12 @@ def fit_stage(sources: Sequence[Sequence[Example]], seed: int = 0) -> Trees:
     parts = []
     for examples in sources:
         [whole] = (one for one in examples if one.kind == "whole")
-        weights = {"whole": min(_WHOLE_WEIGHT / len(whole.right), 1), "short": _SHORT_WEIGHT, "small": _SMALL_WEIGHT, "made-up": _MADE_UP_WEIGHT}
+        weights = {
+            "whole": min(_WHOLE_WEIGHT / len(whole.right), 1),
+            "short": _SHORT_WEIGHT,
+            "small": _SMALL_WEIGHT,
+            "made-up": _MADE_UP_WEIGHT,
+        }
         real = _offset(whole)
         parts += [_data(one, weights[one.kind], real * (one.kind in ("whole", "short"))) for one in examples]
     table, sizes = np.concatenate([one.features for one in parts]), np.cumsum([0, *(len(one.weights) for one in parts)])
@@ -147,3 +164,20 @@ def _offset(example: Example) -> float:
     data = _data(example, 1, 0)
     scores = _start(data.features)
     return float(minimize_scalar(lambda offset: data.losses(scores + offset).sum(), bounds=(-6, 6), method="bounded").x)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--rankers", type=Path, required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    options = parser.parse_args()
+    rankers = {
+        task: options.rankers / task.name for task in sorted(catalogs_in(options.folders), key=lambda one: one.name)
+    }
+    sources = [examples_of(task, Scorer.untrained("ranker", str(own))) for task, own in rankers.items() if own.is_dir()]
+    fit_stage(sources).write(options.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,17 +1,19 @@
 """Every stored offer's answer as it stands, in a few numbers each, kept in step with the database."""
 
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, get_args
 
 import numpy as np
 
-from offermatch.apps.review.order import uncertainty_sampling
+from offermatch._native import UNEXPLAINED_WORDS
+from offermatch.apps.review.order import most_instructive
 from offermatch.core.labels import text_key, title_key
 from offermatch.core.records import Decision
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.deciding import Hold, Odds
 from offermatch.model.experience import Experience
+from offermatch.model.weighing.vocabulary import unpacked
 from offermatch.runtime.parallel import batched
 from offermatch.store import labels, products
 from offermatch.store.database import Version, changes_since
@@ -19,12 +21,14 @@ from offermatch.store.feeds import Answer, Listing, StoredFeed
 
 DECISIONS: tuple[Decision, ...] = get_args(Decision)
 _HOLDS: tuple[Hold, ...] = get_args(Hold)
+_MOST_WORDS = 2 * UNEXPLAINED_WORDS
 _REVIEW = DECISIONS.index("review")
 # A seller is a position among the feeds, a decision or a hold one among its kind, and an id is hashed.
 _ROW = np.dtype(
     [("seller", "i4"), ("place", "i4"), ("id", "i8"), ("text", "i8"), ("title", "i8"), ("candidate", "i8")]
     + [("decision", "i1"), ("is_persons", "?"), ("probability", "f8")]
     + [("estimate", "f8"), ("runner_up", "f8"), ("others", "f8"), ("hold", "i1"), ("is_judged", "?")]
+    + [("words", "i8", _MOST_WORDS)]
 )
 
 
@@ -40,6 +44,7 @@ class Board:
         self._stored, self._store, self._lock = stored, stored.store, threading.RLock()
         self._version: Version | None = None
         self._lessons = ""  # their key
+        self._verdicts: Mapping[int, bool] = {}  # on words
         self._feeds: list[StoredFeed] = []
         self._rows = np.empty(0, _ROW)
         self._queue = np.empty(0, int)  # positions; decided offers keep their turn, in case of an undo
@@ -89,16 +94,16 @@ class Board:
         if version == self._version:
             return
         experience = self._stored.pipeline.experience()
-        if (touched := self._touched()) is None or not self._read_again(touched):
+        if (touched := self._touched(experience)) is None or not self._read_again(touched):
             self._feeds, self._queue = self._store.feeds.all(), self._queue[:0]
             pairs = (pair for feed in self._feeds for pair in self._stored.answers(feed.seller))
             self._rows = self._as_rows(pairs)
         elif experience.lessons.key != self._lessons:
             self._decide_again(experience)
-        self._lessons = experience.lessons.key
+        self._lessons, self._verdicts = experience.lessons.key, experience.vocabulary.verdicts
         waiting = np.flatnonzero(self._rows["decision"] == _REVIEW)
         new = waiting[~np.isin(waiting, self._queue)]
-        order = uncertainty_sampling(self._rows["probability"][new].tolist(), self._rows["candidate"][new].tolist())
+        order = most_instructive(*(self._rows[name][new].tolist() for name in ("probability", "candidate", "words")))
         self._queue, self._version = np.concatenate([self._queue, new[order]]), version
 
     def _decide_again(self, experience: Experience) -> None:
@@ -111,7 +116,7 @@ class Board:
                 probabilities, decisions = zip(*self._stored.decided(feed, odds, experience), strict=True)
                 rows["probability"][own], rows["decision"][own] = probabilities, list(map(DECISIONS.index, decisions))
 
-    def _touched(self) -> np.ndarray | None:
+    def _touched(self, experience: Experience) -> np.ndarray | None:
         """The positions whose answers may have changed; None where a whole feed has."""
         database, rows = self._store.database, self._rows
         with database.reading() as sql:
@@ -123,7 +128,8 @@ class Board:
         keys, ids = list(map(text_key, offers)), [hash(offer.id) for offer in offers if offer.id]
         is_labelled = np.isin(rows["id"], ids) | np.isin(rows["text"], keys) | np.isin(rows["title"], keys)
         is_about = np.isin(rows["candidate"], [hash(one.id) for one in changed]) | (rows["is_persons"] & bool(changed))
-        return np.flatnonzero(is_labelled | is_about)
+        changed_words = [word for word, _ in self._verdicts.items() ^ experience.vocabulary.verdicts.items()]
+        return np.flatnonzero(is_labelled | is_about | np.isin(rows["words"], changed_words).any(1))
 
     def _read_again(self, positions: np.ndarray) -> bool:
         """False if a feed was replaced meanwhile."""
@@ -139,7 +145,8 @@ class Board:
         def row(listing: Listing, answer: Answer) -> tuple[object, ...]:
             offer, said = listing.offer, (DECISIONS.index(answer.decision), answer.is_persons, answer.probability)
             keys = hash(offer.id), text_key(offer), title_key(offer), hash(answer.candidate_id)
+            words = (*unpacked(answer.words), *[0] * _MOST_WORDS)[:_MOST_WORDS]
             *estimates, hold, is_judged = answer.odds
-            return numbers[offer.seller], listing.place, *keys, *said, *estimates, _HOLDS.index(hold), is_judged
+            return numbers[offer.seller], listing.place, *keys, *said, *estimates, _HOLDS.index(hold), is_judged, words
 
         return np.fromiter((row(*pair) for pair in answered), _ROW)

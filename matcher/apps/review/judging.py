@@ -3,10 +3,10 @@
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
+from offermatch.model.file import Progress
 from offermatch.model.judging.consultation import Consultation, consulting
 from offermatch.model.judging.notebook import Notebook
 from offermatch.model.judging.questions import Judge
-from offermatch.model.pipeline import Progress
 
 
 class Judging(NamedTuple):

@@ -1,15 +1,30 @@
 """The order of the review queue."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
+from offermatch.model.weighing.vocabulary import FEWEST_PRODUCTS, MOST_SUSPECTS
 
-def uncertainty_sampling(probabilities: Sequence[float], candidates: Sequence[Hashable]) -> list[int]:
-    """Positions: the most uncertain first, and no product twice before each had a turn."""
-    doubtful = sorted(range(len(probabilities)), key=lambda place: abs(probabilities[place] - 0.5))
-    seen: Counter[Hashable] = Counter()
-    turn = {}
-    for place in doubtful:
+
+def most_instructive(
+    probabilities: Sequence[float], candidates: Sequence[Hashable], words: Sequence[Sequence[int]]
+) -> list[int]:
+    """Positions: the most uncertain first, and before those the few that settle a word which holds up many others.
+
+    No product comes twice before each had a turn. `words` are each offer's unexplained ones, padded with zeros.
+    """
+    suspects = [own if len(own := set(one) - {0}) <= MOST_SUSPECTS else set() for one in words]
+    waiting, asked = Counter(word for own in suspects for word in own), Counter[int]()
+    worth, turns, seen = {}, {}, Counter[Hashable]()
+    for place in sorted(range(len(probabilities)), key=lambda place: abs(probabilities[place] - 0.5)):
         seen[candidates[place]] += 1
-        turn[place] = seen[candidates[place]]
-    return sorted(doubtful, key=turn.__getitem__)
+        turns[place] = seen[candidates[place]]
+        others = max(
+            (waiting[word] - FEWEST_PRODUCTS for word in suspects[place] if asked[word] < FEWEST_PRODUCTS), default=0
+        )
+        asked.update(suspects[place] if turns[place] == 1 else ())
+        worth[place] = (1 - abs(probabilities[place] - 0.5)) * math.sqrt(
+            1 + max(others, 0) / len(suspects[place] or [0])
+        )
+    return sorted(worth, key=lambda place: (turns[place], -worth[place]))

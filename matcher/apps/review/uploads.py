@@ -13,8 +13,8 @@ from offermatch.core.records import Offer
 from offermatch.io.reader import Reader
 from offermatch.jobs.feeds.job import FeedJob
 from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.model.file import Progress
 from offermatch.model.judging.consultation import Consultation
-from offermatch.model.pipeline import Progress
 from offermatch.runtime.background import Background
 
 Consulting = Callable[[Progress], AbstractContextManager[Consultation | None]]

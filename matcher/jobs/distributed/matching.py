@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from offermatch.core.records import Offer
-from offermatch.model.pipeline import BATCH, Pipeline
+from offermatch.model.file import BATCH
+from offermatch.model.pipeline import Pipeline
 from offermatch.runtime.parallel import batched
 from offermatch.runtime.workers import Workers
 from offermatch.store.database import DATABASE, Database

@@ -16,8 +16,8 @@ from offermatch.jobs.feeds.results import Feed, FeedMatch, SellerSummary
 from offermatch.jobs.feeds.stored import StoredFeeds, as_answer
 from offermatch.jobs.sellers import findings
 from offermatch.model.calibration.curve import check_precision
+from offermatch.model.file import BATCH, Progress
 from offermatch.model.judging.consultation import Consultation
-from offermatch.model.pipeline import BATCH, Progress
 from offermatch.runtime.parallel import batched
 from offermatch.runtime.sequences import Batches
 from offermatch.store.feeds import Answer, Listing, StoredFeed
@@ -126,4 +126,4 @@ class FeedJob:
         ]
         numbers = {feed.seller: number for number, feed in enumerate(feeds)}
         rows = ((numbers[seller], *values, *answer) for rows in self._rows for seller, values, answer in rows)
-        self._tables.replace(feeds, experience.profiles.own, rows)
+        self._tables.replace(feeds, experience.profiles.own, experience.habits.seen, rows)

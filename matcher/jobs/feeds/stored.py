@@ -11,9 +11,10 @@ from offermatch.jobs.feeds.results import FeedMatch
 from offermatch.model.answering import Judged
 from offermatch.model.deciding import Odds, decide
 from offermatch.model.experience import Experience
+from offermatch.model.file import BATCH
 from offermatch.model.judging.opinions import Opinion, Weights
 from offermatch.model.judging.questions import record_key
-from offermatch.model.pipeline import BATCH, Pipeline
+from offermatch.model.pipeline import Pipeline
 from offermatch.model.reasons import quantity_in
 from offermatch.runtime.parallel import batched
 from offermatch.store.feeds import Answer, Listing, StoredFeed
@@ -25,11 +26,13 @@ _BATCH = 2_000
 
 
 def as_answer(judged: Judged) -> Answer:
-    match, rivalry = judged.match, json.dumps(judged.rivalry, separators=(",", ":")) if judged.rivalry else ""
+    match = judged.match
     candidate_id = match.candidates[0].product.id if match.candidates else ""
     opinions = json.dumps(judged.opinion, separators=(",", ":")) if judged.opinion else ""
     shown = match.decision, candidate_id, match.probability, "\n".join(match.reasons)
-    return Answer(*shown, *judged.odds[:4], rivalry, judged.said, opinions, match.opinion)
+    return Answer(
+        *shown, *judged.odds[:4], judged.adjustments, judged.words, judged.taught, judged.said, opinions, match.opinion
+    )
 
 
 def _opinion(saved: str, store: Store) -> Opinion:
@@ -70,12 +73,14 @@ class StoredFeeds:
             yield from self.as_they_stand(batch)
 
     def as_they_stand(self, stored: Sequence[Answered]) -> list[Answered]:
-        """An offer whose labels have changed, or whose candidate has left, goes down the pipeline again."""
+        """An offer is matched again if its labels or the verdicts on its words have changed, or its candidate left."""
         listings, answers = [listing for listing, _ in stored], [answer for _, answer in stored]
         keys = {place: said.key for place, said in self.pipeline.labels_of([one.offer for one in listings]).items()}
         gone = {id_ for id_ in {answer.candidate_id for answer in answers} if id_ and id_ not in self.store}
         is_stale = [one.said != keys.get(place, 0) or one.candidate_id in gone for place, one in enumerate(answers)]
         experience = self.pipeline.experience()
+        for place, one in enumerate(answers):
+            is_stale[place] |= one.taught != experience.vocabulary.key(one.words) and not one.is_persons
         for seller, feed in self.store.feeds.of_sellers({one.offer.seller for one in listings}).items():
             own = [place for place, listing in enumerate(listings) if listing.offer.seller == seller]
             if self.has_learned_since(feed, experience):
@@ -89,13 +94,12 @@ class StoredFeeds:
         return list(zip(listings, answers, strict=True))
 
     def judged(self, feed: StoredFeed, stored: Sequence[Answered], obeys_labels: bool = True) -> list[Judged]:
-        """Afresh, each with the competition that it met in its file, and the judge's opinion."""
-        rivalries = (json.loads(answer.rivalry or "{}").items() for _, answer in stored)
-        by_row = [{int(row): penalty for row, penalty in own} for own in rivalries]
+        """Afresh, each with what its file had added to its scores, and the judge's opinion."""
+        adjustments = [answer.adjustments for _, answer in stored]
         saved = {n: _opinion(answer.opinions, self.store) for n, (_, answer) in enumerate(stored) if answer.opinions}
         opinions = {place: opinion for place, opinion in saved.items() if opinion.chances}
         offers = [listing.offer for listing, _ in stored]
-        return self.pipeline.singly(offers, feed.precision, None, by_row, obeys_labels, opinions)
+        return self.pipeline.singly(offers, feed.precision, None, adjustments, obeys_labels, opinions)
 
     def has_learned_since(self, feed: StoredFeed, experience: Experience) -> bool:
         """Whether people's answers have moved the calibration since the feed was judged."""

@@ -13,12 +13,13 @@ from offermatch.model.calibration.tallies import STATED, Tally
 
 # These were chosen together, by a search for the most automatic matches that keep the precision. It ran on the
 # matches.csv of the catalogs of the `accuracy` and `feeds` benchmarks, with 18% to 90% of the offers absent.
-GENERAL_MARGIN = 0.3  # how much higher real absent offers score than decoys, in log-odds
+GENERAL_MARGIN = 0.35  # how much higher real absent offers score than decoys, in log-odds
 ADAPTED_MARGIN = 0.9  # the same for a ranker that was fitted to this catalog, and so has learned its decoys
 _SURE = 3.0  # the presence at which an offer's decoy counts half
 _BY_DECOYS, _BY_RANKER, _OFFSET = 0.35, 1.2, -0.1  # the absent share's log-odds, from those of two rough counts
 _WEIGHT, _MOST_WEIGHT = 4, 250  # of a doubtful offer as evidence, and of all together
 _BIAS = 0.5
+_MOST_SURPRISE, _NEIGHBOURS = 8, np.ones(9)  # times the odds of a mistake that the ranker states, over so many bins
 # Low down most offers are absent, and a ratio of two counts cannot tell 70% from 95%.
 _TRUST = sigmoid(log_odds(STATED) + 0.7)
 
@@ -58,6 +59,9 @@ def absent_count(presence: np.ndarray, low: float, high: float) -> float:
 
 def decoy_evidence(scores: Tally) -> Evidence:
     """Decoys differ from real absent offers in ways that more of them do not even out, so their weight has a limit."""
-    trusted = scores * (_WEIGHT * _TRUST)
+    # A catalog's own duplicates make decoys that score as sure matches do, so there is a limit to what they can show.
+    most = np.convolve((scores.count + 0.02) * sigmoid(np.log(_MOST_SURPRISE) - log_odds(STATED)), _NEIGHBOURS, "same")
+    believed = np.minimum(most / np.maximum(np.convolve(scores.wrong, _NEIGHBOURS, "same"), 1e-9), 1)
+    trusted = Tally(scores.count, scores.wrong * believed) * (_WEIGHT * _TRUST)
     doubtful = trusted.count @ (4 * STATED * (1 - STATED))
     return (trusted * (_MOST_WEIGHT / (_MOST_WEIGHT + doubtful))).evidence(_BIAS)

@@ -78,6 +78,7 @@ WEIGHING_FEATURES = FeatureSet(  # computed in weighing/stage.py
         ("score", "pair", EITHER),
         *((name, "pair", EITHER) for name in (*_OF_PAIR, "foreignness", "sibling_overlap", "swapped_rarity")),
         *((f"{side}_{name}", "words", way) for side in ("offer", "product") for name, way in _OF_WORDS.items()),
+        *((name, "pair", EITHER) for name in ("offer_missing_separator", "product_missing_separator", "others_gain")),
         ("novel_swap", "words", HURTS),
         *((f"seller_{name}", "seller", EITHER) for name in _OF_SELLER),
         *((name, "price", HURTS) for name in ("cheaper", "dearer", "price_surprise", "price_against_rivals")),

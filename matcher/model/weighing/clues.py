@@ -11,6 +11,7 @@ WEIGHED = 4  # candidates an offer; the others have next to no chance
 KEPT_FEATURES = (
     *("price_ratio", "barcode_agrees", "shared_code", "offer_cover", "product_cover", "offer_weight"),
     *("product_weight", "frame", "foreignness", "sibling_overlap", "swapped_rarity"),
+    *("offer_missing_separator", "product_missing_separator", "others_gain"),
 )
 _COLUMNS = [MATCH_FEATURES.columns[name] for name in KEPT_FEATURES]
 

@@ -27,7 +27,7 @@ class FileScores(NamedTuple):
 
 
 class Weighed(NamedTuple):
-    penalties: np.ndarray  # what the file adds to each of the log-odds, rounded as a stored feed keeps it
+    adjustments: np.ndarray  # what competition and the learned stage add to each of the log-odds, on a last axis
     measured: dict[str, Profile]  # by seller, of this file alone
 
 
@@ -64,7 +64,7 @@ def weigh(
             shares.absent_share(seller),
         )
         measured[seller] = Profile(counted[seller].offers, counted[seller].absent, tally * weight)
-    return Weighed((informed + learned).round(2), measured)
+    return Weighed(np.stack([informed, learned], -1), measured)
 
 
 def file_weight(size: int) -> float:
