@@ -11,11 +11,16 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test lint install clean
 
 demo: install
-	@mkdir -p build
+	@rm -rf build/model && mkdir -p build
 	$(BIN)/offermatch train examples/catalog.csv --matches examples/matches.csv --out build/model
 	$(BIN)/offermatch match build/model examples/offers.csv --out build/result.csv
 	@echo
 	@$(BIN)/python examples/show.py build/result.csv
+	@echo
+	$(BIN)/offermatch feed build/model examples/feed-week-1.csv --date 2026-03-02 --out build/week-1.csv
+	$(BIN)/offermatch feed build/model examples/feed-week-2.csv --date 2026-03-09 --out build/week-2.csv
+	$(BIN)/offermatch prices build/model --out build/prices.csv --report build/prices.html
+	@echo "Open build/prices.html in a browser."
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile

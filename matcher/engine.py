@@ -1,5 +1,12 @@
 """The Matcher: offers in, decisions out, over a catalog that can change."""
 
+import logging
+from datetime import date
+from offermatch.io.writing import typed_rows
+from offermatch.jobs.feeds.options import FeedOptions, iso_day
+from offermatch.jobs.prices import answers
+from offermatch.jobs.prices.market import Market
+from offermatch.jobs.prices.table import PriceTable, price_warnings
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -14,7 +21,6 @@ from offermatch.io.sources import Source
 from offermatch.jobs.dedup.results import Duplicates
 from offermatch.jobs.feeds.audit import draw_sample, import_answers
 from offermatch.jobs.feeds.job import FeedJob
-from offermatch.jobs.feeds.prices import PriceTable
 from offermatch.jobs.feeds.results import Audit, Feed
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
@@ -27,6 +33,9 @@ from offermatch.store.model import Model
 from offermatch.store.products import Changes
 
 OneOffer = str | Mapping[str, Any] | Offer
+RatesSource = Source | Mapping[str, float] | None
+
+_LOG = logging.getLogger("offermatch")
 
 
 class Matcher:
@@ -105,12 +114,23 @@ class Matcher:
         *,
         seller: str = "",
         precision: float = DEFAULT_PRECISION,
+        date: str | date | None = None,
+        currency: str | None = None,
+        tax: float | None = None,
+        net: bool | None = None,
+        partial: bool = False,
         judge: Judge | None = None,
         llm_limit: int | None = None,
     ) -> Feed:
-        """Match as `match_many` does, and store the offers in place of their sellers' last feeds."""
+        """Match as `match_many` does, and store the offers in place of their sellers' last feeds.
+
+        The file is of this `date`, or of today. A `partial` one leaves the other stored offers alone. `currency` is that
+        of prices that state none, and `tax` the percentage to add to net ones, which with `net` are all of them. Those
+        three are remembered for the seller.
+        """
+        options = FeedOptions(seller, precision, iso_day(date) if date else "", currency, tax, net, partial)
         with self._consulting(judge, llm_limit) as consultation:
-            job = FeedJob.of_source(self._feeds, offers, seller, precision, None, consultation)
+            job = FeedJob(self._feeds, offers, options, None, consultation)
         job.store()
         return job.result()
 
@@ -122,14 +142,31 @@ class Matcher:
         """Measure the precision by an answered sample, and move the thresholds, also of the stored feeds."""
         return import_answers(self._feeds, sample)
 
-    def prices(self) -> list[dict[str, str | float | None]]:
-        """A row a product, with each seller's price. Prices are numbers, or None where there is none."""
-        table = PriceTable(self._feeds)
-        rows = (zip(table.columns, row, strict=True) for row in table.rows())
-        return [
-            {name: (float(cell) if cell else None) if name in table.numbers else cell for name, cell in row}
-            for row in rows
-        ]
+    def prices(self, *, rates: RatesSource = None) -> list[dict[str, Any]]:
+        """A row a product, with each seller's price. A price is a number, None, or text if it cannot be compared.
+
+        `rates` says what one unit of each other currency is worth in the catalog's.
+        """
+        table = PriceTable(self._market(rates))
+        return typed_rows(table.columns, table.rows(), table.numbers)
+
+    def price_offers(self, *, rates: RatesSource = None) -> list[dict[str, Any]]:
+        """A row for each stored offer."""
+        return typed_rows(answers.OFFER_COLUMNS, answers.offer_rows(self._market(rates)), answers.NUMBERS)
+
+    def price_history(self, *, since: str | date | None = None) -> list[dict[str, Any]]:
+        """A row for each change of an offer: all of them, those from a day on, or with "last" the latest feeds'."""
+        return typed_rows(answers.HISTORY_COLUMNS, answers.history_rows(Market(self._feeds), since), answers.NUMBERS)
+
+    def price_index(self, *, rates: RatesSource = None) -> list[dict[str, Any]]:
+        """Our prices where each seller's are 100: over all products, and by brand and category."""
+        return typed_rows(answers.INDEX_COLUMNS, answers.index_rows(self._market(rates)), answers.NUMBERS)
+
+    def _market(self, rates: RatesSource) -> Market:
+        market = Market(self._feeds, rates)
+        for line in price_warnings(market):
+            _LOG.warning("%s", line)
+        return market
 
     def propose(self, *, judge: Judge | None = None, llm_limit: int | None = None) -> list[dict[str, str]]:
         """A new product for each group of the stored offers that have none. Give `add` the rows that you want."""
@@ -162,9 +199,9 @@ class Matcher:
         self._store.remove([ids] if isinstance(ids, str | int) else ids)
         self._model.catalog.update()
 
-    def confirm(self, offer: OneOffer, product_id: str | None) -> Verdict:
-        """Record that the offer is this product; with None, that it is none of the products now in the catalog."""
-        return self._store.confirm(as_offer(offer), product_id)
+    def confirm(self, offer: OneOffer, product_id: str | None, *, quantity: int | None = None) -> Verdict:
+        """Record that the offer is this product, or a pack of `quantity` of it; with None, that it is none of them."""
+        return self._store.confirm(as_offer(offer), product_id, quantity=quantity)
 
     def reject(self, offer: OneOffer, product_id: str) -> Verdict:
         """Record that the offer is not this product. That holds for its text, and its id under any title."""

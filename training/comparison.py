@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from offermatch.core.records import ConfirmedOffer
-from offermatch.jobs.feeds.job import FeedJob
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
 from offermatch.store.model import Model
@@ -37,8 +36,9 @@ def feed_figures(model: Model) -> dict[str, int]:
     counts, feeds = Counter[str](), model.catalog.store.feeds
     for precision in {feed.precision for feed in feeds.all()}:
         sellers = [feed.seller for feed in feeds.all() if feed.precision == precision]
-        listings = (listing for seller in sellers for batch in feeds.offers(seller) for listing, _ in batch)
-        counts += FeedJob(StoredFeeds.of(model), listings, precision).open_decisions()
+        offers = (listing.offer for seller in sellers for batch in feeds.offers(seller) for listing, _ in batch)
+        judged = model.pipeline.file(offers).judged(precision, shown=2)
+        counts.update(one.match.decision for one in judged if one.odds.hold != "answered")
     return {"matched": counts["match"], "review": counts["review"], "none": counts["none"]}
 
 

@@ -14,6 +14,7 @@ class Label(NamedTuple):
     key: int  # of the offer's text
     watermark: int  # how many rows the catalog had when it was given
     reviewer: str
+    quantity: int
 
 
 class Mark(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Decision = Literal["match", "review", "none"]
-Change = Literal["new", "changed", "same"]  # of an offer, since its seller's previous feed
+Change = Literal["new", "changed", "same", "gone"]  # of an offer, since its seller's previous feed
 LabelKind = Literal["confirm", "reject", "absent"]
 
 
@@ -113,6 +113,7 @@ class Verdict:
     product_id: str  # empty for "absent"
     made_at: str  # ISO 8601, in UTC
     reviewer: str = ""  # who gave it, if they said
+    quantity: int = 1  # how many of the product a confirmed offer is
 
 
 def text_of(record: Record) -> str:

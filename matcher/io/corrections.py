@@ -22,6 +22,7 @@ DECISION_COLUMNS = (
     "made_at",
     "seller",
     "reviewer",
+    "quantity",
 )
 DETAILS_COLUMN = "offer_details"  # of a feed's result, whose other columns are the seller's own and may mean anything
 _LONGEST_DESCRIPTION = 10_000  # a spreadsheet's cell has a limit
@@ -33,6 +34,7 @@ _OPTIONAL = (
     "made_at",
     "seller",
     "reviewer",
+    "quantity",
     DETAILS_COLUMN,
     *_DETAILS,
 )
@@ -42,7 +44,7 @@ def decision_row(verdict: Verdict) -> list[str]:
     offer = verdict.offer
     details = (f"{offer.price:.6f}" if name == "price" and offer.price else getattr(offer, name) for name in _DETAILS)
     head = str(verdict.number), verdict.kind, verdict.product_id, offer.id, offer.title
-    return [*head, *map(text, details), verdict.made_at, offer.seller, verdict.reviewer]
+    return [*head, *map(text, details), verdict.made_at, offer.seller, verdict.reviewer, str(verdict.quantity)]
 
 
 class Correction(NamedTuple):
@@ -52,17 +54,24 @@ class Correction(NamedTuple):
     product_id: str
     is_exported: bool
     reviewer: str
+    quantity: int | None
 
 
 def read_corrections(source: Source) -> list[Correction]:
     corrections = []
     for place, cells in read_rows(source, "decisions", _REQUIRED, _OPTIONAL):
         is_exported = bool(cells["made_at"]) and not cells[DETAILS_COLUMN]
-        about = is_exported, cells["reviewer"] * is_exported
+        about = is_exported, cells["reviewer"] * is_exported, _quantity(cells["quantity"] * is_exported, place)
         corrections += [
             Correction(place, kind, _offer(cells, place), id_, *about) for kind, id_ in _meant(cells, place)
         ]
     return corrections
+
+
+def _quantity(cell: str, place: str) -> int | None:
+    if cell and not re.fullmatch("[0-9]{1,6}", cell):
+        raise InputError(f"{place}: the quantity is '{cell}'. Write a whole number.")
+    return int(cell) if cell else None
 
 
 def details_cell(offer: Offer) -> str:

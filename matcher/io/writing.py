@@ -90,6 +90,10 @@ def write_table(
 ) -> None:
     """Every cell is text, except those of the columns in `numbers` where the format has numbers."""
     kind, numeric = extension(path), [name in numbers for name in columns]
+    if kind == ".parquet" and any(numeric):  # its columns have one type, so one with any text is all text
+        rows = list(rows) if len(numbers) > len(PROBABILITIES) else rows
+        for row in rows if isinstance(rows, list) else ():
+            numeric = [flag and not isinstance(_number(cell), str) for cell, flag in zip(row, numeric, strict=True)]
     typed = ([_number(cell) if flag else cell for cell, flag in zip(row, numeric, strict=True)] for row in rows)
     if kind == ".xlsx":
         _write_workbook(path, columns, typed)
@@ -103,11 +107,18 @@ def write_table(
             writer.writerows(map(_inert, row) for row in chain([columns], rows))
 
 
-def _number(cell: str) -> float | None:
+def typed_rows(columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str]) -> list[dict[str, Any]]:
+    """In the columns of `numbers`, a cell is a number, None if it is empty, or else its text."""
+    return [
+        {name: _number(cell) if name in numbers else cell for name, cell in zip(columns, row, strict=True)} for row in rows
+    ]
+
+
+def _number(cell: str) -> float | str | None:
     try:
         number = float(cell.replace(",", "."))
     except ValueError:
-        return None
+        return cell or None
     return number if math.isfinite(number) else None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Protocol
 
 import numpy as np
@@ -154,12 +154,12 @@ class WeighedFile:
         policy = self.experience.policy(seller, precision)
         return self.is_judged and policy.with_judge or policy
 
-    def consult(self, consultation: Consultation | None, precision: float) -> None:
-        """Ask the judge about what is doubtful at this precision. Its opinions count in every later answer."""
+    def consult(self, consultation: Consultation | None, precision: float, count: int | None = None) -> None:
+        """Ask the judge about what is doubtful, among the first `count` offers. Its opinions count in later answers."""
         if not consultation:
             return
         unheard = partial(self._judged, {}, precision, MOST_CANDIDATES)
-        self._opinions = self._pipeline.opinions(unheard(), partial(self.policy, precision=precision), consultation)
+        self._opinions = self._pipeline.opinions(islice(unheard(), count), partial(self.policy, precision=precision), consultation)
         if not self._opinions:
             return
         found, weight = heard(self.judged(precision, 2)), file_weight(len(self))

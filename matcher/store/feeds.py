@@ -1,5 +1,7 @@
 """The tables of feeds: each seller's latest file, with the answer for each of its offers."""
 
+from offermatch.core.terms import Terms
+from offermatch.model.reasons import quantity_in
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -17,7 +19,6 @@ from offermatch.model.weighing.profiles import Profile
 from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
 
 _BATCH = 2_000
-_SIGHTINGS_KEPT = 5_000  # of each seller; set by hand
 
 
 class StoredFeed(NamedTuple):
@@ -31,6 +32,9 @@ class StoredFeed(NamedTuple):
     boilerplate: Boilerplate
     lessons: str  # the key of the answers that had taught the calibration by then
     judge_summary: str  # empty if there was no judge
+    currency: str  # these three are as in `FeedOptions`
+    tax: float | None
+    is_net: bool
 
 
 class Listing(NamedTuple):
@@ -41,17 +45,26 @@ class Listing(NamedTuple):
     digest: int  # of all its fields
     cells: str  # the file's own, as a JSON list
     link: str
-    price_currency: str  # from its own column, or from the sign in the price
+    track: int  # by which its history is kept
+    terms: Terms
     offer: Offer
 
+    @property
+    def price_currency(self) -> str:
+        return self.terms.currency
+
     def values(self) -> tuple[Any, ...]:
-        return *self[:-1], isinstance(self.offer.id, RowNumber), *record_values(self.offer)
+        terms, offer = self.terms, self.offer
+        is_plain = terms == Terms(offer.price, currency=terms.currency)
+        saved = terms.currency, "" if is_plain else json.dumps(terms, ensure_ascii=False, separators=(",", ":"))
+        return *self[:-2], *saved, isinstance(offer.id, RowNumber), *record_values(offer)
 
     @classmethod
     def of(cls, values: Sequence[Any], seller: str) -> "Listing":
-        place, identity, digest, cells, link, currency, is_numbered, id_, *rest = values
+        place, identity, digest, cells, link, track, currency, saved, is_numbered, id_, *rest = values
         offer = Offer(**record_fields([RowNumber(id_) if is_numbered else id_, *rest]), seller=seller)
-        return cls(place, identity, digest, cells, link, currency, offer)
+        terms = Terms(*json.loads(saved)) if saved else Terms(offer.price, currency=currency)
+        return cls(place, identity, digest, cells, link, track, terms, offer)
 
 
 class Answer(NamedTuple):
@@ -76,6 +89,10 @@ class Answer(NamedTuple):
         return self.hold == "answered"
 
     @property
+    def product_id(self) -> str:
+        return self.candidate_id if self.decision == "match" else ""
+
+    @property
     def odds(self) -> Odds:
         return Odds(self.estimate, self.runner_up, self.others, self.hold, bool(self.opinions))
 
@@ -89,8 +106,9 @@ class Doubt(NamedTuple):
     is_judged: bool
 
 
-LISTING = f"place, identity, digest, cells, link, price_currency, is_numbered, {RECORD}"
-LISTING_SLOTS = f"?, ?, ?, ?, ?, ?, ?, {RECORD_SLOTS}"
+LISTING = f"place, identity, digest, cells, link, track, price_currency, terms, is_numbered, {RECORD}"
+TRACK = Listing._fields.index("track")
+LISTING_SLOTS = f"?, ?, ?, ?, ?, ?, ?, ?, ?, {RECORD_SLOTS}"
 _ANSWER = ", ".join(Answer._fields)
 _OF_SELLER = "feed = (SELECT number FROM feeds WHERE seller = ?)"
 
@@ -117,6 +135,14 @@ def doubted(sql: Connection, offer: Offer) -> Doubt | None:
         AND hold IN ('', 'disputed') AND NOT said"""
     found = sql.execute(query, (offer.seller, identity_of(offer), offer.title)).fetchone()
     return Doubt._make(found) if found else None
+
+
+def stated_quantity(sql: Connection, offer: Offer, product_id: str) -> int:
+    """How many of this product the stored offer was said to be."""
+    query = f"""SELECT reasons FROM feed_offers INDEXED BY feed_offers_by_identity WHERE {_OF_SELLER} AND identity = ?
+        AND candidate_id = ? AND title = ?"""
+    found = sql.execute(query, (offer.seller, identity_of(offer), product_id, offer.title)).fetchone()
+    return quantity_in(found[0].split("\n")) if found else 1
 
 
 def has_opinion(sql: Connection, offer: Offer) -> bool:
@@ -165,13 +191,12 @@ class FeedTables:
         with self._database.reading() as sql:
             return int(sql.execute(f"SELECT count(*) FROM feed_offers WHERE {_OF_SELLER}", (seller,)).fetchone()[0])
 
-    def earlier(self, seller: str, identities: Sequence[str]) -> dict[str, tuple[int, Decision]]:
-        """The digest and the decision that each of these offers has in the stored feed."""
-        query = f"""SELECT identity, digest, decision FROM feed_offers INDEXED BY feed_offers_by_identity
-            WHERE {_OF_SELLER} AND identity IN (SELECT value FROM json_each(?))"""
+    def currencies(self) -> list[str]:
+        """Of the stored prices. A seller's own stands for those that name none, or only a sign."""
+        query = """SELECT DISTINCT iif(length(price_currency) < 3 AND feeds.currency != '', feeds.currency, price_currency)
+            FROM feeds JOIN feed_offers ON feed = number WHERE price"""
         with self._database.reading() as sql:
-            rows = sql.execute(query, (seller, json.dumps(identities)))
-            return {identity: (digest, decision) for identity, digest, decision in rows}
+            return [currency for (currency,) in sql.execute(query)]
 
     def offers(self, seller: str, last: int = -1) -> Iterator[list[tuple[Listing, Answer]]]:
         """Those after the place `last`, in batches and in the file's order. Writers are not kept waiting in between."""
@@ -185,6 +210,11 @@ class FeedTables:
     def with_identity(self, seller: str, identity: str) -> list[tuple[Listing, Answer]]:
         """The one offer, or none."""
         return self._selected(seller, "AND identity = ?", identity)
+
+    def with_identities(self, seller: str, identities: Sequence[str]) -> list[tuple[Listing, Answer]]:
+        some = f"""SELECT place FROM feed_offers INDEXED BY feed_offers_by_identity
+            WHERE {_OF_SELLER} AND identity IN (SELECT value FROM json_each(?))"""
+        return self._selected(seller, f"AND place IN ({some})", seller, json.dumps(identities))
 
     def _selected(self, seller: str, rest: str, *values: object) -> list[tuple[Listing, Answer]]:
         query, width = f"SELECT {_ANSWER}, {LISTING} FROM feed_offers WHERE {_OF_SELLER} {rest}", len(Answer._fields)
@@ -200,39 +230,16 @@ class FeedTables:
             return [place for place, text in texts if all(word.casefold() in text for word in words)]
 
     def remove(self, sellers: Iterable[str]) -> None:
-        """People's answers stay."""
+        """Their history goes too. People's answers stay."""
         with self._database.writing() as sql:
             for seller in sellers:
+                tracks = f"SELECT track FROM feed_offers WHERE {_OF_SELLER} UNION ALL SELECT track FROM gone_offers WHERE seller = ?"
+                sql.execute(f"DELETE FROM states WHERE track IN ({tracks})", (seller, seller))
+                for table in ("gone_offers", "feed_days"):
+                    sql.execute(f"DELETE FROM {table} WHERE seller = ?", (seller,))
                 sql.execute(f"DELETE FROM feed_offers WHERE {_OF_SELLER}", (seller,))
                 gone = sql.execute("DELETE FROM feeds WHERE seller = ? RETURNING number", (seller,)).fetchall()
                 log_changes(sql, "feed", [number for (number,) in gone])
-
-    def replace(
-        self,
-        feeds: Sequence[StoredFeed],
-        profiles: Mapping[str, Profile],
-        seen: np.ndarray,
-        rows: Iterable[Sequence[Any]],
-    ) -> None:
-        """Each row holds a seller's position among `feeds`, the values of a listing, and an answer."""
-        with self._database.writing() as sql:
-            self.remove(feed.seller for feed in feeds)
-            (first,) = sql.execute("SELECT coalesce(max(number), 0) + 1 FROM feeds").fetchone()
-            for number, feed in enumerate(feeds, first):
-                as_text = {"columns": json.dumps(feed.columns), "boilerplate": json.dumps(asdict(feed.boilerplate))}
-                row = {
-                    **feed._asdict(),
-                    **as_text,
-                    "number": number,
-                    "profile": json.dumps(profiles[feed.seller].saved()),
-                    "sightings": merged([seen[seen["seller"] == seller_key(feed.seller)]], _SIGHTINGS_KEPT).tobytes(),
-                }
-                sql.execute(
-                    f"INSERT INTO feeds ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
-                )
-            slots = f"{first} + ?, {LISTING_SLOTS}, {', '.join('?' * len(Answer._fields))}"
-            sql.executemany(f"INSERT INTO feed_offers (feed, {LISTING}, {_ANSWER}) VALUES ({slots})", rows)
-            log_changes(sql, "feed", range(first, first + len(feeds)))
 
 
 def _boilerplate(text: str) -> Boilerplate:

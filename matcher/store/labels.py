@@ -20,9 +20,10 @@ from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Verdict, h
 from offermatch.model.experience import Lesson
 from offermatch.store import products
 from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
-from offermatch.store.feeds import doubted, has_opinion
+from offermatch.store.feeds import doubted, has_opinion, stated_quantity
 
-_VERDICT = f"number, kind, product_id, made_at, reviewer, seller, {RECORD}"
+_VERDICT = f"number, kind, product_id, made_at, reviewer, quantity, seller, {RECORD}"
+_MOST_IN_A_PACK = 100_000
 _INSERT = f"""INSERT INTO decisions
     (kind, product_id, made_at, by_person, text_key, horizon, reviewer, seller, {RECORD})
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, {RECORD_SLOTS})"""
@@ -53,27 +54,29 @@ def _values(
 
 
 def record(
-    sql: Connection, kind: LabelKind, offer: Offer, product_id: str, checked: bool = True, reviewer: str = ""
+    sql: Connection, kind: LabelKind, offer: Offer, product_id: str, checked: bool = True, reviewer: str = "", quantity: int | None = None
 ) -> Verdict:
     """Unless `checked`, the product need not be in the catalog: the decision counts once it is."""
     if not has_title(offer):
         raise InputError("The offer's title has no letter or digit, so nothing was changed. Give its title.")
     if checked and (kind == "confirm" or (kind == "reject" and products.first_row(sql, product_id) is None)):
         products.required_row(sql, product_id)
-    made_at = _now()
+    if quantity not in (None, 1) and not (kind == "confirm" and isinstance(quantity, int) and 1 < quantity <= _MOST_IN_A_PACK):
+        raise InputError(f"The quantity is {quantity}. Give a whole number from 1, and only with a product to confirm.")
+    made_at, quantity = _now(), quantity or (stated_quantity(sql, offer, product_id) if kind == "confirm" else 1)
     number = sql.execute(
         _INSERT, _values(kind, offer, product_id, made_at, products.row_count(sql), reviewer)
     ).lastrowid
     assert number is not None
-    if has_opinion(sql, offer):
-        sql.execute("UPDATE decisions SET was_judged = 1 WHERE number = ?", (number,))
+    query = "UPDATE decisions SET (was_judged, quantity) = (?, ?) WHERE number = ?"
+    sql.execute(query, (has_opinion(sql, offer), quantity, number))
     if (stated := doubted(sql, offer)) and (kind != "reject" or product_id == stated.candidate_id):
         query = "SELECT 1 FROM decisions WHERE text_key = ? AND +estimate IS NOT NULL AND model = ? AND standing"
         if not sql.execute(query, (text_key(offer), stated.model)).fetchone():  # an offer teaches once
             was_right = (kind, product_id) == ("confirm", stated.candidate_id)
             teach(sql, number, stated.model, stated.estimate, was_right, stated.is_judged)
     log_changes(sql, "decision", [number, *_settle(sql, offer)])
-    return Verdict(number, kind, offer, product_id, made_at, reviewer)
+    return Verdict(number, kind, offer, product_id, made_at, reviewer, quantity)
 
 
 def mark(sql: Connection, first: str, second: str, same: bool, reviewer: str) -> None:
@@ -125,14 +128,14 @@ def _settle(sql: Connection, offer: Offer) -> list[int]:
     return [number for (number,) in sql.execute(query, {"id": own_id(offer), "key": text_key(offer)})]
 
 
-def already_stands(sql: Connection, kind: LabelKind, offer: Offer, product_id: str) -> Verdict | None:
+def already_stands(sql: Connection, kind: LabelKind, offer: Offer, product_id: str, quantity: int | None = None) -> Verdict | None:
     query = f"""SELECT {_VERDICT} FROM decisions WHERE {_IS_ABOUT} AND id = :id AND seller = :seller AND title = :title
         AND (text_key = :key OR :is_bare) AND kind = :kind AND product_id = :product AND by_person AND standing"""
     asked = {"id": own_id(offer), "seller": offer.seller, "key": text_key(offer), "title": offer.title}
     found = sql.execute(
         query, {**asked, "kind": kind, "product": product_id, "is_bare": text_key(offer) == title_key(offer)}
     ).fetchone()
-    return _verdict(found) if found else None
+    return _verdict(found) if found and quantity in (None, _verdict(found).quantity) else None
 
 
 def is_judged(sql: Connection, offer: Offer, product_id: str) -> bool:
@@ -152,7 +155,7 @@ def by_people(sql: Connection) -> list[Verdict]:
 def latest_unswayed(sql: Connection, kind: str, count: int) -> list[Verdict]:
     """About offers that no judge had read. People answer a judge's mistakes first, which would be no fair exam."""
     query = f"""SELECT {_VERDICT} FROM decisions WHERE by_person = 1 AND standing AND kind = ? AND NOT was_judged
-        ORDER BY number DESC LIMIT ?"""
+        AND quantity = 1 ORDER BY number DESC LIMIT ?"""
     return list(map(_verdict, sql.execute(query, (kind, count))))
 
 
@@ -182,7 +185,8 @@ def last_number(sql: Connection) -> int:
 def labelled(sql: Connection) -> dict[int, ConfirmedOffer]:
     """What training can learn from, by number. An absent offer counts only while no product has come since."""
     query = f"""SELECT {_VERDICT} FROM decisions WHERE standing AND (
-        (kind = 'confirm' AND EXISTS (SELECT 1 FROM products WHERE products.id = product_id AND removed = 0))
+        (kind = 'confirm' AND quantity = 1
+            AND EXISTS (SELECT 1 FROM products WHERE products.id = product_id AND removed = 0))
         OR (kind = 'absent' AND horizon = ?)) ORDER BY number"""
     found = map(_verdict, sql.execute(query, (products.row_count(sql),)))
     return {verdict.number: ConfirmedOffer(verdict.offer, verdict.product_id) for verdict in found}
@@ -201,7 +205,7 @@ def offers_of(sql: Connection, numbers: Sequence[int]) -> dict[int, Offer]:
 def owners(sql: Connection, numbers: Sequence[int], product_rows: Sequence[int]) -> dict[int, int | None]:
     """For these labels, and those about these products: the row of the product that each now confirms."""
     query = """SELECT number, (SELECT row FROM products
-            WHERE products.id = product_id AND removed = 0 AND standing AND kind = 'confirm')
+            WHERE products.id = product_id AND removed = 0 AND standing AND kind = 'confirm' AND quantity = 1)
         FROM decisions WHERE number IN (SELECT value FROM json_each(?))
         OR product_id IN (SELECT id FROM products WHERE row IN (SELECT value FROM json_each(?)))"""
     return dict(sql.execute(query, (json.dumps(numbers), json.dumps(product_rows))))
@@ -217,7 +221,7 @@ def near(sql: Connection, offers: Sequence[Offer]) -> dict[int, list[Label]]:
     about: dict[str | int | None, set[Label]] = defaultdict(set)
     for key, watermark, *row in sql.execute(query, (json.dumps(ids), json.dumps(keys))):
         verdict = _verdict(row)
-        label = Label(verdict.number, verdict.kind, verdict.product_id, verdict.offer, key, watermark, verdict.reviewer)
+        label = Label(verdict.number, verdict.kind, verdict.product_id, verdict.offer, key, watermark, verdict.reviewer, verdict.quantity)
         about[label.offer.id or None].add(label)
         about[key].add(label)
     found = ((place, about[id_] | about[key] | about[bare]) for place, (id_, key, bare) in enumerate(wanted))
@@ -225,5 +229,5 @@ def near(sql: Connection, offers: Sequence[Offer]) -> dict[int, list[Label]]:
 
 
 def _verdict(row: Sequence[Any]) -> Verdict:
-    number, kind, product_id, made_at, reviewer, seller, *values = row
-    return Verdict(number, kind, Offer(**record_fields(values), seller=seller), product_id, made_at, reviewer)
+    number, kind, product_id, made_at, reviewer, quantity, seller, *values = row
+    return Verdict(number, kind, Offer(**record_fields(values), seller=seller), product_id, made_at, reviewer, quantity)

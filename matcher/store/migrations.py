@@ -111,6 +111,7 @@ def _one_kind_of_answer(sql: Connection) -> None:
     for statement in script.split(";"):
         sql.execute(statement)
     _marks_as_labels(sql)
+    _history(sql)
     for feed, absent_share in sql.execute("SELECT number, absent_share FROM feeds").fetchall():
         (offers,) = sql.execute("SELECT count(*) FROM feed_offers WHERE feed = ?", (feed,)).fetchone()
         query = "SELECT estimate FROM feed_offers WHERE feed = ? AND hold = '' AND estimate BETWEEN 0.01 AND 1"
@@ -118,6 +119,38 @@ def _one_kind_of_answer(sql: Connection) -> None:
         scores = [[odds, count, count / (1 + math.exp(odds))] for odds, count in bins.items()]
         profile = json.dumps({"offers": offers, "absent": absent_share * offers, "scores": scores, "heard": [0]})
         sql.execute("UPDATE feeds SET profile = ? WHERE number = ?", (profile, feed))
+
+
+def _history(sql: Connection) -> None:
+    """It begins with the stored feeds."""
+    stamp = "CAST(julianday(date(judged_at)) - 1721424.5 AS INTEGER) * 10000"  # as `first_stamp` gives it
+    for statement in f"""
+        ALTER TABLE decisions ADD COLUMN quantity INTEGER NOT NULL DEFAULT 1;
+        ALTER TABLE feeds ADD COLUMN currency TEXT NOT NULL DEFAULT '';
+        ALTER TABLE feeds ADD COLUMN tax REAL;
+        ALTER TABLE feeds ADD COLUMN is_net INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE feed_offers ADD COLUMN terms TEXT NOT NULL DEFAULT '';
+        ALTER TABLE feed_offers ADD COLUMN track INTEGER NOT NULL DEFAULT 0;
+        UPDATE feed_offers SET track = rowid;
+        CREATE TABLE states (
+            track INTEGER NOT NULL, stamp INTEGER NOT NULL, price REAL, form TEXT NOT NULL, status INTEGER NOT NULL,
+            PRIMARY KEY (track, stamp)) WITHOUT ROWID;
+        INSERT INTO states SELECT track, {stamp}, price, price_currency, 1 FROM feeds JOIN feed_offers ON feed = number;
+        CREATE TABLE feed_days (
+            seller TEXT NOT NULL, stamp INTEGER NOT NULL, is_partial INTEGER NOT NULL, PRIMARY KEY (seller, stamp));
+        INSERT INTO feed_days SELECT seller, {stamp}, 0 FROM feeds;
+        CREATE TABLE gone_offers (
+            track INTEGER PRIMARY KEY, seller TEXT NOT NULL, identity TEXT NOT NULL, product_id TEXT NOT NULL,
+            is_numbered INTEGER NOT NULL, {_RECORD_COLUMNS});
+        CREATE INDEX gone_offers_by_identity ON gone_offers (seller, identity);
+        CREATE TABLE counters (feeds INTEGER NOT NULL, tracks INTEGER NOT NULL);
+        INSERT INTO counters SELECT
+            (SELECT coalesce(max(number), 0) + 1 FROM feeds), (SELECT coalesce(max(track), 0) + 1 FROM feed_offers);
+        CREATE TABLE unseen (
+            first_feed INTEGER NOT NULL, end_feed INTEGER NOT NULL, first_track INTEGER NOT NULL,
+            end_track INTEGER NOT NULL, due REAL NOT NULL)
+    """.split(";"):
+        sql.execute(statement)
 
 
 def _marks_as_labels(sql: Connection) -> None:

@@ -1,5 +1,6 @@
 """Everything that is read from or written to a model's database. Each method is one transaction."""
 
+from offermatch.store.history import History
 import hashlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,7 +36,7 @@ class Store:
 
     def __init__(self, database: Database) -> None:
         self.database, self.feeds, self.audits = database, FeedTables(database), AuditTable(database)
-        self.reviews = ReviewTable(database)
+        self.reviews, self.history = ReviewTable(database), History(database)
 
     @classmethod
     def open(cls, model: Path) -> Self:
@@ -143,15 +144,16 @@ class Store:
         with self.database.reading() as sql:
             return (products.first_row(sql, product_id) or 0) >= watermark
 
-    def confirm(self, offer: Offer, product_id: str | None, reviewer: str = "") -> Verdict:
-        return self._label("absent" if product_id is None else "confirm", offer, product_id, reviewer)
+    def confirm(self, offer: Offer, product_id: str | None, reviewer: str = "", quantity: int | None = None) -> Verdict:
+        """Without a `quantity`, a stored offer is as many of the product as its answer said, and any other is one."""
+        return self._label("absent" if product_id is None else "confirm", offer, product_id, reviewer, quantity)
 
     def reject(self, offer: Offer, product_id: str, reviewer: str = "") -> Verdict:
         return self._label("reject", offer, product_id, reviewer)
 
-    def _label(self, kind: LabelKind, offer: Offer, product_id: str | None, reviewer: str) -> Verdict:
+    def _label(self, kind: LabelKind, offer: Offer, product_id: str | None, reviewer: str, quantity: int | None = None) -> Verdict:
         with self.database.writing() as sql:
-            return labels.record(sql, kind, offer, text(product_id), reviewer=text(reviewer))
+            return labels.record(sql, kind, offer, text(product_id), reviewer=text(reviewer), quantity=quantity)
 
     def mark(self, first: str, second: str, same: bool, reviewer: str = "") -> None:
         with self.database.writing() as sql:
@@ -169,11 +171,11 @@ class Store:
         """All rows or none. What already stands is passed over, so importing a file twice changes nothing."""
         corrections, made = read_corrections(source), []
         with self.database.writing() as sql:
-            for place, kind, offer, product_id, is_exported, reviewer in corrections:
-                if labels.already_stands(sql, kind, offer, product_id):
+            for place, kind, offer, product_id, is_exported, reviewer, quantity in corrections:
+                if labels.already_stands(sql, kind, offer, product_id, quantity):
                     continue
                 try:  # an export also holds labels of products that have left the catalog
-                    made.append(labels.record(sql, kind, offer, product_id, not is_exported, reviewer))
+                    made.append(labels.record(sql, kind, offer, product_id, not is_exported, reviewer, quantity))
                 except InputError as error:
                     raise InputError(f"{place}: {error}") from error
             gone = [one.product_id for one in made if one.product_id and products.row_of(sql, one.product_id) is None]
@@ -201,6 +203,12 @@ class Store:
     def labels_near(self, offers: Sequence[Offer]) -> dict[int, list[Label]]:
         with self.database.reading() as sql:
             return labels.near(sql, offers) if labels.any_by_people(sql) else {}
+
+    def confirmations_of(self, offer: Offer) -> list[tuple[float | None, str]]:
+        """The price that each had, and the day on which it was given."""
+        with self.database.reading() as sql:
+            numbers = [one.number for one in labels.near(sql, [offer]).get(0, ()) if one.kind == "confirm"]
+            return [(one.offer.price, one.made_at[:10]) for one in labels.numbered(sql, numbers)]
 
     def training_labels(self) -> TrainingLabels:
         with self.database.reading() as sql:

@@ -18,6 +18,7 @@ _REFERENCES = (
     ("decisions", "product_id"),
     ("decisions", "other_id"),
     ("feed_offers", "candidate_id"),
+    ("gone_offers", "product_id"),
     ("audits", "candidate_id"),
 )
 

@@ -41,7 +41,7 @@ class Teaching:
             if not rows or rows[0] is None:
                 return None
             evidence = products.align(packed, products.packed(rows[0]))
-        if label.kind != "confirm" and evidence.firm_conflict[0]:
+        if label.quantity > 1 or label.kind != "confirm" and evidence.firm_conflict[0]:
             return None
         words = frozenset(sided(evidence.unexplained([0])[0])[0].tolist()) - {0}
         return Example(words, label.product_id or str(rows[0]), label.kind == "confirm")

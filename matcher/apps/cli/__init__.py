@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from offermatch.apps.cli import changes, dedup, evaluate, feeds, inspect, match, serve, train
+from offermatch.apps.cli import changes, dedup, evaluate, feeds, inspect, match, prices, serve, train
 from offermatch.core.errors import OfferMatchError
 
 _JOBS = {
@@ -51,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the release and exit")
     commands = _Commands(parser)
-    for command in (train, match, feeds, dedup, evaluate, inspect, changes, serve):
+    for command in (train, match, feeds, prices, dedup, evaluate, inspect, changes, serve):
         command.register(commands)
     parser.epilog = commands.by_job()
     options = parser.parse_args(arguments)

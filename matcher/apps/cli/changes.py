@@ -36,6 +36,8 @@ def register(commands: Any) -> None:
         parser.add_argument("product_id", metavar="PRODUCT_ID", help=f"the product's id{empty}")
         parser.add_argument("--offer-id", metavar="ID", default="", help="the offer's id, which outlasts its title")
         parser.add_argument("--seller", metavar="NAME", default="", help="whose id that is (default: any seller's)")
+        if kind == "confirm":
+            parser.add_argument("--quantity", metavar="N", type=int, help="the offer is a pack of so many of the product")
         parser.set_defaults(kind=kind)
 
     parser = command("decisions", "export, import or undo people's decisions", _decisions)
@@ -99,7 +101,10 @@ def _label(options: argparse.Namespace) -> None:
         text(options.product_id),
     )
     store = _store(options)
-    label = store.reject(offer, product_id) if options.kind == "reject" else store.confirm(offer, product_id or None)
+    if options.kind == "reject":
+        label = store.reject(offer, product_id)
+    else:
+        label = store.confirm(offer, product_id or None, quantity=options.quantity)
     print(f"Recorded. To take it back: offermatch decisions {options.model} --undo {label.number}", file=sys.stderr)
 
 

@@ -1,4 +1,4 @@
-"""offermatch feed, audit, prices and propose: the weekly job."""
+"""offermatch feed, audit and propose: the weekly job."""
 
 import argparse
 import sys
@@ -29,6 +29,13 @@ def register(commands: Any) -> None:
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
     add_seller_option(parser)
     add_precision_option(parser)
+    add = parser.add_argument
+    add("--date", metavar="DATE", default="", help="when the offers were collected, as 2026-03-09 (default: today)")
+    add("--partial", action="store_true", help="the file is one page or an update, so other stored offers stay")
+    add = parser.add_argument_group("prices", "These are remembered for the seller.").add_argument
+    add("--currency", metavar="CODE", help="that of prices which state none, such as EUR")
+    add("--tax", metavar="PERCENT", type=float, help="the rate to add to prices that are marked as net")
+    add("--net", action=argparse.BooleanOptionalAction, help="all prices are net, though the file does not say so")
     add_judge_options(parser)
     add_ray_option(parser)
     add_reading_options(parser)
@@ -41,9 +48,6 @@ def register(commands: Any) -> None:
     parser.add_argument("--seller", metavar="NAME", help="draw from this seller's feed alone")
     add_reading_options(parser)
 
-    parser = command("prices", "write each product with its sellers' prices", _prices)
-    parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
-
     parser = command("propose", "write new products for the offers that have none", _propose)
     parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
     add_judge_options(parser)
@@ -55,6 +59,7 @@ def _feed(options: argparse.Namespace) -> None:
     from offermatch.jobs.distributed.connection import workers_at
     from offermatch.jobs.distributed.matching import pipeline_on
     from offermatch.jobs.feeds.job import FeedJob
+    from offermatch.jobs.feeds.options import FeedOptions
     from offermatch.jobs.feeds.results import feed_table
     from offermatch.jobs.feeds.stored import StoredFeeds
     from offermatch.jobs.feeds.summary import feed_summary
@@ -63,6 +68,8 @@ def _feed(options: argparse.Namespace) -> None:
     from offermatch.store.model import Model
 
     check_output(options.out, [options.model, options.offers])
+    given = options.seller, options.precision, options.date, options.currency, options.tax, options.net, options.partial
+    asked = FeedOptions(*given).checked()
     model, [offers] = Model.load(Path(options.model)), open_inputs(options, options.offers)
     with (
         workers_at(options.ray, Path(options.out).resolve().parent) as workers,
@@ -70,7 +77,7 @@ def _feed(options: argparse.Namespace) -> None:
         counting("matching", "offer") as progress,
     ):
         stored = StoredFeeds(model.catalog.store, pipeline_on(workers, model), model.fingerprint)
-        job = FeedJob.of_source(stored, offers, options.seller, options.precision, progress, consultation)
+        job = FeedJob(stored, offers, asked, progress, consultation)
     feed = job.result()
 
     columns, rows = feed_table(feed.columns, feed, bool(consultation))
@@ -110,17 +117,6 @@ def _audit(options: argparse.Namespace) -> None:
         f"run: offermatch audit {options.model} --import {options.out}",
         file=sys.stderr,
     )
-
-
-def _prices(options: argparse.Namespace) -> None:
-    from offermatch.io.output import check_output
-    from offermatch.io.writing import write_table
-    from offermatch.jobs.feeds.prices import PriceTable
-
-    check_output(options.out, [options.model])
-    table = PriceTable(_stored(options))
-    write_table(options.out, table.columns, table.rows(), table.numbers)
-    print(f"Products that a seller offers: {table.offered:,}.", file=sys.stderr)
 
 
 def _propose(options: argparse.Namespace) -> None:

@@ -1,5 +1,6 @@
 """Uploaded files on their way to becoming feeds. Until then they last only as long as the process."""
 
+from offermatch.jobs.feeds.options import FeedOptions
 import secrets
 import threading
 from collections.abc import Callable, Collection, Mapping
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from offermatch.apps.review.cards import View
 from offermatch.apps.review.preview import Reading, opened
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, ModelBusyError
 from offermatch.core.records import Offer
 from offermatch.io.reader import Reader
 from offermatch.jobs.feeds.job import FeedJob
@@ -69,12 +70,13 @@ class Upload:
             return question
         self._is_read = True
         with self._consulting(self._count_questions) as consultation:
-            job = FeedJob.of_source(self._feeds, source, seller, precision, self._count, consultation)
-        with self._feeds.store.database.writing():
+            job = FeedJob(self._feeds, source, FeedOptions(seller, precision), self._count, consultation)
+        try:
+            job.store(self._check_open)
+        except ModelBusyError:
             if question := self._question(sellers, replacing):  # someone else's file came meanwhile
                 return question
-            self._check_open()
-            job.store()
+            raise
         self.file.unlink()
         return {"stage": "stored", "feed": min(sellers)}
 

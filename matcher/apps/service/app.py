@@ -1,5 +1,6 @@
 """The application: its routes, and what every request passes through on the way."""
 
+from offermatch.apps.service.prices import price_routes
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -79,6 +80,7 @@ def _routes(
     app.include_router(api.product_routes(matcher))
     app.include_router(api.decision_routes(matcher))
     app.include_router(feeds.feed_routes(room))
+    app.include_router(price_routes(room.feeds))
     app.include_router(feeds.audit_routes(matcher))
     app.include_router(_operating_routes(metrics, is_stranded))
     app.include_router(review_routes(room))

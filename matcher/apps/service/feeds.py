@@ -43,15 +43,14 @@ def feed_routes(room: Workroom) -> APIRouter:
         with blaming("offers"):
             rows = Table("offers", lambda: enumerate(offer.cells() for offer in asked.offers), unit="offer")
             judge, limit = room.judging
-            feed = room.matcher.feed(
-                rows, seller=asked.seller or "", precision=asked.precision, judge=judge, llm_limit=limit
-            )
+            given = asked.model_dump(include={"precision", "date", "partial", "currency", "tax", "net"})
+            feed = room.matcher.feed(rows, seller=asked.seller or "", judge=judge, llm_limit=limit, **given)
         sellers = {one.seller for one in feed.sellers}
         return listed([one for one in feeds.all() if one.seller in sellers])
 
     @router.delete("/feeds", summary="Remove a seller's feed", status_code=204)
     def remove_feed(seller: Seller) -> None:
-        """People's decisions about its offers are kept."""
+        """Its history goes too. People's decisions about its offers are kept."""
         feeds.remove([known(seller)])
 
     @router.get("/feeds/offers", summary="List a feed's offers")

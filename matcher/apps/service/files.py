@@ -22,7 +22,8 @@ from offermatch.apps.service.review import Workroom
 from offermatch.io.values import text
 from offermatch.io.writing import write_table
 from offermatch.jobs.dedup.results import cluster_table
-from offermatch.jobs.feeds.prices import PriceTable
+from offermatch.jobs.prices.market import Market
+from offermatch.jobs.prices.table import PriceTable
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
 
 UPLOADS = f"{INTERNAL}/uploads"
@@ -93,7 +94,7 @@ def file_routes(room: Workroom, uploads: Uploads, pictures: bool) -> APIRouter:
     def show_prices(
         words: Annotated[str, Query(max_length=1_000)] = "", offset: Annotated[int, Query(ge=0)] = 0
     ) -> View:
-        table, wanted = PriceTable(room.feeds), words.casefold().split()
+        table, wanted = PriceTable(Market(room.feeds)), words.casefold().split()
         rows = [
             row for row in table.rows(only_offered=True) if all(one in " ".join(row[:2]).casefold() for one in wanted)
         ]
@@ -107,7 +108,7 @@ def file_routes(room: Workroom, uploads: Uploads, pictures: bool) -> APIRouter:
 
     @router.get("/downloads/prices.{extension}")
     def download_prices(extension: Extension) -> Response:
-        table = PriceTable(room.feeds)
+        table = PriceTable(Market(room.feeds))
         return _download(f"prices.{extension}", table.columns, table.rows(), table.numbers)
 
     @router.get("/downloads/duplicates.{extension}")

@@ -56,6 +56,12 @@ class OfferInput(RecordInput):
     seller: Text | None = Field(None, description="Two sellers may use the same id")
 
 
+class FeedOfferInput(OfferInput):
+    availability: Text | None = Field(None, description="Such as 'in stock' or 'sold out'")
+    shipping: float | None = Field(None, ge=0, lt=1e15, allow_inf_nan=False)
+    link: Text | None = None
+
+
 class _Settings(_Request):
     absent: float | None = Field(None, ge=0, lt=1, description="The share of such offers that are not in the catalog")
     seller: Text | None = Field(None, description="Whose offers these are")
@@ -78,12 +84,18 @@ class DecisionRequest(_Request):
     seller: Text | None = Field(None, description="Whose offer it is")
     product_id: Id | None = Field(None, description="Required, except for 'absent'")
     reviewer: Id | None = Field(None, description="Who decided")
+    quantity: int | None = Field(None, ge=1, description="For 'confirm': the offer is a pack of so many")
 
 
 class FeedRequest(_Request):
-    offers: list[OfferInput] = Field(fail_fast=True)
+    offers: list[FeedOfferInput] = Field(fail_fast=True)
     seller: Text | None = Field(None, description="Whose offers these are, unless each names its own")
     precision: float = Field(DEFAULT_PRECISION, gt=0, le=1, description="The share of 'match' decisions to be right")
+    date: Id | None = Field(None, description="When the offers were collected, as 2026-03-09; by default today")
+    partial: bool = Field(False, description="The other stored offers are left alone")
+    currency: Id | None = Field(None, description="Of prices that state none. It is remembered, as the next two are")
+    tax: float | None = Field(None, description="The percentage to add to net prices")
+    net: bool | None = Field(None, description="All prices are net")
 
 
 class AuditRequest(_Request):
@@ -164,6 +176,7 @@ class RecordedDecision(_Response):
     product_id: str = Field(description="Empty for 'absent'")
     made_at: str = Field(description="ISO 8601, in UTC")
     reviewer: str
+    quantity: int = 1
 
 
 class DecisionList(_Response):
@@ -222,6 +235,12 @@ class AuditResult(_Response):
     high: float | None
     matched_before: int = Field(description="Automatic matches among the offers that nobody has answered")
     matched_after: int
+
+
+class Rows(_Response):
+    rows: list[dict[str, str | float | None]] = Field(description="With the columns of the command's file")
+    total: int
+    warnings: list[str] = Field(description="About prices that are not compared")
 
 
 class Error(_Response):

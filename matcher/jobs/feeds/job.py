@@ -1,28 +1,30 @@
 """A feed: a file that is matched as any other, compared with its sellers' previous files, and remembered."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any, Self
+from itertools import chain, islice
+from typing import Any
 
-from offermatch.core.errors import InputError
 from offermatch.core.records import Offer
-from offermatch.io.reader import Reader
 from offermatch.io.sources import Source
 from offermatch.jobs.feeds.listings import Listings
+from offermatch.jobs.feeds.options import FeedOptions
 from offermatch.jobs.feeds.results import Feed, FeedMatch, SellerSummary
 from offermatch.jobs.feeds.stored import StoredFeeds, as_answer
+from offermatch.jobs.feeds.tracking import Tracker, as_gone
+from offermatch.jobs.feeds.updates import carried, completed
 from offermatch.jobs.sellers import findings
-from offermatch.model.calibration.curve import check_precision
 from offermatch.model.file import BATCH, Progress
 from offermatch.model.judging.consultation import Consultation
 from offermatch.runtime.parallel import batched
 from offermatch.runtime.sequences import Batches
+from offermatch.store.feed_writing import Row, SellerFeed, write_feeds
 from offermatch.store.feeds import Answer, Listing, StoredFeed
+from offermatch.store.history import GoneOffer, State, Status
 
-_Row = tuple[str, tuple[Any, ...], Answer]  # a seller, the values of a listing, and its answer
+_SAMPLE = 300  # of each seller's offers, to tell whether their ids have changed
 
 
 class FeedJob:
@@ -31,99 +33,117 @@ class FeedJob:
     def __init__(
         self,
         feeds: StoredFeeds,
-        listings: Iterable[Listing],
-        precision: float,
+        source: Source,
+        options: FeedOptions,
         progress: Progress | None = None,
         consultation: Consultation | None = None,
     ) -> None:
-        check_precision(precision)
-        self._feeds, self._tables, self._precision = feeds, feeds.store.feeds, precision
-        self._name, self._columns = "", list[str]()
-        described = Batches[list[tuple[Any, ...]]]()  # what the file says besides the offers
+        self._feeds, self._options = feeds, options.checked()
+        self._listings, self._read = Listings(source, self._options, feeds.store), Batches[list[Listing]]()
+        samples: dict[str, list[Listing]] = defaultdict(list)
+        for batch in batched(completed(self._listings, feeds.store), BATCH):
+            self._read.append(batch)
+            for listing in batch:
+                samples[listing.offer.seller] += [listing] * (len(samples[listing.offer.seller]) < _SAMPLE)
+        self._is_partial = options.is_partial or self._listings.is_update
+        self._trackers = {name: Tracker(feeds.store, name, self._options.day, self._is_partial) for name in samples}
+        for seller, sample in samples.items():
+            self._trackers[seller].look_for_new_ids(sample)
+        self._before = feeds.store.feeds.of_sellers(samples)
 
-        def offers() -> Iterator[Offer]:
-            for batch in batched(listings, BATCH):
-                described.append([listing[:-1] for listing in batch])
-                yield from (listing.offer for listing in batch)
-
-        self._file, self._rows = feeds.pipeline.file(offers(), progress), Batches[list[_Row]]()
-        self._file.consult(consultation, precision)
+        self._carried, self._columns = Batches[list[tuple[Listing, Answer]]](), self._listings.columns
+        if self._is_partial:
+            self._columns = list(dict.fromkeys(chain(self._columns, *(one.columns for one in self._before.values()))))
+            for stored in carried(feeds.store, self._before, self._read, self._columns):
+                self._carried.append(stored)
+        own = (listing.offer for batch in self._read for listing in batch)
+        self._file = feeds.pipeline.file(chain(own, self._carried_offers()), progress)
+        self._file.consult(consultation, options.precision, self._listings.count)
         self._report = consultation.report if consultation else None
-        self._before = {seller: self._tables.size(seller) for seller in self._file.sellers}
-        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for about, judged in zip(described, batched(self._file.judged(precision, shown=2), BATCH), strict=True):
-            listed = [Listing._make((*rest, one.match.offer)) for rest, one in zip(about, judged, strict=True)]
-            self._rows.append(list(self._compared(listed, list(map(as_answer, judged)))))
 
-    @classmethod
-    def of_source(
-        cls,
-        feeds: StoredFeeds,
-        offers: Source,
-        seller: str,
-        precision: float,
-        progress: Progress | None = None,
-        consultation: Consultation | None = None,
-    ) -> Self:
-        reader = Reader(offers, "offers", Offer, seller)
-        listings = Listings(reader)
-        job = cls(feeds, listings, precision, progress, consultation)
-        if not job._file.sellers:  # an export that failed must not wipe out last week's
-            raise InputError(f"{reader.table.name} holds no offers. Add a row for each offer, with a title.")
-        job._name, job._columns = Path(reader.table.name).name, listings.columns
-        return job
+        self._rows, self._counts = Batches[list[Row]](), defaultdict[str, Counter[str]](Counter)
+        judged = self._file.judged(options.precision, shown=2)
+        for batch in self._read:
+            self._rows.append(self._compared(batch, list(map(as_answer, islice(judged, len(batch))))))
+        self._missing = {seller: dict(tracker.missing()) for seller, tracker in self._trackers.items()}
 
-    def _compared(self, listings: Sequence[Listing], answers: Sequence[Answer]) -> Iterator[_Row]:
+    def _carried_offers(self) -> Iterator[Offer]:
+        return (listing.offer for batch in self._carried for listing, _ in batch)
+
+    def _compared(self, listings: Sequence[Listing], answers: Sequence[Answer]) -> list[Row]:
         """With how each has changed since its seller's previous feed."""
-        asked = defaultdict(list)
-        for listing in listings:
-            asked[listing.offer.seller].append(listing.identity)
-        earlier = {name: self._tables.earlier(name, own) if self._before[name] else {} for name, own in asked.items()}
-        for listing, answer in zip(listings, answers, strict=True):
-            seller = listing.offer.seller
-            digest, decision = earlier[seller].get(listing.identity, (None, None))
-            if digest is not None:
-                answer = answer._replace(change="same" if digest == listing.digest else "changed")
+        places, rows = defaultdict(list), dict[int, Row]()
+        for place, listing in enumerate(listings):
+            places[listing.offer.seller].append(place)
+        for seller, own in places.items():
             counts = self._counts[seller]
-            for name in (answer.change, answer.decision, answer.hold):
-                counts[name] += 1
-            counts["found"] += (decision, answer.decision, answer.hold) == ("none", "match", "")
-            yield seller, listing.values(), answer
+            for place, tracked in zip(own, self._trackers[seller].tracked([listings[n] for n in own]), strict=True):
+                answer, known = answers[place]._replace(change=tracked.change), tracked.known
+                counts.update((answer.change, answer.decision, answer.hold))
+                counts["found"] += (known and known.decision, answer.decision, answer.hold) == ("none", "match", "")
+                counts["states"] += tracked.state is not None
+                is_stored = known is not None and known.digest is not None
+                rows[place] = Row(seller, tracked.listing.values(), answer, tracked.state, is_stored)
+        return [rows[place] for place in range(len(listings))]
 
     def _summary(self, seller: str) -> SellerSummary:
         counts = self._counts[seller]
+        found = asdict(findings(self._file, self._feeds.pipeline.catalog, seller, self._options.precision, counts))
         return SellerSummary(
-            **asdict(findings(self._file, self._feeds.pipeline.catalog, seller, self._precision, counts)),
+            **{**found, "offers": counts["match"] + counts["review"] + counts["none"]},
             new=counts["new"],
             changed=counts["changed"],
-            gone=self._before[seller] - counts["same"] - counts["changed"],
+            gone=len(self._missing[seller]) + counts["gone"],
             found_since=counts["found"],
             outdated=counts["outdated"],
+            is_first=not self._trackers[seller].stamps,
+            is_late=self._trackers[seller].following is not None,
         )
 
-    def open_decisions(self) -> Counter[str]:
-        """How many got each decision, of the offers that nobody has answered."""
-        return Counter(answer.decision for rows in self._rows for *_, answer in rows if not answer.is_persons)
-
     def result(self) -> Feed:
-        feeds, spooled, width = self._feeds, self._rows, len(self._columns)
+        feeds, spooled, columns = self._feeds, self._rows, tuple(self._listings.columns)
 
         def matches() -> Iterator[FeedMatch]:
-            answered = ((Listing.of(values, seller), answer) for rows in spooled for seller, values, answer in rows)
-            return feeds.matches(answered, width)
+            answered = ((Listing.of(row.listing, row.seller), row.answer) for rows in spooled for row in rows)
+            return feeds.matches(answered, len(columns))
 
-        sellers, audited = tuple(map(self._summary, self._file.sellers)), len(self._file.experience.lessons.drawn)
-        return Feed(self._precision, sellers, tuple(self._columns), audited, self._report, matches)
+        sellers, audited = tuple(map(self._summary, self._trackers)), len(self._file.experience.lessons.drawn)
+        return Feed(self._options.precision, sellers, columns, audited, self._report, self._is_partial, matches)
 
-    def store(self) -> None:
-        """In place of these sellers' previous feeds."""
-        now, experience = datetime.now(UTC).isoformat(timespec="seconds"), self._file.experience
-        about = self._name, self._columns, now, self._feeds.fingerprint, self._precision
-        since = experience.lessons.key, "\n".join(self._report.summary() if self._report else ())
-        feeds = [
-            StoredFeed(seller, *about, experience.profiles.absent_share(seller), phrases, *since)
-            for seller, phrases in self._file.boilerplate.items()
-        ]
-        numbers = {feed.seller: number for number, feed in enumerate(feeds)}
-        rows = ((numbers[seller], *values, *answer) for rows in self._rows for seller, values, answer in rows)
-        self._tables.replace(feeds, experience.profiles.own, experience.habits.seen, rows)
+    def store(self, check: Callable[[], object] = lambda: None) -> None:
+        """In place of these sellers' previous feeds. `check` is called at the last moment, and may raise to stop it."""
+        places = iter(range(self._listings.count, len(self._file)))
+        kept = (
+            Row(listing.offer.seller, listing._replace(place=next(places)).values(), answer, None, True)
+            for batch in self._carried
+            for listing, answer in batch
+        )
+        rows = chain(chain.from_iterable(self._rows), kept)
+        write_feeds(self._feeds.store, list(map(self._seller_feed, self._trackers)), rows, len(self._file), check)
+
+    def _seller_feed(self, seller: str) -> SellerFeed:
+        tracker, experience, options = self._trackers[seller], self._file.experience, self._options
+        now, before = datetime.now(UTC).isoformat(timespec="seconds"), self._before.get(seller)
+        about = self._listings.name, self._columns, now, self._feeds.fingerprint, options.precision
+        learned = experience.profiles.absent_share(seller), self._file.boilerplate[seller], experience.lessons.key
+        summary = "\n".join(self._report.summary() if self._report else ())
+        feed = StoredFeed(seller, *about, *learned, summary, *options.settings(before))
+        missing = self._missing[seller]
+        states = [(one.track, State._make((*one.state[:2], Status.GONE))) for one in missing.values() if one.state]
+        is_news = tracker.is_first_of_its_day or bool(states or self._counts[seller]["states"])
+        return SellerFeed(
+            feed,
+            experience.profiles.own[seller],
+            experience.habits.seen,
+            tracker.stamps,
+            tracker.stamp if is_news else None,
+            tracker.following,
+            self._is_partial,
+            states,
+            [] if tracker.following is not None else list(self._gone(seller, missing)),
+        )
+
+    def _gone(self, seller: str, identities: Iterable[str]) -> Iterator[GoneOffer]:
+        for some in batched(identities, 2_000):
+            for listing, answer in self._feeds.as_they_stand(self._feeds.store.feeds.with_identities(seller, some)):
+                yield as_gone(listing, answer.product_id)

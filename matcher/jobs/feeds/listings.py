@@ -4,23 +4,31 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
+from offermatch.core.errors import InputError
 from offermatch.core.labels import own_id, text_key
-from offermatch.core.records import Offer
-from offermatch.io.currencies import currency_code, currency_in, currency_of_column
+from offermatch.core.records import Offer, RowNumber
+from offermatch.core.terms import Terms
 from offermatch.io.names import LINK_KEYS, key
 from offermatch.io.reader import Entry, Reader
+from offermatch.io.sources import Source
 from offermatch.io.values import as_written, text
+from offermatch.jobs.feeds.options import FeedOptions
 from offermatch.store.database import record_values
 from offermatch.store.feeds import Listing, identity_of
+from offermatch.store.store import Store
 
 
 class Listings:
-    """`columns` are the file's own, and complete once the listings have been read."""
+    """`columns` are the file's own. They, `count` and `is_update` are complete once the listings have been read."""
 
-    def __init__(self, reader: Reader[Offer]) -> None:
-        self._reader = reader
-        self._columns = dict.fromkeys(reader.table.columns or ())
+    def __init__(self, source: Source, options: FeedOptions, store: Store) -> None:
+        stored = store.feeds.of_sellers([options.seller]).get(options.seller)
+        self._reader = reader = Reader(source, "offers", Offer, options.seller, options.day, options.settings(stored)[0])
+        self.name, self.is_partial, self.is_update = Path(reader.table.name).name, options.is_partial, reader.is_update
+        self._columns, self.count = dict.fromkeys(reader.table.columns or ()), 0
         self._repeats: Counter[int] = Counter()
 
     @property
@@ -28,7 +36,23 @@ class Listings:
         return list(self._columns)
 
     def __iter__(self) -> Iterator[Listing]:
-        return (self._listing(place, entry) for place, entry in enumerate(self._reader.entries()))
+        for entry in self._latest():
+            self.is_update |= entry.terms.is_deleted  # a file that flags what is gone does not say it by leaving it out
+            yield self._listing(self.count, entry)
+            self.count += 1
+        if not self.count:  # an export that failed must not wipe out last week's
+            raise InputError(f"{self._reader.table.name} holds no offers. Add a row for each offer, with a title.")
+
+    def _latest(self) -> Iterator[Entry[Offer]]:
+        """Of an offer's dated rows, only the latest counts."""
+        latest: dict[tuple[str, str], Entry[Offer]] = {}
+        for entry in self._reader.entries():
+            offer, is_named = entry.record, any(entry.row.get(name) for name in entry.columns.fields.get("id", ()))
+            if not (entry.terms.dated and is_named):
+                yield entry
+            elif (known := latest.get(name := (offer.seller, offer.id))) is None or entry.terms.dated >= known.terms.dated:
+                latest[name] = entry._replace(record=replace(offer, id=offer.id[:])) if isinstance(offer.id, RowNumber) else entry
+        yield from latest.values()
 
     def _listing(self, place: int, entry: Entry[Offer]) -> Listing:
         offer, row = entry.record, entry.row
@@ -36,18 +60,8 @@ class Listings:
             self._columns.update(dict.fromkeys(row))
         cells = json.dumps([as_written(row.get(name)) for name in self._columns], ensure_ascii=False)
         link = next((text(cell) for name, cell in row.items() if cell and key(name) in LINK_KEYS), "")
-        priced = entry.columns.fields.get("price", ())
-        column = next((name for name in priced if row.get(name)), "")
-        currency = currency_code(offer.currency) or currency_in(row.get(column)) or currency_of_column(column)
-        return Listing(
-            place,
-            self._identity(offer),
-            _digest(offer, currency, link),
-            cells.encode(errors="replace").decode(),
-            link,
-            currency,
-            offer,
-        )
+        listing = Listing(place, self._identity(offer), 0, cells.encode(errors="replace").decode(), link, 0, entry.terms, offer)
+        return listing._replace(digest=digest_of(listing))
 
     def _identity(self, offer: Offer) -> str:
         if own_id(offer):
@@ -56,6 +70,9 @@ class Listings:
         return identity_of(offer, self._repeats[same])
 
 
-def _digest(offer: Offer, currency: str, link: str) -> int:
+def digest_of(listing: Listing, terms: Terms | None = None) -> int:
+    """Of all its fields. With `terms`, it is as if it had their price. Stored feeds depend on these values."""
+    offer = replace(listing.offer, price=terms.regular) if terms else listing.offer
     _, *fields = record_values(offer)
-    return int.from_bytes(hashlib.blake2b(repr((fields, currency, link)).encode(), digest_size=8).digest(), signed=True)
+    described = repr((fields, (terms or listing.terms).currency, listing.link))
+    return int.from_bytes(hashlib.blake2b(described.encode(), digest_size=8).digest(), signed=True)

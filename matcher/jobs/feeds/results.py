@@ -31,6 +31,8 @@ class SellerSummary(SellerFindings):
     gone: int
     found_since: int  # that had no product in the previous feed, and are matched now
     outdated: int  # that a person had answered, and that now state another fact
+    is_first: bool  # nothing was known of the seller
+    is_late: bool  # the file is older than the stored feed, so it changed only the history
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Feed(Tabular):
     columns: tuple[str, ...]  # the file's own
     audited: int  # how many answers from audits corrected the probabilities
     judge: JudgeReport | None  # what was asked of the judge, if there was one
+    is_partial: bool  # the stored offers that the file does not name were left alone
     _matches: Callable[[], Iterator[FeedMatch]] = field(repr=False, compare=False)
 
     def __iter__(self) -> Iterator[FeedMatch]:

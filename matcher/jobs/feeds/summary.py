@@ -10,12 +10,15 @@ def feed_summary(feed: Feed, model: str) -> list[str]:
         closing = f"The thresholds for a {asked} rest on {feed.audited:,} audited answers."
     else:
         closing = f"The {asked} is an estimate. To measure it: offermatch audit {model} --out sample.csv"
-    return [*sellers_summary(feed.sellers, _changes), closing]
+    update = ["The file is an update, so the stored offers that it does not name were left alone."] * feed.is_partial
+    return [*sellers_summary(feed.sellers, _changes), *update, closing]
 
 
 def _changes(seller: SellerSummary) -> list[str]:
     lines = [f"  Since the last feed: {seller.new:,} new, {seller.changed:,} changed, {seller.gone:,} gone."]
-    if seller.new == seller.offers and not seller.gone:
+    if seller.is_late:
+        return ["  This file is older than the stored feed, so it changed only the history."]
+    if seller.is_first:
         lines = ["  This is its first feed."]
     if seller.found_since:
         lines.append(f"  Matched now, though they had no product before: {seller.found_since:,}.")

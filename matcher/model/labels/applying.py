@@ -1,5 +1,6 @@
 """What people's labels do to an offer's answer. Every way of matching ends here, so people have the last word."""
 
+from offermatch.model.reasons import several
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,7 +20,8 @@ def apply_labels(said: OfferLabels, offer: Offer, candidates: Sequence[Product],
     """`candidates` are best first. Rejected products were not searched for, so the next ones have taken their place."""
     if said.confirmed is not None:
         product = catalog.at_rows([said.confirmed])[said.confirmed]
-        return Ruling(Match(offer, "match", ("confirmed by a person",), (Candidate(product, 1.0),)), "answered")
+        reasons = *several(said.quantity), "confirmed by a person"
+        return Ruling(Match(offer, "match", reasons, (Candidate(product, 1.0, None, said.quantity),)), "answered")
     # An absence holds until a product that came later is the best candidate.
     if said.watermark and not (candidates and catalog.came_since(candidates[0].id, said.watermark)):
         shown = tuple(Candidate(product, 0.0) for product in candidates)

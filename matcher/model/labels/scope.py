@@ -18,6 +18,7 @@ class OfferLabels:
     """Products are named by their rows."""
 
     confirmed: int | None = None
+    quantity: int = 1  # how many of that it is
     rejected: set[int] = field(default_factory=set)
     watermark: int = 0  # it is none of the products in rows before this
     outdated: str = ""  # why the answer that was given for its id no longer holds
@@ -27,7 +28,7 @@ class OfferLabels:
     def key(self) -> int:
         """Tells whether an answer was worked out under these labels. Without any it is 0."""
         said = self.confirmed, sorted(self.rejected), self.watermark, bool(self.outdated)
-        return key_of(repr(said)) * (said != (None, [], 0, False))
+        return key_of(repr((said, self.quantity))) * (said != (None, [], 0, False))
 
     def rules_out(self, rows: np.ndarray) -> np.ndarray:
         return (rows < self.watermark) | (self.confirmed is not None)
@@ -61,7 +62,7 @@ def _resolved(offer: Offer, labels: list[Label], catalog: LiveCatalog, check: Fa
         if difference == "":
             said.rejected.difference_update(catalog.rows_of([label.product_id]))
             said.confirmed, said.watermark = row, label.watermark * (label.kind == "absent")
-            said.outdated = ""
+            said.outdated, said.quantity = "", label.quantity
             said.own_rows.append(label.number - 1)
         elif difference and _has_id_of(label, offer) and label.offer.seller == offer.seller:
             answer = f"confirmed as {label.product_id}" if label.product_id else "found to be absent"

@@ -28,7 +28,7 @@ def worded(
     product = Speaker(other_record.id if by_id else "the product", other_record, cited.product)
     pair = Subject(cited, offer, product)
     is_several = cited.quantity > 1 and not by_id
-    said = [f"{cited.quantity}{_SEVERAL}"] * is_several
+    said = several(cited.quantity) * is_several
     said += dict.fromkeys(differences(pair, moved.conflict < -_NOTABLE, is_several))
     most = max(_MOST, len(said) + _FEWEST_STATEMENTS)
     for weight, statement in sorted(statements(moved), key=itemgetter(0), reverse=True):
@@ -37,6 +37,10 @@ def worded(
         if (sentence := statement(pair)) and sentence not in said:
             said.append(sentence)
     return said or ["the titles have nothing in common"]
+
+
+def several(quantity: int) -> list[str]:
+    return [f"{quantity}{_SEVERAL}"] * (quantity > 1)
 
 
 def quantity_in(reasons: Sequence[str]) -> int:

@@ -1,0 +1,1 @@
+"""What the stored feeds say about prices, today and over time."""
