@@ -1,15 +1,10 @@
 """The Matcher: offers in, decisions out, over a catalog that can change."""
 
 import logging
-from datetime import date
-from offermatch.io.writing import typed_rows
-from offermatch.jobs.feeds.options import FeedOptions, iso_day
-from offermatch.jobs.prices import answers
-from offermatch.jobs.prices.market import Market
-from offermatch.jobs.prices.table import PriceTable, price_warnings
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,11 +13,16 @@ from offermatch.facts.parsing import listing_key, parse
 from offermatch.io.frames import Matches, Products
 from offermatch.io.reading import as_offer, read_offers, read_products
 from offermatch.io.sources import Source
+from offermatch.io.writing import typed_rows
 from offermatch.jobs.dedup.results import Duplicates
 from offermatch.jobs.feeds.audit import draw_sample, import_answers
 from offermatch.jobs.feeds.job import FeedJob
+from offermatch.jobs.feeds.options import FeedOptions, iso_day
 from offermatch.jobs.feeds.results import Audit, Feed
 from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.jobs.prices import answers
+from offermatch.jobs.prices.market import Market
+from offermatch.jobs.prices.table import PriceTable, price_warnings
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
 from offermatch.model.calibration.odds import sigmoid
 from offermatch.model.judging.consultation import Consultation, consulting

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from offermatch.core.records import ConfirmedOffer
-from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
 from offermatch.store.model import Model
 

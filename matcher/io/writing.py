@@ -110,7 +110,8 @@ def write_table(
 def typed_rows(columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str]) -> list[dict[str, Any]]:
     """In the columns of `numbers`, a cell is a number, None if it is empty, or else its text."""
     return [
-        {name: _number(cell) if name in numbers else cell for name, cell in zip(columns, row, strict=True)} for row in rows
+        {name: _number(cell) if name in numbers else cell for name, cell in zip(columns, row, strict=True)}
+        for row in rows
     ]
 
 

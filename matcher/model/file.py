@@ -159,7 +159,9 @@ class WeighedFile:
         if not consultation:
             return
         unheard = partial(self._judged, {}, precision, MOST_CANDIDATES)
-        self._opinions = self._pipeline.opinions(islice(unheard(), count), partial(self.policy, precision=precision), consultation)
+        self._opinions = self._pipeline.opinions(
+            islice(unheard(), count), partial(self.policy, precision=precision), consultation
+        )
         if not self._opinions:
             return
         found, weight = heard(self.judged(precision, 2)), file_weight(len(self))

@@ -1,10 +1,7 @@
 """The tables of feeds: each seller's latest file, with the answer for each of its offers."""
 
-from offermatch.core.terms import Terms
-from offermatch.model.reasons import quantity_in
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -12,9 +9,11 @@ import numpy as np
 
 from offermatch.core.labels import own_id, text_key
 from offermatch.core.records import Change, Decision, Offer, RowNumber
+from offermatch.core.terms import Terms
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.deciding import Hold, Odds
-from offermatch.model.weighing.habits import SIGHTING, merged, seller_key
+from offermatch.model.reasons import quantity_in
+from offermatch.model.weighing.habits import SIGHTING, merged
 from offermatch.model.weighing.profiles import Profile
 from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
 

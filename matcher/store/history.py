@@ -117,7 +117,9 @@ class History:
     def stamps(self, seller: str) -> list[tuple[int, bool]]:
         """Of this seller's feeds, oldest first, each with whether it was partial."""
         with self._database.reading() as sql:
-            return sql.execute("SELECT stamp, is_partial FROM feed_days WHERE seller = ? ORDER BY 1", (seller,)).fetchall()
+            return sql.execute(
+                "SELECT stamp, is_partial FROM feed_days WHERE seller = ? ORDER BY 1", (seller,)
+            ).fetchall()
 
     def known(self, seller: str, identities: Sequence[str], stamp: int) -> dict[str, Known]:
         columns = "SELECT identity, own.track, title, states.price, form, status"
@@ -127,11 +129,16 @@ class History:
         asked = {"seller": seller, "identities": json.dumps(identities), "stamp": stamp}
         with self._database.reading() as sql:
             rows = [row for query in (gone, listed) for row in sql.execute(f"{query} AND {_WANTED}", asked)]
-        return {identity: Known(track, title, None if status is None else State(price, form, status), *rest) for identity, track, title, price, form, status, *rest in rows}
+        return {
+            identity: Known(track, title, None if status is None else State(price, form, status), *rest)
+            for identity, track, title, price, form, status, *rest in rows
+        }
 
     def identities(self, seller: str) -> Iterator[list[tuple[int, str]]]:
         """The track and the identity of each offer in the stored feed, in batches."""
-        query = f"SELECT place, track, identity FROM feed_offers WHERE {_OF_FEED} AND place > :last ORDER BY 1 LIMIT :size"
+        query = (
+            f"SELECT place, track, identity FROM feed_offers WHERE {_OF_FEED} AND place > :last ORDER BY 1 LIMIT :size"
+        )
         asked = {"seller": seller, "last": -1, "size": 10 * _BATCH}
         while rows := self._fetched(query, asked):
             yield [row[1:] for row in rows]
@@ -143,7 +150,12 @@ class History:
         asked = {"seller": seller, "identity": "", "track": 0, "size": _BATCH}
         while rows := self._fetched(query, asked):
             yield [
-                GoneOffer(track, identity, product_id, Offer(**record_fields([RowNumber(id_) if numbered else id_, *rest]), seller=seller))
+                GoneOffer(
+                    track,
+                    identity,
+                    product_id,
+                    Offer(**record_fields([RowNumber(id_) if numbered else id_, *rest]), seller=seller),
+                )
                 for track, identity, product_id, numbered, id_, *rest in rows
             ]
             asked["track"], asked["identity"] = rows[-1][:2]

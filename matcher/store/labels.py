@@ -54,14 +54,22 @@ def _values(
 
 
 def record(
-    sql: Connection, kind: LabelKind, offer: Offer, product_id: str, checked: bool = True, reviewer: str = "", quantity: int | None = None
+    sql: Connection,
+    kind: LabelKind,
+    offer: Offer,
+    product_id: str,
+    checked: bool = True,
+    reviewer: str = "",
+    quantity: int | None = None,
 ) -> Verdict:
     """Unless `checked`, the product need not be in the catalog: the decision counts once it is."""
     if not has_title(offer):
         raise InputError("The offer's title has no letter or digit, so nothing was changed. Give its title.")
     if checked and (kind == "confirm" or (kind == "reject" and products.first_row(sql, product_id) is None)):
         products.required_row(sql, product_id)
-    if quantity not in (None, 1) and not (kind == "confirm" and isinstance(quantity, int) and 1 < quantity <= _MOST_IN_A_PACK):
+    if quantity not in (None, 1) and not (
+        kind == "confirm" and isinstance(quantity, int) and 1 < quantity <= _MOST_IN_A_PACK
+    ):
         raise InputError(f"The quantity is {quantity}. Give a whole number from 1, and only with a product to confirm.")
     made_at, quantity = _now(), quantity or (stated_quantity(sql, offer, product_id) if kind == "confirm" else 1)
     number = sql.execute(
@@ -128,7 +136,9 @@ def _settle(sql: Connection, offer: Offer) -> list[int]:
     return [number for (number,) in sql.execute(query, {"id": own_id(offer), "key": text_key(offer)})]
 
 
-def already_stands(sql: Connection, kind: LabelKind, offer: Offer, product_id: str, quantity: int | None = None) -> Verdict | None:
+def already_stands(
+    sql: Connection, kind: LabelKind, offer: Offer, product_id: str, quantity: int | None = None
+) -> Verdict | None:
     query = f"""SELECT {_VERDICT} FROM decisions WHERE {_IS_ABOUT} AND id = :id AND seller = :seller AND title = :title
         AND (text_key = :key OR :is_bare) AND kind = :kind AND product_id = :product AND by_person AND standing"""
     asked = {"id": own_id(offer), "seller": offer.seller, "key": text_key(offer), "title": offer.title}
@@ -221,7 +231,16 @@ def near(sql: Connection, offers: Sequence[Offer]) -> dict[int, list[Label]]:
     about: dict[str | int | None, set[Label]] = defaultdict(set)
     for key, watermark, *row in sql.execute(query, (json.dumps(ids), json.dumps(keys))):
         verdict = _verdict(row)
-        label = Label(verdict.number, verdict.kind, verdict.product_id, verdict.offer, key, watermark, verdict.reviewer, verdict.quantity)
+        label = Label(
+            verdict.number,
+            verdict.kind,
+            verdict.product_id,
+            verdict.offer,
+            key,
+            watermark,
+            verdict.reviewer,
+            verdict.quantity,
+        )
         about[label.offer.id or None].add(label)
         about[key].add(label)
     found = ((place, about[id_] | about[key] | about[bare]) for place, (id_, key, bare) in enumerate(wanted))

@@ -1,6 +1,5 @@
 """Everything that is read from or written to a model's database. Each method is one transaction."""
 
-from offermatch.store.history import History
 import hashlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +18,7 @@ from offermatch.store.audits import AuditTable
 from offermatch.store.database import Database, log_changes, name_origin
 from offermatch.store.directory import open_database
 from offermatch.store.feeds import FeedTables, stored_offer
+from offermatch.store.history import History
 from offermatch.store.reviews import ReviewTable
 
 _LOG = logging.getLogger("offermatch")
@@ -151,7 +151,9 @@ class Store:
     def reject(self, offer: Offer, product_id: str, reviewer: str = "") -> Verdict:
         return self._label("reject", offer, product_id, reviewer)
 
-    def _label(self, kind: LabelKind, offer: Offer, product_id: str | None, reviewer: str, quantity: int | None = None) -> Verdict:
+    def _label(
+        self, kind: LabelKind, offer: Offer, product_id: str | None, reviewer: str, quantity: int | None = None
+    ) -> Verdict:
         with self.database.writing() as sql:
             return labels.record(sql, kind, offer, text(product_id), reviewer=text(reviewer), quantity=quantity)
 

@@ -37,7 +37,9 @@ def register(commands: Any) -> None:
         parser.add_argument("--offer-id", metavar="ID", default="", help="the offer's id, which outlasts its title")
         parser.add_argument("--seller", metavar="NAME", default="", help="whose id that is (default: any seller's)")
         if kind == "confirm":
-            parser.add_argument("--quantity", metavar="N", type=int, help="the offer is a pack of so many of the product")
+            parser.add_argument(
+                "--quantity", metavar="N", type=int, help="the offer is a pack of so many of the product"
+            )
         parser.set_defaults(kind=kind)
 
     parser = command("decisions", "export, import or undo people's decisions", _decisions)

@@ -18,7 +18,12 @@ from offermatch.store.history import day_of
 _INK, _DEARER, _CHEAPER = "#7a8190", "#d1603d", "#2f8f6b"  # each reads on a light page and on a dark one
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "offermatch", "text.parse_math": False, "font.size": 9}
 _STYLE |= dict.fromkeys(("text.color", "axes.edgecolor", "xtick.color", "ytick.color"), _INK)
-_STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "font.family": "sans-serif", "axes.formatter.useoffset": False}
+_STYLE |= {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "font.family": "sans-serif",
+    "axes.formatter.useoffset": False,
+}
 _LONGEST_NAME = 28
 
 
@@ -44,7 +49,9 @@ def price_lines(past: Sequence[tuple[Quote, list[Point]]], ours: float | None, l
             x = [date.fromisoformat(day) for day in (*(one.day for one in points), day_of(last[quote.seller]))]
             y = [one.price.amount or math.nan for one in (*points, points[-1])]
             colour = f"C{list(last).index(quote.seller) % 10}"
-            [lines[_short(quote.seller or UNNAMED)]] = axes.step(x, y, where="post", marker="o", markersize=3, color=colour)
+            [lines[_short(quote.seller or UNNAMED)]] = axes.step(
+                x, y, where="post", marker="o", markersize=3, color=colour
+            )
             days += x
         if ours:
             lines["Our price today"] = axes.axhline(ours, color=_INK, linestyle="--", linewidth=1)
@@ -70,7 +77,9 @@ def _axes(width: float, height: float) -> Iterator[Any]:
 
 def _svg(axes: Any, label: str) -> Html:
     axes.figure.savefig(drawn := io.StringIO(), format="svg", transparent=True)
-    body = re.sub(r"(?s)^.*?<svg[^>]*?(viewBox=\"[^\"]*\")[^>]*>\s*(<metadata>.*?</metadata>)?", r"\1>", drawn.getvalue())
+    body = re.sub(
+        r"(?s)^.*?<svg[^>]*?(viewBox=\"[^\"]*\")[^>]*>\s*(<metadata>.*?</metadata>)?", r"\1>", drawn.getvalue()
+    )
     return Html(f'<svg role="img" aria-label="{label}" class="plot" {re.sub(r"(?s)<style.*?</style>", "", body)}')
 
 

@@ -22,7 +22,9 @@ def as_html(market: Market, since: str | date = LAST_FEED) -> Html:
     changes = [one for one in events(market, since) if one.quote.product]
     moves = heapq.nlargest(_ROWS, filter(_move, changes), key=lambda one: abs(_move(one)))
     period = "in the latest feeds" if since == LAST_FEED else f"since {since}"
-    waiting = sum(bool(count) and id_ not in market.quotes for id_, count in market.waiting.items() if id_ in market.products)
+    waiting = sum(
+        bool(count) and id_ not in market.quotes for id_, count in market.waiting.items() if id_ in market.products
+    )
     counts = Counter(one.name for one in changes)
     figures = tiles(
         ("Products that others sell", f"{len(market.quotes):,}", f"of {len(market.products):,}"),
@@ -37,7 +39,9 @@ def as_html(market: Market, since: str | date = LAST_FEED) -> Html:
         figures,
         _index_section(found),
         section("Where we are undercut most", _gaps(market, cheaper[:_ROWS])),
-        section(f"The largest moves {period}", _moves(moves), note(f"Other changes of these offers. {others.capitalize()}.")),
+        section(
+            f"The largest moves {period}", _moves(moves), note(f"Other changes of these offers. {others.capitalize()}.")
+        ),
         _lines_section(market, [*(one.quote for one in moves[: _CHARTS * 2 // 3]), *cheaper]),
         *([section("Left out", *map(warning, lines))] if (lines := price_warnings(market)) else []),
     )

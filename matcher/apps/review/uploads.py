@@ -1,6 +1,5 @@
 """Uploaded files on their way to becoming feeds. Until then they last only as long as the process."""
 
-from offermatch.jobs.feeds.options import FeedOptions
 import secrets
 import threading
 from collections.abc import Callable, Collection, Mapping
@@ -13,6 +12,7 @@ from offermatch.core.errors import InputError, ModelBusyError
 from offermatch.core.records import Offer
 from offermatch.io.reader import Reader
 from offermatch.jobs.feeds.job import FeedJob
+from offermatch.jobs.feeds.options import FeedOptions
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.file import Progress
 from offermatch.model.judging.consultation import Consultation

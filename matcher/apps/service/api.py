@@ -82,14 +82,20 @@ def decision_routes(matcher: Matcher) -> APIRouter:
         with blaming("product_id" if has_title(offer) else "offer.title"):
             if given.kind == "reject":
                 return schemas.RecordedDecision.of(store.reject(offer, product_id, given.reviewer or ""))
-            return schemas.RecordedDecision.of(store.confirm(offer, product_id or None, given.reviewer or "", given.quantity))
+            return schemas.RecordedDecision.of(
+                store.confirm(offer, product_id or None, given.reviewer or "", given.quantity)
+            )
 
     @router.post("/decisions", summary="Record a person's decision", status_code=201)
     def record_decision(given: schemas.DecisionRequest, idempotency_key: RequestKey = None) -> schemas.RecordedDecision:
         """It takes effect at once, and retraining learns from it."""
         if not idempotency_key:
             return recorded(given)
-        request = hashlib.sha256(json.dumps(given.model_dump(exclude={"quantity"} if given.quantity is None else None), sort_keys=True).encode()).hexdigest()
+        request = hashlib.sha256(
+            json.dumps(
+                given.model_dump(exclude={"quantity"} if given.quantity is None else None), sort_keys=True
+            ).encode()
+        ).hexdigest()
         with store.database.writing():
             if (earlier := store.reviews.answered_request(idempotency_key)) is None:
                 store.reviews.keep_answer(idempotency_key, request, (answer := recorded(given)).model_dump())

@@ -1,6 +1,5 @@
 """The application: its routes, and what every request passes through on the way."""
 
-from offermatch.apps.service.prices import price_routes
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -21,6 +20,7 @@ from offermatch.apps.service.files import UPLOADS, file_routes, upload_routes
 from offermatch.apps.service.guard import Guard
 from offermatch.apps.service.matching import matching_routes
 from offermatch.apps.service.metrics import Metrics, Timing
+from offermatch.apps.service.prices import price_routes
 from offermatch.apps.service.refusals import handle_errors
 from offermatch.apps.service.reloading import Reloading
 from offermatch.apps.service.review import Workroom, review_routes

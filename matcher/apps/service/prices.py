@@ -23,10 +23,14 @@ def price_routes(feeds: StoredFeeds) -> APIRouter:
 
     def market_with(rates: Sequence[str]) -> Market:
         with blaming("rate"):
-            return Market(feeds, [dict(zip(("currency", "rate"), one.partition(":")[::2], strict=True)) for one in rates] or None)
+            return Market(
+                feeds, [dict(zip(("currency", "rate"), one.partition(":")[::2], strict=True)) for one in rates] or None
+            )
 
     @router.get("/prices", summary="A row for each product")
-    def list_prices(status: str | None = None, rate: Rates = (), offset: Offset = 0, limit: Limit = limits.LISTED) -> schemas.Rows:
+    def list_prices(
+        status: str | None = None, rate: Rates = (), offset: Offset = 0, limit: Limit = limits.LISTED
+    ) -> schemas.Rows:
         """With `status=undercut`, only the products that someone sells for less."""
         table = PriceTable(market := market_with(rate))
         rows = (row for row in table.rows() if status in (None, row[table.columns.index("status")]))
@@ -59,4 +63,6 @@ def _page(
     market: Market, columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str], part: slice
 ) -> schemas.Rows:
     listed = list(rows)
-    return schemas.Rows(rows=typed_rows(columns, listed[part], numbers), total=len(listed), warnings=price_warnings(market))
+    return schemas.Rows(
+        rows=typed_rows(columns, listed[part], numbers), total=len(listed), warnings=price_warnings(market)
+    )

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import chain, islice
-from typing import Any
 
 from offermatch.core.records import Offer
 from offermatch.io.sources import Source

@@ -26,7 +26,9 @@ class Listings:
 
     def __init__(self, source: Source, options: FeedOptions, store: Store) -> None:
         stored = store.feeds.of_sellers([options.seller]).get(options.seller)
-        self._reader = reader = Reader(source, "offers", Offer, options.seller, options.day, options.settings(stored)[0])
+        self._reader = reader = Reader(
+            source, "offers", Offer, options.seller, options.day, options.settings(stored)[0]
+        )
         self.name, self.is_partial, self.is_update = Path(reader.table.name).name, options.is_partial, reader.is_update
         self._columns, self.count = dict.fromkeys(reader.table.columns or ()), 0
         self._repeats: Counter[int] = Counter()
@@ -50,8 +52,12 @@ class Listings:
             offer, is_named = entry.record, any(entry.row.get(name) for name in entry.columns.fields.get("id", ()))
             if not (entry.terms.dated and is_named):
                 yield entry
-            elif (known := latest.get(name := (offer.seller, offer.id))) is None or entry.terms.dated >= known.terms.dated:
-                latest[name] = entry._replace(record=replace(offer, id=offer.id[:])) if isinstance(offer.id, RowNumber) else entry
+            elif (
+                known := latest.get(name := (offer.seller, offer.id))
+            ) is None or entry.terms.dated >= known.terms.dated:
+                latest[name] = (
+                    entry._replace(record=replace(offer, id=offer.id[:])) if isinstance(offer.id, RowNumber) else entry
+                )
         yield from latest.values()
 
     def _listing(self, place: int, entry: Entry[Offer]) -> Listing:
@@ -60,7 +66,9 @@ class Listings:
             self._columns.update(dict.fromkeys(row))
         cells = json.dumps([as_written(row.get(name)) for name in self._columns], ensure_ascii=False)
         link = next((text(cell) for name, cell in row.items() if cell and key(name) in LINK_KEYS), "")
-        listing = Listing(place, self._identity(offer), 0, cells.encode(errors="replace").decode(), link, 0, entry.terms, offer)
+        listing = Listing(
+            place, self._identity(offer), 0, cells.encode(errors="replace").decode(), link, 0, entry.terms, offer
+        )
         return listing._replace(digest=digest_of(listing))
 
     def _identity(self, offer: Offer) -> str:

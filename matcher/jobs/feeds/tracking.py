@@ -88,7 +88,9 @@ class Tracker:
         gone = history.gone(self._seller) if self.following is not None else ()
         for batch in (*batches, *([one[:2] for one in batch] for batch in gone)):
             is_missing = np.isin([track for track, _ in batch], claimed, invert=True)
-            for some in batched((identity for (_, identity), flag in zip(batch, is_missing, strict=True) if flag), _BATCH):
+            for some in batched(
+                (identity for (_, identity), flag in zip(batch, is_missing, strict=True) if flag), _BATCH
+            ):
                 found = history.known(self._seller, some, self.stamp)
                 yield from ((name, one) for name, one in found.items() if one.state and one.state.status != Status.GONE)
 

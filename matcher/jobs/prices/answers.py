@@ -21,7 +21,17 @@ OFFER_COLUMNS = (
     *("comparable_price", "caveat", "shipping", "our_price", "gap", "undercut_since", "unit", "price_per_unit"),
     *("brand", "category", "link"),
 )
-HISTORY_COLUMNS = ("date", "seller", "offer_id", "product_id", "price", "previous_price", "currency", "event", "offer_title")
+HISTORY_COLUMNS = (
+    "date",
+    "seller",
+    "offer_id",
+    "product_id",
+    "price",
+    "previous_price",
+    "currency",
+    "event",
+    "offer_title",
+)
 INDEX_COLUMNS = ("seller", "group", "name", "products", "index", "undercut")
 NUMBERS = (
     *("price", "previous_price", "quantity", "comparable_price", "shipping", "our_price", "gap", "price_per_unit"),
@@ -104,7 +114,9 @@ def indexes(market: Market) -> list[Index]:
             lowest |= {seller: min(amount, lowest.get(seller, amount))} if amount and product.price else {}
         for seller, amount in lowest.items():
             for group, name in (("all", ""), ("brand", product.brand), ("category", product.category)):
-                ratios[seller, group, name] += [math.log((product.price or 0) / amount)] * (group == "all" or bool(name))
+                ratios[seller, group, name] += [math.log((product.price or 0) / amount)] * (
+                    group == "all" or bool(name)
+                )
     return [
         Index(*key, len(own), 100 * math.exp(fmean(own)), sum(one > 1e-9 for one in own))
         for key, own in sorted(ratios.items())

@@ -44,7 +44,14 @@ def _amounts(text: str) -> dict[str, float]:
 
 
 def priced(
-    terms: Terms, day: str, feed: StoredFeed, offer: Record, product: Record | None, ours: str, rates: Rates, quantity: int = 1
+    terms: Terms,
+    day: str,
+    feed: StoredFeed,
+    offer: Record,
+    product: Record | None,
+    ours: str,
+    rates: Rates,
+    quantity: int = 1,
 ) -> Price:
     """`ours` is the product's currency, and the offer is `quantity` of the product."""
     currency, stated = _currency(terms.currency, feed.currency, ours), terms.price_on(day)
@@ -56,7 +63,12 @@ def priced(
     units = _units(terms, offer, product, quantity)
     stated = _rounded(stated * gross * (units / terms.per if units else 1))
     rate = rates.between(currency, ours)
-    problems = {SOLD_OUT: terms.availability == SOLD_OUT, NO_AMOUNT: not units, NET: is_net and tax is None, FOREIGN: not rate}
+    problems = {
+        SOLD_OUT: terms.availability == SOLD_OUT,
+        NO_AMOUNT: not units,
+        NET: is_net and tax is None,
+        FOREIGN: not rate,
+    }
     if (caveat := next((name for name, flag in problems.items() if flag), "")) or not rate:
         return Price(stated, currency, None, None, caveat)
     shipping = None if terms.shipping is None else terms.shipping * gross * rate / quantity
@@ -66,7 +78,10 @@ def priced(
 def _currency(stated: str, sellers: str, ours: str) -> str:
     if len(stated) == 3:
         return stated
-    return next((code for code in (sellers, ours) if code and (not stated or code == stated or uses_sign(code, stated))), stated and usual_currency(stated))
+    return next(
+        (code for code in (sellers, ours) if code and (not stated or code == stated or uses_sign(code, stated))),
+        stated and usual_currency(stated),
+    )
 
 
 def _units(terms: Terms, offer: Record, product: Record | None, quantity: int) -> float | None:

@@ -85,7 +85,9 @@ class Market:
         product, quantity = self.products.get(answer.product_id), quantity_in(answer.reasons.split("\n"))
         about = self.feeds[listing.offer.seller], listing.offer, product, self.currency_of(product), self._rates
         price = priced(listing.terms, self.today, *about, quantity if product else 1)
-        return Quote(listing.track, listing.offer, answer.decision, product, answer.candidate_id, quantity, listing.link, price)
+        return Quote(
+            listing.track, listing.offer, answer.decision, product, answer.candidate_id, quantity, listing.link, price
+        )
 
     def _is_unusual(self, quote: Quote, all_quotes: Sequence[Quote], vouched: set[int]) -> bool:
         """Far from our price and from every other seller's, and no person has confirmed the offer at such a price."""
@@ -129,14 +131,19 @@ class Market:
                     product = catalog.at_rows([said.confirmed])[said.confirmed]
                 elif said and (said.watermark or catalog.row_of(product_id) in said.rejected):
                     product = None
-                yield Quote(track, offer, "gone", product, "", said.quantity if said else 1, "", Price(None, "", None, None, ""))
+                yield Quote(
+                    track, offer, "gone", product, "", said.quantity if said else 1, "", Price(None, "", None, None, "")
+                )
 
     def past(self, quotes: Iterator[Quote] | Sequence[Quote]) -> Iterator[tuple[Quote, list[Point]]]:
         """Each with its states, oldest first."""
         for batch in batched(quotes, _BATCH):
             states = self.store.history.states([quote.track for quote in batch])
             for quote in batch:
-                yield quote, [Point(stamp, state, self._price_then(quote, state)) for stamp, state in states[quote.track]]
+                yield (
+                    quote,
+                    [Point(stamp, state, self._price_then(quote, state)) for stamp, state in states[quote.track]],
+                )
 
     def _price_then(self, quote: Quote, state: State) -> Price:
         about = self.feeds[quote.seller], quote.offer, quote.product, self.currency_of(quote.product), self._rates

@@ -14,7 +14,9 @@ class Rates:
         self._rates: dict[tuple[str, str], float] = {}
         if isinstance(source, Mapping):
             source = [{"currency": currency, "rate": rate} for currency, rate in source.items()]
-        for place, cells in read_rows(source, "rates", ("rate",), ("currency", "from", "to")) if source is not None else ():
+        for place, cells in (
+            read_rows(source, "rates", ("rate",), ("currency", "from", "to")) if source is not None else ()
+        ):
             currency = currency_code(cells["currency"] or cells["from"])
             try:
                 rate = float(cells["rate"].replace(",", "."))

@@ -30,7 +30,16 @@ class PriceTable:
         links = unique_names([f"{name} link" for name in names], (*_OURS, *names), "seller_")
         self.columns = (*_OURS, *names, *_SUMMARY, *links, *_FURTHER)
         self.seller_columns = list(zip(names, links, strict=True))  # each seller's price and link
-        self.numbers = ["price", "lowest", "gap", "gap_percent", "lowest_delivered", "waiting", "lowest_per_unit", *names]
+        self.numbers = [
+            "price",
+            "lowest",
+            "gap",
+            "gap_percent",
+            "lowest_delivered",
+            "waiting",
+            "lowest_per_unit",
+            *names,
+        ]
         self._since = market.undercut_since([quote for quotes in market.quotes.values() for quote in quotes])
 
     def rows(self, only_offered: bool = False) -> Iterator[tuple[str, ...]]:
@@ -56,7 +65,9 @@ class PriceTable:
         lowest, gaps = cheapest.price.amount or 0, ["", ""]
         if product.price:
             gaps = [signed_cell(undercut(cheapest)), f"{100 * undercut(cheapest) / lowest:.1f}"]
-        delivered = [(one.price.amount or 0) + one.price.shipping for one in comparable if one.price.shipping is not None]
+        delivered = [
+            (one.price.amount or 0) + one.price.shipping for one in comparable if one.price.shipping is not None
+        ]
         since = min((self._since[one.track] for one in comparable if one.track in self._since), default="")
         summary = currency, price_cell(lowest), cheapest.seller or UNNAMED, *gaps
         return summary, (price_cell(round(min(delivered, default=0), 4)), since, *per_unit(lowest, product))
@@ -64,7 +75,11 @@ class PriceTable:
 
 def per_unit(price: float | None, record: Product) -> tuple[str, str]:
     amount = amount_of(record) if price else None
-    return (amount[1], price_cell(round(price / amount[0], 4 if price < amount[0] else 2))) if amount and price else ("", "")
+    return (
+        (amount[1], price_cell(round(price / amount[0], 4 if price < amount[0] else 2)))
+        if amount and price
+        else ("", "")
+    )
 
 
 def signed_cell(value: float) -> str:

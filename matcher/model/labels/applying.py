@@ -1,6 +1,5 @@
 """What people's labels do to an offer's answer. Every way of matching ends here, so people have the last word."""
 
-from offermatch.model.reasons import several
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from offermatch.core.records import Candidate, Match, Offer, Product
 from offermatch.model.catalog import LiveCatalog
 from offermatch.model.deciding import Hold
 from offermatch.model.labels.scope import OfferLabels
+from offermatch.model.reasons import several
 
 
 class Ruling(NamedTuple):
