@@ -25,6 +25,7 @@ from offermatch.io.names import (
     key,
     plain_key,
 )
+from offermatch.io.prices.names import is_list_price, price_columns, term_columns
 from offermatch.io.sources import ATTRIBUTES
 
 IGNORE, ATTRIBUTE = "ignore", "attribute"
@@ -39,6 +40,7 @@ _UNIT = re.compile(r"[(\[_ ]([^\s()\[\]_]+)[)\]]?$")
 class Columns:
     fields: dict[str, list[str]] = field(default_factory=dict)  # in each row, the first that is filled counts
     attributes: dict[str, bool] = field(default_factory=dict)  # whether its name says that it describes the product
+    terms: dict[str, list[str]] = field(default_factory=dict)  # of the price, such as its availability
     kept: set[str] = field(default_factory=set)  # attributes whose values are not questioned
     left_out: dict[str, str] = field(default_factory=dict)  # and why
 
@@ -69,7 +71,10 @@ def resolve(names: Sequence[str], place: str, choices: Choices, labelled: bool, 
     usual = {**({ANSWER: ANSWER_KEYS} if labelled else {}), **FIELD_KEYS, SELLER: SELLER_KEYS, FAMILY: FAMILY_KEYS}
     for target, spellings in {**usual, IMAGE: IMAGE_KEYS}.items():
         own = export.keys(target) if export else ()
-        found = _named(free, own or spellings, target) or _named(free, WEAK_KEYS.get(target, ()), target)
+        if target == "price" and not own:
+            found = price_columns(free)
+        else:
+            found = _named(free, own or spellings, target) or _named(free, WEAK_KEYS.get(target, ()), target)
         free = [name for name in free if name not in found]
         if target not in columns.fields and found:
             if target == "title" and len(found) > 1 and not export:
@@ -82,9 +87,14 @@ def resolve(names: Sequence[str], place: str, choices: Choices, labelled: bool, 
             if name not in columns.fields[target]:
                 columns.left_out[name] = f"another column is the {target}" if columns.fields[target] else "as asked"
 
+    columns.terms = term_columns([name for name in free if not export or key(name) not in export.keys(ATTRIBUTES)])
     for name in free:
+        if any(name in names for names in columns.terms.values()):
+            continue
         if key(name) in CONDITION_KEYS:
             columns.attributes[name] = True
+        elif is_list_price(name):
+            columns.left_out[name] = "a list price"
         elif export and key(name) not in export.keys(ATTRIBUTES):
             columns.left_out[name] = "not needed for matching"
         elif not export and (is_bookkeeping(name) or not key(name)):
@@ -106,8 +116,6 @@ def _named(names: Sequence[str], spellings: Sequence[str], target: str) -> list[
         forms = [key(name), plain_key(name)]
         if target in ("gtin", "mpn"):  # as in identifiers.ean
             forms.append(key(name.rpartition(".")[2]))
-        elif target == "price":
-            forms.append(re.sub("(?:in)?(?:eur|usd|gbp|pln|czk|chf)$", "", forms[0]))
         if known := [spellings.index(form) for form in forms if form in spellings]:
             ranks[name] = known[0]
     return sorted(ranks, key=ranks.__getitem__)

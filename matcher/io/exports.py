@@ -45,7 +45,7 @@ GOOGLE = Export(
 HEUREKA = Export(
     "Heureka",
     {"id": "ITEM_ID", "title": "PRODUCTNAME PRODUCT", "category": "CATEGORYTEXT", "mpn": "PRODUCTNO"}
-    | {"price": "PRICE_VAT"},
+    | {"price": "PRICE_VAT net-price"},
     levels="|",
     root_category="Heureka.cz Heureka.sk",
 )

@@ -25,6 +25,14 @@ def keys(names: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(key, names.split())))
 
 
+_SALE = (
+    "sale-price special-price promo-price promotional-price promotion-price discount-price discounted-price deal-price "
+    "reduced-price angebotspreis aktionspreis sonderpreis tarif-promo prix-promo prix-promotionnel prix-soldé "
+    "precio-rebajado precio-oferta precio-de-oferta prezzo-in-offerta prezzo-scontato actieprijs aanbiedingsprijs "
+    "cena-promocyjna akční-cena reapris tilbudspris акционная-цена цена-распродажи цена-со-скидкой preço-promocional "
+    "indirimli-fiyat セール価格 促销价"
+)
+SALE_KEYS = keys(_SALE)
 # Where several columns fit a field, the one that is named first here has it.
 _FIELDS = {
     "id": "id offer-id listing-id sku variant-id sku-id item-id product-id article-id product-sku item-sku seller-sku "
@@ -55,12 +63,14 @@ _FIELDS = {
     "mpn": "mpn manufacturer-part-number mfr-part-number part-number part-no model-number model-no manufacturer-sku "
     "manufacturer-code herstellernummer herstellerartikelnummer hersteller-art-nr han modellnummer "
     "référence-fabricant réf-fabricant referencia-fabricante codice-produttore kod-producenta kód-výrobce 型番 型号",
-    "price": "sale-price special-price angebotspreis tarif-promo precio-rebajado prezzo-in-offerta actieprijs "
-    "cena-promocyjna price regular-price unit-price retail-price selling-price gross-price price-incl-vat price-vat "
-    "price-amount price-value list-price preis regulärer-preis verkaufspreis bruttopreis preis-brutto vk vk-preis "
-    "prix tarif-régulier prix-ttc prix-de-vente precio precio-normal pvp prezzo prezzo-di-listino preço prijs "
+    "price": f"{_SALE} our-price your-price current-price final-price now-price price-now offer-price "
+    "price regular-price unit-price selling-price sales-price buy-it-now-price gross-price price-incl-vat price-vat "
+    "price-amount price-value unser-preis ihr-preis aktueller-preis preis regulärer-preis verkaufspreis bruttopreis "
+    "preis-brutto vk vk-preis endpreis einzelpreis normalpreis notre-prix prix-actuel "
+    "prix tarif-régulier prix-ttc prix-de-vente prix-unitaire precio-actual precio precio-normal precio-de-venta pvp "
+    "prezzo prezzo-di-vendita preço onze-prijs prijs "
     "reguliere-prijs verkoopprijs cena cena-brutto cena-s-dph pris hinta ár preț fiyat τιμή "
-    "акционная-цена цена-распродажи базовая-цена обычная-цена звичайна-ціна preço-promocional běžná-cena "
+    "базовая-цена обычная-цена звичайна-ціна preço-normal běžná-cena "
     "normal-fiyat ordinarie-pris 標準価格 常规售价 цена ціна 価格 价格 가격",
     "currency": "currency currency-code price-currency währung devise moneda moeda valuta waluta měna валюта",
     "description": "description product-description item-description long-description short-description desc "
@@ -89,7 +99,7 @@ WEAK_KEYS = {
     "title": keys(
         "product item article offer produkt artikel produit producto prodotto produto товар имя ім'я isim 名前 名称"
     ),
-    "price": keys("price-gross gross price-net net net-price"),
+    "price": keys("price-gross gross price-net net net-price list-price retail-price prezzo-di-listino"),
     "category": keys("категории категорії categorias kategoriler kategorier"),
     "brand": keys("vendor"),
 }

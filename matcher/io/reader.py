@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import Offer, Product, Record, RowNumber, has_title
+from offermatch.core.terms import Terms
 from offermatch.facts import conditions
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.io import limits, values
@@ -20,6 +21,7 @@ from offermatch.io.exports import export_of
 from offermatch.io.ledger import Ledger
 from offermatch.io.names import ANSWER, CONDITION_KEYS, FAMILY, FIELD_KEYS, IMAGE, SELLER, key
 from offermatch.io.parsers.nested import flattened
+from offermatch.io.prices.rows import TermsReader
 from offermatch.io.sources import ATTRIBUTES, Input, Row, Rows, Source, Table
 from offermatch.io.suppliers import HEADING, corrected_choices, is_laid_out, without_layout
 from offermatch.io.tables import open_table
@@ -41,15 +43,23 @@ class Entry(NamedTuple, Generic[R]):
     record: R
     product_id: str
     columns: Columns
+    terms: Terms
 
 
 class Reader(Generic[R]):
-    def __init__(self, source: Source, role: Role, kind: type[R], seller: str = "") -> None:
-        """`seller` is that of every offer, and cannot stand for several in a column."""
+    def __init__(
+        self, source: Source, role: Role, kind: type[R], seller: str = "", day: str = "", currency: str = ""
+    ) -> None:
+        """`seller` is that of every offer, and cannot stand for several in a column.
+
+        Prices are those of the ISO date `day`, or else of today. `currency` only helps to find their decimal mark.
+        """
         self._role, self._kind, self._seller = role, kind, values.text(seller)
         self._choices = checked_choices(source.columns) if isinstance(source, Input) else {}
         self.table = open_table(source, role)
         self.export, self._first_seller = export_of(self.table), ""
+        self.table.day, self.is_update = day, self.table.is_update
+        self._terms = TermsReader(self.table, self.export, partial(_again, self.table), currency, self._note)
         self._odd: dict[str, tuple[list[int], str, int]] = {}  # for each oddity: its first rows, a value, how many
         self.dropped: Counter[tuple[str, str]] = Counter()  # cells, by column and kind
         self._resolved: dict[tuple[str, ...], Columns] = {}
@@ -66,19 +76,25 @@ class Reader(Generic[R]):
             rows = product_rows(self.table)
         for position, (number, row) in enumerate(rows, 1):
             row, columns = (row, self.columns) if self.columns else self._of_object(row, self.table.place(number))
-            record, product_id = self._record(row, columns, number)
+            record, product_id, terms = self._record(row, columns, number)
             if not record.id and not (columns.fields.get("id") and (self.columns or self._role == "catalog")):
                 record = replace(record, id=RowNumber(position))
             elif ids:
-                record = self._identified(record, number, ids)
-            yield Entry(number, row, record, product_id, columns)
+                record = self._identified(record, number, ids, terms.dated, "date" in columns.terms)
+            yield Entry(number, row, record, product_id, columns, terms)
         for note in self.notes() if not quiet else ():
             _LOG.warning("%s: %s.", self.table.name, note)
 
-    def _identified(self, record: R, number: int, ids: Ledger) -> R:
+    def _identified(self, record: R, number: int, ids: Ledger, dated: str, has_dates: bool) -> R:
         """An offer can do without an id of its own: it is then known by its text."""
         identity = f"{record.seller}\n{record.id}" if isinstance(record, Offer) else record.id
-        if record.id and ids.add(identity, number):
+        if record.id and has_dates and self._role != "catalog":
+            # An offer may be seen many times, but not under two titles at once.
+            if ids.add(identity, [dated, record.title]) or (first := ids.get(identity))[0] != dated:
+                return record
+            if first[1] == record.title:
+                return record
+        elif record.id and ids.add(identity, number):
             return record
         if self._role != "catalog":
             self._note(
@@ -167,7 +183,7 @@ class Reader(Generic[R]):
                 )
         return columns
 
-    def _record(self, row: Row, columns: Columns, number: int) -> tuple[R, str]:
+    def _record(self, row: Row, columns: Columns, number: int) -> tuple[R, str, Terms]:
         declared = _declared(row[ATTRIBUTES], self.table.place(number)) if ATTRIBUTES in row else {}
         cells = {**declared, **row} if declared else row
         for cell in cells.values():
@@ -175,12 +191,14 @@ class Reader(Generic[R]):
                 raise limits.too_long(self.table.place(number))
         fields: dict[str, Any] = {"title": ""}
         for field, names in columns.fields.items():
-            for name in names:
+            for name in names if field != "price" else ():
                 if (cell := cells.get(name)) not in (None, ""):
-                    fields[field] = self._price(cell, number) if field == "price" else values.text(cell)
+                    fields[field] = values.text(cell)
                     if fields[field]:
                         break
             declared = {name: cell for name, cell in declared.items() if name not in names} if declared else declared
+        terms = self._terms.read(cells, columns, fields.get("currency", ""), number)
+        fields["price"] = self._terms.price(terms)
         attributes = self._attributes(cells, declared, columns, fields) if declared or columns.attributes else {}
         for field in ("title", "description", "brand", "category"):
             if field in fields:
@@ -211,9 +229,9 @@ class Reader(Generic[R]):
             fields[SELLER] = self._seller or seller
             fields.pop(FAMILY, None)
         record = self._kind(**fields, attributes=attributes)
-        if self.columns:
+        if self.columns and not terms.is_deleted:
             self._look_over(record, number)
-        return record, product_id
+        return record, product_id, terms
 
     def _attributes(self, cells: Row, declared: Row, columns: Columns, fields: dict[str, Any]) -> dict[str, str]:
         """A declared attribute such as "EAN" fills its field instead."""
@@ -232,17 +250,6 @@ class Reader(Generic[R]):
                 attributes[name] = f"{cell} {_unit(name)}".rstrip() if cell[-1].isdigit() else cell
         return attributes
 
-    def _price(self, cell: Any, number: int) -> float | None:
-        if isinstance(cell, str) and values.THREE_DECIMALS.fullmatch(cell):
-            if self.table.format.startswith("Excel") and cell.replace(".", "").isdecimal():
-                self._note("prices whose last three digits were read as decimals", number, cell)
-                return float(cell)  # most likely a number cell, whatever the workbook's language
-            self._note("prices whose last three digits were read as thousands", number, cell)
-        amount = values.price(cell)
-        if amount is None and (written := values.text(cell)).strip("0., "):
-            self._note("prices that are not one positive number, and count as unknown", number, written)
-        return amount
-
     def _look_over(self, record: Record, number: int) -> None:
         if _SCIENTIFIC.fullmatch(record.gtin):
             self._note("barcodes that a spreadsheet rounded (export that column as text)", number, record.gtin)
@@ -250,7 +257,7 @@ class Reader(Generic[R]):
             self._note("barcodes that are not valid or are a shop's own, and are ignored", number, record.gtin)
         if _SCIENTIFIC.fullmatch(record.id):
             self._note("ids that a spreadsheet rounded (export that column as text)", number, record.id)
-        if not has_title(record):
+        if not has_title(record) and not self.is_update:
             self._note("titles without a letter or digit", number, record.title)
 
     def _note(self, what: str, number: int, value: str) -> None:
@@ -272,6 +279,13 @@ def record_cells(record: Record) -> Row:
 def product_rows(table: Table) -> Rows:
     export = export_of(table)
     return export.products(table) if export and export.products else table.rows()
+
+
+def _again(table: Table) -> Iterator[Row]:
+    """The rows once more, where the source allows it."""
+    for number, row in product_rows(table) if table.is_repeatable else ():
+        if isinstance(row, Mapping):
+            yield dict(row) if table.columns else flattened(row, table.place(number))
 
 
 def has_column(table: Table, name: str) -> bool:

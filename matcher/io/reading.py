@@ -78,7 +78,7 @@ def read_offers(source: Source, seller: str = "") -> Iterator[Offer]:
 def read_matches(source: Source, product_ids: Container[str]) -> list[ConfirmedOffer]:
     """An empty `product_id` says that the offer is not in the catalog."""
     reader, matches = Reader(source, "matches", Offer), []
-    for number, _, offer, product_id, _ in reader.entries():
+    for number, _, offer, product_id, *_ in reader.entries():
         if product_id not in product_ids:  # Shopify writes the SKU 77 as '77, and it may have been copied from there
             product_id = product_id.removeprefix("'")
         if product_id and product_id not in product_ids:

@@ -29,7 +29,7 @@ _AMAZON_CONDITIONS = {**dict.fromkeys("12345678", "used"), "10": "refurbished"}
 _WOO_ATTRIBUTE = re.compile(r"(?:at+ribu|atrybut|атрибут)\D{0,12}(\d+)")
 _INHERITED = {
     *(spelling for field in ("title", "brand", "category", "description") for spelling in FIELD_KEYS[field]),
-    *keys("Vendor Option1-Name Option2-Name Option3-Name Image-Src Images"),
+    *keys("Vendor Option1-Name Option2-Name Option3-Name Image-Src Images Status Published Published-on-online-store"),
 }
 
 

@@ -39,6 +39,9 @@ class Table:
     sheet: str = ""
     header_row: int | None = None  # of a CSV file or a sheet
     unit: str = "row"
+    is_update: bool = False  # it lists only what changed in a feed
+    is_repeatable: bool = True  # a stream from memory can be read only once
+    day: str = ""  # the ISO date on which its prices are read; empty for today
     notes: dict[str, Remedy] = field(default_factory=dict)
 
     def place(self, number: int) -> str:

@@ -30,7 +30,7 @@ def open_table(source: Source, role: str, wanted: Collection[str] = ()) -> Table
     rows = _as_mappings(rows)
     if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
         raise InputError(f"{role}: expected a path or a list of records, got one {type(rows).__name__}.")
-    return Table(role, lambda: enumerate(rows, 1))
+    return Table(role, lambda: enumerate(rows, 1), is_repeatable=isinstance(rows, Collection))
 
 
 def _as_mappings(source: Any) -> Any:

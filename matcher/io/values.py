@@ -23,7 +23,7 @@ _HEAPED_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")  # composing them takes quad
 _NOT_A_TAG = re.compile(r"<(?!!--|[^<>]*>)")
 THREE_DECIMALS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")  # or are they thousands?
 _PLAIN_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,3})?")
-_NO_THOUSANDS = re.compile(r"\D*(?:0|[0-9]{4,})([.,])[0-9]{3}\D*")
+_NO_THOUSANDS = re.compile(r"\D*(?:0|[0-9]{4,}|[0-9.]+\.[0-9]{3}(?=,)|[0-9,]+,[0-9]{3}(?=\.))([.,])[0-9]{3}\D*")
 _CENTS = re.compile(r"([0-9]{1,3}(?:[.,][0-9])?)(?:p| ?(?:¢|c|cts?|cents?|pence))\.?", re.I)
 _THOUSANDS = re.compile(r"\D{0,4}([0-9]{1,4}(?:[.,][0-9]{1,2})?) ?k(?: ?[$€£]| [a-z]{3})?", re.I)
 _OTHER_SCALE = re.compile(r"[0-9] ?(?:[km¢]|mio|mln|mn|bn|тыс|млн|万|千)(?![^\W\d])", re.I)
@@ -51,6 +51,14 @@ def text(value: Any) -> str:
         cell = _HEAPED_MARKS.sub(r"\1", cell) if len(cell) > 500 else cell
         cell = unicodedata.normalize("NFC", cell).encode(errors="replace").decode()
     return " ".join(cell.replace("\0", " ").split())
+
+
+def plain(cell: str) -> str:
+    """In lower case, without accents or invisible marks, but with its signs."""
+    if cell.isascii():
+        return cell.lower()
+    letters = unicodedata.normalize("NFKD", cell.replace("´", "'").casefold())
+    return unicodedata.normalize("NFC", "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf")))
 
 
 def as_written(value: Any) -> str:
@@ -108,7 +116,12 @@ class _Text:
         return "".join(self._parts)
 
 
-def price(value: Any) -> float | None:
+def is_scaled(cell: str) -> bool:
+    """As "99p" and "1.2k" are."""
+    return bool(_CENTS.fullmatch(cell) or _THOUSANDS.fullmatch(cell))
+
+
+def price(value: Any, decimal_mark: str = "") -> float | None:
     """Zero is how shops write an unknown price."""
     amount: float | None = None
     cell = unicodedata.normalize("NFKC", text(value)[: _LONGEST_PRICE + 1])
@@ -121,8 +134,8 @@ def price(value: Any) -> float | None:
     elif not _NOT_ONE_PRICE.search(cell) and not _OTHER_SCALE.search(cell):
         from price_parser import Price
 
-        mark = _NO_THOUSANDS.fullmatch(cell)
-        amount = Price.fromstring(cell, decimal_separator=mark[1] if mark else None).amount_float
+        mark = found[1] if (found := _NO_THOUSANDS.fullmatch(cell)) else decimal_mark
+        amount = Price.fromstring(cell.replace("'", ""), decimal_separator=mark or None).amount_float
     return amount if amount and 0 < amount < math.inf else None
 
 

@@ -10,7 +10,8 @@ from offermatch.apps.cli.inputs import add_reading_options, open_inputs
 
 if TYPE_CHECKING:
     from offermatch.core.records import Offer
-    from offermatch.io.reader import Reader
+    from offermatch.core.terms import Terms
+    from offermatch.io.reader import Entry, Reader
 
 _SHOWN = 3
 
@@ -34,7 +35,7 @@ def run(options: argparse.Namespace) -> None:
     if options.out:
         check_output(options.out, [options.file])
     reader = Reader(open_inputs(options, options.file)[0], "offers", Offer)
-    first = [record_row(entry.record) for entry in islice(reader.entries(quiet=True), _SHOWN)]
+    first = list(islice(reader.entries(quiet=True), _SHOWN))
     count = sum(1 for _ in reader.entries(quiet=True))
     lines = list(_description(reader, count, first))
     if options.out:
@@ -44,8 +45,8 @@ def run(options: argparse.Namespace) -> None:
     print(*map(printable, lines), sep="\n", file=sys.stderr if options.out == STANDARD_OUTPUT else sys.stdout)
 
 
-def _description(reader: "Reader[Offer]", count: int, first: list[list[str]]) -> Iterator[str]:
-    from offermatch.io.writing import RECORD_COLUMNS
+def _description(reader: "Reader[Offer]", count: int, first: "list[Entry[Offer]]") -> Iterator[str]:
+    from offermatch.io.writing import RECORD_COLUMNS, record_row
 
     table, columns, export = reader.table, reader.columns, reader.export
     assert columns is not None
@@ -54,7 +55,7 @@ def _description(reader: "Reader[Offer]", count: int, first: list[list[str]]) ->
     if table.encoding:
         yield f"Encoding  {table.encoding}"
     yield from ("", "Columns")
-    for field, names in columns.fields.items():
+    for field, names in (columns.fields | columns.terms).items():
         if names:
             yield f"  {field:<12} {', else '.join(names)}"
     if columns.attributes:
@@ -66,10 +67,34 @@ def _description(reader: "Reader[Offer]", count: int, first: list[list[str]]) ->
         left_out.setdefault(kind, []).append(f"{name} ({dropped:,} of {count:,})")
     if left_out:
         yield from ("", "Left out", *(f"  {why}: {', '.join(names)}" for why, names in left_out.items()))
-    for number, cells in enumerate(first, 1):
+    for number, entry in enumerate(first, 1):
         yield from ("", f"Record {number}")
-        for name, cell in zip(RECORD_COLUMNS, cells, strict=True):
+        for name, cell in zip(RECORD_COLUMNS, record_row(entry.record), strict=True):
             if cell:
                 yield f"  {name:<12} {cell[:100]}{'...' * (len(cell) > 100)}"
+        if terms := ", ".join(_terms(entry.terms, entry.record)):
+            yield f"  {'terms':<12} {terms}"
     if notes := reader.notes():
         yield from ("", "Warnings", *(f"  {note}" for note in notes))
+
+
+def _terms(terms: "Terms", record: "Offer") -> Iterator[str]:
+    """All that the record's price and currency do not tell."""
+    if terms.regular and terms.regular != record.price:
+        yield f"regular price {terms.regular:.12g}"
+    if terms.sale:
+        dates = (f" {word} {day}" for word, day in (("from", terms.sale_from), ("until", terms.sale_until)) if day)
+        yield f"sale price {terms.sale:.12g}{''.join(dates)}"
+    if terms.currency and not record.currency:
+        yield f"in {terms.currency}"
+    if terms.basis:
+        yield {"period": "for a period", "other": "for another unit"}.get(
+            terms.basis, f"per {terms.per:g} {terms.basis}"
+        )
+    if terms.is_net:
+        yield "plus tax" if terms.tax is None else f"plus {terms.tax:g}% tax"
+    if terms.shipping is not None:
+        yield f"shipping {terms.shipping:.2f}"
+    if terms.written:
+        yield f"no price in '{terms.written[:60]}'"
+    yield from filter(None, (terms.availability, "deleted" * terms.is_deleted, terms.dated and f"dated {terms.dated}"))

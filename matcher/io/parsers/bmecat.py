@@ -1,6 +1,8 @@
 """BMEcat catalogs. Version 1.2 calls a product an ARTICLE, and version 2005 a PRODUCT."""
 
-from typing import Any
+from collections.abc import Iterator
+from datetime import date
+from typing import Any, NamedTuple
 
 from offermatch.core.errors import InputError
 from offermatch.facts.units import UNITS
@@ -19,6 +21,9 @@ _FIELDS = {
     "gtin": ("EAN", "INTERNATIONAL_PID", "INTERNATIONAL_AID"),
     "currency": ("PRICE_CURRENCY",),
 }
+_TERMS = ("price", "sale price", "sale from", "sale until", "price quantity", "tax included", "tax rate", "action")
+_PRICE_TYPES = ("net_customer", "net_list", "gros_list")
+_VALIDITY = ("VALID_START_DATE", "VALID_END_DATE")
 _PASSED = ("CLASSIFICATION_GROUP", "CATALOG_STRUCTURE", "ARTICLE_TO_CATALOGGROUP_MAP", "PRODUCT_TO_CATALOGGROUP_MAP")
 
 
@@ -31,11 +36,13 @@ def read_bmecat(file: InputFile) -> Table:
     def rows() -> Rows:
         for number, product in enumerate(elements(file, tag, *_PASSED), 1):
             row: Row = {field: _first(product, *names) for field, names in _FIELDS.items()}
-            more = {"currency": row["currency"] or currency, "price": _price(product), ATTRIBUTES: _features(product)}
-            yield number, row | more
+            row |= dict.fromkeys(_TERMS, "") | _terms(product, table.day or date.today().isoformat())
+            yield number, row | {"currency": row["currency"] or currency, ATTRIBUTES: _features(product)}
 
     encoding = file.given_encoding or "as the XML declares"
-    return Table(file.name, rows, [*_FIELDS, "price", ATTRIBUTES], f"{BMECAT.name} XML", encoding, unit="item")
+    table = Table(file.name, rows, [*_FIELDS, *_TERMS, ATTRIBUTES], f"{BMECAT.name} XML", encoding, unit="item")
+    table.is_update = name_of(next(elements(file, tag, *_PASSED)).getparent()).startswith("T_UPDATE")
+    return table
 
 
 def _has(file: InputFile, tag: str, other: str) -> bool:
@@ -46,12 +53,61 @@ def _first(element: Any, *tags: str) -> str:
     return next((text_in(one) for one in element.iter(*(f"{{*}}{tag}" for tag in tags))), "")
 
 
-def _price(product: Any) -> float | None:
-    """Of one order unit, at the first step of the scale."""
+class _Price(NamedTuple):
+    amount: float | None
+    start: str
+    end: str
+    element: Any
+
+
+def _terms(product: Any, day: str) -> Row:
+    """Of the prices that hold on the day. One with dates is a sale, if a like one without them follows it."""
+    terms: Row = {"action": "delete"} if product.get("mode") == "delete" else {}
+    prices = sorted((one for one in _prices(product) if one.start <= day <= (one.end or day)), key=_preference)
+    if not prices:
+        return terms
+    best = prices[0]
+    kind, quantity = best.element.get("price_type", ""), _number(product, "PRICE_QUANTITY")
+    terms |= {
+        "price": "on request" if kind == "on_request" else best.amount,
+        "currency": _first(best.element, "PRICE_CURRENCY"),
+        "price quantity": f"{quantity:g}" if quantity else "",
+        "tax included": "no" if kind.startswith("net") else "",
+        "tax rate": _first(best.element, "TAX"),
+    }
+    lasting = (one for one in prices if not one.end and _likeness(one) == _likeness(best))
+    if best.end and (usual := next(lasting, None)):
+        terms |= {"price": usual.amount, "sale price": best.amount, "sale from": best.start, "sale until": best.end}
+    return terms
+
+
+def _prices(product: Any) -> Iterator[_Price]:
+    for price in (amount.getparent() for amount in product.iter("{*}PRICE_AMOUNT")):
+        if price.get("price_type") != "nrp":  # the recommended retail price
+            details = price.getparent()
+            dated = {one.get("type"): _first(one, "DATE") for one in details.iterchildren("{*}DATETIME")}
+            start, end = (_first(details, tag) or dated.get(tag.lower(), "") for tag in _VALIDITY)
+            amount = _number(price, "PRICE_AMOUNT") * (_number(price, "PRICE_FACTOR") or 1)
+            yield _Price(round(amount, 8) or None, start[:10], end[:10], price)
+
+
+def _preference(price: _Price) -> tuple[int, float, bool, list[int]]:
+    """The buyer's own price, at the first step of the scale, that began last."""
+    kind = price.element.get("price_type")
+    rank = _PRICE_TYPES.index(kind) if kind in _PRICE_TYPES else len(_PRICE_TYPES)
+    recency = [-ord(digit) for digit in price.start or "0"]
+    return rank, _number(price.element, "LOWER_BOUND") or 1, not price.end, recency
+
+
+def _likeness(price: _Price) -> tuple[bool, str]:
+    return price.element.get("price_type", "").startswith("net"), _first(price.element, "PRICE_CURRENCY")
+
+
+def _number(element: Any, tag: str) -> float:
     try:
-        return float(_first(product, "PRICE_AMOUNT")) / float(_first(product, "PRICE_QUANTITY") or 1)
-    except (ValueError, ZeroDivisionError):
-        return None
+        return float(_first(element, tag).replace(",", "."))
+    except ValueError:
+        return 0.0
 
 
 def _features(product: Any) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """XML feeds."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from offermatch.core.errors import InputError
@@ -9,6 +10,7 @@ from offermatch.io.files import InputFile
 from offermatch.io.parsers.bmecat import read_bmecat
 from offermatch.io.parsers.nested import surveyed
 from offermatch.io.parsers.xml_stream import elements, name_of, text_in
+from offermatch.io.prices.states import shipping
 from offermatch.io.sources import ATTRIBUTES, Row, Rows, Table
 
 
@@ -28,6 +30,7 @@ _FEEDS = {  # by their root
 }
 _GOOGLE_NAMESPACE = "base.google.com/ns/1.0}"
 _YANDEX_NAME = ("typePrefix", "vendor", "model", "author", "artist", "title")  # each type of offer has a few of these
+_CENEO_DAYS = ("1", "3", "7", "14", "90", "110")  # 90 is made to order and 110 a pre-order; 99 says nothing
 _LISTS = ("barcode", "gtin", "EAN")
 
 
@@ -54,10 +57,36 @@ def read_feed(file: InputFile) -> Table:
             parameters = ({**_cells(one), "": text_in(one)} for one in item.iter(f"{{*}}{tag}"))
             row[ATTRIBUTES] = {one.get(name, ""): f"{one.get(value, '')} {one.get(unit, '')}" for one in parameters}
             row.pop(tag, None)
+            row |= _terms(item, row, feed.export)
             yield number, _yandex(row, categories) if feed.export is YANDEX else row
 
     encoding = file.given_encoding or "as the XML declares"
     return surveyed(Table(file.name, rows, format=f"{feed.export.name} XML", encoding=encoding, unit="item"))
+
+
+def _terms(item: Any, row: Row, export: Export) -> Row:
+    """What the format nests or encodes, under names that every file may use."""
+    terms: Row = {}
+    if export is GOOGLE:
+        services = (_cells(one) for one in item.iterchildren("{*}shipping") if len(one))
+        terms["shipping"] = ",".join(f"{one.get('country', '')}:::{one.get('price', '')}" for one in services)
+    elif export is HEUREKA:
+        terms["shipping"] = _cheapest(text_in(one) for one in item.iter("{*}DELIVERY_PRICE"))
+        terms["net price"] = row.get("PRICE")
+        if days := row.get("DELIVERY_DATE"):  # or the date of its release
+            terms["availability"] = "sold out" if days.startswith("-") else "in stock" if days[0].isdigit() else days
+    elif export is CENEO:
+        terms["availability"] = "in stock" * (row.get("avail") in _CENEO_DAYS and row.get("stock") != "0")
+    elif export is YANDEX:
+        terms["shipping"] = _cheapest(one.get("cost", "") for one in item.iterfind("{*}delivery-options/{*}option"))
+        terms["stock"] = row.get("count")
+        terms["price"] = f"from {row.get('price')}" * (item.find("{*}price[@from='true']") is not None)
+    return {name: cell for name, cell in terms.items() if cell}
+
+
+def _cheapest(costs: Iterable[str]) -> str:
+    known = [cost for cell in costs if (cost := shipping(cell, "")) is not None]
+    return f"{min(known):.2f}" if known else ""
 
 
 def _yandex(row: Row, categories: dict[str, tuple[str, str]]) -> Row:

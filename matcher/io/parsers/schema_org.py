@@ -53,23 +53,57 @@ def _nodes(value: Any) -> Iterator[Row]:
 
 def _row(node: Row) -> Row:
     offers = list(_objects(node.get("offers")))
-    specified = [one for offer in offers for one in _objects(offer.get("priceSpecification")) if "priceType" not in one]
-
-    def first(holders: list[Row], *names: str) -> Any:
-        return next((holder[name] for holder in holders for name in names if text(holder.get(name))), None)
 
     attributes = {name: _name(node.get(name)) for name in ("color", "size", "material", "pattern")}
     for one in _objects(node.get("additionalProperty")):
         attributes[text(one.get("name"))] = f"{text(one.get('value'))} {text(one.get('unitText'))}"
     row = {
-        **{name: first([node, *offers], name) for name in ("sku", "productID", "mpn")},
+        **{name: _first([node, *offers], name) for name in ("sku", "productID", "mpn")},
         **{name: _name(node.get(name)) for name in ("@id", "url", "name", "category", "description")},
         "brand": _name(node.get("brand") or node.get("manufacturer")),
-        "gtin": first([node, *offers], *_BARCODES),
-        "price": first([*offers, *specified], "price", "lowPrice"),
-        "currency": first([*offers, *specified], "priceCurrency"),
+        "gtin": _first([node, *offers], *_BARCODES),
+        **_terms(offers),
+        "date": node.get("dateModified"),
     }
     return {**{name: cell for name, cell in row.items() if text(cell) or name == "name"}, ATTRIBUTES: attributes}
+
+
+def _terms(offers: list[Row]) -> Row:
+    """All from one offer: the first with a price."""
+    offer = next((one for one in offers if _first([one, *_prices(one, "", "SalePrice")], "price", "lowPrice")), None)
+    offer = offer or next(iter(offers), {})
+    usual, sales = _prices(offer, "", "RegularPrice"), _prices(offer, "SalePrice")[:1]
+    price = _first([offer, *usual], "price", "lowPrice")
+    if sales and text(price) == text(sales[0].get("price")):
+        price = _first(usual, "price") or price
+    # Beside the offer's own price, another specification is the price per kilo that the law asks for.
+    own = [one for one in (*usual, *sales) if text(one.get("price")) in (text(price), "") or price is None][:1]
+    unit = next((one for holder in own for one in _objects(holder.get("referenceQuantity"))), None)
+    basis = f"{text(unit.get('value'))} {text(_first([unit], 'unitCode', 'unitText'))}" if unit else ""
+    if _first(own, "billingDuration") or text(_first(own, "unitCode")) in ("MON", "ANN", "WEE", "DAY"):
+        basis = "month"
+    rates = [one for details in _objects(offer.get("shippingDetails")) for one in _objects(details.get("shippingRate"))]
+    return {
+        "price": price,
+        "sale price": _first(sales, "price"),
+        "sale from": _first(sales, "validFrom"),
+        "sale until": _first([*sales, offer], "validThrough", "priceValidUntil") if sales else None,
+        "currency": _first([offer, *usual, *sales, *offers], "priceCurrency"),
+        "availability": _first(list(_objects(offer.get("availability"))), "@id") or _name(offer.get("availability")),
+        "stock": _first(list(_objects(offer.get("inventoryLevel"))), "value"),
+        "shipping": _first(rates, "value"),
+        "price basis": basis,
+        "tax included": _first([*own, offer], "valueAddedTaxIncluded"),
+    }
+
+
+def _prices(offer: Row, *kinds: str) -> list[Row]:
+    specified = _objects(offer.get("priceSpecification"))
+    return [one for one in specified if text(one.get("priceType")).rpartition("/")[2] in kinds]
+
+
+def _first(holders: list[Row], *names: str) -> Any:
+    return next((holder[name] for holder in holders for name in names if text(holder.get(name))), None)
 
 
 def _inherited(group: Row) -> Row:
