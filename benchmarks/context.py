@@ -20,6 +20,7 @@ Runs = Iterator[tuple[str, Callable[[], Row]]]  # each with its name
 
 _PUBLIC = ("tasks", "feeds", "extra", "languages")  # what the shipped trees were built from, in that order
 _FEW_TITLES = 0.02
+_FOLDS = 4  # each takes minutes to fit
 _QUICK = {"hidden_size": 32, "feed_forward_size": 32, "batch_size": 16}
 _task_training_set, _synthetic_training_set = cache(task_training_set), cache(synthetic_training_set)
 
@@ -77,26 +78,12 @@ class Setup:
     def model_path(self, task: Task, labels: bool = True) -> Path:
         return self.work / "models" / f"{task.name}-{'labels' if labels else 'no-labels'}"
 
-    def other_catalogs(self, name: str) -> list[Path]:
-        """Those in the folders of `_PUBLIC` beside the data, or else the data folder's other tasks.
-
-        One that has the task's titles is left out too.
-        """
-        data = self.known[0].folder.parent
-        folders = [data.with_name(folder) for folder in _PUBLIC] if data.name in _PUBLIC else [data]
-        catalogs = catalogs_in(folders)
-        own = {
-            *(task.folder for task in self.known if task.name == name),
-            *(one for one in catalogs if one.name == name),
-        }
-        return [task for task in catalogs if task.name != name and not any(_overlap(task, one) for one in own)]
-
     def general_ranker(self, name: str) -> str | None:
         """The shipped trees have learned from the public catalogs, so each gets trees that learned from the others.
 
         A task that is alone is measured with the shipped trees.
         """
-        others = self.other_catalogs(name)
+        others = self._others(name)
         if not others or (len(self.known) == 1 and self.known[0].folder.parent.name not in _PUBLIC):
             return None
         folder = self._without(name)
@@ -107,9 +94,28 @@ class Setup:
         return str(folder)
 
     def _without(self, name: str) -> Path:
-        """A folder of general trees that have not seen this catalog."""
-        folder = self.work / "general" / name
-        if not (folder / "ranker.txt").exists():
+        """A folder of general trees that have not seen this catalog. It links to those of the catalog's fold."""
+        link, fold = self.work / "general" / name, f"without-{self._fold(name)[0]}"
+        if not (link.with_name(fold) / "ranker.txt").exists():
             print(f"{name}: fitting a general ranker on the other tasks", file=sys.stderr)
-            write_general([*map(_task_training_set, self.other_catalogs(name)), _synthetic_training_set()], folder)
-        return folder
+            sources = [*map(_task_training_set, self._others(name)), _synthetic_training_set()]
+            write_general(sources, link.with_name(fold))
+        if not link.exists():
+            link.symlink_to(fold)
+        return link
+
+    def _catalogs(self) -> list[Path]:
+        """Those in the folders of `_PUBLIC` beside the data, or else the data folder's own."""
+        data = self.known[0].folder.parent
+        return catalogs_in([data.with_name(folder) for folder in _PUBLIC] if data.name in _PUBLIC else [data])
+
+    def _fold(self, name: str) -> list[str]:
+        """The names that are left out together with this one."""
+        names = [task.name for task in self._catalogs() if task.parent.name != "extra"]
+        return names[names.index(name) % _FOLDS :: _FOLDS] if name in names else [name]
+
+    def _others(self, name: str) -> list[Path]:
+        """The catalogs outside its fold, without any that has the fold's titles."""
+        catalogs, fold = self._catalogs(), self._fold(name)
+        own = {one for one in (*(task.folder for task in self.known), *catalogs) if one.name in fold}
+        return [task for task in catalogs if task.name not in fold and not any(_overlap(task, one) for one in own)]

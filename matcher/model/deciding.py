@@ -17,9 +17,9 @@ FREE: tuple[Hold, ...] = "", "rejection"  # which leave an automatic match possi
 
 _CLOSE_RUNNER_UP = 0.25  # of the best candidate's probability; set by hand
 # An offer goes to review if it is at least this many times as likely to be present as the seller's average one. A fixed
-# line would drop most of the doubtful present offers wherever few are present. On the matches.csv of the `feeds`
-# benchmark, a factor of 0.45 sent a seventh fewer offers to review, and missed nearly half as many again.
-_PLAUSIBLE, _LOWEST_LINE, _HIGHEST_LINE = 0.3, 0.03, 0.15
+# line would drop most of the doubtful present offers wherever few are present. These were chosen with the constants of
+# calibration/decoys.py, for the shortest queue that misses about 7% of the present offers.
+_PLAUSIBLE, _LOWEST_LINE, _HIGHEST_LINE = 0.22, 0.03, 0.15
 _JUDGED_LINE = 0.2  # an opinion outweighs how many are present; set by hand
 
 

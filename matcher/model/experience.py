@@ -19,7 +19,7 @@ from offermatch.model.weighing.vocabulary import Vocabulary
 
 # How far each source of evidence may be off for one seller's offers, in log-odds. The first was chosen with the
 # constants of calibration/decoys.py, and the others by hand.
-_HELD_OUT_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS = 0.2, 0.35, 1.5
+_HELD_OUT_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS = 0.05, 0.35, 1.5
 _NEXT_TO_NONE = 1e-6  # offers; what rounding leaves of a difference
 # What offers score by the general ranker: a bell in log-odds, as on the benchmarks' matches.csv. It counts as 90
 # held-out offers.

@@ -87,7 +87,8 @@ class Model:
     def fingerprint(self) -> str:
         """Tells whether stored probabilities came from these weights."""
         ranker, glossary = self.ranker, asdict(self.catalog.glossary)
-        weights = [ranker.scorer.texts, ranker.blend, ranker.calibration, self.encoder.checksum, glossary]
+        checksum = self.catalog.encoder and self.catalog.encoder.checksum
+        weights = [ranker.scorer.texts, ranker.blend, ranker.calibration, checksum, glossary]
         return hashlib.sha256(json.dumps(weights).encode()).hexdigest()[:16]
 
     def save(self, path: Path) -> None:

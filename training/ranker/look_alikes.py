@@ -43,7 +43,8 @@ class LookAlikes:
         else:
             del words[rng.choice(content[1:])]
             factor = rng.uniform(0.3, 0.8)
-        return ConfirmedOffer(replace(offer, title=" ".join(words), price=offer.price and offer.price * factor), "")
+        other = replace(offer, title=" ".join(words), price=offer.price and offer.price * factor)
+        return ConfirmedOffer(other, "") if other != offer else None
 
     def reworded(self, product: Product, ratio: float, spread: float) -> Offer:
         """The product as a tidy seller would list it, at about `ratio` times its price."""

@@ -14,14 +14,14 @@ from offermatch.model.calibration.tallies import STATED, Tally
 # These were chosen together, by a search for the most automatic matches that keep the precision. It ran on the
 # matches.csv of the catalogs of the `accuracy` and `feeds` benchmarks, with 18% to 90% of the offers absent.
 GENERAL_MARGIN = 0.35  # how much higher real absent offers score than decoys, in log-odds
-ADAPTED_MARGIN = 0.9  # the same for a ranker that was fitted to this catalog, and so has learned its decoys
-_SURE = 3.0  # the presence at which an offer's decoy counts half
-_BY_DECOYS, _BY_RANKER, _OFFSET = 0.35, 1.2, -0.1  # the absent share's log-odds, from those of two rough counts
-_WEIGHT, _MOST_WEIGHT = 4, 250  # of a doubtful offer as evidence, and of all together
-_BIAS = 0.5
+ADAPTED_MARGIN = -0.6  # the same for a ranker that was fitted to this catalog
+_SURE = 1.75  # the presence at which an offer's decoy counts half
+_BY_DECOYS, _BY_RANKER, _OFFSET = 0.4, 1.2, -0.45  # the absent share's log-odds, from those of two rough counts
+_WEIGHT, _MOST_WEIGHT = 10, 360  # of a doubtful offer as evidence, and of all together
+_BIAS = 0.45
 _MOST_SURPRISE, _NEIGHBOURS = 8, np.ones(9)  # times the odds of a mistake that the ranker states, over so many bins
 # Low down most offers are absent, and a ratio of two counts cannot tell 70% from 95%.
-_TRUST = sigmoid(log_odds(STATED) + 0.7)
+_TRUST = sigmoid(log_odds(STATED) + 1.3)
 
 
 def presence_of(scores: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from offermatch.model.ranking.trees import Trees
 from offermatch.model.weighing.clues import KEPT_FEATURES, Clues
 from offermatch.model.weighing.habits import Habits
 
-ADAPTED_WEIGHT = 0.6
+ADAPTED_WEIGHT = 0.5  # chosen with the constants of calibration/decoys.py
 _OTHER_SELLERS = 0.3  # how far a word of theirs counts as this seller's; set by hand
 _LARGE_CATALOG = 500  # products; in a smaller one, neither rare words nor siblings show how fine its distinctions are
 _SCORE = WEIGHING_FEATURES.columns["score"]
