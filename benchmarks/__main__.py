@@ -15,7 +15,7 @@ from offermatch.core.errors import InputError, OfferMatchError
 SUITES = (
     *("accuracy", "labels", "additions", "feeds", "absent", "judge", "languages", "dedup", "peers", "pairs"),
     *("tuning", "encoders", "paper"),
-    *("speed", "first_result", "scale", "shards", "large_feed", "sync", "service", "review"),
+    *("speed", "first_result", "scale", "shards", "large_feed", "history", "sync", "service", "review"),
 )
 
 

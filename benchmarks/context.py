@@ -83,7 +83,7 @@ class Setup:
 
         A task that is alone is measured with the shipped trees.
         """
-        others = self._others(name)
+        others = self.other_catalogs(name)
         if not others or (len(self.known) == 1 and self.known[0].folder.parent.name not in _PUBLIC):
             return None
         folder = self._without(name)
@@ -98,7 +98,7 @@ class Setup:
         link, fold = self.work / "general" / name, f"without-{self._fold(name)[0]}"
         if not (link.with_name(fold) / "ranker.txt").exists():
             print(f"{name}: fitting a general ranker on the other tasks", file=sys.stderr)
-            sources = [*map(_task_training_set, self._others(name)), _synthetic_training_set()]
+            sources = [*map(_task_training_set, self.other_catalogs(name)), _synthetic_training_set()]
             write_general(sources, link.with_name(fold))
         if not link.exists():
             link.symlink_to(fold)
@@ -114,7 +114,7 @@ class Setup:
         names = [task.name for task in self._catalogs() if task.parent.name != "extra"]
         return names[names.index(name) % _FOLDS :: _FOLDS] if name in names else [name]
 
-    def _others(self, name: str) -> list[Path]:
+    def other_catalogs(self, name: str) -> list[Path]:
         """The catalogs outside its fold, without any that has the fold's titles."""
         catalogs, fold = self._catalogs(), self._fold(name)
         own = {one for one in (*(task.folder for task in self.known), *catalogs) if one.name in fold}

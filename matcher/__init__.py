@@ -9,6 +9,7 @@ from offermatch.core.records import Candidate, Match, Offer, Product, Verdict
 from offermatch.io.sources import Input
 
 if TYPE_CHECKING:
+    from offermatch.apps.pages.price_report import price_report
     from offermatch.engine import Matcher
     from offermatch.jobs.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
     from offermatch.jobs.feeds.results import Audit, Feed, FeedMatch, SellerSummary
@@ -37,6 +38,7 @@ __all__ = [
     "Product",
     "SellerSummary",
     "Verdict",
+    "price_report",
 ]
 
 # These libraries report to their makers unless told otherwise before they are imported, which offermatch does late.
@@ -45,7 +47,13 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 def __getattr__(name: str) -> Any:
     if name in __all__:  # imported late, so that `offermatch --help` answers at once
-        for module in ("model.judging.llm", "jobs.dedup.results", "jobs.feeds.results", "engine"):
+        for module in (
+            "model.judging.llm",
+            "jobs.dedup.results",
+            "jobs.feeds.results",
+            "engine",
+            "apps.pages.price_report",
+        ):
             if found := getattr(import_module(f"offermatch.{module}"), name, None):
                 globals()[name] = found
                 return found

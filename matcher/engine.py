@@ -124,9 +124,9 @@ class Matcher:
     ) -> Feed:
         """Match as `match_many` does, and store the offers in place of their sellers' last feeds.
 
-        The file is of this `date`, or of today. A `partial` one leaves the other stored offers alone. `currency` is that
-        of prices that state none, and `tax` the percentage to add to net ones, which with `net` are all of them. Those
-        three are remembered for the seller.
+        The file is of this `date`, or of today. A `partial` one leaves the other stored offers alone. `currency` is
+        that of prices that state none, and `tax` the percentage to add to net ones, which with `net` are all of them.
+        Those three are remembered for the seller.
         """
         options = FeedOptions(seller, precision, iso_day(date) if date else "", currency, tax, net, partial)
         with self._consulting(judge, llm_limit) as consultation:

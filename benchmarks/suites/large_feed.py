@@ -23,7 +23,7 @@ def runs(setup: Setup) -> Runs:
 
 def measure(setup: Setup, task: Task, count: int) -> Row:
     offers, result, model = (setup.work / f"large-feed{name}" for name in ("-offers.csv", "-result.csv", "-model"))
-    write_table(str(offers), ("id", "seller", "title", "price", "url"), _offers(task, count))
+    write_table(str(offers), ("id", "seller", "title", "price", "url"), made_up_offers(task, count))
     with model_copy(setup, task, labels=False) as matcher:
         matcher.save(model)
     row: Row = {"task": task.name, "offers": count}
@@ -35,7 +35,7 @@ def measure(setup: Setup, task: Task, count: int) -> Row:
     return row
 
 
-def _offers(task: Task, count: int) -> Iterator[tuple[str, ...]]:
+def made_up_offers(task: Task, count: int) -> Iterator[tuple[str, ...]]:
     """The task's offers over and over, each time with a word of another, so that few titles repeat."""
     rng = random.Random(0)
     for number in range(count):

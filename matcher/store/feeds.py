@@ -192,7 +192,8 @@ class FeedTables:
 
     def currencies(self) -> list[str]:
         """Of the stored prices. A seller's own stands for those that name none, or only a sign."""
-        query = """SELECT DISTINCT iif(length(price_currency) < 3 AND feeds.currency != '', feeds.currency, price_currency)
+        query = """SELECT DISTINCT
+            iif(length(price_currency) < 3 AND feeds.currency != '', feeds.currency, price_currency)
             FROM feeds JOIN feed_offers ON feed = number WHERE price"""
         with self._database.reading() as sql:
             return [currency for (currency,) in sql.execute(query)]
@@ -232,7 +233,8 @@ class FeedTables:
         """Their history goes too. People's answers stay."""
         with self._database.writing() as sql:
             for seller in sellers:
-                tracks = f"SELECT track FROM feed_offers WHERE {_OF_SELLER} UNION ALL SELECT track FROM gone_offers WHERE seller = ?"
+                tracks = f"""SELECT track FROM feed_offers WHERE {_OF_SELLER}
+                    UNION ALL SELECT track FROM gone_offers WHERE seller = ?"""
                 sql.execute(f"DELETE FROM states WHERE track IN ({tracks})", (seller, seller))
                 for table in ("gone_offers", "feed_days"):
                     sql.execute(f"DELETE FROM {table} WHERE seller = ?", (seller,))

@@ -42,7 +42,9 @@ def history(shop, **options):
 
 
 def test_only_changes_are_kept(shop):
-    for day, prices in zip(DAYS, [{0: 35, 1: 36}, {0: 33, 1: "out"}, {0: 33, 2: 37}, {0: 33, 1: 30, 2: 37}], strict=False):
+    for day, prices in zip(
+        DAYS, [{0: 35, 1: 36}, {0: 33, 1: "out"}, {0: 33, 2: 37}, {0: 33, 1: 30, 2: 37}], strict=False
+    ):
         shop.feed(rows(prices), date=day)
     assert history(shop) == [
         (DAYS[0], "o0", "listed", 35, ""),
@@ -71,7 +73,7 @@ def test_neither_the_order_of_dated_files_nor_a_repeat_changes_anything(tmp_path
     for day, prices in rng.sample([*given_, rng.choice(given_)], len(given_) + 1):
         shuffled.feed(rows(prices), date=day)
     assert history(shuffled) == history(in_order)
-    assert [row["Acme"] for row in shuffled.prices()] == [row["Acme"] for row in in_order.prices()]
+    assert [row["price"] for row in shuffled.price_offers()] == [row["price"] for row in in_order.price_offers()]
 
 
 def test_two_files_of_one_day_follow_each_other(shop):
@@ -111,8 +113,10 @@ def test_a_seller_who_changes_all_ids_keeps_their_history(shop, renamed):
 
 
 def test_a_partial_file_leaves_the_other_offers_alone(shop):
-    shop.feed(rows({0: 35, 1: 36, 2: 37}, colour_code="7"), date=DAYS[0])
-    feed = shop.feed([*rows({3: 38}), {"id": "o0", "seller": "Acme", "title": "", "price": 33}], date=DAYS[1], partial=True)
+    shop.feed(rows({0: 35, 1: 36, 2: 37}, url="https://acme.example"), date=DAYS[0])
+    feed = shop.feed(
+        [*rows({3: 38}), {"id": "o0", "seller": "Acme", "title": "", "price": 33}], date=DAYS[1], partial=True
+    )
     assert [(one.offer.id, one.change) for one in feed] == [("o3", "new"), ("o0", "changed")] and len(feed) == 2
     assert [row["lowest"] for row in shop.prices()[:4]] == [33, 36, 37, 38]
     assert [event[1:3] for event in history(shop, since=DAYS[1])] == [("o0", "price changed"), ("o3", "listed")]
@@ -161,5 +165,7 @@ def test_a_feed_that_fails_to_be_stored_leaves_nothing(shop, tmp_path, monkeypat
     with pytest.raises(ModelError):
         shop.feed(rows({0: 31, 1: 32}), date=DAYS[1])
     with closing(sqlite3.connect(tmp_path / DATABASE)) as sql:
-        counts = [sql.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in ("feed_offers", "states", "unseen")]
+        counts = [
+            sql.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in ("feed_offers", "states", "unseen")
+        ]
     assert counts == [1, 1, 0]

@@ -109,7 +109,18 @@ def test_the_command_and_the_service_give_what_python_gives(live, model_copy, tm
     assert run_command("confirm", model_copy, "Lemon x 12", "P17", "--quantity", 12) == 0
     assert run_command("decisions", model_copy, "--out", "labels.csv") == 0
     assert read_rows(tmp_path / "labels.csv")[0]["quantity"] == "12"
-    outputs = ["--offers", "o.csv", "--history", "h.csv", "--index", "i.csv", "--report", "r.html", "--out", "p.parquet"]
+    outputs = [
+        "--offers",
+        "o.csv",
+        "--history",
+        "h.csv",
+        "--index",
+        "i.csv",
+        "--report",
+        "r.html",
+        "--out",
+        "p.parquet",
+    ]
     assert run_command("prices", model_copy) == 2 and run_command("prices", model_copy, *outputs) == 0
     expected = {"offers": live.price_offers(), "history": live.price_history(), "index": live.price_index()}
     with serving(live) as client:

@@ -8,12 +8,19 @@ from datetime import date
 from offermatch.apps.pages import price_charts
 from offermatch.apps.pages.layout import Html, card, note, page, section, side_by_side, table, tiles, warning
 from offermatch.core.records import variant_title
+from offermatch.engine import Matcher, RatesSource, model_of
 from offermatch.io.writing import price_cell
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.jobs.prices.answers import LAST_FEED, Event, Index, events, indexes
 from offermatch.jobs.prices.market import Market, Quote, undercut
 from offermatch.jobs.prices.table import UNNAMED, price_warnings
 
 _ROWS, _CHARTS, _SELLERS = 12, 6, 15
+
+
+def price_report(matcher: Matcher, *, since: str | date = LAST_FEED, rates: RatesSource = None) -> str:
+    """The page of `offermatch prices --report`, as HTML."""
+    return as_html(Market(StoredFeeds.of(model_of(matcher)), rates), since)
 
 
 def as_html(market: Market, since: str | date = LAST_FEED) -> Html:

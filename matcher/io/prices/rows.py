@@ -48,7 +48,7 @@ class TermsReader:
         return self._table.day or date.today().isoformat()  # asked each time, since a service outlives the day
 
     def read(self, row: Row, columns: Columns, stated_currency: str, number: int) -> Terms:
-        names, currency = columns.fields.get("price", ()), currency_code(stated_currency)
+        names, currency = columns.fields.get("price", []), currency_code(stated_currency)
         if not columns.terms and len(names) < 2:
             cell = row.get(names[0]) if names else None
             if cell is None or cell == "":

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from offermatch.core.records import variant_title
 from offermatch.io.writing import price_cell
 from offermatch.jobs.feeds.options import iso_day
+from offermatch.jobs.prices.comparing import NO_AMOUNT
 from offermatch.jobs.prices.market import Market, Point, Quote, undercut
-from offermatch.jobs.prices.table import per_unit, signed_cell
+from offermatch.jobs.prices.table import per_unit, shown, signed_cell
 from offermatch.store.history import Status, first_stamp
 
 LAST_FEED = "last"
@@ -61,10 +62,11 @@ def offer_rows(market: Market) -> Iterator[tuple[str, ...]]:
         offer, product, price = quote.offer, quote.product, quote.price
         compared, ours = price.amount if product else None, product.price if product else None
         shipping = "" if price.shipping is None or not product else signed_cell(round(price.shipping, 4))
+        stated, caveat = (None, shown(quote)) if price.caveat == NO_AMOUNT else (price.stated, price.caveat)
         yield (
-            *(quote.seller, offer.id, product.id if product else "", price_cell(price.stated), price.currency),
+            *(quote.seller, offer.id, product.id if product else "", price_cell(stated), price.currency),
             *(quote.decision, variant_title(offer), variant_title(product) if product else "", str(quote.quantity)),
-            *(price_cell(compared), price.caveat, shipping, price_cell(ours)),
+            *(price_cell(compared), caveat, shipping, price_cell(ours)),
             *(signed_cell(undercut(quote)) if compared and ours else "", since.get(quote.track, "")),
             *(per_unit(compared, product) if product else ("", "")),
             *((product or offer).brand, (product or offer).category, quote.link),

@@ -12,7 +12,7 @@ from offermatch.jobs.prices.rates import Rates
 from offermatch.store.feeds import StoredFeed
 from offermatch.tokenizer import fold
 
-_UNITS = {"mass": ("kg", 1_000), "volume": ("l", 1_000), "length": ("m", 1_000)}  # and how many of the parser's units
+_UNITS = {"weight": ("kg", 1_000), "volume": ("l", 1_000), "length": ("m", 1_000)}  # and how many of the parser's units
 SOLD_OUT, NET, FOREIGN, UNUSUAL = "sold out", "net", "another currency", "unusual"
 NO_PRICE, NO_AMOUNT = "no price", "for another unit"
 
