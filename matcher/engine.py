@@ -10,10 +10,11 @@ from typing import Any, Self
 
 from offermatch.core.records import Match, Offer, Product, Record, Verdict, has_title
 from offermatch.facts.parsing import listing_key, parse
-from offermatch.io.frames import Matches, Products
+from offermatch.io.frames import Matches, Products, Rows
 from offermatch.io.reading import as_offer, read_offers, read_products
 from offermatch.io.sources import Source
-from offermatch.io.writing import typed_rows
+from offermatch.io.values import text
+from offermatch.jobs import upkeep
 from offermatch.jobs.dedup.results import Duplicates
 from offermatch.jobs.feeds.audit import draw_sample, import_answers
 from offermatch.jobs.feeds.job import FeedJob
@@ -31,6 +32,10 @@ from offermatch.model.ranking.features import PAIR_FEATURES, Features
 from offermatch.store.description import describe
 from offermatch.store.model import Model
 from offermatch.store.products import Changes
+from offermatch.store.sellers import Erased
+from offermatch.store.sellers import rename as rename_seller
+from offermatch.store.succession import undo_change
+from offermatch.store.undoing import Undone
 
 OneOffer = str | Mapping[str, Any] | Offer
 RatesSource = Source | Mapping[str, float] | None
@@ -55,12 +60,42 @@ class Matcher:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         return cls(Model.load(Path(path)))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the model directory, whole or not at all. A model at `path` is replaced, unless that loses decisions.
 
-        A newly trained matcher keeps its later changes at the first path that it is saved to.
+        A newly trained matcher keeps its later changes at the first path that it is saved to. A retrained one needs
+        `force` to replace a better one.
         """
-        self._model.save(Path(path))
+        self._model.save(Path(path), force)
+
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """Copy the model, also while others change it. The copy opens as a model."""
+        self._model.back_up(Path(path))
+
+    def changes(self) -> Rows:
+        """Each feed, sync, add, removal, import, merge, renaming and retraining, oldest first."""
+        return upkeep.change_rows(self._store)
+
+    def undo_change(self, number: int) -> Undone:
+        """Take a change back. Later ones stay whole, or else it is refused."""
+        undone = undo_change(self._store, number)
+        if undone.change.kind == "retraining":
+            self._model = Model.load(self._store.database.file.parent)
+            self._store = self._model.catalog.store
+        self._model.catalog.update()
+        return undone
+
+    def sellers(self) -> Rows:
+        return upkeep.seller_rows(self._store)
+
+    def rename_seller(self, old: str, new: str) -> None:
+        rename_seller(self._store.database, text(old), text(new))
+
+    def erase_seller(self, name: str) -> Erased:
+        """For good. The products that were accepted from their offers stay, and so does what training learned."""
+        erased = upkeep.erase_seller(self._store, name)
+        self._model.catalog.update()
+        return erased
 
     def match(
         self,
@@ -119,6 +154,8 @@ class Matcher:
         tax: float | None = None,
         net: bool | None = None,
         partial: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
         judge: Judge | None = None,
         llm_limit: int | None = None,
     ) -> Feed:
@@ -126,12 +163,15 @@ class Matcher:
 
         The file is of this `date`, or of today. A `partial` one leaves the other stored offers alone. `currency` is
         that of prices that state none, and `tax` the percentage to add to net ones, which with `net` are all of them.
-        Those three are remembered for the seller.
+        Those three are remembered for the seller. A file that lacks over half of a seller's offers needs `force`.
         """
-        options = FeedOptions(seller, precision, iso_day(date) if date else "", currency, tax, net, partial)
+        options = FeedOptions(
+            seller, precision, iso_day(date) if date else "", currency, tax, net, partial, force or dry_run
+        )
         with self._consulting(judge, llm_limit) as consultation:
             job = FeedJob(self._feeds, offers, options, None, consultation)
-        job.store()
+        if not dry_run:
+            job.store()
         return job.result()
 
     def audit(self, *, size: int = 200, seller: str | None = None) -> list[dict[str, str]]:
@@ -142,25 +182,25 @@ class Matcher:
         """Measure the precision by an answered sample, and move the thresholds, also of the stored feeds."""
         return import_answers(self._feeds, sample)
 
-    def prices(self, *, rates: RatesSource = None) -> list[dict[str, Any]]:
+    def prices(self, *, rates: RatesSource = None) -> Rows:
         """A row a product, with each seller's price. A price is a number, None, or text if it cannot be compared.
 
         `rates` says what one unit of each other currency is worth in the catalog's.
         """
         table = PriceTable(self._market(rates))
-        return typed_rows(table.columns, table.rows(), table.numbers)
+        return Rows(table.columns, table.rows(), table.numbers)
 
-    def price_offers(self, *, rates: RatesSource = None) -> list[dict[str, Any]]:
+    def price_offers(self, *, rates: RatesSource = None) -> Rows:
         """A row for each stored offer."""
-        return typed_rows(answers.OFFER_COLUMNS, answers.offer_rows(self._market(rates)), answers.NUMBERS)
+        return Rows(answers.OFFER_COLUMNS, answers.offer_rows(self._market(rates)), answers.NUMBERS)
 
-    def price_history(self, *, since: str | date | None = None) -> list[dict[str, Any]]:
+    def price_history(self, *, since: str | date | None = None) -> Rows:
         """A row for each change of an offer: all of them, those from a day on, or with "last" the latest feeds'."""
-        return typed_rows(answers.HISTORY_COLUMNS, answers.history_rows(Market(self._feeds), since), answers.NUMBERS)
+        return Rows(answers.HISTORY_COLUMNS, answers.history_rows(Market(self._feeds), since), answers.NUMBERS)
 
-    def price_index(self, *, rates: RatesSource = None) -> list[dict[str, Any]]:
+    def price_index(self, *, rates: RatesSource = None) -> Rows:
         """Our prices where each seller's are 100: over all products, and by brand and category."""
-        return typed_rows(answers.INDEX_COLUMNS, answers.index_rows(self._market(rates)), answers.NUMBERS)
+        return Rows(answers.INDEX_COLUMNS, answers.index_rows(self._market(rates)), answers.NUMBERS)
 
     def _market(self, rates: RatesSource) -> Market:
         market = Market(self._feeds, rates)

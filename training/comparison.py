@@ -16,6 +16,7 @@ _HELD_OUT_ROWS = {
     "missed": "dropped wrongly",
 }
 _FEED_ROWS = {"matched": "matched", "review": "sent to review", "none": "dropped, as absent"}
+_ERRORS = 1.645  # standard ones; chance alone goes beyond that once in twenty times
 _NOTABLE_FALL = 0.15  # of the feeds' matches
 
 
@@ -46,7 +47,7 @@ def shortcomings(compared: dict[str, Any]) -> Iterator[str]:
     old, new = compared["old"], compared["new"]
 
     def exceeds(larger: int, smaller: int) -> bool:
-        return larger - smaller > max(math.sqrt(min(larger, compared["offers"] - smaller)), 1)
+        return larger - smaller > max(_ERRORS * math.sqrt(min(larger, compared["offers"] - smaller)), 1)
 
     if exceeds(old["first"], new["first"]):
         yield "it puts the right product first less often"
@@ -59,7 +60,7 @@ def shortcomings(compared: dict[str, Any]) -> Iterator[str]:
         yield "it matches fewer offers automatically"
     elif (feeds := compared.get("feeds")) and not is_safer:
         before, after = feeds["old"]["matched"], feeds["new"]["matched"]
-        if before - after > max(_NOTABLE_FALL * before, math.sqrt(before), 1):
+        if before - after > max(_NOTABLE_FALL * before, _ERRORS * math.sqrt(before), 1):
             yield "it matches fewer offers of your feeds, and the held-out answers do not show it to be safer"
 
 
@@ -73,7 +74,7 @@ def comparison(compared: dict[str, Any]) -> str:
         lines += _table(heading, feeds, _FEED_ROWS)
         lines.append("The stored feeds keep their answers until you run `feed` again. Audits of the old model lapse.")
     if worse := list(shortcomings(compared)):
-        return "\n".join([*lines, f"\nThe new model is worse: {'; '.join(worse)}. Consider keeping the old one."])
+        return "\n".join([*lines, f"\nThe new model is worse: {'; '.join(worse)}."])
     return "\n".join([*lines, "\nNothing here shows the new model to be worse."])
 
 

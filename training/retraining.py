@@ -1,6 +1,7 @@
 """A new model from an old one's catalog and decisions, and how the two compare."""
 
 import random
+import secrets
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,9 +14,11 @@ from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.calibration.odds import USUAL_ABSENT
 from offermatch.runtime.progress import step
 from offermatch.store.catalog import Catalog
-from offermatch.store.model import Inheritance, Model
+from offermatch.store.directory import EARLIER
+from offermatch.store.model import Model
+from offermatch.store.succession import Inheritance, Retraining, copy_earlier
 from offermatch.training.catalogs import TrainingCatalog
-from offermatch.training.comparison import comparison, feed_figures, held_out_figures
+from offermatch.training.comparison import comparison, feed_figures, held_out_figures, shortcomings
 from offermatch.training.config import TrainingConfig
 from offermatch.training.judged import judged_offers
 from offermatch.training.marked import MarkedPair
@@ -61,18 +64,25 @@ def retrain(
     for name, model in (("old", replace(old, catalog=same_catalog)), ("new", new)):
         compared[name] = held_out_figures(model, asked, absent)
 
-    # Copied last, so that it also has what people changed during the training.
+    # Copied last, so that it also has what people changed during the training. A save adds what they change later.
     store = old.catalog.store.copy(new.folder / "inherited.sqlite")
-    copied_at, first = store.database.version(), store.add_matches(further).start
-    inheritance = Inheritance(old.catalog.store.database.file.parent, copied_at, further, store.database.version())
+    copy_earlier(old.folder, new.folder, store.database)
+    earlier = new.folder / EARLIER / secrets.token_hex(6)
+    old.write_trained(earlier)
+    summary = (
+        f"The model of {old.training['trained_at'][:10]} was retrained with {len(labelled):,} matches and answers."
+    )
+    retraining, copied_at = Retraining(summary, earlier.name, further), store.database.version()
+    first = retraining.record(store).start
     catalog = Catalog(store, new.catalog.builder, new.catalog.builder.build(store.database))
     about = {**new.training, "last_decision": last + len(further) * (first == last + 1), "comparison": compared}
-    new = replace(new, catalog=catalog, training=about, inheritance=inheritance)
+    new = replace(new, catalog=catalog, training=about)
     if store.feeds.all():
         compared["feeds"] = step("feeds", run.show, lambda: {"old": feed_figures(old), "new": feed_figures(new)})
     if run.show:
         print(comparison(compared), file=sys.stderr)
-    return new
+    source, worse = old.catalog.store.database.file.parent, list(shortcomings(compared))
+    return replace(new, inheritance=Inheritance(source, copied_at, retraining, store.database.version(), worse))
 
 
 def _held_out(

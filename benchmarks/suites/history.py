@@ -3,6 +3,7 @@
 import random
 import threading
 import time
+from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
 
@@ -60,7 +61,7 @@ def _sizes(matcher: Matcher) -> tuple[float, float]:
     return database.file.stat().st_size / 2**20, undoable / 2**20
 
 
-def _longest_wait(matcher: Matcher, work: partial[object]) -> float:
+def _longest_wait(matcher: Matcher, work: Callable[[], object]) -> float:
     worker, longest = threading.Thread(target=work), 0.0
     worker.start()
     while worker.is_alive():

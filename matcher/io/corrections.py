@@ -6,26 +6,24 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from offermatch.core.errors import InputError
-from offermatch.core.records import LabelKind, Offer, RowNumber, Verdict
+from offermatch.core.records import LabelKind, Offer, Verdict
 from offermatch.io.reading import as_offer, read_rows
 from offermatch.io.sources import Source
 from offermatch.io.values import text
+from offermatch.io.writing import DETAILS, DETAILS_COLUMN
 
-_DETAILS = ("brand", "category", "gtin", "mpn", "price", "currency", "description", "attributes")
 DECISION_COLUMNS = (
     "number",
     "decision",
     "product_id",
     "offer_id",
     "offer_title",
-    *_DETAILS,
+    *DETAILS,
     "made_at",
     "seller",
     "reviewer",
     "quantity",
 )
-DETAILS_COLUMN = "offer_details"  # of a feed's result, whose other columns are the seller's own and may mean anything
-_LONGEST_DESCRIPTION = 10_000  # a spreadsheet's cell has a limit
 _REQUIRED = ("decision", "product_id", "offer_title")
 _OPTIONAL = (
     "offer_id",
@@ -36,13 +34,13 @@ _OPTIONAL = (
     "reviewer",
     "quantity",
     DETAILS_COLUMN,
-    *_DETAILS,
+    *DETAILS,
 )
 
 
 def decision_row(verdict: Verdict) -> list[str]:
     offer = verdict.offer
-    details = (f"{offer.price:.6f}" if name == "price" and offer.price else getattr(offer, name) for name in _DETAILS)
+    details = (f"{offer.price:.6f}" if name == "price" and offer.price else getattr(offer, name) for name in DETAILS)
     head = str(verdict.number), verdict.kind, verdict.product_id, offer.id, offer.title
     return [*head, *map(text, details), verdict.made_at, offer.seller, verdict.reviewer, str(verdict.quantity)]
 
@@ -74,16 +72,6 @@ def _quantity(cell: str, place: str) -> int | None:
     return int(cell) if cell else None
 
 
-def details_cell(offer: Offer) -> str:
-    """All that the result's other columns do not say about the offer, so that a label is about exactly this one."""
-    details = {name: value for name in _DETAILS if (value := getattr(offer, name))}
-    if len(offer.description) > _LONGEST_DESCRIPTION:
-        del details["description"]
-    if isinstance(offer.id, RowNumber):
-        details["id"] = ""
-    return json.dumps(details, ensure_ascii=False)
-
-
 def _offer(cells: Mapping[str, str], place: str) -> Offer:
     named = {"id": cells["offer_id"], "title": cells["offer_title"], "seller": cells["seller"]}
     if cells[DETAILS_COLUMN]:
@@ -91,8 +79,8 @@ def _offer(cells: Mapping[str, str], place: str) -> Offer:
             details = json.loads(cells[DETAILS_COLUMN])
             return as_offer(Offer(**{**named, **details}))
         except (ValueError, TypeError) as error:
-            raise InputError(f"{place}: {DETAILS_COLUMN} was changed. Leave that column as `feed` wrote it.") from error
-    fields: dict[str, object] = {name: cells[name] for name in _DETAILS}
+            raise InputError(f"{place}: {DETAILS_COLUMN} was changed. Leave that column as it was written.") from error
+    fields: dict[str, object] = {name: cells[name] for name in DETAILS}
     if re.fullmatch(r"[0-9]+\.[0-9]+", cells["price"]):  # as exported: 1.299 has no thousands
         fields["price"] = float(cells["price"])
     return as_offer({**named, **fields})

@@ -113,6 +113,7 @@ class InputFile:
     def _unzip(self) -> None:
         """A workbook is a zip file too, and stays as it is."""
         with zipfile.ZipFile(self.path) as archive:
+            limits.check_packing(self.name, archive)
             if not _OF_A_WORKBOOK.isdisjoint(archive.namelist()):
                 return
             names = [name for name in archive.namelist() if not _BESIDE_THE_DATA.search(name)]

@@ -1,10 +1,11 @@
 """Results as Arrow tables and data frames."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from offermatch.core.records import Match, Product
-from offermatch.io.writing import JUDGE_COLUMN, PRODUCT_COLUMNS, match_table, record_row
+from offermatch.core.records import Match, Product, RowNumber
+from offermatch.io.values import as_written
+from offermatch.io.writing import JUDGE_COLUMN, PRODUCT_COLUMNS, match_table, record_row, typed_rows, write_table
 from offermatch.runtime.optional import require
 
 Table = tuple[Sequence[str], Iterable[Sequence[str]]]
@@ -60,7 +61,8 @@ class Matches(list[Match], Tabular):
     judge: Any = None  # the JudgeReport, if there was a judge
 
     def _table(self) -> Table:
-        return match_table(self, any(match.offer.seller for match in self), bool(self.judge))
+        is_numbered = any(isinstance(match.offer.id, RowNumber) for match in self)
+        return match_table(self, any(match.offer.seller for match in self), bool(self.judge), is_numbered)
 
 
 class Products(list[Product], Tabular):
@@ -71,3 +73,20 @@ class Products(list[Product], Tabular):
 
     def _table(self) -> Table:
         return PRODUCT_COLUMNS, (record_row(product, PRODUCT_COLUMNS) for product in self)
+
+
+class Rows(list[dict[str, Any]], Tabular):
+    """A list of mappings. In the columns of `numbers`, a cell is a number, None if it is empty, or else its text."""
+
+    def __init__(self, columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str] = ()) -> None:
+        self.columns, self._cells, self._numbers = tuple(columns), list(rows), numbers
+        super().__init__(typed_rows(columns, self._cells, numbers))
+
+    def write(self, path: str) -> None:
+        write_table(path, self.columns, self._cells, self._numbers)
+
+    def _is_number(self, column: str) -> bool:
+        return column in self._numbers and not any(isinstance(row.get(column), str) for row in self)
+
+    def _table(self) -> Table:
+        return self.columns, ([as_written(row.get(name)) for name in self.columns] for row in self)

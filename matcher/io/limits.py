@@ -1,6 +1,7 @@
 """How large an input may be. Each limit was set by hand, far above what shops have."""
 
 from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from offermatch.core.errors import InputError
 
@@ -33,6 +34,18 @@ def too_long(place: str) -> InputError:
         f"{place}: a field is longer than the limit of {FIELD_CHARACTERS:,} characters. "
         "Shorten it, or close the quote that begins it."
     )
+
+
+def too_many_attributes(place: str) -> InputError:
+    return InputError(
+        f"{place} has more than the limit of {COLUMNS:,} attributes. Keep those that tell products apart."
+    )
+
+
+def check_packing(name: str, archive: ZipFile) -> None:
+    """Python unpacks bzip2 and LZMA without a bound on the memory that one read takes."""
+    if any(part.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for part in archive.infolist()):
+        raise InputError(f"{name} is packed in a rare way, which is not read. Unpack it first.")
 
 
 def too_deep(place: str) -> InputError:

@@ -15,6 +15,7 @@ from offermatch.core.errors import InputError
 from offermatch.io.sources import STANDARD_INPUT
 
 STANDARD_OUTPUT = "-"
+_NOTHING_CHANGED = "Nothing was changed."
 _WAITING: ContextVar[list[tuple[Path, str]]] = ContextVar("waiting")
 _TABLE_EXTENSIONS = ("", ".csv", ".txt", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")
 
@@ -56,14 +57,14 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[str | None
 
 
 @contextmanager
-def together() -> Iterator[None]:
-    """The files that the block writes appear when it ends, and none does if it fails."""
+def together(done: str = _NOTHING_CHANGED) -> Iterator[None]:
+    """The files that the block writes appear when it ends, and none does if it fails. `done` says what else it did."""
     waiting: list[tuple[Path, str]] = []
     before = _WAITING.set(waiting)
     try:
         yield
         for partial, path in waiting:
-            with _explained(path):
+            with _explained(path, done):
                 partial.replace(Path(path).resolve())
     finally:
         _WAITING.reset(before)
@@ -88,11 +89,13 @@ def binary_file(path: str) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _explained(path: str) -> Iterator[None]:
+def _explained(path: str, done: str = _NOTHING_CHANGED) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror or error}. Nothing was changed.", path=path) from error
+        raise InputError(f"cannot be written: {error.strerror or error}. {done}", path=path) from error
 
 
 @contextmanager
@@ -100,7 +103,9 @@ def output_file(path: str, encoding: str = "utf-8") -> Iterator[TextIO]:
     if path == STANDARD_OUTPUT:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
-        yield sys.stdout
+        with _explained("The standard output"):
+            yield sys.stdout
+            sys.stdout.flush()
         return
     with binary_file(path) as binary, io.TextIOWrapper(binary, encoding, newline="") as stream:
         yield stream

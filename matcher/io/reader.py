@@ -12,6 +12,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import Offer, Product, Record, RowNumber, has_title
+from offermatch.core.sellers import folded_name
 from offermatch.core.terms import Terms
 from offermatch.facts import conditions
 from offermatch.facts.barcodes import parse_barcodes
@@ -60,6 +61,7 @@ class Reader(Generic[R]):
         self.export, self._first_seller = export_of(self.table), ""
         self.table.day, self.is_update = day, self.table.is_update
         self._terms = TermsReader(self.table, self.export, partial(_again, self.table), currency, self._note)
+        self.has_row_numbers = False  # among the ids that were read so far
         self._odd: dict[str, tuple[list[int], str, int]] = {}  # for each oddity: its first rows, a value, how many
         self.dropped: Counter[tuple[str, str]] = Counter()  # cells, by column and kind
         self._resolved: dict[tuple[str, ...], Columns] = {}
@@ -81,13 +83,14 @@ class Reader(Generic[R]):
                 record = replace(record, id=RowNumber(position))
             elif ids:
                 record = self._identified(record, number, ids, terms.dated, "date" in columns.terms)
+            self.has_row_numbers |= isinstance(record.id, RowNumber)
             yield Entry(number, row, record, product_id, columns, terms)
         for note in self.notes() if not quiet else ():
             _LOG.warning("%s: %s.", self.table.name, note)
 
     def _identified(self, record: R, number: int, ids: Ledger, dated: str, has_dates: bool) -> R:
         """An offer can do without an id of its own: it is then known by its text."""
-        identity = f"{record.seller}\n{record.id}" if isinstance(record, Offer) else record.id
+        identity = f"{folded_name(record.seller)}\n{record.id}" if isinstance(record, Offer) else record.id
         if record.id and has_dates and self._role != "catalog":
             # An offer may be seen many times, but not under two titles at once.
             if ids.add(identity, [dated, record.title]) or (first := ids.get(identity))[0] != dated:
@@ -164,6 +167,8 @@ class Reader(Generic[R]):
         if not isinstance(row, Mapping | str):
             raise InputError(f"{place}: expected a title, a mapping or a record, got {type(row).__name__}.")
         row = {"title": row} if isinstance(row, str) else flattened(row, place)
+        if len(row) > limits.COLUMNS:
+            raise limits.too_many_attributes(place)
         if (columns := self._resolved.get(names := tuple(row))) is None:
             if len(self._resolved) > _SHAPES:
                 self._resolved.clear()
@@ -186,6 +191,8 @@ class Reader(Generic[R]):
     def _record(self, row: Row, columns: Columns, number: int) -> tuple[R, str, Terms]:
         declared = _declared(row[ATTRIBUTES], self.table.place(number)) if ATTRIBUTES in row else {}
         cells = {**declared, **row} if declared else row
+        if len(cells) > limits.COLUMNS:
+            raise limits.too_many_attributes(self.table.place(number))
         for cell in cells.values():
             if isinstance(cell, str) and len(cell) > limits.FIELD_CHARACTERS:
                 raise limits.too_long(self.table.place(number))
@@ -214,7 +221,7 @@ class Reader(Generic[R]):
         product_id = fields.pop(ANSWER, "")
         seller = fields.pop(SELLER, "")
         self._first_seller = self._first_seller or seller
-        if self._seller and seller and seller != self._first_seller:
+        if self._seller and seller and folded_name(seller) != folded_name(self._first_seller):
             raise InputError(
                 f"{self.table.place(number)}: the seller is '{seller}', and an earlier row's is "
                 f"'{self._first_seller}'.",

@@ -48,13 +48,15 @@ def read_catalog(source: Source) -> list[Product]:
 class Addition(NamedTuple):
     product: Product
     offers: list[tuple[str, str, int]]  # of a proposed product: each offer's seller, identity and text key
+    is_proposed: bool
 
 
 def read_additions(source: Source) -> list[Addition]:
     reader, additions = Reader(source, "catalog", Product), []
     for number, row, product, *_ in reader.entries():
-        additions.append(Addition(product, _offers_keys(text(row.get(OFFERS_KEYS)), reader.table.place(number))))
-    if any(isinstance(product.id, RowNumber) for product, _ in additions):
+        offers = _offers_keys(text(row.get(OFFERS_KEYS)), reader.table.place(number))
+        additions.append(Addition(product, offers, OFFERS_KEYS in row))
+    if any(isinstance(product.id, RowNumber) for product, *_ in additions):
         raise InputError(
             f"{source_name(source, 'products')} has no ids, and an id tells a new product from a changed one.",
             Remedy("Add a column 'id', or name it with --column id=NAME.", "Add a column 'id'."),

@@ -10,7 +10,7 @@ from itertools import chain, compress, islice
 from typing import Any
 
 from offermatch.core.errors import InputError, Remedy
-from offermatch.core.records import Match, Record
+from offermatch.core.records import Match, Offer, Record, RowNumber
 from offermatch.io.names import key
 from offermatch.io.output import binary_file, extension, output_file
 from offermatch.io.values import text
@@ -32,18 +32,40 @@ MATCH_COLUMNS = (
     "original_decision",  # tells a person's corrections from the rest, when the file is imported
 )
 JUDGE_COLUMN = "judge"
+DETAILS = ("brand", "category", "gtin", "mpn", "price", "currency", "description", "attributes")
+DETAILS_COLUMN = "offer_details"  # a feed's other columns are the seller's own, and may mean anything
+_LONGEST_DESCRIPTION = 10_000  # a spreadsheet's cell has a limit
 PROBABILITIES = "probability", JUDGE_COLUMN
 RECORD_COLUMNS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "attributes", "currency", "description")
 PRODUCT_COLUMNS = (*RECORD_COLUMNS, "family_id", "image")
 
 
 def match_table(
-    matches: Iterable[Match], has_sellers: bool, has_judge: bool
+    matches: Iterable[Match], has_sellers: bool, has_judge: bool, has_row_numbers: bool
 ) -> tuple[Sequence[str], Iterable[Sequence[str]]]:
-    """The columns, and the rows."""
-    kept = [True] * len(MATCH_COLUMNS) + [has_sellers, has_judge]
-    rows = ((*match_row(match), match.offer.seller, opinion_cell(match.opinion)) for match in matches)
-    return list(compress((*MATCH_COLUMNS, "seller", JUDGE_COLUMN), kept)), (list(compress(row, kept)) for row in rows)
+    """The columns, and the rows. Where offers had no ids, their details tell an import so."""
+    kept = [True] * len(MATCH_COLUMNS) + [has_sellers, has_judge, has_row_numbers]
+    rows = (
+        (
+            *match_row(one),
+            one.offer.seller,
+            opinion_cell(one.opinion),
+            details_cell(one.offer) if has_row_numbers else "",
+        )
+        for one in matches
+    )
+    columns = (*MATCH_COLUMNS, "seller", JUDGE_COLUMN, DETAILS_COLUMN)
+    return list(compress(columns, kept)), (list(compress(row, kept)) for row in rows)
+
+
+def details_cell(offer: Offer) -> str:
+    """All that the result's other columns do not say about the offer, so that a label is about exactly this one."""
+    details = {name: value for name in DETAILS if (value := getattr(offer, name))}
+    if len(offer.description) > _LONGEST_DESCRIPTION:
+        del details["description"]
+    if isinstance(offer.id, RowNumber):
+        details["id"] = ""
+    return json.dumps(details, ensure_ascii=False)
 
 
 def record_row(record: Record, columns: Sequence[str] = RECORD_COLUMNS) -> list[str]:
@@ -116,6 +138,8 @@ def typed_rows(columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: C
 
 
 def _number(cell: str) -> float | str | None:
+    if cell.isdecimal() and len(cell) < 16:
+        return int(cell)
     try:
         number = float(cell.replace(",", "."))
     except ValueError:

@@ -81,6 +81,7 @@ class Experience:
     held_out: Tally = field(default_factory=Tally)  # what training's matches scored, at the usual absent share
     profiles: Profiles = field(default_factory=lambda: Profiles({}))
     boilerplate: Mapping[str, Boilerplate] = field(default_factory=dict)  # of each stored feed
+    sellers: Mapping[str, str] = field(default_factory=dict)  # their spellings, by folded name
     habits: Habits = field(default_factory=Habits)
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     lessons: Lessons = field(default_factory=Lessons)

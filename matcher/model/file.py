@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from offermatch.core.records import Offer
+from offermatch.core.sellers import Spellings
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.answering import Judged, Weighing, answers
 from offermatch.model.calibration.curve import check_precision
@@ -67,7 +68,7 @@ class WeighedFile:
     ) -> None:
         self._pipeline, self.survey = pipeline, Survey()
         self._offers, self._scored = Batches[list[Offer]](), Batches[Scored]()
-        for batch in batched(offers, BATCH):
+        for batch in batched(map(Spellings(earlier.sellers).offer, offers), BATCH):
             self.survey.add(batch)
             self._offers.append(batch)
         self._earlier = self.experience = earlier

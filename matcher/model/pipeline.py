@@ -13,6 +13,7 @@ import numpy as np
 
 from offermatch.core.errors import InputError
 from offermatch.core.records import Match, Offer
+from offermatch.core.sellers import Spellings
 from offermatch.model.answering import Judged, Weighing, answers, stored_adjustments
 from offermatch.model.calibration.curve import DEFAULT_PRECISION, check_precision
 from offermatch.model.calibration.odds import USUAL_ABSENT, check_absent
@@ -132,6 +133,7 @@ class Pipeline:
     ) -> list[Judged]:
         """One batch. Offers of a stored feed bring what their file had added to their scores, and `opinions`."""
         experience = self.experience()
+        offers = [Spellings(experience.sellers).offer(offer) for offer in offers]
         scored = self.scored(offers, Reading(experience.boilerplate, experience.boilerplate, 0, obeys_labels))
         rows, sellers = scored.rows[:, :WEIGHED], seller_keys(offers)
         features = file_features(experience.habits, sellers, rows, scored.clues, np.zeros(rows.shape), scored.products)

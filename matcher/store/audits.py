@@ -7,8 +7,10 @@ from typing import NamedTuple, cast
 
 from offermatch.core.errors import InputError
 from offermatch.core.records import LabelKind, Offer, RowNumber
-from offermatch.store import labels
+from offermatch.store import labels, products
 from offermatch.store.database import Database, log_change, log_changes, record_fields, record_values
+from offermatch.store.journal import Steps
+from offermatch.store.spellings import spelling
 
 _QUESTION = "audits.seller = ? AND offer_id = ? AND sample = ?"
 
@@ -52,10 +54,14 @@ class AuditTable:
                 sql.execute("INSERT INTO audits VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)", values)
             log_change(sql, "review")
 
-    def answer(self, replies: Sequence[Reply], reviewer: str = "") -> int:
+    def answer(self, replies: Sequence[Reply], reviewer: str = "", steps: Steps | None = None) -> int:
         """Each reply becomes a label. Returns the sample that they answer: the one that asked most of them."""
         asked = "SELECT sample, offer FROM audits WHERE seller = ? AND offer_id = ? AND candidate_id = ?"
         with self._database.writing() as sql:
+            replies = [
+                one._replace(seller=spelling(sql, one.seller), candidate_id=products.resolved(sql, one.candidate_id))
+                for one in replies
+            ]
             found = [dict(sql.execute(asked, (one.seller, one.offer_id, one.candidate_id))) for one in replies]
             for reply, offers in zip(replies, found, strict=True):
                 if not offers:
@@ -67,11 +73,11 @@ class AuditTable:
             sample = max(set().union(*found), key=lambda number: (sum(number in one for one in found), number))
             for reply, offers in zip(replies, found, strict=True):
                 own = sample if sample in offers else max(offers)
-                self._record(sql, reply, own, _offer(offers[own], reply.seller), reviewer)
+                self._record(sql, reply, own, _offer(offers[own], reply.seller), reviewer, steps or Steps())
         return int(sample)
 
     @staticmethod
-    def _record(sql: Connection, reply: Reply, sample: int, offer: Offer, reviewer: str) -> None:
+    def _record(sql: Connection, reply: Reply, sample: int, offer: Offer, reviewer: str, steps: Steps) -> None:
         key, kind = (reply.seller, reply.offer_id, sample), cast(LabelKind, "confirm" if reply.is_right else "reject")
         query = f"""SELECT audits.model, audits.estimate, is_judged, kind FROM audits
             LEFT JOIN decisions ON number = label WHERE {_QUESTION}"""
@@ -80,9 +86,18 @@ class AuditTable:
             return
         label = labels.already_stands(sql, kind, offer, reply.candidate_id)
         number = (label or labels.record(sql, kind, offer, reply.candidate_id, False, reviewer)).number
+        steps.extend("labels", [number] * (label is None))
+        steps.add("audit answers", number)
         labels.teach(sql, number, model, estimate, reply.is_right, is_judged)
         sql.execute(f"UPDATE audits SET label = ? WHERE {_QUESTION}", (number, *key))
         log_changes(sql, "decision", [number])
+
+    def has_answer(self, reply: Reply) -> bool:
+        query = """SELECT 1 FROM audits JOIN decisions ON number = label
+            WHERE audits.seller = ? AND offer_id = ? AND candidate_id = ? AND (kind = 'confirm') = ?"""
+        with self._database.reading() as sql:
+            asked = spelling(sql, reply.seller), reply.offer_id, products.resolved(sql, reply.candidate_id)
+            return bool(sql.execute(query, (*asked, reply.is_right)).fetchone())
 
     def questions(self, sample: int) -> list[tuple[Question, bool]]:
         """In the order in which they were drawn, each with whether it has an answer."""

@@ -173,7 +173,7 @@ class Catalog:
 
     def product(self, product_id: str) -> Product | None:
         with self._database.reading() as sql:
-            row = products.row_of(sql, product_id)
+            row = products.row_of(sql, products.resolved(sql, product_id))
             return None if row is None else products.at_rows(sql, [row])[row]
 
     def row_of(self, product_id: str) -> int | None:
@@ -191,7 +191,7 @@ class Catalog:
         words = words.strip()
         barcodes, is_number = parse_barcodes(words), len(words) >= _SHORTEST_BARCODE and words.isdigit()
         with self.indexes() as indexes, self._database.reading() as sql:
-            named = products.rows_in_any_case(sql, words)
+            named = products.rows_in_any_case(sql, products.resolved(sql, words))
             holders = indexes.ngrams.products.holders(pack(Offer(title="", gtin=words)))
         found = list(self.at_rows(named + holders).values())
         # A long number's neighbours by n-grams have nothing to do with it.

@@ -5,9 +5,10 @@ import os
 import secrets
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -23,6 +24,9 @@ RECORD = ", ".join((*_FIELDS, "attributes"))
 RECORD_SLOTS = ", ".join("?" * (len(_FIELDS) + 1))
 _OLDEST_SQLITE = (3, 35)  # for RETURNING
 _PATIENCE = 30  # seconds, for another process's write
+PAUSE = 0.02  # seconds between the parts of a long write, in which another process gets its turn
+_REBUILD = "PRAGMA auto_vacuum = INCREMENTAL; VACUUM"
+_FREED_AT_ONCE, _LEAST_FREED = 4_000, 64  # pages
 _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
 Subject = Literal["product", "sync", "decision", "feed", "review"]
@@ -49,7 +53,7 @@ class Database:
     @staticmethod
     def create(file: Path) -> "Database":
         with _explained(file), closing(sqlite3.connect(file)) as sql, sql:
-            sql.executescript(f"BEGIN; {FIRST_SCHEMA}")
+            sql.executescript(f"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {FIRST_SCHEMA}")
             sql.execute("INSERT INTO changes VALUES (0, 'training', 0, '')")
         return Database(file)
 
@@ -102,6 +106,31 @@ class Database:
         with self._transaction("IMMEDIATE") as sql:
             self._require_in_place()  # it may have been replaced while this waited for its turn
             yield sql
+
+    @contextmanager
+    def shredding(self) -> Iterator[sqlite3.Connection]:
+        """Like `writing`, but afterwards the file holds no trace of anything that was ever deleted."""
+        with self.writing() as sql:
+            yield sql
+        try:
+            with self._lock:
+                self._sql.executescript(_REBUILD)
+        except sqlite3.DatabaseError as error:
+            problem = f"was changed, but its file could not be rewritten ({error}), and still holds deleted bytes."
+            remedy = Remedy(f"Make room, stop other writers, and run: sqlite3 {self.file} VACUUM")
+            raise ModelError(problem, remedy, path=self.file.parent) from error
+
+    def give_back_space(self) -> None:
+        """A little at a time, so that readers get their turn. A failure leaves it for the next change."""
+        with suppress(sqlite3.DatabaseError):
+            while True:
+                with self._lock:
+                    sql = self._sql
+                    if sql.in_transaction or sql.execute("PRAGMA freelist_count").fetchone()[0] < _LEAST_FREED:
+                        return
+                    is_ready = sql.execute("PRAGMA auto_vacuum").fetchone()[0]  # an older file is rewritten once
+                    sql.executescript(f"PRAGMA incremental_vacuum({_FREED_AT_ONCE})" if is_ready else _REBUILD)
+                time.sleep(PAUSE)
 
     def _require_in_place(self) -> None:
         if self.is_replaced():

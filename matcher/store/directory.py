@@ -20,8 +20,9 @@ from offermatch.store.reviews import any_step
 FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 INDEXES = "indexes"
+EARLIER = "earlier"  # a folder for each retraining that can be undone, with what it replaced
 _FORMAT = "offermatch model"
-_LIVE = (DATABASE, f"{DATABASE}-journal", INDEXES)  # these change, and are checked by their own means
+_LIVE = (DATABASE, f"{DATABASE}-journal", INDEXES, EARLIER)  # these change, and are checked by their own means
 
 
 def check_destination(path: Path, successor: Database | None = None, is_heir: bool = False) -> None:
@@ -77,8 +78,9 @@ def writing(
                     os.fsync(stream.fileno())
             with _frozen(path) as old:
                 check_destination(path, successor, is_heir=bool(catch_up))  # a decision may have come meanwhile
-                if catch_up and old and successor and not successor.has_passed(old.version()):
+                if catch_up and old and not (successor and successor.has_passed(old.version())):
                     catch_up(Database(path / DATABASE), staging)  # the frozen connection could not be copied from
+                _follow_umask(staging)
                 if path.exists():
                     path.rename(replaced)
                 staging.rename(path)
@@ -90,6 +92,13 @@ def writing(
             replaced.rename(path)
         for leftover in (staging, replaced):
             shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _follow_umask(folder: Path) -> None:
+    """The folder itself did. Some libraries, and temporary folders, keep their files to their owner."""
+    mode = folder.stat().st_mode
+    for path in folder.rglob("*"):
+        path.chmod(mode & (0o2777 if path.is_dir() else 0o666))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The tables of feeds: each seller's latest file, with the answer for each of its offers."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from offermatch.model.deciding import Hold, Odds
 from offermatch.model.reasons import quantity_in
 from offermatch.model.weighing.habits import SIGHTING, merged
 from offermatch.model.weighing.profiles import Profile
-from offermatch.store.database import RECORD, RECORD_SLOTS, Database, log_changes, record_fields, record_values
+from offermatch.store.database import RECORD, RECORD_SLOTS, Database, record_fields, record_values
 
 _BATCH = 2_000
 
@@ -228,19 +228,6 @@ class FeedTables:
         with self._database.reading() as sql:
             texts = ((place, text.casefold()) for place, text in sql.execute(query, (seller,)))
             return [place for place, text in texts if all(word.casefold() in text for word in words)]
-
-    def remove(self, sellers: Iterable[str]) -> None:
-        """Their history goes too. People's answers stay."""
-        with self._database.writing() as sql:
-            for seller in sellers:
-                tracks = f"""SELECT track FROM feed_offers WHERE {_OF_SELLER}
-                    UNION ALL SELECT track FROM gone_offers WHERE seller = ?"""
-                sql.execute(f"DELETE FROM states WHERE track IN ({tracks})", (seller, seller))
-                for table in ("gone_offers", "feed_days"):
-                    sql.execute(f"DELETE FROM {table} WHERE seller = ?", (seller,))
-                sql.execute(f"DELETE FROM feed_offers WHERE {_OF_SELLER}", (seller,))
-                gone = sql.execute("DELETE FROM feeds WHERE seller = ? RETURNING number", (seller,)).fetchall()
-                log_changes(sql, "feed", [number for (number,) in gone])
 
 
 def _boilerplate(text: str) -> Boilerplate:

@@ -8,42 +8,57 @@ model had stated keeps that `estimate`, and so teaches the calibration.
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 from sqlite3 import Connection
 from typing import Any
 
 from offermatch.core.errors import InputError
 from offermatch.core.labels import Label, Mark, own_id, text_key, title_key
 from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Verdict, has_title
+from offermatch.core.sellers import Spellings
 from offermatch.model.experience import Lesson
 from offermatch.store import products
 from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
 from offermatch.store.feeds import doubted, has_opinion, stated_quantity
+from offermatch.store.spellings import known, registered, spelling
 
 _VERDICT = f"number, kind, product_id, made_at, reviewer, quantity, seller, {RECORD}"
 _MOST_IN_A_PACK = 100_000
 _INSERT = f"""INSERT INTO decisions
     (kind, product_id, made_at, by_person, text_key, horizon, reviewer, seller, {RECORD})
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, {RECORD_SLOTS})"""
-_IS_ABOUT = "((id != '' AND id = :id) OR text_key = :key)"
+_REACHING = 50  # of the labels with one text, the latest so many reach offers that have another id
 # A label that names no seller is about that id of any seller.
 _SAME_ID = "(old.id != '' AND new.id = old.id AND new.seller IN ('', old.seller))"
 _SAME_TEXT = "(new.text_key = old.text_key AND new.description = old.description)"
-_STANDS = f"""NOT old.undone AND NOT EXISTS (
-    SELECT 1 FROM decisions AS new WHERE ((new.id != '' AND new.id = old.id) OR new.text_key = old.text_key)
-    AND new.number > old.number AND new.by_person AND NOT new.undone AND (
-        ({_SAME_ID} AND new.product_id = old.product_id AND new.kind != old.kind)
-        OR (new.product_id = old.product_id OR 'reject' NOT IN (new.kind, old.kind)) AND (
-            ({_SAME_ID} AND (new.title = old.title OR new.text_key = old.text_key))
-            OR {_SAME_TEXT} AND (old.id = '' OR (new.id = '' AND old.kind != 'reject')))))"""
+_OVERRULES = f"""new.number > old.number AND new.by_person AND (
+    ({_SAME_ID} AND new.product_id = old.product_id AND new.kind != old.kind)
+    OR (new.product_id = old.product_id OR 'reject' NOT IN (new.kind, old.kind)) AND (
+        ({_SAME_ID} AND (new.title = old.title OR new.text_key = old.text_key))
+        OR {_SAME_TEXT} AND (old.id = '' OR (new.id = '' AND old.kind != 'reject'))))"""
+# The ways in which one can overrule another. Each has an index, so that many labels with one title cost no more.
+_WAYS = (
+    "old.id != '' AND new.id != '' AND old.id = new.id",
+    "old.text_key = new.text_key AND length(old.description) = length(new.description) AND old.id = ''",
+    "old.text_key = new.text_key AND length(old.description) = length(new.description) AND new.id = ''",
+)
+
+
+def _about(offer: Offer) -> str:
+    """Picks the labels under exactly this offer's id, or those with its text and no id."""
+    return "id != '' AND id = :id" if own_id(offer) else "text_key = :key AND id = ''"
 
 
 def insert_first(sql: Connection, labelled: Iterable[ConfirmedOffer]) -> None:
     watermark = products.row_count(sql)
-    rows = (_values("confirm" if id_ else "absent", offer, id_, "", watermark) for offer, id_ in labelled)
-    sql.executemany(_INSERT, rows)
+    spellings = Spellings(known(sql))
+    named = [ConfirmedOffer(spellings.offer(offer), id_) for offer, id_ in labelled]
+    sql.executemany(_INSERT, (_values("confirm" if id_ else "absent", one, id_, "", watermark) for one, id_ in named))
+    for seller in {offer.seller for offer, _ in named}:
+        registered(sql, seller)
 
 
 def _values(
@@ -65,6 +80,7 @@ def record(
     """Unless `checked`, the product need not be in the catalog: the decision counts once it is."""
     if not has_title(offer):
         raise InputError("The offer's title has no letter or digit, so nothing was changed. Give its title.")
+    offer, product_id = replace(offer, seller=registered(sql, offer.seller)), products.resolved(sql, product_id)
     if checked and (kind == "confirm" or (kind == "reject" and products.first_row(sql, product_id) is None)):
         products.required_row(sql, product_id)
     if quantity not in (None, 1) and not (
@@ -79,11 +95,11 @@ def record(
     query = "UPDATE decisions SET (was_judged, quantity) = (?, ?) WHERE number = ?"
     sql.execute(query, (has_opinion(sql, offer), quantity, number))
     if (stated := doubted(sql, offer)) and (kind != "reject" or product_id == stated.candidate_id):
-        query = "SELECT 1 FROM decisions WHERE text_key = ? AND +estimate IS NOT NULL AND model = ? AND standing"
+        query = "SELECT 1 FROM decisions WHERE text_key = ? AND estimate IS NOT NULL AND model = ? AND standing"
         if not sql.execute(query, (text_key(offer), stated.model)).fetchone():  # an offer teaches once
             was_right = (kind, product_id) == ("confirm", stated.candidate_id)
             teach(sql, number, stated.model, stated.estimate, was_right, stated.is_judged)
-    log_changes(sql, "decision", [number, *_settle(sql, offer)])
+    log_changes(sql, "decision", [number, *_overrule(sql, number)])
     return Verdict(number, kind, offer, product_id, made_at, reviewer, quantity)
 
 
@@ -119,47 +135,77 @@ def _now() -> str:
 
 
 def undo(sql: Connection, number: int) -> Verdict:
-    query = f"""UPDATE decisions SET undone = 1, standing = 0 WHERE number = ? AND by_person AND NOT undone
-        RETURNING {_VERDICT}"""
-    found = sql.execute(query, (number,)).fetchall() if 0 < number < 2**63 else []
-    if not found:
+    query = f"SELECT {_VERDICT} FROM decisions WHERE number = ? AND by_person AND NOT undone"
+    if not (found := sql.execute(query, (number,)).fetchall() if 0 < number < 2**63 else []):
         raise InputError(f"There is no decision {number} to undo. It may be undone already; list the decisions to see.")
-    verdict = _verdict(found[0])
-    log_changes(sql, "decision", {number, *_settle(sql, verdict.offer)})
-    return verdict
+    withdraw(sql, number)
+    return _verdict(found[0])
 
 
-def _settle(sql: Connection, offer: Offer) -> list[int]:
-    """Returns the labels of this offer that fell, or stand again."""
-    query = f"""UPDATE decisions AS old SET standing = NOT standing
-        WHERE {_IS_ABOUT} AND standing != ({_STANDS}) RETURNING number"""
-    return [number for (number,) in sql.execute(query, {"id": own_id(offer), "key": text_key(offer)})]
+def withdraw(sql: Connection, number: int) -> None:
+    """What it had overruled stands again, unless another label overrules that too."""
+    sql.execute("UPDATE decisions SET undone = 1, standing = 0 WHERE number = ?", (number,))
+    others = (f"SELECT 1 FROM decisions AS new WHERE {way} AND NOT new.undone AND {_OVERRULES}" for way in _WAYS)
+    query = f"""UPDATE decisions AS old SET standing = 1 WHERE number IN ({_overruled("old.standing = 0")})
+        AND NOT undone AND NOT ({" OR ".join(f"EXISTS ({one})" for one in others)}) RETURNING number"""
+    log_changes(sql, "decision", [number, *(one for (one,) in sql.execute(query, (number,)).fetchall())])
+
+
+def _overrule(sql: Connection, number: int) -> list[int]:
+    """Returns the labels that fell."""
+    query = f"UPDATE decisions SET standing = 0 WHERE number IN ({_overruled('old.standing = 1')}) RETURNING number"
+    return [one for (one,) in sql.execute(query, (number,)).fetchall()]
+
+
+def _overruled(condition: str) -> str:
+    joined = "SELECT old.number FROM decisions AS new CROSS JOIN decisions AS old WHERE new.number = ?1"
+    return " UNION ".join(f"{joined} AND {way} AND {condition} AND {_OVERRULES}" for way in _WAYS)
+
+
+def unteach(sql: Connection, number: int) -> None:
+    """The label no longer answers an audit."""
+    sql.execute("UPDATE audits SET label = NULL WHERE label = ?", (number,))
+    sql.execute("UPDATE decisions SET estimate = NULL WHERE number = ?", (number,))
+    log_changes(sql, "decision", [number])
 
 
 def already_stands(
     sql: Connection, kind: LabelKind, offer: Offer, product_id: str, quantity: int | None = None
 ) -> Verdict | None:
-    query = f"""SELECT {_VERDICT} FROM decisions WHERE {_IS_ABOUT} AND id = :id AND seller = :seller AND title = :title
-        AND (text_key = :key OR :is_bare) AND kind = :kind AND product_id = :product AND by_person AND standing"""
-    asked = {"id": own_id(offer), "seller": offer.seller, "key": text_key(offer), "title": offer.title}
-    found = sql.execute(
-        query, {**asked, "kind": kind, "product": product_id, "is_bare": text_key(offer) == title_key(offer)}
-    ).fetchone()
-    return _verdict(found) if found and quantity in (None, _verdict(found).quantity) else None
+    found = next(_given(sql, kind, offer, product_id, "AND standing"), None)
+    return found if found and quantity in (None, found.quantity) else None
+
+
+def was_given(sql: Connection, kind: LabelKind, offer: Offer, product_id: str) -> bool:
+    """Even if it has been overruled or undone since."""
+    return any(_given(sql, kind, offer, product_id, ""))
+
+
+def _given(sql: Connection, kind: LabelKind, offer: Offer, product_id: str, condition: str) -> Iterator[Verdict]:
+    query = f"""SELECT {_VERDICT} FROM decisions WHERE {_about(offer)} AND seller = :seller AND title = :title
+        AND (+text_key = :key OR :is_bare) AND kind = :kind AND +product_id = :product AND by_person {condition}"""
+    asked = {"id": offer.id, "seller": spelling(sql, offer.seller), "key": text_key(offer), "title": offer.title}
+    asked |= {
+        "kind": kind,
+        "product": products.resolved(sql, product_id),
+        "is_bare": text_key(offer) == title_key(offer),
+    }
+    return map(_verdict, sql.execute(f"{query} LIMIT 1", asked).fetchall())
 
 
 def is_judged(sql: Connection, offer: Offer, product_id: str) -> bool:
     """Whether a person has confirmed the offer as any product, or rejected this one."""
-    query = f"""SELECT 1 FROM decisions WHERE {_IS_ABOUT} AND id = :id AND seller IN ('', :seller) AND standing
+    query = f"""SELECT 1 FROM decisions WHERE {_about(offer)} AND seller IN ('', :seller) AND standing
         AND by_person AND (kind = 'confirm' OR (kind = 'reject' AND product_id = :product))"""
-    asked = {"id": own_id(offer), "seller": offer.seller, "key": text_key(offer), "product": product_id}
+    asked = {"id": offer.id, "seller": offer.seller, "key": text_key(offer), "product": product_id}
     return bool(sql.execute(query, asked).fetchone())
 
 
-def by_people(sql: Connection) -> list[Verdict]:
-    """About offers."""
-    query = f"SELECT {_VERDICT} FROM decisions WHERE by_person = 1 AND standing AND other_id = '' ORDER BY number"
-    return list(map(_verdict, sql.execute(query)))
+def by_people(sql: Connection, last: int = 0, most: int = -1) -> list[Verdict]:
+    """About offers, after the number `last`."""
+    query = f"""SELECT {_VERDICT} FROM decisions WHERE by_person = 1 AND number > ? AND standing AND other_id = ''
+        ORDER BY number LIMIT ?"""
+    return list(map(_verdict, sql.execute(query, (last, most))))
 
 
 def latest_unswayed(sql: Connection, kind: str, count: int) -> list[Verdict]:
@@ -223,28 +269,41 @@ def owners(sql: Connection, numbers: Sequence[int], product_rows: Sequence[int])
 
 def near(sql: Connection, offers: Sequence[Offer]) -> dict[int, list[Label]]:
     """By position: people's labels that have an offer's id, its text, or its bare title."""
-    wanted = [(own_id(offer), text_key(offer), title_key(offer)) for offer in offers]
-    query = f"""SELECT text_key, horizon, {_VERDICT} FROM decisions
-        WHERE ((id != '' AND id IN (SELECT value FROM json_each(?))) OR text_key IN (SELECT value FROM json_each(?)))
-        AND +by_person AND standing"""
-    ids, keys = [id_ for id_, *_ in wanted], [key for _, *both in wanted for key in both]
-    about: dict[str | int | None, set[Label]] = defaultdict(set)
-    for key, watermark, *row in sql.execute(query, (json.dumps(ids), json.dumps(keys))):
-        verdict = _verdict(row)
-        label = Label(
-            verdict.number,
-            verdict.kind,
-            verdict.product_id,
-            verdict.offer,
-            key,
-            watermark,
-            verdict.reviewer,
-            verdict.quantity,
-        )
-        about[label.offer.id or None].add(label)
-        about[key].add(label)
-    found = ((place, about[id_] | about[key] | about[bare]) for place, (id_, key, bare) in enumerate(wanted))
-    return {place: sorted(labels) for place, labels in found if labels}
+    select = f"SELECT text_key, horizon, {_VERDICT} FROM decisions"
+    by_id: dict[tuple[str, str], list[Label]] = defaultdict(list)
+    query = f"{select} WHERE id != '' AND id IN (SELECT value FROM json_each(?)) AND +by_person AND standing"
+    sellers = {"", *(offer.seller for offer in offers)}
+    asked = json.dumps(list(map(own_id, offers))), json.dumps(list(sellers))
+    for label in map(_label, sql.execute(f"{query} AND seller IN (SELECT value FROM json_each(?))", asked)):
+        by_id[label.offer.id, label.offer.seller].append(label)
+
+    keys = [(text_key(offer), title_key(offer)) for offer in offers]
+    query = """SELECT value FROM json_each(?) WHERE EXISTS (
+        SELECT 1 FROM decisions INDEXED BY peoples_labels WHERE text_key = value AND by_person = 1 AND standing = 1)"""
+    labelled = {key for (key,) in sql.execute(query, (json.dumps([key for both in keys for key in both]),))}
+
+    @cache
+    def by_text(key: int, description: str) -> list[Label]:
+        """Of those that say the same, only the latest matters."""
+        latest = f"{select} INDEXED BY peoples_labels WHERE text_key = ?1 AND by_person = 1 AND standing = 1 AND"
+        own = f"""{latest} (kind = 'reject') = 0 AND length(description) = length(?2) AND description = ?2
+            ORDER BY number DESC"""
+        found = [row for text in {description, ""} for row in sql.execute(f"{own} LIMIT {_REACHING}", (key, text))]
+        found += sql.execute(f"{latest} (kind = 'reject') = 1 LIMIT {20 * _REACHING}", (key,))
+        distinct = {(*one[1:3], one.offer.description, bool(one.offer.id)): one for one in sorted(map(_label, found))}
+        return list(distinct.values())
+
+    about: dict[int, list[Label]] = {}
+    for place, (offer, both) in enumerate(zip(offers, keys, strict=True)):
+        own = [label for key in labelled.intersection(both) for label in by_text(key, offer.description)]
+        own += (label for seller in {"", offer.seller} for label in by_id.get((own_id(offer), seller), ()))
+        about |= {place: sorted(set(own))} if own else {}
+    return about
+
+
+def _label(row: Sequence[Any]) -> Label:
+    one = _verdict(row[2:])
+    return Label(one.number, one.kind, one.product_id, one.offer, row[0], row[1], one.reviewer, one.quantity)
 
 
 def _verdict(row: Sequence[Any]) -> Verdict:

@@ -8,7 +8,7 @@ from offermatch.model.calibration.tallies import Tally
 from offermatch.model.experience import Experience, Lessons
 from offermatch.model.weighing.habits import Habits
 from offermatch.model.weighing.profiles import Profile, Profiles
-from offermatch.store import labels
+from offermatch.store import labels, spellings
 from offermatch.store.catalog import Catalog
 from offermatch.store.database import Subject, Version, changes_since
 from offermatch.store.teaching import Teaching
@@ -51,6 +51,8 @@ class Memory:
             if lessons.key != self._experience.lessons.key:
                 self._experience = replace(self._experience, lessons=lessons)
             self._changed_at = version
+        if self._changed_at == version and (sellers := spellings.known(sql)) != self._experience.sellers:
+            self._experience = replace(self._experience, sellers=sellers)
         self._version = version
 
     def _has_changed(self, sql: Connection, subject: Subject) -> bool:

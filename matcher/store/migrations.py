@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Callable
 from sqlite3 import Connection
 
+from offermatch.core.sellers import folded_name
+
 _RECORD_COLUMNS = """
     id TEXT NOT NULL, title TEXT NOT NULL, brand TEXT NOT NULL, category TEXT NOT NULL, gtin TEXT NOT NULL,
     mpn TEXT NOT NULL, price REAL, currency TEXT NOT NULL, description TEXT NOT NULL, attributes TEXT NOT NULL"""
@@ -112,6 +114,8 @@ def _one_kind_of_answer(sql: Connection) -> None:
         sql.execute(statement)
     _marks_as_labels(sql)
     _history(sql)
+    _journal(sql)
+    _one_spelling_a_seller(sql)
     for feed, absent_share in sql.execute("SELECT number, absent_share FROM feeds").fetchall():
         (offers,) = sql.execute("SELECT count(*) FROM feed_offers WHERE feed = ?", (feed,)).fetchone()
         query = "SELECT estimate FROM feed_offers WHERE feed = ? AND hold = '' AND estimate BETWEEN 0.01 AND 1"
@@ -151,6 +155,77 @@ def _history(sql: Connection) -> None:
             end_track INTEGER NOT NULL, due REAL NOT NULL)
     """.split(";"):
         sql.execute(statement)
+
+
+def _journal(sql: Connection) -> None:
+    script = """
+        CREATE TABLE journal (
+            number INTEGER PRIMARY KEY, made_at TEXT NOT NULL, kind TEXT NOT NULL, summary TEXT NOT NULL,
+            state TEXT NOT NULL, sellers TEXT NOT NULL, last_label INTEGER NOT NULL);
+        CREATE TABLE undo_steps (change INTEGER NOT NULL, kind TEXT NOT NULL, seller TEXT, step BLOB NOT NULL);
+        CREATE INDEX undo_steps_by_change ON undo_steps (change, kind, seller);
+        CREATE TABLE sellers (folded TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+        CREATE TABLE redirects (old_id TEXT PRIMARY KEY, new_id TEXT NOT NULL);
+        ALTER TABLE products ADD COLUMN pending INTEGER NOT NULL DEFAULT 0;
+        UPDATE products SET pending = 1 WHERE id GLOB 'new-' || replace('..........', '.', '[0-9a-f]');
+        CREATE INDEX pending_products ON products (row) WHERE pending;
+        ALTER TABLE request_keys ADD COLUMN made_at REAL NOT NULL DEFAULT 0;
+        UPDATE request_keys SET made_at = strftime('%s');
+        CREATE INDEX request_keys_by_time ON request_keys (made_at);
+        DROP INDEX decisions_by_text;
+        CREATE INDEX decisions_by_text ON decisions (text_key, id);
+        CREATE INDEX decisions_by_standing ON decisions (text_key, length(description), standing, id);
+        CREATE INDEX peoples_labels ON decisions (text_key, kind = 'reject', length(description))
+            WHERE by_person = 1 AND standing = 1;
+        CREATE INDEX lessons_by_text ON decisions (text_key) WHERE estimate IS NOT NULL
+    """
+    for statement in script.split(";"):
+        sql.execute(statement)
+
+
+def _one_spelling_a_seller(sql: Connection) -> None:
+    """Twins take the first spelling. Of their feeds the latest stays, and the earlier ones become its history."""
+    stored = sql.execute("SELECT number, seller, judged_at || file FROM feeds ORDER BY judged_at, number").fetchall()
+    labelled = sql.execute("SELECT seller FROM decisions GROUP BY 1 ORDER BY min(number)").fetchall()
+    names: dict[str, str] = {}
+    for seller in [*(seller for _, seller, _ in stored), *(seller for (seller,) in labelled)]:
+        if (name := names.setdefault(folded_name(seller), seller)) == seller:
+            continue
+        for table in ("decisions", "audits"):
+            sql.execute(f"UPDATE OR REPLACE {table} SET seller = ? WHERE seller = ?", (name, seller))
+        query = "UPDATE review_steps SET subject = replace(subject, ?, ?) WHERE queue IN ('offers', 'audit')"
+        sql.execute(query, (f"{json.dumps(seller)}, ", f"{json.dumps(name)}, "))
+    sql.executemany("INSERT INTO sellers VALUES (?, ?)", names.items())
+    latest: dict[str, tuple[int, str]] = {}
+    for number, seller, source in stored:
+        if (name := names[folded_name(seller)]) in latest:
+            _follow(sql, name, latest[name][0], seller, number, latest[name][1] == source)
+        latest[name] = number, source
+
+
+def _follow(sql: Connection, name: str, old: int, twin: str, new: int, is_one_file: bool) -> None:
+    """The twin's feed `new` becomes the next one after `old`."""
+    stamp_of = "(SELECT max(stamp) FROM feed_days WHERE seller = ?)"
+    [(first, stamp)] = sql.execute(f"SELECT {stamp_of}, {stamp_of}", (name, twin))
+    asked = {"name": name, "twin": twin, "old": old, "new": new, "stamp": max(stamp, first + (not is_one_file))}
+    named = "identity IN (SELECT identity FROM feed_offers WHERE feed = :new)"
+    record = "id, title, brand, category, gtin, mpn, price, currency, description, attributes"
+    script = f"""
+        UPDATE states SET stamp = :stamp WHERE track IN (SELECT track FROM feed_offers WHERE feed = :new);
+        UPDATE OR REPLACE states SET track = later.track
+            FROM feed_offers AS earlier JOIN feed_offers AS later USING (identity)
+            WHERE earlier.feed = :old AND later.feed = :new AND states.track = earlier.track;
+        UPDATE OR REPLACE feed_days SET (seller, stamp) = (:name, :stamp) WHERE seller = :twin;
+        UPDATE feed_offers SET feed = :new WHERE {is_one_file:d} AND feed = :old AND NOT {named};
+        INSERT INTO states SELECT track, :stamp, price, price_currency, 0
+            FROM feed_offers WHERE feed = :old AND NOT {named};
+        INSERT INTO gone_offers SELECT track, :name, identity, iif(decision = 'match', candidate_id, ''), is_numbered,
+            {record} FROM feed_offers WHERE feed = :old AND NOT {named};
+        DELETE FROM feed_offers WHERE feed = :old;
+        DELETE FROM feeds WHERE number = :old;
+        UPDATE feeds SET seller = :name WHERE number = :new"""
+    for statement in script.split(";"):
+        sql.execute(statement, asked)
 
 
 def _marks_as_labels(sql: Connection) -> None:

@@ -3,15 +3,13 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from offermatch.core.errors import ModelError
-from offermatch.core.records import ConfirmedOffer
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.model.calibration.tallies import Tally
 from offermatch.model.encoding.encoder import Encoder
@@ -26,28 +24,12 @@ from offermatch.model.weighing.stage import ADAPTED_WEIGHT, Stage
 from offermatch.store import directory, earlier_formats
 from offermatch.store.building import Builder
 from offermatch.store.catalog import Catalog
-from offermatch.store.database import DATABASE, Database, Version
+from offermatch.store.database import DATABASE
 from offermatch.store.description import careful_share, training_of
 from offermatch.store.judges import StoredNotebook
 from offermatch.store.memory import Memory
 from offermatch.store.store import Store
-
-
-class Inheritance(NamedTuple):
-    """Where a retrained model's database came from, so that it can take that model's place with all later changes."""
-
-    path: Path
-    copied_at: Version
-    further: Sequence[ConfirmedOffer]  # the matches that were added to the copy
-    ready_at: Version
-
-    def catch_up(self, own: Database, old: Database, folder: Path) -> None:
-        if own.version() != self.ready_at or not old.has_passed(self.copied_at):
-            raise ModelError(
-                f"{self.path} has changed since it was retrained, and so has the new model. Choose another path."
-            )
-        old.copy(folder / DATABASE)
-        Store(Database(folder / DATABASE)).add_matches(self.further)
+from offermatch.store.succession import Inheritance, copy_earlier
 
 
 @dataclass
@@ -91,29 +73,53 @@ class Model:
         weights = [ranker.scorer.texts, ranker.blend, ranker.calibration, checksum, glossary]
         return hashlib.sha256(json.dumps(weights).encode()).hexdigest()[:16]
 
-    def save(self, path: Path) -> None:
-        """A new model's catalog lives at the first path that it is saved to. Any other path gets a copy."""
-        database = self.catalog.store.database
+    def save(self, path: Path, force: bool = False) -> None:
+        """A new model's catalog lives at the first path that it is saved to. Any other path gets a copy.
+
+        It needs `force` to replace the model that it was retrained from, if that one is better.
+        """
+        database, heir = self.catalog.store.database, self.inheritance
         if database.file.parent == path.resolve() and not database.is_replaced():
             return
-        if not self.scratch and database.is_replaced():
-            raise ModelError(f"{self.folder} was moved or replaced since it was opened. Load the model again.")
+        self._require_in_place()
+        is_new, catch_up = bool(self.scratch) and database.file.parent == self.folder, None
+        if heir and heir.path == path.resolve():
+            heir.check(force)
+            catch_up = partial(heir.catch_up, database)
         with self.catalog.held_still() as indexes:
-            heir = self.inheritance
-            catch_up = partial(heir.catch_up, database) if heir and heir.path == path.resolve() else None
             with directory.writing(path, database, catch_up) as folder:
-                shutil.copytree(self.folder / "encoder", folder / "encoder")
-                shutil.copy(self.folder / "training-log.jsonl", folder)
-                self.ranker.save(folder / "ranker")
-                self.classifier.save(folder / "pairs")
-                self.catalog.glossary.save(folder / "glossary.json")
-                measured = {"held_out": self.held_out.rows(), "cosine": self.cosine_thresholds.steps}
-                (folder / "calibration.json").write_text(json.dumps(measured))
-                (folder / "training.json").write_text(json.dumps(self.training, indent=1))
+                self.write_trained(folder)
+                copy_earlier(self.folder, folder, database)
                 database.copy(folder / DATABASE)
                 indexes.save(folder / directory.INDEXES)
-            if self.scratch and database.file.parent == self.folder:
+                if heir and is_new and not catch_up:
+                    heir.catch_up_if_possible(database, folder)
+                self._require_in_place()  # or the copy could have parts of two models
+            if is_new:
                 database.move_to(path / DATABASE)
+
+    def back_up(self, path: Path) -> None:
+        database = self.catalog.store.database
+        if path.resolve().is_relative_to(database.file.parent):
+            raise ModelError(f"{path} is the model itself, or lies in it. Choose a folder elsewhere.")
+        if self.scratch and database.file.parent == self.folder:
+            raise ModelError("The model has not been saved yet. Save it first.")
+        replace(self, inheritance=None).save(path)
+
+    def _require_in_place(self) -> None:
+        if not self.scratch and self.catalog.store.database.is_replaced():
+            raise ModelError(f"{self.folder} was moved or replaced since it was opened. Load the model again.")
+
+    def write_trained(self, folder: Path) -> None:
+        """All that training made."""
+        shutil.copytree(self.folder / "encoder", folder / "encoder")
+        shutil.copy(self.folder / "training-log.jsonl", folder)
+        self.ranker.save(folder / "ranker")
+        self.classifier.save(folder / "pairs")
+        self.catalog.glossary.save(folder / "glossary.json")
+        measured = {"held_out": self.held_out.rows(), "cosine": self.cosine_thresholds.steps}
+        (folder / "calibration.json").write_text(json.dumps(measured))
+        (folder / "training.json").write_text(json.dumps(self.training, indent=1))
 
     @classmethod
     def untrained(cls, store: Store, show: bool = False) -> Self:

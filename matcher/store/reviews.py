@@ -1,12 +1,14 @@
 """What reviewers did on the review page, step by step, and the keys that make a request safe to repeat."""
 
 import json
+import time
 from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import Any, Literal, NamedTuple
 
 from offermatch.store.database import Database, log_change
 
+KEY_SECONDS = 7 * 24 * 3_600
 PAIRS = "pairs"  # the queue whose answers are dedup's marks
 
 
@@ -56,12 +58,18 @@ class ReviewTable:
             rows = sql.execute(query, {**wanted, "most": most}).fetchall()
         return [Step._make((*row[:-1], json.loads(row[-1]))) for row in rows]
 
-    def answered_request(self, key: str) -> tuple[str, Any] | None:
-        """The request that came with this key, and its answer."""
+    def answered_request(self, key: str) -> tuple[str, Any, bool] | None:
+        """The request that came with this key, its answer, and whether the label in that has been undone since."""
+        query = """SELECT request, answer,
+            (SELECT undone FROM decisions WHERE number = json_extract(answer, '$.number'))
+            FROM request_keys WHERE key = ? AND made_at > ?"""
         with self._database.reading() as sql:
-            found = sql.execute("SELECT request, answer FROM request_keys WHERE key = ?", (key,)).fetchone()
-        return (found[0], json.loads(found[1])) if found else None
+            found = sql.execute(query, (key, time.time() - KEY_SECONDS)).fetchone()
+        return (found[0], json.loads(found[1]), bool(found[2])) if found else None
 
     def keep_answer(self, key: str, request: str, answer: Any) -> None:
         with self._database.writing() as sql:
-            sql.execute("INSERT INTO request_keys VALUES (?, ?, ?)", (key, request, json.dumps(answer)))
+            sql.execute("DELETE FROM request_keys WHERE made_at <= ?", (time.time() - KEY_SECONDS,))
+            sql.execute(
+                "REPLACE INTO request_keys VALUES (?, ?, ?, ?)", (key, request, json.dumps(answer), time.time())
+            )

@@ -12,10 +12,9 @@ from typing import Any
 
 from offermatch.core.errors import ModelError
 from offermatch.runtime.parallel import batched
-from offermatch.store.database import Database
+from offermatch.store.database import PAUSE, Database
 
 _AT_ONCE = 4_000  # rows; a reader then waits about a tenth of a second
-_PAUSE = 0.02  # seconds between them, in which another process gets its turn
 _ABANDONED = 6 * 3_600  # seconds
 
 
@@ -31,7 +30,7 @@ class Staging:
 
     def insert(self, query: str, rows: Iterable[Sequence[Any]]) -> None:
         for number, batch in enumerate(batched(rows, _AT_ONCE)):
-            time.sleep(_PAUSE * bool(number))
+            time.sleep(PAUSE * bool(number))
             with self._database.writing() as sql:
                 sql.executemany(query, batch)
 
@@ -40,7 +39,7 @@ class Staging:
         with self._database.writing() as sql:
             query = "DELETE FROM unseen WHERE first_feed = ? AND due > ? RETURNING 1"
             if not sql.execute(query, (self.first_feed, time.time())).fetchall():
-                raise ModelError("Storing the feed took hours, so it was given up. Nothing was changed. Try again.")
+                raise ModelError("Storing the feed took hours, or a seller was erased meanwhile. Give it again.")
             yield sql
 
     def clear(self) -> None:
@@ -63,6 +62,7 @@ def clear_unseen(database: Database) -> None:
         _delete(database, "states", "track, stamp", "track", first_track, end_track)
         with database.writing() as sql:
             sql.execute("DELETE FROM unseen WHERE rowid = ? AND first_feed = ?", (rowid, first_feed))
+    database.give_back_space()
 
 
 def _delete(database: Database, table: str, key: str, column: str, first: int, end: int) -> None:
@@ -71,4 +71,4 @@ def _delete(database: Database, table: str, key: str, column: str, first: int, e
         with database.writing() as sql:
             if sql.execute(f"DELETE FROM {table} WHERE ({key}) IN ({some})", (first, end)).rowcount < _AT_ONCE:
                 return
-        time.sleep(_PAUSE)
+        time.sleep(PAUSE)

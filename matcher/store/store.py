@@ -2,24 +2,28 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from offermatch.core.errors import InputError
 from offermatch.core.labels import Label, Mark, text_key
 from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Product, Verdict
+from offermatch.core.sellers import Spellings
 from offermatch.io.corrections import read_corrections
 from offermatch.io.reading import read_additions
 from offermatch.io.sources import Source, source_name
 from offermatch.io.values import text
-from offermatch.store import labels, products, syncing
+from offermatch.store import journal, labels, merging, products, sellers, syncing, undoing
 from offermatch.store.audits import AuditTable
 from offermatch.store.database import Database, log_changes, name_origin
 from offermatch.store.directory import open_database
 from offermatch.store.feeds import FeedTables, stored_offer
 from offermatch.store.history import History
+from offermatch.store.journal import changing
 from offermatch.store.reviews import ReviewTable
+from offermatch.store.spellings import known, spelling
+from offermatch.store.staging import clear_unseen
 
 _LOG = logging.getLogger("offermatch")
 _BATCH = 2_000
@@ -70,35 +74,83 @@ class Store:
     def add(self, source: Source, reviewer: str = "") -> products.Changes:
         """The stored offers that a proposed product stands for are confirmed as it, unless they have changed."""
         additions, linked = read_additions(source), 0
-        with self.database.writing() as sql:
-            added = products.put(sql, [one.product for one in additions])
-            for product, keys in additions:
+        with changing(self.database, "add") as (sql, steps):
+            accepted = [one.product.id for one in additions if one.is_proposed and one.product.id not in self]
+            if merged := [
+                one.product.id for one in additions if products.resolved(sql, one.product.id) != one.product.id
+            ]:
+                raise InputError(
+                    f"The product '{merged[0]}' was merged into '{products.resolved(sql, merged[0])}', so nothing was "
+                    "changed. Use that id, or undo the merge."
+                )
+            added = products.put(sql, (one.product for one in additions), steps)
+            sql.executemany("UPDATE products SET pending = 1 WHERE id = ? AND removed = 0", zip(accepted))
+            for product, keys, _ in additions:
                 for seller, identity, words in keys:
-                    offer = stored_offer(sql, seller, identity)
+                    offer = stored_offer(sql, spelling(sql, seller), identity)
                     if offer and text_key(offer) == words and not labels.is_judged(sql, offer, product.id):
-                        labels.record(sql, "confirm", offer, product.id, reviewer=reviewer)
+                        steps.add("labels", labels.record(sql, "confirm", offer, product.id, reviewer=reviewer).number)
                         linked += 1
+            first = f", such as '{additions[0].product.id}'" if additions else ""
+            steps.summary = f"Products{first}: {added.new:,} new, {added.changed:,} changed."
         return added._replace(linked=linked)
 
     def sync(self, source: Source, force: bool = False, dry_run: bool = False) -> products.Changes:
         catalog, name = [one.product for one in read_additions(source)], source_name(source, "The new catalog")
         if not catalog:  # an export that failed
             raise InputError(f"{name} holds no products, so nothing was changed. Export it again.")
-        with self.database.writing() as sql:
+        with changing(self.database, "sync") as (sql, steps):
             version, before = self.database.version(), products.live_count(sql)
-            renamed = syncing.change_ids(sql, catalog, name)
-            changes = products.put(sql, catalog)
-            removed = syncing.remove_unlisted(sql, catalog, before, name, force or dry_run)
+            renamed = syncing.change_ids(sql, catalog, name, steps)
+            changes, kept = products.put(sql, catalog, steps), syncing.still_pending(sql, catalog)
+            removed = syncing.remove_unlisted(sql, catalog, before, name, force or dry_run, steps)
+            counts = f"{changes.new:,} new, {changes.changed:,} changed, {removed:,} removed, {renamed:,} with a new id"
+            steps.summary = f"{Path(name).name}: {counts}."
             if dry_run:
                 sql.rollback()
             elif self.database.version() != version:
                 syncing.forget_removed(sql)
-        return changes._replace(removed=removed, renamed=renamed)
+        return changes._replace(removed=removed, renamed=renamed, kept=kept)
 
     def remove(self, ids: Iterable[str]) -> int:
         listed = list(map(text, ids))
+        with changing(self.database, "removal") as (sql, steps):
+            count = products.remove(sql, listed, steps)
+            steps.summary = f"Products{''.join(f', such as {id_!r}' for id_ in listed[:1])}: {count:,} removed."
+        return count
+
+    def merge(self, survivors: Mapping[str, str], dry_run: bool = False) -> merging.Merged:
+        """`survivors` gives, for each product that goes, the one that it is merged into."""
+        with changing(self.database, "merge") as (sql, steps):
+            merged = merging.merge(sql, survivors, steps)
+            first = "".join(f", such as '{old}' into '{new}'" for old, new in list(survivors.items())[:1])
+            steps.summary = f"Products that were merged into others: {len(survivors):,}{first}."
+            if dry_run or not survivors:
+                sql.rollback()
+        return merged
+
+    def resolved(self, product_id: str) -> str:
+        """The id of the product that this one was merged into, or else its own."""
+        with self.database.reading() as sql:
+            return products.resolved(sql, product_id)
+
+    def changes(self, first: int = 0, most: int = -1) -> list[journal.Entry]:
+        with self.database.reading() as sql:
+            return journal.entries(sql, first, most)
+
+    def undo_change(self, number: int) -> undoing.Undone:
         with self.database.writing() as sql:
-            return products.remove(sql, listed)
+            undone = undoing.undo(sql, number)
+        clear_unseen(self.database)
+        return undone
+
+    def sellers(self) -> list[sellers.Seller]:
+        with self.database.reading() as sql:
+            return sellers.listed(sql)
+
+    def spellings(self) -> Spellings:
+        with self.database.reading() as sql:
+            return Spellings(known(sql))
 
     def all_products(self) -> list[Product]:
         with self.database.reading() as sql:
@@ -172,7 +224,7 @@ class Store:
     def import_labels(self, source: Source) -> list[Verdict]:
         """All rows or none. What already stands is passed over, so importing a file twice changes nothing."""
         corrections, made = read_corrections(source), []
-        with self.database.writing() as sql:
+        with changing(self.database, "import") as (sql, steps):
             for place, kind, offer, product_id, is_exported, reviewer, quantity in corrections:
                 if labels.already_stands(sql, kind, offer, product_id, quantity):
                     continue
@@ -180,6 +232,8 @@ class Store:
                     made.append(labels.record(sql, kind, offer, product_id, not is_exported, reviewer, quantity))
                 except InputError as error:
                     raise InputError(f"{place}: {error}") from error
+            steps.extend("labels", (one.number for one in reversed(made)))
+            steps.summary = f"{len(made):,} decisions were imported."
             gone = [one.product_id for one in made if one.product_id and products.row_of(sql, one.product_id) is None]
         if gone:
             _LOG.warning("Decisions about products that are not in the catalog: %d, first '%s'.", len(gone), gone[0])
@@ -197,10 +251,10 @@ class Store:
         with self.database.reading() as sql:
             return labels.last_number(sql)
 
-    def standing_labels(self) -> list[Verdict]:
-        """People's labels that stand, oldest first."""
+    def standing_labels(self, last: int = 0, most: int = -1) -> list[Verdict]:
+        """People's labels that stand, oldest first, after the number `last`."""
         with self.database.reading() as sql:
-            return labels.by_people(sql)
+            return labels.by_people(sql, last, most)
 
     def labels_near(self, offers: Sequence[Offer]) -> dict[int, list[Label]]:
         with self.database.reading() as sql:

@@ -2,30 +2,39 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from sqlite3 import Connection
 
 from offermatch.core.errors import InputError
-from offermatch.core.records import Product
+from offermatch.core.records import Product, variant_title
+from offermatch.facts.barcodes import parse_barcodes
 from offermatch.store import products
 from offermatch.store.database import log_change
 from offermatch.store.id_changes import moved_ids, unblocked
+from offermatch.store.journal import Steps
 from offermatch.store.reviews import PAIRS
 
 _LOG = logging.getLogger("offermatch")
 _MOST_REMOVED = 0.2
+_PENDING = "FROM products WHERE pending AND removed = 0"
 _REFERENCES = (
     ("decisions", "product_id"),
     ("decisions", "other_id"),
     ("feed_offers", "candidate_id"),
     ("gone_offers", "product_id"),
     ("audits", "candidate_id"),
+    ("redirects", "new_id"),
 )
 
 
-def change_ids(sql: Connection, catalog: Sequence[Product], name: str) -> int:
+def change_ids(sql: Connection, catalog: Sequence[Product], name: str, steps: Steps) -> int:
     """Products whose text the file has under another id get that id, with all that names them. Returns how many."""
-    moves = moved_ids(products.all_live(sql), catalog)
+    merged = {old for (old,) in sql.execute("SELECT old_id FROM redirects")}
+    moves = moved_ids(products.all_live(sql), [one for one in catalog if one.id not in merged])
+    moves |= {
+        old: new for old, new in _exported_at_last(sql, catalog) if old not in moves and new not in moves.values()
+    }
     renamed = unblocked(moves, lambda id_: products.last_row(sql, id_) is not None)
     if blocked := [(old, new) for old, new in moves.items() if old not in renamed]:
         _LOG.warning(
@@ -35,12 +44,36 @@ def change_ids(sql: Connection, catalog: Sequence[Product], name: str) -> int:
             len(blocked),
             *blocked[0],
         )
+    steps.extend("renamed", ([products.row_of(sql, old), old, new] for old, new in renamed.items()))
+    rename(sql, renamed)
+    return len(renamed)
+
+
+def _exported_at_last(sql: Connection, catalog: Sequence[Product]) -> Iterator[tuple[str, str]]:
+    """An accepted product's id, with that of the export's one new product that has its barcode or else its title."""
+
+    def marks(product: Product) -> set[str]:
+        return {*parse_barcodes(product.gtin), variant_title(product).casefold()}
+
+    if not (waiting := products.at_rows(sql, (row for (row,) in sql.execute(f"SELECT row {_PENDING}")))):
+        return
+    listed, newcomers = {product.id for product in catalog}, defaultdict(set)
+    for product in (one for one in catalog if products.last_row(sql, one.id) is None):
+        for mark in marks(product):
+            newcomers[mark].add(product.id)
+    found = {old.id: set().union(*(newcomers[mark] for mark in marks(old))) for old in waiting.values()}
+    wanted = Counter(new for own in found.values() for new in own)
+    yield from (
+        (old, min(own)) for old, own in found.items() if old not in listed and [wanted[new] for new in own] == [1]
+    )
+
+
+def rename(sql: Connection, renamed: dict[str, str]) -> None:
     if not renamed.keys().isdisjoint(renamed.values()):  # ids are unique at every step, and none holds a line end
         _rename(sql, {old: f"\n{old}" for old in renamed})
         renamed = {f"\n{old}": new for old, new in renamed.items()}
     if renamed:
         _rename(sql, renamed)
-    return len(renamed)
 
 
 def _rename(sql: Connection, renamed: dict[str, str]) -> None:
@@ -56,16 +89,29 @@ def _rename(sql: Connection, renamed: dict[str, str]) -> None:
     log_change(sql, "feed")
 
 
-def remove_unlisted(sql: Connection, catalog: Sequence[Product], before: int, name: str, force: bool) -> int:
-    """`before` is how many products the catalog had."""
+def still_pending(sql: Connection, catalog: Sequence[Product]) -> tuple[str, ...]:
+    """The ids of the accepted products that this export lacks too. The others are pending no longer."""
+    listed, pending = {product.id for product in catalog}, [id_ for (id_,) in sql.execute(f"SELECT id {_PENDING}")]
+    exported = ((id_,) for id_ in pending if id_ in listed)
+    sql.executemany("UPDATE products SET pending = 0 WHERE id = ? AND removed = 0", exported)
+    return tuple(id_ for id_ in pending if id_ not in listed)
+
+
+def remove_unlisted(
+    sql: Connection, catalog: Sequence[Product], before: int, name: str, force: bool, steps: Steps
+) -> int:
+    """`before` is how many products the catalog had. One that another was merged into is listed if either is."""
     listed = {product.id for product in catalog}
-    gone = [id_ for (id_,) in sql.execute("SELECT id FROM products WHERE removed = 0") if id_ not in listed]
+    listed |= {new for old, new in sql.execute("SELECT old_id, new_id FROM redirects") if old in listed}
+    gone = [
+        id_ for (id_,) in sql.execute("SELECT id FROM products WHERE removed = 0 AND NOT pending") if id_ not in listed
+    ]
     if len(gone) > _MOST_REMOVED * before and not force:
         raise InputError(
             f"{name} lacks {len(gone):,} of the model's {before:,} products, such as '{gone[0]}', which is more than a "
             "fifth. Nothing was changed. Check that the export is complete, or give --force."
         )
-    return products.remove(sql, gone)
+    return products.remove(sql, gone, steps)
 
 
 def forget_removed(sql: Connection) -> None:

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from offermatch.apps.cli import changes, dedup, evaluate, feeds, inspect, match, prices, serve, train
+from offermatch.apps.cli import catalog, dedup, evaluate, feeds, inspect, match, prices, serve, train, upkeep
 from offermatch.core.errors import OfferMatchError
 
 _JOBS = {
@@ -13,6 +13,7 @@ _JOBS = {
     "track sellers' prices, week by week": ("feed", "audit", "prices", "propose"),
     "keep the catalog": ("sync", "add", "remove", "products", "dedup"),
     "record your answers": ("confirm", "reject", "decisions"),
+    "undo and protect": ("changes", "sellers", "backup"),
     "measure and serve": ("info", "evaluate", "serve"),
 }
 
@@ -51,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the release and exit")
     commands = _Commands(parser)
-    for command in (train, match, feeds, prices, dedup, evaluate, inspect, changes, serve):
+    for command in (train, match, feeds, prices, dedup, evaluate, inspect, catalog, upkeep, serve):
         command.register(commands)
     parser.epilog = commands.by_job()
     options = parser.parse_args(arguments)
@@ -66,4 +67,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except OSError as error:
+        place, remedy = error.filename or "A file", "Check the path, the permissions and the free space, also in TMPDIR"
+        print(f"offermatch: {place} cannot be used: {error.strerror or error}. {remedy}.", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("offermatch: the memory ran out. Split the file, or use a larger machine.", file=sys.stderr)
+        return 2
     return 0

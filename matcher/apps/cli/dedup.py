@@ -13,6 +13,7 @@ from offermatch.apps.cli.inputs import (
     open_inputs,
 )
 from offermatch.apps.cli.judge import add_judge_options, consulting
+from offermatch.apps.cli.outputs import check_outputs
 
 if TYPE_CHECKING:
     from offermatch.core.records import Product
@@ -92,9 +93,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _checked_paths(options: argparse.Namespace) -> _Paths:
-    from offermatch.core.errors import InputError
-    from offermatch.io.output import STANDARD_OUTPUT, check_outputs
-    from offermatch.jobs.dedup.marks import read_marks
+    from offermatch.io.output import STANDARD_OUTPUT
 
     review, work = options.review, options.work
     if options.out != STANDARD_OUTPUT:
@@ -102,17 +101,12 @@ def _checked_paths(options: argparse.Namespace) -> _Paths:
         work = work or Path(options.out).resolve().parent / f".{Path(options.catalog).resolve().name}.dedup"
     outputs = {"--out": options.out, "--review": review, "--merged": options.merged, "--report": options.report}
     outputs["--sample"] = options.sample
-    check_outputs(outputs, [options.catalog, options.model])
-    check_outputs({**outputs, "--review": None}, [options.marks])
-    check_outputs({**outputs, "--out": None}, [options.previous])
-    if _existing(options.sample) and read_marks(options.sample):
-        raise InputError(
-            f"{options.sample} holds marks, so it is not replaced. Give it as --marks, or name another file."
-        )
+    check_outputs(outputs, options.catalog, options.model, options.marks if options.marks != review else None)
+    check_outputs({**outputs, "--out": None}, None, options.previous)
     earlier = review
     if options.previous and not options.review and not _existing(review):  # a new --out must not lose the marks
         earlier = _existing(_review_beside(options.previous)) or review
-        check_outputs({**outputs, "--review": None}, [earlier])
+        check_outputs({**outputs, "--review": None}, None, earlier)
     return _Paths(review, earlier, Path(work) if work else None)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from offermatch.apps.cli.inputs import add_precision_option, add_reading_options, open_inputs
 from offermatch.apps.cli.judge import add_judge_options, consulting
+from offermatch.apps.cli.outputs import check_outputs
 
 
 def register(commands: Any) -> None:
@@ -29,7 +30,7 @@ def register(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from offermatch.apps.pages import evaluation_report as report
-    from offermatch.io.output import STANDARD_OUTPUT, check_outputs, output_file
+    from offermatch.io.output import STANDARD_OUTPUT, output_file
     from offermatch.io.writing import write_table
     from offermatch.model.calibration.curve import check_precision
     from offermatch.store.model import Model
@@ -38,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
 
     check_precision(options.precision)
     outputs = {"--report": options.report, "--mistakes": options.mistakes}
-    check_outputs(outputs, [options.model, options.matches])
+    check_outputs(outputs, options.model, options.matches)
 
     [matches] = open_inputs(options, options.matches)
     model = Model.load(Path(options.model))

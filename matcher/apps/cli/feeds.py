@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +16,8 @@ from offermatch.apps.cli.inputs import (
     open_inputs,
 )
 from offermatch.apps.cli.judge import add_judge_options, consulting
+from offermatch.apps.cli.outputs import check_outputs
+from offermatch.core.errors import InputError
 
 if TYPE_CHECKING:
     from offermatch.jobs.feeds.stored import StoredFeeds
@@ -26,12 +27,14 @@ def register(commands: Any) -> None:
     command = partial(add_model_command, commands)
     parser = command("feed", "match sellers' whole files, and remember them", _feed)
     parser.add_argument("offers", metavar="OFFERS", help="all the offers of one or more sellers; or -")
-    parser.add_argument("--out", metavar="FILE", required=True, help=OUTPUT_HELP)
+    parser.add_argument("--out", metavar="FILE", help=f"{OUTPUT_HELP}; a dry run needs none")
     add_seller_option(parser)
     add_precision_option(parser)
     add = parser.add_argument
     add("--date", metavar="DATE", default="", help="when the offers were collected, as 2026-03-09 (default: today)")
     add("--partial", action="store_true", help="the file is one page or an update, so other stored offers stay")
+    add("--force", action="store_true", help="even if over half of a seller's offers are gone")
+    add("--dry-run", action="store_true", help="only say what would change")
     add = parser.add_argument_group("prices", "These are remembered for the seller.").add_argument
     add("--currency", metavar="CODE", help="that of prices which state none, such as EUR")
     add("--tax", metavar="PERCENT", type=float, help="the rate to add to prices that are marked as net")
@@ -54,7 +57,7 @@ def register(commands: Any) -> None:
 
 
 def _feed(options: argparse.Namespace) -> None:
-    from offermatch.io.output import check_output
+    from offermatch.io.output import together
     from offermatch.io.writing import PROBABILITIES, write_table
     from offermatch.jobs.distributed.connection import workers_at
     from offermatch.jobs.distributed.matching import pipeline_on
@@ -67,27 +70,29 @@ def _feed(options: argparse.Namespace) -> None:
     from offermatch.runtime.progress import counting
     from offermatch.store.model import Model
 
-    check_output(options.out, [options.model, options.offers])
+    check_outputs({"--out": options.out}, options.model, options.offers)
     given = options.seller, options.precision, options.date, options.currency, options.tax, options.net, options.partial
-    asked = FeedOptions(*given).checked()
+    asked = FeedOptions(*given, options.force or options.dry_run).checked()
+    if not (options.out or options.dry_run):
+        raise InputError("Say where the result goes, with --out FILE.")
     model, [offers] = Model.load(Path(options.model)), open_inputs(options, options.offers)
     with (
-        workers_at(options.ray, Path(options.out).resolve().parent) as workers,
+        workers_at(options.ray, Path(options.out or options.model).resolve().parent) as workers,
         consulting(options, model) as consultation,
         counting("matching", "offer") as progress,
     ):
         stored = StoredFeeds(model.catalog.store, pipeline_on(workers, model), model.fingerprint)
         job = FeedJob(stored, offers, asked, progress, consultation)
     feed = job.result()
-
-    columns, rows = feed_table(feed.columns, feed, bool(consultation))
-
-    def then_stored() -> Iterator[Sequence[str]]:
-        yield from rows
-        job.store()  # between the last row and the file's renaming, so that a failure of either leaves neither
-
-    write_table(options.out, columns, then_stored(), PROBABILITIES[: 1 + bool(consultation)])
+    with together("The feed was stored. Give it again to get the result."):  # a failure of either leaves neither
+        if options.out:
+            table = feed_table(feed.columns, feed, bool(consultation))
+            write_table(options.out, *table, PROBABILITIES[: 1 + bool(consultation)])
+        if not options.dry_run:
+            job.store()
     print(*feed_summary(feed, options.model), sep="\n", file=sys.stderr)
+    if options.dry_run:
+        print(*job.losses, "This was a dry run, so nothing was changed.", sep="\n", file=sys.stderr)
     if any(seller.is_foreign for seller in feed.sellers):
         print(across_languages(options.model, bool(model.encoder.multilingual)), file=sys.stderr)
 
@@ -100,18 +105,21 @@ def _stored(options: argparse.Namespace) -> "StoredFeeds":
 
 
 def _audit(options: argparse.Namespace) -> None:
-    from offermatch.io.output import check_output
+    from offermatch.io.output import together
     from offermatch.io.writing import write_table
-    from offermatch.jobs.feeds.audit import SAMPLE_COLUMNS, draw_sample, import_answers
+    from offermatch.jobs.feeds.audit import SAMPLE_COLUMNS, drawn_sample, import_answers
     from offermatch.jobs.feeds.summary import audit_summary
 
     stored = _stored(options)
     if options.table:
         print(*audit_summary(import_answers(stored, *open_inputs(options, options.table))), sep="\n", file=sys.stderr)
         return
-    check_output(options.out, [options.model])
-    sample = draw_sample(stored, options.size, stored.required(options.seller))
-    write_table(options.out, SAMPLE_COLUMNS, (list(row.values()) for row in sample), ["offer_price", "candidate_price"])
+    check_outputs({"--out": options.out}, options.model)
+    sample, questions = drawn_sample(stored, options.size, stored.required(options.seller))
+    with together("The sample was noted in the model, which does no harm. Draw another."):
+        rows = (list(row.values()) for row in sample)
+        write_table(options.out, SAMPLE_COLUMNS, rows, ["offer_price", "candidate_price"])
+        stored.store.audits.ask(questions, stored.fingerprint)
     print(
         f"Drew {len(sample):,} offers. Is each the product beside it? Write yes or no in the column 'answer', then "
         f"run: offermatch audit {options.model} --import {options.out}",
@@ -120,13 +128,12 @@ def _audit(options: argparse.Namespace) -> None:
 
 
 def _propose(options: argparse.Namespace) -> None:
-    from offermatch.io.output import check_output
     from offermatch.io.writing import write_table
     from offermatch.jobs.feeds.proposals import PROPOSAL_COLUMNS, propose
     from offermatch.jobs.feeds.stored import StoredFeeds
     from offermatch.store.model import Model
 
-    check_output(options.out, [options.model])
+    check_outputs({"--out": options.out}, options.model)
     model = Model.load(Path(options.model))
     with consulting(options, model) as consultation:
         rows = propose(StoredFeeds.of(model), model.classifier, True, consultation)

@@ -17,6 +17,7 @@ from offermatch.apps.cli.inputs import (
     open_inputs,
 )
 from offermatch.apps.cli.judge import add_judge_options, consulting
+from offermatch.apps.cli.outputs import check_outputs
 
 if TYPE_CHECKING:
     from offermatch import Input, Match, Offer
@@ -44,7 +45,6 @@ def register(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from offermatch.core.records import Offer
-    from offermatch.io.output import check_output
     from offermatch.io.reader import Reader
     from offermatch.jobs.distributed.connection import workers_at
     from offermatch.jobs.distributed.matching import pipeline_on
@@ -54,7 +54,7 @@ def run(options: argparse.Namespace) -> None:
 
     check_precision(options.precision)
     check_absent(options.absent or 0)
-    check_output(options.out, [options.model, options.offers])
+    check_outputs({"--out": options.out}, options.model, options.offers)
     is_catalog = options.model == "-" or (Path(options.model).exists() and not Path(options.model).is_dir())
     *catalog, source = open_inputs(options, options.model if is_catalog else None, options.offers)
     reader = Reader(source, "offers", Offer, options.seller)
@@ -85,7 +85,7 @@ def _as_a_file(
         file = pipeline.file((entry.record for entry in reader.entries()), progress)
     file.consult(consultation, options.precision)
     matches = (one.match for one in file.judged(options.precision, shown=2))
-    counts = _write(options, matches, any(file.sellers))
+    counts = _write(options, matches, any(file.sellers), reader.has_row_numbers)
     sellers = [findings(file, pipeline.catalog, name, options.precision, counts[name]) for name in file.sellers]
     return sellers_summary(sellers) if sellers else [decisions_line(0, 0, 0)]
 
@@ -108,11 +108,13 @@ def _each_alone(
                 progress(done, named.total())
                 yield match
 
-    counts = sum(_write(options, counted(), bool(named[True])).values(), Counter[str]())
+    counts = sum(_write(options, counted(), bool(named[True]), reader.has_row_numbers).values(), Counter[str]())
     return [decisions_line(counts["match"], counts["review"], counts["none"])]
 
 
-def _write(options: argparse.Namespace, matches: Iterable["Match"], has_sellers: bool) -> Mapping[str, Counter[str]]:
+def _write(
+    options: argparse.Namespace, matches: Iterable["Match"], has_sellers: bool, has_row_numbers: bool
+) -> Mapping[str, Counter[str]]:
     """Returns how many of each seller's offers got each decision."""
     from offermatch.io.writing import PROBABILITIES, match_table, write_table
 
@@ -123,7 +125,7 @@ def _write(options: argparse.Namespace, matches: Iterable["Match"], has_sellers:
             counts[match.offer.seller][match.decision] += 1
             yield match
 
-    write_table(options.out, *match_table(counted(), has_sellers, bool(options.llm)), PROBABILITIES)
+    write_table(options.out, *match_table(counted(), has_sellers, bool(options.llm), has_row_numbers), PROBABILITIES)
     return counts
 
 

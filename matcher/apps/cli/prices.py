@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from offermatch.apps.cli.inputs import OUTPUT_HELP, add_model_command
+from offermatch.apps.cli.outputs import check_outputs
 from offermatch.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from offermatch.io.output import check_outputs, output_file, together
+    from offermatch.io.output import output_file, together
     from offermatch.io.writing import write_table
     from offermatch.jobs.feeds.stored import StoredFeeds
     from offermatch.jobs.prices import answers
@@ -40,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
     outputs = {f"--{name}": getattr(options, name) for name in ("out", "offers", "history", "index", "report")}
     if not any(outputs.values()):
         raise InputError(f"Say what to write, with one or more of {', '.join(outputs)}.")
-    check_outputs(outputs, [options.model, options.rates])
+    check_outputs(outputs, options.model, options.rates)
     market = Market(StoredFeeds.of(Model.load(Path(options.model))), options.rates)
     table = PriceTable(market)
     with together():

@@ -41,6 +41,7 @@ def register(commands: Any) -> None:
     about = "for offers in other languages: add a pretrained multilingual encoder, which is downloaded once"
     parser.add_argument("--multilingual", metavar="MODEL_NAME", nargs="?", const=True, help=about)
     parser.add_argument("--out", metavar="MODEL", required=True, help="the model directory to write")
+    parser.add_argument("--force", action="store_true", help="replace the retrained model even if the new one is worse")
     parser.add_argument("--recipe", choices=["paper"], help="the eComBERT paper's settings (needs a GPU)")
     parser.add_argument("--encoder", metavar="NAME", help="ecombert (the default), dssm, dae, naml, nrms or starspace")
     parser.add_argument("--base", metavar="MODEL_NAME", help="start from this pretrained model and its tokenizer")
@@ -81,6 +82,7 @@ def run(options: argparse.Namespace) -> None:
     inputs = open_inputs(options, None if old else options.catalog, options.matches)
     catalog, matches = old or inputs[0], inputs[-1] if options.matches is not None else None
     with workers_at(options.ray, next(folder for folder in out.parents if folder.exists())) as workers:
-        train_with(workers, catalog, matches, options.marks, options.glossary, config, checkpoints, True).save(out)
+        trained = train_with(workers, catalog, matches, options.marks, options.glossary, config, checkpoints, True)
+        trained.save(out, force=options.force)
     shutil.rmtree(checkpoints, ignore_errors=True)
     print(f"Saved the model to {options.out}", file=sys.stderr)

@@ -102,15 +102,18 @@ def decision_routes(matcher: Matcher) -> APIRouter:
                 return answer
         if earlier[0] != request:
             raise Refusal(422, "This key came with another decision before. Use a new one.", "Idempotency-Key")
+        if earlier[2]:
+            problem = f"The decision {earlier[1]['number']} that came with this key has been undone since."
+            raise Refusal(409, f"{problem} To record it again, use a new key.", "Idempotency-Key")
         return schemas.RecordedDecision.of(earlier[1])
 
     @router.get("/decisions", summary="List the decisions that stand")
     def list_decisions(
-        after: Annotated[int, Query(ge=0, description="Only those with a higher number")] = 0,
+        after: Annotated[int, Query(ge=0, lt=2**62, description="Only those with a higher number")] = 0,
         limit: Limit = limits.LISTED,
     ) -> schemas.DecisionList:
         """Oldest first."""
-        later = [verdict for verdict in matcher.decisions() if verdict.number > after]
+        later = store.standing_labels(after, limit + 1)
         next_after = later[limit - 1].number if len(later) > limit else None
         return schemas.DecisionList.of({"decisions": later[:limit], "next_after": next_after})
 

@@ -14,6 +14,7 @@ from offermatch.engine import Matcher
 from offermatch.io.sources import Table
 from offermatch.io.values import text
 from offermatch.store.feeds import StoredFeed
+from offermatch.store.sellers import remove_feeds
 
 Seller = Annotated[str, Query(description="Empty for the feed that names none")]
 
@@ -28,9 +29,9 @@ def feed_routes(room: Workroom) -> APIRouter:
         return schemas.FeedList.of({"feeds": [{**one._asdict(), "decisions": decisions(one.seller)} for one in stored]})
 
     def known(seller: str) -> str:
-        if all(feed.seller != text(seller) for feed in feeds.all()):
+        if not feeds.of_sellers([name := room.store.spellings().name(text(seller))]):
             raise Refusal(404, f"There is no feed of the seller '{seller}'. /v1/feeds lists them.", "seller")
-        return text(seller)
+        return name
 
     @router.get("/feeds", summary="List the stored feeds")
     def list_feeds() -> schemas.FeedList:
@@ -43,7 +44,7 @@ def feed_routes(room: Workroom) -> APIRouter:
         with blaming("offers"):
             rows = Table("offers", lambda: enumerate(offer.cells() for offer in asked.offers), unit="offer")
             judge, limit = room.judging
-            given = asked.model_dump(include={"precision", "date", "partial", "currency", "tax", "net"})
+            given = asked.model_dump(include={"precision", "date", "partial", "currency", "tax", "net", "force"})
             feed = room.matcher.feed(rows, seller=asked.seller or "", judge=judge, llm_limit=limit, **given)
         sellers = {one.seller for one in feed.sellers}
         return listed([one for one in feeds.all() if one.seller in sellers])
@@ -51,7 +52,7 @@ def feed_routes(room: Workroom) -> APIRouter:
     @router.delete("/feeds", summary="Remove a seller's feed", status_code=204)
     def remove_feed(seller: Seller) -> None:
         """Its history goes too. People's decisions about its offers are kept."""
-        feeds.remove([known(seller)])
+        remove_feeds(room.store.database, [known(seller)])
 
     @router.get("/feeds/offers", summary="List a feed's offers")
     def list_feed_offers(

@@ -25,6 +25,7 @@ from offermatch.jobs.dedup.results import cluster_table
 from offermatch.jobs.prices.market import Market
 from offermatch.jobs.prices.table import PriceTable
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
+from offermatch.store.sellers import remove_feeds
 
 UPLOADS = f"{INTERNAL}/uploads"
 Extension = Literal["csv", "xlsx"]
@@ -88,7 +89,7 @@ def file_routes(room: Workroom, uploads: Uploads, pictures: bool) -> APIRouter:
     @router.delete("/files", status_code=204)
     def remove_file(feed: str) -> None:
         own = (feeds for feeds in stored_files(room.store) if any(one.seller == feed for one in feeds))
-        room.store.feeds.remove(one.seller for one in next(own, ()))
+        remove_feeds(room.store.database, [one.seller for one in next(own, ())])
 
     @router.get("/prices")
     def show_prices(

@@ -1,5 +1,6 @@
 """Figures for Prometheus: of the routes, of the answers, and of the model and its feeds, so that drift shows."""
 
+import heapq
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ from offermatch.store.model import Model
 
 ROUTE = "offermatch.route"  # in the scope of a request that was answered without FastAPI
 _PROBABILITIES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+_SELLERS = 50  # each is a series of its own
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
@@ -53,8 +55,8 @@ class Metrics(Collector):
         store, trained = self.model.catalog.store, datetime.fromisoformat(self.model.training["trained_at"])
         yield GaugeMetricFamily("offermatch_products", "In the catalog", store.product_count())
         yield GaugeMetricFamily("offermatch_model_age_seconds", "Since its training", time.time() - trained.timestamp())
-        absent = GaugeMetricFamily("offermatch_absent_share", "Estimated, in each stored feed", labels=["seller"])
-        for feed in store.feeds.all():
+        absent = GaugeMetricFamily("offermatch_absent_share", "Estimated, in the latest feeds", labels=["seller"])
+        for feed in heapq.nlargest(_SELLERS, store.feeds.all(), key=lambda feed: feed.judged_at):
             absent.add_metric([feed.seller], feed.absent_share)
         yield absent
 

@@ -93,6 +93,7 @@ class FeedRequest(_Request):
     precision: float = Field(DEFAULT_PRECISION, gt=0, le=1, description="The share of 'match' decisions to be right")
     date: Id | None = Field(None, description="When the offers were collected, as 2026-03-09; by default today")
     partial: bool = Field(False, description="The other stored offers are left alone")
+    force: bool = Field(False, description="Even if over half of a seller's offers are gone")
     currency: Id | None = Field(None, description="Of prices that state none. It is remembered, as the next two are")
     tax: float | None = Field(None, description="The percentage to add to net prices")
     net: bool | None = Field(None, description="All prices are net")

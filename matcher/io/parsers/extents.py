@@ -1,8 +1,12 @@
-"""How far a zipped workbook's sheets reach. Each is read into a full grid, so one far cell could take all memory."""
+"""How far a zipped workbook's sheets reach.
+
+Each is read into a full grid, so one far cell could take all memory. So could a text that many cells repeat.
+"""
 
 import re
 import zipfile
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from lxml import etree
@@ -12,6 +16,7 @@ from offermatch.io import limits
 from offermatch.io.files import InputFile
 from offermatch.io.parsers.xml_stream import forget, name_of
 
+_CHARACTER_BYTES, _CELL_BYTES = 2, 40  # about what the reader and Python hold of each
 _ADDRESS = re.compile(r"([A-Z]{1,6})([0-9]{1,12})", re.I)
 
 
@@ -21,46 +26,75 @@ def survey(file: InputFile) -> dict[str, list[tuple[int, int, int]]]:
         limits.check_unpacked(file.name, file.path.stat().st_size, sum(part.file_size for part in archive.infolist()))
         if any(name.casefold().endswith("workbook.bin") for name in archive.namelist()):
             raise InputError(f"{file.name} is a binary workbook (.xlsb), which is not read. Save it as .xlsx.")
-        spans = {}
+        spans, budget = {}, Budget(file)
+        shared = (part for part in archive.infolist() if part.filename.casefold().endswith("strings.xml"))
+        lengths = array("q", (_length(one) for part in shared for _, one in _ended(archive.open(part), ("si",))))
         for part in archive.infolist():
             with archive.open(part) as stream:
                 if part.filename.casefold() == "content.xml":
-                    spans = _survey_ods(file.name, stream)
+                    spans = _survey_ods(file.name, stream, budget)
                 elif b"<" in stream.peek(16)[:16] and not part.filename.endswith(("Strings.xml", ".vml")):  # type: ignore[attr-defined]
-                    _survey_xlsx(file.name, stream)
+                    _survey_xlsx(file.name, stream, budget, lengths)
         return spans
 
 
-def _survey_xlsx(name: str, stream: IO[bytes]) -> None:
+class Budget:
+    """What the cells take in memory counts as unpacked."""
+
+    def __init__(self, file: InputFile) -> None:
+        self._name, self._packed, self._used = file.name, file.path.stat().st_size, 0
+
+    def take(self, characters: int, cells: int = 0) -> None:
+        self._used += _CHARACTER_BYTES * characters + _CELL_BYTES * cells
+        limits.check_unpacked(self._name, self._packed, self._used)
+
+
+def _length(element: Any) -> int:
+    """In an .ods file, one element may stand for any number of spaces."""
+    spaces = sum(_number(_attribute(one, "c"), 1) for one in element.iter("{*}s"))
+    return spaces + sum(map(len, element.itertext()))
+
+
+def _survey_xlsx(name: str, stream: IO[bytes], budget: Budget, lengths: Sequence[int]) -> None:
+    """`lengths` are those of the shared strings."""
     row = width = height = 0
     for _, element in _ended(stream, ("row",)):
-        row, column = _number(element.get("r"), row + 1), 0
+        row, column, characters = _number(element.get("r"), row + 1), 0, 0
         for cell in element:
             address = _ADDRESS.fullmatch(cell.get("r", ""))
             column = _column_number(address[1]) if address else column + 1
             if len(cell):
                 width, height = max(width, column), max(height, int(address[2]) if address else row)
+            if cell.get("t") == "s":
+                shared = (_number(value.text, 0) for value in cell.iterchildren("{*}v"))
+                characters += sum(lengths[number] for number in shared if number < len(lengths))
         _check(name, width, height)
+        budget.take(characters)
+    budget.take(0, width * height)
 
 
-def _survey_ods(name: str, stream: IO[bytes]) -> dict[str, list[tuple[int, int, int]]]:
+def _survey_ods(name: str, stream: IO[bytes], budget: Budget) -> dict[str, list[tuple[int, int, int]]]:
     """All of its sheets are read at once, so they share the limit."""
     spans, merged = {}, list[tuple[int, int, int]]()
     row = width = height = earlier = 0
     for tag, element in _ended(stream, ("table", "table-row")):
         if tag == "table":
+            budget.take(0, width * height)
             spans[_attribute(element, "name") or ""], earlier = merged, earlier + width * height
             merged, row, width, height = [], 0, 0, 0
             continue
-        column, end = 0, row + _number(_attribute(element, "number-rows-repeated"), 1)
+        column, end, characters = 0, row + _number(_attribute(element, "number-rows-repeated"), 1), 0
         for cell in element:
             if (spanned := _number(_attribute(cell, "number-rows-spanned"), 1)) > 1:
                 merged.append((row, row + spanned - 1, column))
-            column += _number(_attribute(cell, "number-columns-repeated"), 1)
-            if len(cell) or any("value" in attribute or "formula" in attribute for attribute in cell.attrib):
+            column += (repeats := _number(_attribute(cell, "number-columns-repeated"), 1))
+            written = [value for key, value in cell.items() if "value" in key or "formula" in key]
+            if written or len(cell):
                 width, height = max(width, column), end
-        row = end
+                characters += repeats * (_length(cell) + sum(map(len, written)))
         _check(name, width, height, earlier)
+        budget.take(characters * max(end - row, 1))
+        row = end
     return spans
 
 

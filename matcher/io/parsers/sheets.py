@@ -77,6 +77,8 @@ def _of_old_excel(file: InputFile) -> list[Sheet]:
     """Its format keeps a sheet below the limit of cells. Ragged rows keep a far cell from filling a whole grid."""
     import xlrd
 
+    from offermatch.io.parsers.extents import Budget
+
     settings = {"formatting_info": True, "ragged_rows": True, "on_demand": True, "logfile": StringIO()}
     book = xlrd.open_workbook(file_contents=file.path.read_bytes(), **settings)
 
@@ -88,6 +90,9 @@ def _of_old_excel(file: InputFile) -> list[Sheet]:
         return "" if cell.ctype == xlrd.XL_CELL_ERROR else cell.value
 
     def read(sheet: Any) -> Cells:
+        Budget(file).take(
+            sum(len(cell.value) for row in sheet.get_rows() for cell in row if isinstance(cell.value, str))
+        )
         merged = [(first, end - 1, column) for first, end, column, _ in sheet.merged_cells]
         return Cells([list(map(value, row)) for row in sheet.get_rows()], merged)
 

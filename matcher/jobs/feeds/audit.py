@@ -17,6 +17,7 @@ from offermatch.model.calibration.sampling import draw
 from offermatch.model.deciding import FREE
 from offermatch.store.audits import Question, Reply
 from offermatch.store.feeds import Answer, Listing, StoredFeed
+from offermatch.store.journal import changing
 
 AUDIT_COLUMNS = ("seller", "offer_id", "candidate_id", "answer")
 _SHOWN = ("offer_title", "candidate_title", "offer_price", "candidate_price", "link")
@@ -25,7 +26,15 @@ _ANSWERS = {"yes": True, "y": True, "true": True, "1": True, "no": False, "n": F
 
 
 def draw_sample(stored: StoredFeeds, size: int, feeds: Sequence[StoredFeed]) -> list[dict[str, str]]:
-    """The sample shows no decision, which would sway the answer."""
+    rows, questions = drawn_sample(stored, size, feeds)
+    stored.store.audits.ask(questions, stored.fingerprint)
+    return rows
+
+
+def drawn_sample(
+    stored: StoredFeeds, size: int, feeds: Sequence[StoredFeed]
+) -> tuple[list[dict[str, str]], list[Question]]:
+    """Its rows show no decision, which would sway the answer. The questions are still to be stored."""
     if size < 1:
         raise InputError(f"The size is {size}, but must be 1 or more, such as 200.")
     audits = stored.store.audits
@@ -62,13 +71,16 @@ def draw_sample(stored: StoredFeeds, size: int, feeds: Sequence[StoredFeed]) -> 
         prices = price_cell(offer.price), price_cell(product.price)
         cells = offer.seller, offer.id, product.id, "", variant_title(offer), variant_title(product), *prices
         rows.append(dict(zip(SAMPLE_COLUMNS, (*cells, listing.link), strict=True)))
-    audits.ask(questions, stored.fingerprint)
-    return rows
+    return rows, questions
 
 
 def import_answers(stored: StoredFeeds, source: Source) -> Audit:
     earlier = {lesson.label for lesson in stored.pipeline.experience().lessons.drawn}
-    return conclude(stored, stored.store.audits.answer(_replies(source)), earlier)
+    replies = read_replies(source)
+    with changing(stored.store.database, "import") as (_, steps):
+        sample = stored.store.audits.answer(replies, steps=steps)
+        steps.summary = f"{len(replies):,} answers of an audit were imported."
+    return conclude(stored, sample, earlier)
 
 
 def conclude(stored: StoredFeeds, sample: int, earlier: Container[int] = ()) -> Audit:
@@ -83,7 +95,7 @@ def conclude(stored: StoredFeeds, sample: int, earlier: Container[int] = ()) -> 
     return Audit(len(outcomes), len(checked), right / len(checked), *interval, before, after)
 
 
-def _replies(source: Source) -> list[Reply]:
+def read_replies(source: Source) -> list[Reply]:
     replies = []
     for place, cells in read_rows(source, "sample", AUDIT_COLUMNS):
         if answer := cells["answer"].casefold():

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import chain, islice
 
+from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import Offer
 from offermatch.io.sources import Source
 from offermatch.jobs.feeds.listings import Listings
@@ -22,8 +23,14 @@ from offermatch.runtime.sequences import Batches
 from offermatch.store.feed_writing import Row, SellerFeed, write_feeds
 from offermatch.store.feeds import Answer, Listing, StoredFeed
 from offermatch.store.history import GoneOffer, State, Status
+from offermatch.store.sellers import in_words
 
 _SAMPLE = 300  # of each seller's offers, to tell whether their ids have changed
+_FEWEST_GUARDED = 20  # offers
+
+
+class CutOffError(InputError):
+    """The file lacks most of a seller's offers."""
 
 
 class FeedJob:
@@ -40,8 +47,10 @@ class FeedJob:
         self._feeds, self._options = feeds, options.checked()
         self._listings, self._read = Listings(source, self._options, feeds.store), Batches[list[Listing]]()
         samples: dict[str, list[Listing]] = defaultdict(list)
+        sizes, self._losses = Counter[str](), dict[str, str]()
         for batch in batched(completed(self._listings, feeds.store), BATCH):
             self._read.append(batch)
+            sizes.update(listing.offer.seller for listing in batch)
             for listing in batch:
                 samples[listing.offer.seller] += [listing] * (len(samples[listing.offer.seller]) < _SAMPLE)
         self._is_partial = options.is_partial or self._listings.is_update
@@ -49,6 +58,9 @@ class FeedJob:
         for seller, sample in samples.items():
             self._trackers[seller].look_for_new_ids(sample)
         self._before = feeds.store.feeds.of_sellers(samples)
+        for seller, tracker in self._trackers.items():  # before a judge is paid
+            if not self._is_partial and tracker.following is None:
+                self._check_loss(seller, tracker.size - sizes[seller])
 
         self._carried, self._columns = Batches[list[tuple[Listing, Answer]]](), self._listings.columns
         if self._is_partial:
@@ -65,6 +77,26 @@ class FeedJob:
         for batch in self._read:
             self._rows.append(self._compared(batch, list(map(as_answer, islice(judged, len(batch))))))
         self._missing = {seller: dict(tracker.missing()) for seller, tracker in self._trackers.items()}
+        for seller, missing in self._missing.items():
+            self._check_loss(seller, len(missing))
+
+    def _check_loss(self, seller: str, lost: int) -> None:
+        if (size := self._trackers[seller].size) < _FEWEST_GUARDED or 2 * lost <= size:
+            return
+        problem = (
+            f"{self._listings.name} lacks {lost:,} of the {size:,} offers of {in_words([seller])}, which is over half."
+        )
+        if not self._options.is_forced:
+            raise CutOffError(
+                f"{problem} Nothing was changed. Check that the file is complete.",
+                Remedy("Give --partial if it is one page or an update, or --force if the others really are gone."),
+            )
+        self._losses[seller] = f"{problem} Storing it needs --force."
+
+    @property
+    def losses(self) -> list[str]:
+        """What would have been refused without force."""
+        return list(self._losses.values())
 
     def _carried_offers(self) -> Iterator[Offer]:
         return (listing.offer for batch in self._carried for listing, _ in batch)
@@ -118,7 +150,10 @@ class FeedJob:
             for listing, answer in batch
         )
         rows = chain(chain.from_iterable(self._rows), kept)
-        write_feeds(self._feeds.store, list(map(self._seller_feed, self._trackers)), rows, len(self._file), check)
+        offers = f"{self._listings.count:,} offers of {in_words(self._trackers)}"
+        summary = f"{self._listings.name} of {self._options.day}: {offers}."
+        feeds = list(map(self._seller_feed, self._trackers))
+        write_feeds(self._feeds.store, feeds, rows, len(self._file), summary, check)
 
     def _seller_feed(self, seller: str) -> SellerFeed:
         tracker, experience, options = self._trackers[seller], self._file.experience, self._options

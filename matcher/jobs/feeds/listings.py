@@ -25,10 +25,9 @@ class Listings:
     """`columns` are the file's own. They, `count` and `is_update` are complete once the listings have been read."""
 
     def __init__(self, source: Source, options: FeedOptions, store: Store) -> None:
-        stored = store.feeds.of_sellers([options.seller]).get(options.seller)
-        self._reader = reader = Reader(
-            source, "offers", Offer, options.seller, options.day, options.settings(stored)[0]
-        )
+        self._spellings = store.spellings()
+        stored = store.feeds.of_sellers([seller := self._spellings.name(text(options.seller))]).get(seller)
+        self._reader = reader = Reader(source, "offers", Offer, seller, options.day, options.settings(stored)[0])
         self.name, self.is_partial, self.is_update = Path(reader.table.name).name, options.is_partial, reader.is_update
         self._columns, self.count = dict.fromkeys(reader.table.columns or ()), 0
         self._repeats: Counter[int] = Counter()
@@ -49,6 +48,8 @@ class Listings:
         """Of an offer's dated rows, only the latest counts."""
         latest: dict[tuple[str, str], Entry[Offer]] = {}
         for entry in self._reader.entries():
+            if entry.record is not (respelt := self._spellings.offer(entry.record)):
+                entry = entry._replace(record=respelt)
             offer, is_named = entry.record, any(entry.row.get(name) for name in entry.columns.fields.get("id", ()))
             if not (entry.terms.dated and is_named):
                 yield entry

@@ -25,6 +25,7 @@ class FeedOptions(NamedTuple):
     tax: float | None = None  # in percent, to add to net prices
     is_net: bool | None = None  # all prices are, whatever the file says
     is_partial: bool = False
+    is_forced: bool = False  # even if it drops most of a seller's offers
 
     def checked(self) -> "FeedOptions":
         check_precision(self.precision)

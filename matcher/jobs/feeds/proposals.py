@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from statistics import median_low
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from offermatch.core.records import Product, Record, has_title, variant_title
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.parsing import ParsedRecord, parse
 from offermatch.io.names import OFFERS_KEYS
+from offermatch.io.values import text
 from offermatch.io.writing import price_cell
 from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.marks import Constraints
@@ -25,9 +26,11 @@ from offermatch.model.ranking.pair import Pair
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.store.feeds import Listing
 
+CHECK_COLUMN = "offers_hash"  # tells whether a person has edited the row
+_EDITABLE = ("id", "title", "family_id", "brand", "category", "gtin", "mpn", "price", "description", "attributes")
 PROPOSAL_COLUMNS = (
     *("id", "title", "offers", "sellers", "family_note", "family_id", "brand", "category", "gtin", "mpn", "price"),
-    *("currency", "description", "attributes", "offers_titles", OFFERS_KEYS),
+    *("currency", "description", "attributes", "offers_titles", OFFERS_KEYS, CHECK_COLUMN),
 )
 _THRESHOLD = 0.6  # higher than dedup's, since adding a product links all of its offers
 _MOST_LISTED = 100  # offers; further ones are matched by the next feed
@@ -87,7 +90,14 @@ def _row(catalog: LiveCatalog, cluster: Cluster, absent: Sequence[_Absent]) -> d
         "offers_titles": " | ".join(dict.fromkeys(variant_title(one)[:200] for one in members[:_MOST_LISTED])),
         OFFERS_KEYS: json.dumps(keys[:_MOST_LISTED], ensure_ascii=False),
     }
+    cells[CHECK_COLUMN] = row_check(cells)
     return {name: cells[name] for name in PROPOSAL_COLUMNS}
+
+
+def row_check(cells: Mapping[str, str]) -> str:
+    """Of its letters and digits, since a file's format may add or drop signs."""
+    written = (cells[name].rstrip("0.") if name == "price" else cells[name] for name in _EDITABLE)
+    return "h" + hashlib.sha256("".join(filter(str.isalnum, text("".join(written)))).encode()).hexdigest()[:8]
 
 
 def _merged(members: Sequence[Product]) -> Product:

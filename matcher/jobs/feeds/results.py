@@ -4,9 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from offermatch.core.records import Change, Match, variant_title
-from offermatch.io.corrections import DETAILS_COLUMN, details_cell
 from offermatch.io.frames import Table, Tabular
-from offermatch.io.writing import JUDGE_COLUMN, MATCH_COLUMNS, match_row, opinion_cell, unique_names
+from offermatch.io.writing import (
+    DETAILS_COLUMN,
+    JUDGE_COLUMN,
+    MATCH_COLUMNS,
+    details_cell,
+    match_row,
+    opinion_cell,
+    unique_names,
+)
 from offermatch.jobs.sellers import SellerFindings
 from offermatch.model.judging.report import JudgeReport
 

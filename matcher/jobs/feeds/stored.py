@@ -7,6 +7,7 @@ from typing import Self
 
 from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import Candidate, Decision
+from offermatch.core.sellers import folded_name
 from offermatch.jobs.feeds.results import FeedMatch
 from offermatch.model.answering import Judged
 from offermatch.model.deciding import Odds, decide
@@ -61,7 +62,7 @@ class StoredFeeds:
                 "The model has no stored feed.",
                 Remedy("Run `offermatch feed MODEL OFFERS --out FILE` first.", "Upload a file of offers first."),
             )
-        chosen = [feed for feed in feeds if seller in (None, feed.seller)]
+        chosen = [feed for feed in feeds if seller is None or folded_name(seller) == folded_name(feed.seller)]
         if not chosen:
             listed = ", ".join(repr(feed.seller) for feed in feeds)
             raise InputError(f"There is no feed of the seller '{seller}'; the model has {listed}. Name one of them.")

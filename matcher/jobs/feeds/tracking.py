@@ -36,6 +36,7 @@ class Tracker:
         later = self.stamps[len(earlier) :]
         # For an older file: the next feed that showed all offers, or else the latest.
         self.following = next((stamp for stamp, is_part in later if not is_part), later[-1][0]) if later else None
+        self.size = store.feeds.size(seller)  # of the stored feed
         self._claimed = array("q")
         self._by_text: dict[int, list[str]] | None = None  # the stored identities, where the seller has new ids
 

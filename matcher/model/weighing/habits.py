@@ -48,6 +48,13 @@ def sightings(
     return np.asarray(found[found["sureness"] > _LEAST_SURENESS])
 
 
+def of_seller(saved: bytes, seller: str) -> bytes:
+    """One seller's stored sightings, under this name."""
+    seen = np.frombuffer(saved, SIGHTING).copy()
+    seen["seller"] = seller_key(seller)
+    return seen.tobytes()
+
+
 def merged(parts: Iterable[np.ndarray], most: int = MOST_SIGHTINGS) -> np.ndarray:
     """Each seller's text once, from the first part that has it. The sample does not depend on the order of the rows."""
     joined = np.concatenate([NO_SIGHTINGS, *parts])

@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from offermatch.apps.cli.inputs import OUTPUT_HELP, add_model_command, add_reading_options, open_inputs
+from offermatch.apps.cli.outputs import check_outputs
 
 if TYPE_CHECKING:
     from offermatch.store.store import Store
+
+_LISTED = 50
 
 
 def register(commands: Any) -> None:
@@ -69,15 +72,20 @@ def _sync(options: argparse.Namespace) -> None:
     print(f"Products: {counts}.", file=sys.stderr)
     if done.renamed:
         print(f"Products that have a new id, and keep their decisions: {done.renamed:,}.", file=sys.stderr)
+    if done.kept:
+        listed = ", ".join(done.kept[:_LISTED]) + ", and others" * (len(done.kept) > _LISTED)
+        print(
+            f"Accepted new products that stay until the export has them: {len(done.kept):,} ({listed}).",
+            file=sys.stderr,
+        )
     if options.dry_run:
         print("This was a dry run, so nothing was changed.", file=sys.stderr)
 
 
 def _products(options: argparse.Namespace) -> None:
-    from offermatch.io.output import check_output
     from offermatch.io.writing import PRODUCT_COLUMNS, record_row, write_table
 
-    check_output(options.out, [options.model])
+    check_outputs({"--out": options.out}, options.model)
     rows = (record_row(product, PRODUCT_COLUMNS) for product in _store(options).all_products())
     write_table(options.out, PRODUCT_COLUMNS, rows, ["price"])
 
@@ -112,7 +120,6 @@ def _label(options: argparse.Namespace) -> None:
 
 def _decisions(options: argparse.Namespace) -> None:
     from offermatch.io.corrections import DECISION_COLUMNS, decision_row
-    from offermatch.io.output import check_output
     from offermatch.io.writing import write_table
 
     store = _store(options)
@@ -124,5 +131,5 @@ def _decisions(options: argparse.Namespace) -> None:
         counts = f"{made['confirm']:,} confirmed, {made['reject']:,} rejected, {made['absent']:,} not in the catalog"
         print(f"New decisions: {counts}.", file=sys.stderr)
     else:
-        check_output(options.out, [options.model])
+        check_outputs({"--out": options.out}, options.model)
         write_table(options.out, DECISION_COLUMNS, map(decision_row, store.standing_labels()), ["price"])
