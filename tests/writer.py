@@ -10,6 +10,7 @@ from pathlib import Path
 
 from offermatch import Matcher, ModelError
 from offermatch.model.retrieval.vectors import VectorIndex
+from offermatch.store import labels, migrations
 from offermatch.store.migrations import MIGRATIONS
 
 BATCH = 40  # products: every third batch has the indexes rebuilt
@@ -63,6 +64,11 @@ def die_while_replacing(model, target):
     Matcher.load(model).save(target)
 
 
+def die_in_an_audit(model, sample):
+    die_at_call(labels, "teach", 3)
+    Matcher.load(model).import_audit(sample)
+
+
 def fill_the_disk(model):
     matcher, limits = Matcher.load(model), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (Path(model, "catalog.sqlite").stat().st_size + 30_000, limits[1]))
@@ -86,6 +92,11 @@ def large_step(sql):
 
 def die_while_migrating(model):
     MIGRATIONS.extend([large_step, lambda _: os.kill(os.getpid(), signal.SIGKILL)])
+    Matcher.load(model)
+
+
+def die_within_the_last_migration(model):
+    die_at_call(migrations, "_one_spelling_a_seller", 1)
     Matcher.load(model)
 
 

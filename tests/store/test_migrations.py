@@ -11,6 +11,7 @@ from offermatch.store import migrations
 from offermatch.store.store import Store
 from offermatch.training import train
 from tests import writer
+from tests.released import test_format_2
 from tests.released.test_format_1 import EXPECTED, assert_whole
 from tests.support import CATALOG
 from tests.writer import finish, start
@@ -39,6 +40,20 @@ def test_a_migration_that_is_killed_halfway_leaves_the_model_as_it_was(format_1)
     finish(start(writer.die_while_migrating, format_1), -signal.SIGKILL)
     assert (format_1 / "catalog.sqlite-journal").stat().st_size
     assert_whole(Matcher.load(format_1))
+
+
+@pytest.mark.parametrize(
+    ("role", "status"),
+    [
+        (writer.die_while_migrating, -signal.SIGKILL),
+        (writer.die_within_the_last_migration, -signal.SIGKILL),
+        (writer.migrate_on_a_full_disk, 0),
+    ],
+)
+def test_the_second_format_survives_a_migration_that_fails(format_2, role, status):
+    finish(start(role, format_2), status)
+    assert asked(format_2, "PRAGMA user_version") == [(1,)]
+    test_format_2.assert_whole(Matcher.load(format_2))
 
 
 def test_on_a_full_disk_an_old_model_matches_and_stays_whole(format_1):
