@@ -12,6 +12,8 @@ from offermatch.model.weighing.habits import Habits
 ADAPTED_WEIGHT = 0.5  # chosen with the constants of calibration/decoys.py
 _OTHER_SELLERS = 0.3  # how far a word of theirs counts as this seller's; set by hand
 _LARGE_CATALOG = 500  # products; in a smaller one, neither rare words nor siblings show how fine its distinctions are
+_SURE, _BY_OFFER, _BY_PRODUCT, _BY_PRICE = 5.5, 8.0, 1.0, 3.0
+_USUAL_SALE = 0.7
 _SCORE = WEIGHING_FEATURES.columns["score"]
 _BARCODE = WEIGHING_FEATURES.columns["barcode_agrees"]
 
@@ -25,8 +27,24 @@ class Stage(NamedTuple):
         features[..., _SCORE] = log_odds
         is_moved = (log_odds > -12) & ~(features[..., _BARCODE] > 0)
         moved = np.zeros(log_odds.shape, np.float32)
-        moved[is_moved] = self.weight * self.trees.scores(features[is_moved])
+        own = features[is_moved]
+        moved[is_moved] = np.maximum(self.weight * self.trees.scores(own), _floor(own) - own[:, _SCORE])
         return moved
+
+
+def _floor(features: np.ndarray) -> np.ndarray:
+    """The log-odds below which a pair is not moved, since too little about it is in doubt.
+
+    Public catalogs hold duplicates and wrong labels, so the trees would doubt even a title that is the product's own.
+    """
+
+    def column(name: str) -> np.ndarray:
+        return np.nan_to_num(features[:, WEIGHING_FEATURES.columns[name]])
+
+    words = column("offer_missing") + column("offer_respelled") + column("product_respelled")
+    price = (column("cheaper") + column("dearer") - _USUAL_SALE).clip(min=0)
+    doubt = _BY_OFFER * words + _BY_PRODUCT * column("product_missing") + _BY_PRICE * price
+    return np.asarray(np.minimum(column("score"), _SURE) - doubt)
 
 
 def file_features(
