@@ -40,6 +40,7 @@ install: $(INSTALLED)
 $(INSTALLED): setup.cfg setup.py constraints.txt
 	@$(WITH_SYSTEM_PACKAGES) sh -ec '\
 		echo "Installing offermatch and the Python packages of constraints.txt into $(VENV)"; \
+		test -n "$$HNSWLIB_NO_NATIVE" || echo "hnswlib is built for this processor. To copy $(VENV) elsewhere, set HNSWLIB_NO_NATIVE=1."; \
 		test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV); \
 		$(BIN)/pip install --disable-pip-version-check --no-compile -c constraints.txt -e ".[dev]"'
 	@touch $@

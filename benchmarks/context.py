@@ -13,6 +13,7 @@ from benchmarks.task import FILES, Task
 from offermatch.core.errors import InputError
 from offermatch.model.ranking.scorer import Scorer
 from offermatch.training import TrainingConfig
+from offermatch.training.ranker import context
 from offermatch.training.ranker.general import catalogs_in, synthetic_training_set, task_training_set, write_general
 from offermatch.training.ranker.weighing import Example, examples_of, fit_stage
 
@@ -23,6 +24,7 @@ _FEW_TITLES = 0.02
 _FOLDS = 4  # each takes minutes to fit
 _QUICK = {"hidden_size": 32, "feed_forward_size": 32, "batch_size": 16}
 _task_training_set, _synthetic_training_set = cache(task_training_set), cache(synthetic_training_set)
+_pair_examples, _synthetic_pair_examples = cache(context.examples_of), cache(context.synthetic_examples)
 
 
 @cache
@@ -87,10 +89,14 @@ class Setup:
         if not others or (len(self.known) == 1 and self.known[0].folder.parent.name not in _PUBLIC):
             return None
         folder = self._without(name)
+        scored = sorted((task for task in others if task.parent.name != "extra"), key=lambda task: task.name)
         if not (folder / "weighing.txt").exists():
             print(f"{name}: fitting the stage that weighs a file on the other tasks", file=sys.stderr)
-            scored = sorted((task for task in others if task.parent.name != "extra"), key=lambda task: task.name)
             fit_stage([_examples(task, self._without(task.name)) for task in scored]).write(folder / "weighing.txt")
+        if not (folder / "context.txt").exists():
+            print(f"{name}: fitting dedup's context trees on the other tasks", file=sys.stderr)
+            known = [_pair_examples(task, str(self._without(task.name))) for task in scored]
+            context.fit_context([*known, _synthetic_pair_examples(None)]).write(folder / "context.txt")
         return str(folder)
 
     def _without(self, name: str) -> Path:

@@ -10,13 +10,15 @@ from typing import Any, Self
 
 from offermatch.core.records import Match, Offer, Product, Record, Verdict, has_title
 from offermatch.facts.parsing import listing_key, parse
-from offermatch.io.frames import Matches, Products, Rows
-from offermatch.io.reading import as_offer, read_offers, read_products
+from offermatch.io.frames import Matches, Products, Rows, Verdicts
+from offermatch.io.reading import as_offer, read_offers
 from offermatch.io.sources import Source
 from offermatch.io.values import text
 from offermatch.jobs import upkeep
+from offermatch.jobs.dedup.merging import merge
+from offermatch.jobs.dedup.records import spooled_records
 from offermatch.jobs.dedup.results import Duplicates
-from offermatch.jobs.feeds.audit import draw_sample, import_answers
+from offermatch.jobs.feeds.audit import SAMPLE_COLUMNS, draw_sample, import_answers
 from offermatch.jobs.feeds.job import FeedJob
 from offermatch.jobs.feeds.options import FeedOptions, iso_day
 from offermatch.jobs.feeds.results import Audit, Feed
@@ -30,6 +32,7 @@ from offermatch.model.judging.consultation import Consultation, consulting
 from offermatch.model.judging.questions import Judge
 from offermatch.model.ranking.features import PAIR_FEATURES, Features
 from offermatch.store.description import describe
+from offermatch.store.merging import Merged
 from offermatch.store.model import Model
 from offermatch.store.products import Changes
 from offermatch.store.sellers import Erased
@@ -59,6 +62,16 @@ class Matcher:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         return cls(Model.load(Path(path)))
+
+    def close(self) -> None:
+        """Let go of the database and of any temporary files. A matcher that was never saved is lost."""
+        self._model.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the model directory, whole or not at all. A model at `path` is replaced, unless that loses decisions.
@@ -141,7 +154,7 @@ class Matcher:
                 pipeline.matches(read_offers(offers, seller), precision, absent, encoder_only, consultation)
             )
         matches.judge = consultation and consultation.report
-        return matches
+        return matches.indexed_as(offers)
 
     def feed(
         self,
@@ -172,11 +185,12 @@ class Matcher:
             job = FeedJob(self._feeds, offers, options, None, consultation)
         if not dry_run:
             job.store()
-        return job.result()
+        return job.result().indexed_as(offers)
 
-    def audit(self, *, size: int = 200, seller: str | None = None) -> list[dict[str, str]]:
+    def audit(self, *, size: int = 200, seller: str | None = None) -> Rows:
         """Draw a sample from the stored feeds. Set each row's "answer" to "yes" or "no" for `import_audit`."""
-        return draw_sample(self._feeds, size, self._feeds.required(seller))
+        sample = draw_sample(self._feeds, size, self._feeds.required(seller))
+        return Rows(SAMPLE_COLUMNS, (list(row.values()) for row in sample))
 
     def import_audit(self, sample: Source) -> Audit:
         """Measure the precision by an answered sample, and move the thresholds, also of the stored feeds."""
@@ -208,12 +222,14 @@ class Matcher:
             _LOG.warning("%s", line)
         return market
 
-    def propose(self, *, judge: Judge | None = None, llm_limit: int | None = None) -> list[dict[str, str]]:
+    def propose(self, *, judge: Judge | None = None, llm_limit: int | None = None) -> Rows:
         """A new product for each group of the stored offers that have none. Give `add` the rows that you want."""
-        from offermatch.jobs.feeds.proposals import propose  # late: it imports SciPy, which matching does without
+        # Late, since it imports SciPy, which matching does without.
+        from offermatch.jobs.feeds.proposals import PROPOSAL_COLUMNS, propose
 
         with self._consulting(judge, llm_limit) as consultation:
-            return propose(self._feeds, self._model.classifier, consultation=consultation)
+            rows = propose(self._feeds, self._model.classifier, consultation=consultation)
+        return Rows(PROPOSAL_COLUMNS, (list(row.values()) for row in rows))
 
     def add(self, products: Source | Mapping[str, Any] | Product) -> None:
         """Add new products, and replace those whose id is there already."""
@@ -251,13 +267,13 @@ class Matcher:
         """Take back a decision, given as itself or by its number. What it overruled stands again."""
         self._store.undo(decision.number if isinstance(decision, Verdict) else decision)
 
-    def decisions(self) -> list[Verdict]:
+    def decisions(self) -> Verdicts:
         """People's decisions that stand, oldest first."""
-        return self._store.standing_labels()
+        return Verdicts(self._store.standing_labels())
 
-    def import_decisions(self, table: Source) -> list[Verdict]:
+    def import_decisions(self, table: Source) -> Verdicts:
         """Record an export of decisions, or the corrections in a result file. Returns those that are new."""
-        return self._store.import_labels(table)
+        return Verdicts(self._store.import_labels(table))
 
     def compare(self, first: str | Mapping[str, Any] | Record, second: str | Mapping[str, Any] | Record) -> float:
         """The probability that two records are one product, whichever comes first."""
@@ -285,7 +301,7 @@ class Matcher:
     ) -> Duplicates:
         """Find the records that are one product: in this model's catalog, or among `records`.
 
-        Give the probability from which records are joined as `threshold`, or ask for a `precision` of the joined pairs.
+        The joined pairs are to have this `precision`, 0.95 by default, unless you give the `threshold` yourself.
         `marks` has the columns id_a, id_b and mark ("same" or "different"). `previous` is an earlier result or its
         file, whose cluster ids are kept.
         """
@@ -297,14 +313,24 @@ class Matcher:
 
         check_choice(threshold, precision)
         model = self._model
-        products = self._store.all_products() if records is None else read_products(records)
+        spooled, ranks = (self._store.all_products(), {}) if records is None else spooled_records(records)
         if isinstance(previous, Duplicates):
             previous = [{"id": member.record.id, "cluster_id": member.cluster_id} for member in previous]
         constraints = Constraints([*read_marks(marks), *(self._store.marks() if records is None else ())])
-        given = products, model.classifier, model.encoder, constraints, read_previous(previous)
+        given = list(spooled), model.classifier, model.encoder, constraints, read_previous(previous)
         with self._consulting(judge, llm_limit) as consultation:
-            job = DedupJob(*given, glossary=model.catalog.glossary, consultation=consultation)
-            return job.result(job.chosen_threshold(threshold, precision))
+            job = DedupJob(*given, glossary=model.catalog.glossary, consultation=consultation, ranks=ranks)
+            return job.result(job.chosen_threshold(threshold, precision)).indexed_as(records)
+
+    def merge(self, clusters: Source | Duplicates, *, dry_run: bool = False) -> Merged:
+        """Merge each cluster into its canonical product, which gets the others' decisions, offers and history."""
+        if isinstance(clusters, Duplicates):
+            clusters = [
+                {"id": one.record.id, "cluster_id": one.cluster_id, "canonical": one.canonical} for one in clusters
+            ]
+        merged = merge(self._store, clusters, dry_run)
+        self._model.catalog.update()
+        return merged
 
     def _consulting(self, judge: Judge | None, limit: int | None) -> AbstractContextManager[Consultation | None]:
         return consulting(judge, limit, self._model.notebook)

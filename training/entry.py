@@ -1,7 +1,7 @@
 """`train`: checking the input, and choosing between a first training and a retraining."""
 
 import os
-from collections.abc import Container
+from collections.abc import Callable, Container
 from pathlib import Path
 
 from offermatch.core.errors import InputError
@@ -60,7 +60,7 @@ def train_with(
     config = config or (inherited_config(old) if old else TrainingConfig())
     check_folders(config)
     stored = TrainingCatalog(products, workers.folder)
-    labelled = [] if matches is None else _labelled(matches, stored.store)
+    labelled = [] if matches is None else _labelled(matches, stored.store, old.catalog.store.resolved if old else str)
     marked = [] if marks is None else read_marked_pairs(marks, stored.store, config.seed)
     inherited = old.catalog.glossary.entries if old else ()
     entries = inherited if glossary is None else read_glossary(glossary)
@@ -68,8 +68,8 @@ def train_with(
     return Matcher(retrain(old, stored, labelled, marked, run) if old else fit(stored, labelled, marked, run))
 
 
-def _labelled(matches: Source, product_ids: Container[str]) -> list[ConfirmedOffer]:
-    rows = read_matches(matches, product_ids)
+def _labelled(matches: Source, product_ids: Container[str], resolved: Callable[[str], str]) -> list[ConfirmedOffer]:
+    rows = read_matches(matches, product_ids, resolved)
     labelled = [match for match in rows if has_title(match.offer)]
     if rows and not any(match.product_id for match in labelled):  # that would teach that nothing ever matches
         raise InputError(

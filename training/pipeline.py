@@ -2,9 +2,9 @@
 
 import hashlib
 import json
+import logging
 import os
 import random
-import sys
 import tempfile
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -97,7 +97,9 @@ def fit(
     if show:
         learned_marks = len(marked) if classifier.scorer.is_adapted or classifier.uses_encoder else 0
         given, by_judge = sum(one not in judged for one in confirmed), sum(one in judged for one in labelled)
-        print(summary(store.product_count(), given, by_judge, learned_marks, expected), file=sys.stderr)
+        logging.getLogger("offermatch").info(
+            "%s", summary(store.product_count(), given, by_judge, learned_marks, expected)
+        )
     about = {"asked": asdict(config), "settings": settings, "expected": expected, "last_decision": len(labelled)}
     about |= {"absent_share": absent_share, "release": version("offermatch")}
     about["trained_at"] = datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,8 +1,8 @@
 """A new model from an old one's catalog and decisions, and how the two compare."""
 
+import logging
 import random
 import secrets
-import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
@@ -80,7 +80,7 @@ def retrain(
     if store.feeds.all():
         compared["feeds"] = step("feeds", run.show, lambda: {"old": feed_figures(old), "new": feed_figures(new)})
     if run.show:
-        print(comparison(compared), file=sys.stderr)
+        logging.getLogger("offermatch").info("%s", comparison(compared))
     source, worse = old.catalog.store.database.file.parent, list(shortcomings(compared))
     return replace(new, inheritance=Inheritance(source, copied_at, retraining, store.database.version(), worse))
 

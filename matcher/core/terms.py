@@ -21,6 +21,7 @@ class Terms(NamedTuple):
     written: str = ""  # the cell, where it holds words that are no price; empty for a failed scrape such as 0 or N/A
     is_deleted: bool = False  # the row withdraws the offer
     dated: str = ""  # when the row was seen or changed, in ISO 8601
+    is_inactive: bool = False  # it is archived, disabled or a draft, and so sold out too
 
     def price_on(self, day: str) -> float | None:
         """As the file states it, on this ISO date."""

@@ -28,6 +28,9 @@ CONDITION = Pattern(
     "|refu|rene|ondi|uberh|odnow|восст|翻新|整備|리퍼|used|owned|hand|like n|grade|gebr|occas|usad|usat|segun|uzyw"
     "|б/у|中古|二手|중고|มือ|مستعمل|ex d|ex-d|ware|stock|powys|resig|уценк",
 )
+_EBAY = (7000, "for parts"), (2750, "used"), (2000, "refurbished"), (1750, "defective"), (1500, "open box")
+_CODES = dict.fromkeys(("bazar", "preowned", "likenew"), "used")
+_CODES |= dict.fromkeys(("openbox", "showcasesample", "reduction"), "open box")
 _NEW = re.compile(
     r"(?!.*\b(?:like|as|wie|comme|como|come|jak|как)\b)(?:.*/)?(?:brand )?"
     r"(?:new|neu|neuf|neuve|nuev[oa]|nuov[oa]|nov[oa]|nieuw|now[aey]|nov[yae]|ny|uusi|yeni|нов|新品|全新|새)"
@@ -39,6 +42,14 @@ _NEW = re.compile(
 def is_new(stated: str) -> bool:
     """Of the value in a column of conditions, such as "New with tags" or "https://schema.org/NewCondition"."""
     return bool(_NEW.match(fold(stated)))
+
+
+def in_words(stated: str) -> str:
+    """eBay's numbers, and the names of schema.org and of feed formats, as the words that a title would have."""
+    plain = stated.rpartition("/")[2].removesuffix("Condition")
+    if len(plain) == 4 and plain.isdecimal():
+        return next((name for first, name in _EBAY if int(plain) >= first), stated)
+    return _CODES.get(plain.casefold().replace("_", ""), stated if plain == stated else plain.lower())
 
 
 def without_condition(record: Record, text: str) -> tuple[str, str, str]:

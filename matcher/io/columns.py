@@ -116,6 +116,9 @@ def _named(names: Sequence[str], spellings: Sequence[str], target: str) -> list[
         forms = [key(name), plain_key(name)]
         if target in ("gtin", "mpn"):  # as in identifiers.ean
             forms.append(key(name.rpartition(".")[2]))
+        if "/" in name and target != "title":  # as in "Manufacturer / Brand"
+            parts = [plain_key(part) for part in name.split(" / ")]
+            forms += parts if len(parts) > 1 else []
         if known := [spellings.index(form) for form in forms if form in spellings]:
             ranks[name] = known[0]
     return sorted(ranks, key=ranks.__getitem__)

@@ -1,9 +1,11 @@
 """Results as Arrow tables and data frames."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from typing import Any, Self
 
-from offermatch.core.records import Match, Product, RowNumber
+from offermatch.core.records import Match, Product, RowNumber, Verdict
+from offermatch.io.corrections import DECISION_COLUMNS, decision_row
+from offermatch.io.parsers.frames import index_of
 from offermatch.io.values import as_written
 from offermatch.io.writing import JUDGE_COLUMN, PRODUCT_COLUMNS, match_table, record_row, typed_rows, write_table
 from offermatch.runtime.optional import require
@@ -13,6 +15,13 @@ Table = tuple[Sequence[str], Iterable[Sequence[str]]]
 
 class Tabular:
     """The columns are those of the command's output file. They hold text, but for the probability or the price."""
+
+    _index: Any = None
+
+    def indexed_as(self, source: Any) -> Self:
+        """If the source is a pandas frame with a row for each of these, `to_pandas` keeps its index."""
+        object.__setattr__(self, "_index", index_of(source))
+        return self
 
     def to_arrow(self) -> Any:
         """A `pyarrow.Table`."""
@@ -30,7 +39,8 @@ class Tabular:
         import pandas
 
         columns = self._columns()
-        return pandas.DataFrame(columns).astype({name: float for name in columns if self._is_number(name)})
+        frame = pandas.DataFrame(columns).astype({name: float for name in columns if self._is_number(name)})
+        return frame.set_axis(self._index) if self._index is not None and len(self._index) == len(frame) else frame
 
     def to_polars(self) -> Any:
         """A `polars.DataFrame`."""
@@ -90,3 +100,13 @@ class Rows(list[dict[str, Any]], Tabular):
 
     def _table(self) -> Table:
         return self.columns, ([as_written(row.get(name)) for name in self.columns] for row in self)
+
+
+class Verdicts(list[Verdict], Tabular):
+    """A list of people's decisions."""
+
+    def _is_number(self, column: str) -> bool:
+        return column in ("number", "price", "quantity")
+
+    def _table(self) -> Table:
+        return DECISION_COLUMNS, map(decision_row, self)

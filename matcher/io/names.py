@@ -56,13 +56,15 @@ _FIELDS = {
     "category": "category categories category-name category-label category-path product-category product-type "
     "kategorie kategorien warengruppe produktgruppe catégorie catégories categoría categorías categorieën kategoria "
     "kategori κατηγορία категория категорія カテゴリ カテゴリー 分类 类别 카테고리",
-    "gtin": "gtin ean upc barcode barcodes gtin13 gtin14 gtin12 gtin8 ean13 ean8 upc-a ean-code upc-code ean-upc "
+    "gtin": "gtin ean eans upc barcode barcodes gtin13 gtin14 gtin12 gtin8 ean13 ean8 upc-a ean-code upc-code ean-upc "
     "upc-ean gtin-ean ean-gtin ean-nummer ean-nr ean-number isbn isbn13 jan gtin-upc-ean-or-isbn strichcode "
     "code-barres code-barre code-ean código-de-barras código-ean codice-a-barre codice-ean streepjescode "
     "kod-kreskowy kod-ean ean-kód čárový-kód streckkod stregkode viivakoodi vonalkód barkod штрихкод janコード 条码",
     "mpn": "mpn manufacturer-part-number mfr-part-number part-number part-no model-number model-no manufacturer-sku "
-    "manufacturer-code herstellernummer herstellerartikelnummer hersteller-art-nr han modellnummer "
-    "référence-fabricant réf-fabricant referencia-fabricante codice-produttore kod-producenta kód-výrobce 型番 型号",
+    "manufacturer-code herstellernummer herstellerartikelnummer hersteller-art-nr han hans herstellerartikelnummern "
+    "modellnummer "
+    "número-del-fabricante référence-fabricant réf-fabricant referencia-fabricante codice-produttore kod-producenta "
+    "kód-výrobce 型番 型号",
     "price": f"{_SALE} our-price your-price current-price final-price now-price price-now offer-price "
     "price regular-price unit-price selling-price sales-price buy-it-now-price gross-price price-incl-vat price-vat "
     "price-amount price-value unser-preis ihr-preis aktueller-preis preis regulärer-preis verkaufspreis bruttopreis "
@@ -86,26 +88,34 @@ IMAGE_KEYS = keys(
     "variant-image image image-link image-url image-src main-image base-image images picture picture-url photo imgurl "
     "thumbnail bild bilder imagen immagine zdjęcie фото изображения obrazki imágenes immagini imagens afbeeldingen"
 )
-LINK_KEYS = keys("url link offer-url offer-link product-url product-link deeplink permalink href lien enlace ссылка")
+LINK_KEYS = keys(
+    "url link offer-url offer-link product-url product-link deeplink aw-deep-link merchant-deep-link produkturl "
+    "permalink href lien enlace ссылка"
+)
 CONTACT_KEYS = keys(
     "email email-address phone phone-number telephone tel mobile fax telefon téléphone teléfono телефон"
 )
 CONDITION_KEYS = keys(
     "condition item-condition product-condition zustand artikelzustand condición condizione condizioni conditie "
-    "google-shopping-condition 成色"
+    "google-shopping-condition condition-id condition-type 成色"
 )
 # These have the field only where no column has a usual name for it.
 WEAK_KEYS = {
     "title": keys(
         "product item article offer produkt artikel produit producto prodotto produto товар имя ім'я isim 名前 名称"
     ),
-    "price": keys("price-gross gross price-net net net-price list-price retail-price prezzo-di-listino"),
+    "price": keys(
+        "price-gross gross price-net net net-price cost unit-cost cost-price list-price retail-price prezzo-di-listino"
+    ),
     "category": keys("категории категорії categorias kategoriler kategorier"),
     "brand": keys("vendor"),
 }
 
 # These are the id only in a file that has no other, and only if every row has its own.
-SUPPLIERS_ID_KEYS = keys(
+VENDORS_NUMBER_KEYS = keys(
+    "vendor-item-no vendor-item-number vendor-item vendor-part-no vendor-part-number vendor-part"
+)
+SUPPLIERS_ID_KEYS = VENDORS_NUMBER_KEYS + keys(
     "supplier-sku supplier-ref supplier-reference supplier-code supplier-item-no supplier-part-no vendor-sku "
     "vendor-ref stock-code stock-no stock-number stock-ref item-ref product-ref product-no our-ref our-code our-no "
     "part-code cat-no catalog-no catalog-number catalogue-no catalogue-number order-code bestellnummer bestell-nr "
@@ -120,7 +130,8 @@ TOTAL_KEYS = keys(
 _DESCRIPTIVE = keys(
     "size colour color model style variant version edition generation series capacity volume weight length width "
     "height depth diameter amount pack packs multipack pieces content year vintage storage memory ram power voltage "
-    "material flavour flavor scent shade strength gauge größe groesse schuhgröße farbe modell inhalt gewicht länge "
+    "gender geschlecht fit finish language platform warranty material flavour flavor scent shade strength gauge größe "
+    "groesse schuhgröße farbe modell inhalt gewicht länge "
     "breite höhe jahrgang taille pointure couleur modèle poids contenance talla tamaño modelo peso taglia colore "
     "modello tamanho cor maat kleur rozmiar kolor waga pojemność velikost barva storlek размер цвет модель объём вес "
     "サイズ 容量 尺码 尺寸 颜色 规格 사이즈"
@@ -138,7 +149,7 @@ _BOOKKEEPING = keys(
     "наличие склад code remark remarks bemerkung bemerkungen kommentar remarque observaciones uwagi"
 )
 _BOOKKEEPING_STEMS = regex.compile(
-    "lager|bestand|liefer|versand|datum|verfugbar|disponib|voorraad|magazyn|dostepn|在庫|库存|日付|日期|链接|재고"
+    "lager|bestand|liefer|versand|entrega|livraison|consegna|levertijd|datum|verfugbar|disponib|voorraad|magazyn|dostepn|在庫|库存|日付|日期|链接|재고"
 )
 
 

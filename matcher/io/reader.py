@@ -23,6 +23,7 @@ from offermatch.io.ledger import Ledger
 from offermatch.io.names import ANSWER, CONDITION_KEYS, FAMILY, FIELD_KEYS, IMAGE, SELLER, key
 from offermatch.io.parsers.nested import flattened
 from offermatch.io.prices.rows import TermsReader
+from offermatch.io.settings import without_settings
 from offermatch.io.sources import ATTRIBUTES, Input, Row, Rows, Source, Table
 from offermatch.io.suppliers import HEADING, corrected_choices, is_laid_out, without_layout
 from offermatch.io.tables import open_table
@@ -59,7 +60,7 @@ class Reader(Generic[R]):
         self._choices = checked_choices(source.columns) if isinstance(source, Input) else {}
         self.table = open_table(source, role)
         self.export, self._first_seller = export_of(self.table), ""
-        self.table.day, self.is_update = day, self.table.is_update
+        self.table.day, self.table.is_catalog, self.is_update = day, role == "catalog", self.table.is_update
         self._terms = TermsReader(self.table, self.export, partial(_again, self.table), currency, self._note)
         self.has_row_numbers = False  # among the ids that were read so far
         self._odd: dict[str, tuple[list[int], str, int]] = {}  # for each oddity: its first rows, a value, how many
@@ -79,8 +80,13 @@ class Reader(Generic[R]):
         for position, (number, row) in enumerate(rows, 1):
             row, columns = (row, self.columns) if self.columns else self._of_object(row, self.table.place(number))
             record, product_id, terms = self._record(row, columns, number)
+            if terms.is_deleted and self._role == "catalog":
+                self._note("rows that are flagged for deletion, and were passed over", number, record.id)
+                continue
             if not record.id and not (columns.fields.get("id") and (self.columns or self._role == "catalog")):
-                record = replace(record, id=RowNumber(position))
+                # Where others have ids, a bare number could be one of theirs.
+                is_gap = columns.fields.get("id") and columns is not _RECORD_COLUMNS
+                record = replace(record, id=RowNumber(f"row {position}" if is_gap else position))
             elif ids:
                 record = self._identified(record, number, ids, terms.dated, "date" in columns.terms)
             self.has_row_numbers |= isinstance(record.id, RowNumber)
@@ -156,10 +162,14 @@ class Reader(Generic[R]):
                     "Give a file of offers with their true product_id.",
                 ),
             )
-        names, choices = list(dict.fromkeys([*names, *(self.export.added if self.export else ())])), self._choices
+        names, choices = (
+            list(dict.fromkeys([*names, *(self.export.added_columns if self.export else ())])),
+            self._choices,
+        )
         usual = resolve(names, self.table.name, choices, self._role == "matches", self.export)
         corrected = corrected_choices(self.table, usual, choices)
-        return self._required(names, self.table.name, {**choices, **corrected})
+        columns = self._required(names, self.table.name, {**choices, **corrected})
+        return columns if self.export else without_settings(columns, (row for _, row in self.table.rows()))
 
     def _of_object(self, row: Any, place: str) -> tuple[Row, Columns]:
         if isinstance(row, Record) and self._role != "matches":
@@ -190,6 +200,10 @@ class Reader(Generic[R]):
 
     def _record(self, row: Row, columns: Columns, number: int) -> tuple[R, str, Terms]:
         declared = _declared(row[ATTRIBUTES], self.table.place(number)) if ATTRIBUTES in row else {}
+        if declared and not declared.keys().isdisjoint(titles := columns.fields["title"]):  # as Shopify's first option
+            declared = {
+                f"{name} option" if name in titles and name in row else name: one for name, one in declared.items()
+            }
         cells = {**declared, **row} if declared else row
         if len(cells) > limits.COLUMNS:
             raise limits.too_many_attributes(self.table.place(number))
@@ -201,11 +215,14 @@ class Reader(Generic[R]):
             for name in names if field != "price" else ():
                 if (cell := cells.get(name)) not in (None, ""):
                     fields[field] = values.text(cell)
+                    fields[field] *= field == "title" or fields[field] not in values.NULLS
                     if fields[field]:
                         break
             declared = {name: cell for name, cell in declared.items() if name not in names} if declared else declared
         terms = self._terms.read(cells, columns, fields.get("currency", ""), number)
         fields["price"] = self._terms.price(terms)
+        if len(stated := fields.get("currency", "")) == len(terms.currency) == 3 and stated.upper() != terms.currency:
+            fields["currency"] = terms.currency  # a code that has been replaced, such as RUR
         attributes = self._attributes(cells, declared, columns, fields) if declared or columns.attributes else {}
         for field in ("title", "description", "brand", "category"):
             if field in fields:
@@ -250,7 +267,9 @@ class Reader(Generic[R]):
             if field and field not in self._choices:
                 fields[field] = fields.get(field) or cell
             elif key(name) in CONDITION_KEYS:
-                attributes |= {} if conditions.is_new(cell) else {conditions.ATTRIBUTE: cell}
+                attributes |= {} if conditions.is_new(cell) else {conditions.ATTRIBUTE: conditions.in_words(cell)}
+            elif key(name) == "multipack" and cell.isdecimal():
+                attributes |= {name: f"{cell}-pack"} if int(cell[:9]) > 1 else {}
             elif name not in columns.kept and (kind := values.noise(cell, descriptive)):
                 self.dropped[name, kind] += 1
             else:
@@ -285,7 +304,7 @@ def record_cells(record: Record) -> Row:
 
 def product_rows(table: Table) -> Rows:
     export = export_of(table)
-    return export.products(table) if export and export.products else table.rows()
+    return export.rows(table) if export else table.rows()
 
 
 def _again(table: Table) -> Iterator[Row]:

@@ -1,7 +1,7 @@
 """Products, offers and confirmed matches from any source."""
 
 import json
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -51,8 +51,12 @@ class Addition(NamedTuple):
     is_proposed: bool
 
 
-def read_additions(source: Source) -> list[Addition]:
+def read_additions(source: Source, is_whole: bool = False) -> list[Addition]:
     reader, additions = Reader(source, "catalog", Product), []
+    if is_whole and reader.is_update:
+        raise InputError(
+            f"{reader.table.name} lists only what has changed. Give it to `add`, or export the whole catalog."
+        )
     for number, row, product, *_ in reader.entries():
         offers = _offers_keys(text(row.get(OFFERS_KEYS)), reader.table.place(number))
         additions.append(Addition(product, offers, OFFERS_KEYS in row))
@@ -77,12 +81,14 @@ def read_offers(source: Source, seller: str = "") -> Iterator[Offer]:
     return (entry.record for entry in Reader(source, "offers", Offer, seller).entries())
 
 
-def read_matches(source: Source, product_ids: Container[str]) -> list[ConfirmedOffer]:
-    """An empty `product_id` says that the offer is not in the catalog."""
+def read_matches(
+    source: Source, product_ids: Container[str], resolved: Callable[[str], str] = str
+) -> list[ConfirmedOffer]:
+    """An empty `product_id` says that the offer is not in the catalog. `resolved` follows merges."""
     reader, matches = Reader(source, "matches", Offer), []
     for number, _, offer, product_id, *_ in reader.entries():
         if product_id not in product_ids:  # Shopify writes the SKU 77 as '77, and it may have been copied from there
-            product_id = product_id.removeprefix("'")
+            product_id = resolved(product_id.removeprefix("'"))
         if product_id and product_id not in product_ids:
             raise InputError(
                 f"{reader.table.place(number)}: the product '{product_id}' is not in the catalog. "

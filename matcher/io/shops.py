@@ -1,13 +1,14 @@
-"""Shop exports in which a row is not simply a product: variants inherit, and parents are not for sale."""
+"""What a declaration cannot say about a shop's export, such as parents that may stand anywhere in the file."""
 
 import re
-from collections.abc import Callable
-from itertools import count
+from collections.abc import Iterator
 
+from offermatch.io import values
 from offermatch.io.ledger import Ledger
 from offermatch.io.names import FIELD_KEYS, WEAK_KEYS, is_bookkeeping, key, keys
 from offermatch.io.sources import ATTRIBUTES, Row, Rows, Table
 from offermatch.io.values import text
+from offermatch.io.variants import column, filled, passed_over, with_own_ids
 
 # WooCommerce writes its headers in the shop's language.
 WOO_TYPE = "Type Typ Tipo Rodzaj Тип Tür タイプ 类型"
@@ -37,59 +38,40 @@ def split_list(cell: str) -> list[str]:
     return [part.replace("\\,", ",").strip() for part in re.split(r"(?<!\\),", cell)]
 
 
-def _with_own_ids(table: Table, variants: Callable[[Table], Rows], sku: str, *ids: str) -> Rows:
-    """A SKU that several variants have is none's id. A row without an id has its `variant`, which tells it by name."""
-    first, repeated, names, lacking = Ledger(), Ledger(), Ledger(), 0
-    for _, row in variants(table):
-        if not first.add(code := text(row.get(sku)).removeprefix("'"), True):
-            repeated.add(code, True)
-    for number, row in variants(table):
-        code, name = text(row.get(sku)).removeprefix("'"), row["variant"]
-        is_own = code and not repeated.get(code)
-        if not is_own and not any(text(row.get(column)) for column in ids):
-            lacking += 1
-            name = next(one for copy in count(1) if names.add(one := name + f"#{copy}" * (copy > 1), True))
-        yield number, {**row, "variant": name, **({sku: code if is_own else ""} if sku else {})}
-    if lacking:
-        table.note(
-            f"variants whose SKU is empty or repeated, so that their id is made of their name and options: {lacking:,}"
-        )
-
-
 def shopify(table: Table) -> Rows:
-    return _with_own_ids(table, _shopify_variants, _column(table, "Variant-SKU SKU"))
+    return with_own_ids(table, _shopify_variants, column(table, "Variant-SKU SKU"))
 
 
 def woocommerce(table: Table) -> Rows:
-    return _with_own_ids(table, _woocommerce_variants, _column(table, WOO_SKU), _column(table, "ID"))
+    return with_own_ids(table, _woocommerce_variants, column(table, WOO_SKU), column(table, "ID"))
 
 
 def _shopify_variants(table: Table) -> Rows:
-    handle, title, kind = (_column(table, names) for names in ("Handle URL-handle", "Title", "Type"))
-    options = [(_column(table, f"Option{n}-Name"), _column(table, f"Option{n}-Value")) for n in (1, 2, 3)]
-    signs = [title, options[0][1], _column(table, "Variant-SKU SKU"), _column(table, "Variant-Price Price")]
+    handle, title, kind = (column(table, names) for names in ("Handle URL-handle", "Title", "Type"))
+    options = [(column(table, f"Option{n}-Name"), column(table, f"Option{n}-Value")) for n in (1, 2, 3)]
+    signs = [title, options[0][1], column(table, "Variant-SKU SKU"), column(table, "Variant-Price Price")]
     parents, images = Ledger(), 0
     for _, row in table.rows():
         if text(row.get(title)):
             parents.add(text(row.get(handle)), {**_inherited(row), kind: text(row.get(kind))})
     for number, row in table.rows():
-        if not any(text(row.get(column)) for column in signs):
+        if not any(text(row.get(name)) for name in signs):
             images += 1
             continue
-        row = _filled(row, parents.get(text(row.get(handle))) or {})
+        row = filled(row, parents.get(text(row.get(handle))) or {})
         chosen = {text(row.get(name)) or value: text(row.get(value)) for name, value in options}
         chosen = {name: value for name, value in chosen.items() if value not in ("", "Default Title")}
         yield number, {**row, "variant": "/".join([text(row.get(handle)), *chosen.values()]), ATTRIBUTES: chosen}
-    _passed_over(table, images, "hold only an image")
+    passed_over(table, images, "hold only an image")
 
 
 def _woocommerce_variants(table: Table) -> Rows:
-    title = _column(table, " ".join((*FIELD_KEYS["title"], *WEAK_KEYS["title"])))
-    kind, sku, parent, id_ = (_column(table, names) for names in (WOO_TYPE, WOO_SKU, WOO_PARENT, "ID"))
+    title = column(table, " ".join((*FIELD_KEYS["title"], *WEAK_KEYS["title"])))
+    kind, sku, parent, id_ = (column(table, names) for names in (WOO_TYPE, WOO_SKU, WOO_PARENT, "ID"))
     pairs: dict[str, list[str]] = {}  # each attribute's columns: its name, then its value
-    for column in table.columns or ():
-        if found := _WOO_ATTRIBUTE.search(key(column)):
-            pairs.setdefault(found[1], []).append(column)
+    for name in table.columns or ():
+        if found := _WOO_ATTRIBUTE.search(key(name)):
+            pairs.setdefault(found[1], []).append(name)
 
     def attributes(row: Row) -> dict[str, str]:
         return {text(row.get(pair[0])): text(row.get(pair[1])) for pair in pairs.values() if len(pair) > 1}
@@ -110,18 +92,18 @@ def _woocommerce_variants(table: Table) -> Rows:
         found = parents.get(text(row.get(parent)))
         orphans += bool(text(row.get(parent)) and not found)
         inherited, shared = found or ({}, {})
-        own = {name: value.replace("\\,", ",") for name, value in _filled(attributes(row), shared).items()}
-        row = _filled(row, inherited)
+        own = {name: value.replace("\\,", ",") for name, value in filled(attributes(row), shared).items()}
+        row = filled(row, inherited)
         parts = [text(row.get(parent)) or text(row.get(title)), *filter(None, own.values())]
         yield number, {**row, "variant": "/".join(parts), ATTRIBUTES: own}
-    _passed_over(table, skipped, "are parents of variations")
+    passed_over(table, skipped, "are parents of variations")
     if orphans:
         table.note(f"variations whose parent is not in the file, so they inherit no brand or category: {orphans:,}")
 
 
 def magento(table: Table) -> Rows:
     view, kind, more, sku = (
-        _column(table, names) for names in ("store_view_code", "product_type", "additional_attributes", "sku")
+        column(table, names) for names in ("store_view_code", "product_type", "additional_attributes", "sku")
     )
     listed, skipped = Ledger(), 0
     for _, row in table.rows():
@@ -136,7 +118,7 @@ def magento(table: Table) -> Rows:
         values = (value[1:-1].replace('""', '"') if value[:1] == value[-1:] == '"' else value for value in parts[2::2])
         named = zip(parts[1::2], values, strict=True)
         yield number, {**row, ATTRIBUTES: {name: value for name, value in named if not _is_magento_setting(name)}}
-    _passed_over(table, skipped, "are translations or parents of variants")
+    passed_over(table, skipped, "are translations or parents of variants")
 
 
 def _is_magento_setting(name: str) -> bool:
@@ -144,18 +126,20 @@ def _is_magento_setting(name: str) -> bool:
 
 
 def google(table: Table) -> Rows:
-    detail, pack, price = (_column(table, name) for name in ("product_detail", "multipack", "price"))
+    names = "product_detail", "is_bundle", "subscription_cost", "price"
+    detail, bundle, subscription, price = (column(table, name) for name in names)
     for number, row in table.rows():
         details = re.findall(r"(?:^|,)[^:,]*:([^:,]*):([^:]*?)(?=,[^:,]*:|$)", text(row.get(detail))[:2_000])
-        if (size := text(row.get(pack))).isdigit():
-            row = {**row, pack: f"{size}-pack"}
+        details += [("kind", "bundle")] * (key(text(row.get(bundle))) in ("yes", "true", "1"))
+        if text(row.get(subscription)):  # the price is then only what is paid at first
+            row = {**row, "price basis": "month"}
         if currency := re.search("[A-Z]{3}", text(row.get(price))):
             row = {**row, "currency": currency[0]}
         yield number, {**row, ATTRIBUTES: {**dict(details), **(row.get(ATTRIBUTES) or {})}}
 
 
 def amazon(table: Table) -> Rows:
-    code, kind, condition = (_column(table, name) for name in ("product-id", "product-id-type", "item-condition"))
+    code, kind, condition = (column(table, name) for name in ("product-id", "product-id-type", "item-condition"))
     for number, row in table.rows():
         barcode = text(row.get(code)) * (text(row.get(kind)).upper() in _AMAZON_BARCODES)
         stated = text(row.get(condition))
@@ -166,31 +150,48 @@ def amazon(table: Table) -> Rows:
 
 
 def open_food_facts(table: Table) -> Rows:
-    code, categories = _column(table, "code"), _column(table, "categories")
+    code, categories = column(table, "code"), column(table, "categories")
     for number, row in table.rows():
         path = " > ".join(split_list(text(row.get(categories))))
         yield number, {**row, "barcode": row.get(code), **({categories: path} if categories else {})}
 
 
 def prestashop(table: Table) -> Rows:
-    features = _column(table, "Feature-Name-Value-Position Feature-Name-Value-Position-Customized")
+    features = column(table, "Feature-Name-Value-Position Feature-Name-Value-Position-Customized")
     for number, row in table.rows():
         listed = (feature.split(":") for feature in re.split("[,;]", text(row.get(features))))
         yield number, {**row, ATTRIBUTES: {parts[0].strip(): parts[1] for parts in listed if len(parts) > 1}}
 
 
-def _column(table: Table, names: str) -> str:
-    return next((column for name in keys(names) for column in table.columns or () if key(column) == name), "")
-
-
 def _inherited(row: Row) -> dict[str, str]:
-    return {column: text(cell) for column, cell in row.items() if key(column) in _INHERITED}
+    return {name: text(cell) for name, cell in row.items() if key(name) in _INHERITED}
 
 
-def _filled(row: Row, parent: Row) -> Row:
-    return {**row, **{column: cell for column, cell in parent.items() if column and not text(row.get(column))}}
+def shopify_groups(table: Table) -> Iterator[tuple[int, object]]:
+    handle = column(table, "Handle URL-handle")
+    return ((number, text(row.get(handle))) for number, row in table.rows())
 
 
-def _passed_over(table: Table, count: int, why: str) -> None:
-    if count:
-        table.note(f"passed over the rows that {why}: {count:,}")
+def woocommerce_groups(table: Table) -> Iterator[tuple[int, object]]:
+    """A variation names its parent by its SKU or its id."""
+    sku, parent, id_ = (column(table, names) for names in (WOO_SKU, WOO_PARENT, "ID"))
+    numbers = {name: n for n, row in table.rows() for name in (text(row.get(sku)), f"id:{text(row.get(id_))}") if name}
+    return ((number, numbers.get(text(row.get(parent)), number)) for number, row in table.rows())
+
+
+def wix_prices(row: Row) -> Row:
+    """A variant's surcharge is added, and the product's discount is a sale."""
+    cells = {key(name): text(cell) for name, cell in row.items()}
+    price, surcharge, discount = (_signed(cells.get(name, "")) for name in ("price", "surcharge", "discountvalue"))
+    price += surcharge
+    sale = price * (1 - discount / 100) if key(cells.get("discountmode", "")) == "percent" else price - discount
+    return {**row, "full price": round(price, 2), "sale price": round(sale, 2) if discount else None}
+
+
+def _signed(cell: str) -> float:
+    return (values.price(cell.lstrip("-+"), ".") or 0) * (-1 if cell.startswith("-") else 1)
+
+
+def etsy_sku(row: Row) -> Row:
+    """A listing with several SKUs has none of its own."""
+    return {name: "" if key(name) == "sku" and "," in text(cell) else cell for name, cell in row.items()}

@@ -40,8 +40,11 @@ class Table:
     header_row: int | None = None  # of a CSV file or a sheet
     unit: str = "row"
     is_update: bool = False  # it lists only what changed in a feed
+    is_catalog: bool = False  # it is read for its products, and not for their offers
+    is_grid: bool = False  # a sheet, a CSV file or a frame
     is_repeatable: bool = True  # a stream from memory can be read only once
     day: str = ""  # the ISO date on which its prices are read; empty for today
+    dialect: dict[str, Any] = field(default_factory=dict)  # of a CSV file, to write another like it
     notes: dict[str, Remedy] = field(default_factory=dict)
 
     def place(self, number: int) -> str:

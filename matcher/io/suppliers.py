@@ -8,9 +8,9 @@ from offermatch.core.errors import Remedy
 from offermatch.io.columns import Choices, Columns
 from offermatch.io.exports import export_of
 from offermatch.io.ledger import Ledger
-from offermatch.io.names import FIELD_KEYS, SUPPLIERS_ID_KEYS, TOTAL_KEYS, key
+from offermatch.io.names import FIELD_KEYS, SUPPLIERS_ID_KEYS, TOTAL_KEYS, VENDORS_NUMBER_KEYS, key
 from offermatch.io.sources import Row, Rows, Table
-from offermatch.io.values import text
+from offermatch.io.values import as_written, text
 
 HEADING = "\0heading"  # the cell in which a row gets the heading above it
 # Rules of thumb, set by hand.
@@ -24,7 +24,7 @@ _NUMBER_SIGN = re.compile(r"[#№]\s*$")
 
 def is_laid_out(table: Table) -> bool:
     """A program's export is not."""
-    return bool(table.header_row) and not export_of(table)
+    return table.is_grid and not export_of(table)
 
 
 def corrected_choices(table: Table, columns: Columns, chosen: Choices) -> Choices:
@@ -51,6 +51,9 @@ def corrected_choices(table: Table, columns: Columns, chosen: Choices) -> Choice
         title = found.get("title", [title])[0]
         if id_ := next((name for name in wanted if title and name != title and _is_key(table, name, title)), None):
             found["id"] = [id_]
+    numbers = [name for name in columns.left_out if key(name) in VENDORS_NUMBER_KEYS and [name] != found.get("id")]
+    if "mpn" not in columns.fields and (numbers := [name for name in numbers if columns.left_out[name] != "as asked"]):
+        found["mpn"] = numbers[:1]
     return found
 
 
@@ -101,18 +104,18 @@ def without_layout(table: Table, columns: Columns, is_quiet: bool = False) -> Ro
     title, id_ = columns.fields["title"][0], next(iter(columns.fields.get("id", ())), None)
     # A lone cell is a heading only where a product would have more: a price, or an id with digits.
     sample, has_room = [row for _, row in islice(table.rows(), _SAMPLED)], len(table.columns or ()) > 2
-    sample = [row for row in sample if sum(bool(cell.strip()) for cell in row.values()) > 1]
+    sample = [row for row in sample if sum(bool(_cell(cell)) for cell in row.values()) > 1]
     has_codes = bool(id_ and _mostly(sample, id_, lambda cell: bool(_DIGIT.search(cell))))
     has_prices = any(
         2 * sum(bool(row.get(name)) for row in sample) >= len(sample) for name in columns.fields.get("price", ())
     )
     heading, passed = "", {"totals": list[int](), "headings": list[int]()}
     for number, row in table.rows():
-        code, name = (row.get(id_, "") if id_ else "").strip(), row.get(title, "").strip()
+        code, name = _cell(row.get(id_)), _cell(row.get(title))
         if code and name and _DIGIT.search(code):
             yield number, {**row, HEADING: heading} if heading else row
             continue
-        cells = [cell for cell in row.values() if cell.strip()]
+        cells = list(filter(None, map(_cell, row.values())))
         is_lone = len(cells) == 1 and has_room and not _DIGIT.search(cells[0])
         if _is_total(name or code, is_bare=bool(id_) and not (code and name)) or (
             code and name and key(code) in TOTAL_KEYS
@@ -126,6 +129,10 @@ def without_layout(table: Table, columns: Columns, is_quiet: bool = False) -> Ro
     for what, numbers in passed.items():
         if numbers and not is_quiet:
             table.note(f"passed over the rows that are {what}: {len(numbers):,}, first in row {numbers[0]}")
+
+
+def _cell(value: object) -> str:
+    return as_written(value).strip()
 
 
 def _is_total(cell: str, is_bare: bool) -> bool:

@@ -2,18 +2,18 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from offermatch.core.errors import InputError, Remedy
 from offermatch.io.files import InputFile
 from offermatch.io.names import FIELD_KEYS, SUPPLIERS_ID_KEYS, WEAK_KEYS, key
+from offermatch.io.parsers.frames import frame_table
 from offermatch.io.parsers.workbook import is_workbook, read_workbook
 from offermatch.io.sources import Input, Source, Table
 from offermatch.runtime.optional import require
 
 _USUAL = frozenset(name for names in (*FIELD_KEYS.values(), *WEAK_KEYS.values(), SUPPLIERS_ID_KEYS) for name in names)
-_BATCH = 1_000
 _XML = re.compile(r"\s*<[?!\w]")
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{"\]])')
 
@@ -27,28 +27,11 @@ def open_table(source: Source, role: str, wanted: Collection[str] = ()) -> Table
     if isinstance(rows, str | os.PathLike):
         chosen = [name for names in given.columns.values() for name in ([names] if isinstance(names, str) else names)]
         return open_file(InputFile(rows, given.encoding), given.sheet, [*wanted, *chosen])
-    rows = _as_mappings(rows)
+    if frame := frame_table(rows, role, _USUAL):
+        return frame
     if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
         raise InputError(f"{role}: expected a path or a list of records, got one {type(rows).__name__}.")
     return Table(role, lambda: enumerate(rows, 1), is_repeatable=isinstance(rows, Collection))
-
-
-def _as_mappings(source: Any) -> Any:
-    """The rows of a data frame, an Arrow table or a database's cursor. None of their libraries is imported for it."""
-    if hasattr(source, "itertuples"):  # pandas
-        return source.astype(object).where(source.notna(), None).to_dict("records")
-    if hasattr(source, "collect_schema"):  # Polars, lazy or not
-        return source.lazy().collect().iter_rows(named=True)
-    if hasattr(source, "to_pylist") or hasattr(source, "read_next_batch"):
-        batches = source.to_batches(_BATCH) if hasattr(source, "to_batches") else source
-        return (row for batch in ([source] if hasattr(batches, "to_pylist") else batches) for row in batch.to_pylist())
-    return _fetched(source) if hasattr(source, "fetchmany") and hasattr(source, "description") else source
-
-
-def _fetched(cursor: Any) -> Iterator[Mapping[str, Any]]:
-    while rows := cursor.fetchmany(_BATCH):
-        names = [column[0] for column in cursor.description]
-        yield from (row if isinstance(row, Mapping) else dict(zip(names, row, strict=True)) for row in rows)
 
 
 def open_file(

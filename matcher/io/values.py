@@ -40,9 +40,26 @@ _NEVER_MATCHED = {
         rf"|(?:\w{{3,9}},? )?(?:\d\d?\.?[ -]{_MONTH}|{_MONTH} \d\d?,?)[ -](?:19|20)\d\d)(?:[ T,]+\d\d?:\d\d.*)?$",
         re.I,
     ),
-    "yes or no": re.compile(r"^(?:true|false|yes|no|ja|nein|oui|non|tak|nie|да|нет|n/a|null|none|nan|-+)$", re.I),
-    "stock": re.compile(r"\b(?:in|out[ _]of)[ _]stock$", re.I),
+    "yes or no": re.compile(
+        r"^(?:true|false|yes|no|ja|nein|oui|non|tak|nie|да|нет|n/a|null|none|nan|undefined|default|-+)$", re.I
+    ),
+    "stock": re.compile(r"\b(?:in|out[ _]?of)[ _]?stock$", re.I),
+    "zeros": re.compile(r"^0[.,]0+$"),
 }
+# These may be a product's own under a name such as Model or Warranty.
+_UNLIKELY = {
+    "settings": re.compile(r"^(?:[A-Za-z]{2,}(?:_[A-Za-z]+)+|(?:[A-Z][a-z]{2,})+(?:Price|Item|Product|Listing|Rate))$"),
+    "times": re.compile(
+        r"^\D{0,25}\d{1,2}(?:\s?\D{1,3}\s?\d{1,2})?\s?(?:\w+ )?"
+        r"(?:days?|weeks?|hours?|\w*tagen?|wochen?|stunden|jours?|semaines?"
+        r"|d[ií]as?|semanas?|horas|giorni|\w*dagen|dagar|dni|dn[yůí]|дн\w+|gün|päivää)\b\D{0,25}$",
+        re.I,
+    ),
+    "prices": re.compile(r"^[$€£¥]\s?[\d.,]+$|^[\d.,]+\s?(?:[$€£]|EUR|USD|GBP)$"),
+}
+NULLS = frozenset(
+    ("None", "null", "NULL", "nan", "NaN", "N/A", "n/a", "#N/A", "\\N", "undefined", "<NA>")
+)  # of scripts
 
 
 def text(value: Any) -> str:
@@ -148,6 +165,9 @@ def noise(cell: str, descriptive: bool) -> str:
             return kind
     if descriptive:
         return ""
+    for kind, pattern in _UNLIKELY.items():
+        if pattern.search(cell):
+            return kind
     is_code = " " not in cell and cell.isascii() and any(map(str.isdigit, cell))
     if is_code or not any(map(str.isalpha, cell)):
         quantities = parse_quantities(fold(cell))

@@ -7,7 +7,7 @@ import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, compress, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import Match, Offer, Record, RowNumber
@@ -17,6 +17,7 @@ from offermatch.io.values import text
 from offermatch.runtime.optional import require
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_CALL = re.compile(r"\s*(?:[=@]|[+-].*(?:\w\(|\|))", re.S)  # a formula that could do something
 _NUMBER = re.compile(r"[+-][0-9]+(?:\.[0-9]+)?")
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 _ROW_GROUP = 10_000
@@ -38,6 +39,15 @@ _LONGEST_DESCRIPTION = 10_000  # a spreadsheet's cell has a limit
 PROBABILITIES = "probability", JUDGE_COLUMN
 RECORD_COLUMNS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "attributes", "currency", "description")
 PRODUCT_COLUMNS = (*RECORD_COLUMNS, "family_id", "image")
+
+
+class Dialect(NamedTuple):
+    """Of a CSV file. Without the byte-order mark, Excel garbles accents."""
+
+    delimiter: str = ","
+    encoding: str = "utf-8-sig"
+    line_end: str = "\n"
+    is_for_a_shop: bool = False  # which would keep the apostrophe before a text that begins with + or -
 
 
 def match_table(
@@ -108,7 +118,11 @@ def unique_names(wanted: Iterable[str], taken: Iterable[str], prefix: str) -> li
 
 
 def write_table(
-    path: str, columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str] = ("probability",)
+    path: str,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    numbers: Collection[str] = ("probability",),
+    dialect: Dialect | None = None,
 ) -> None:
     """Every cell is text, except those of the columns in `numbers` where the format has numbers."""
     kind, numeric = extension(path), [name in numbers for name in columns]
@@ -124,9 +138,11 @@ def write_table(
     elif kind in (".json", ".jsonl", ".ndjson"):
         _write_json(path, (dict(zip(columns, row, strict=True)) for row in typed), as_list=kind == ".json")
     else:
-        with output_file(path, "utf-8-sig") as stream:  # without the byte-order mark, Excel garbles accents
-            writer = csv.writer(stream, delimiter="\t" if kind == ".tsv" else ",", lineterminator="\n")
-            writer.writerows(map(_inert, row) for row in chain([columns], rows))
+        delimiter, encoding, line_end, is_for_a_shop = dialect or Dialect()
+        guarded = (lambda cell: _inert(cell) if _CALL.match(cell) else cell) if is_for_a_shop else _inert
+        with output_file(path, encoding) as stream:
+            writer = csv.writer(stream, delimiter="\t" if kind == ".tsv" else delimiter, lineterminator=line_end)
+            writer.writerows(map(guarded, row) for row in chain([columns], rows))
 
 
 def typed_rows(columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str]) -> list[dict[str, Any]]:

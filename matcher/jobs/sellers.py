@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from offermatch.io.values import printable
 from offermatch.model.catalog import LiveCatalog
@@ -59,12 +59,17 @@ def sellers_summary(sellers: Sequence[S], further: Callable[[S], list[str]] = la
         lines += map(printable, (*_seller_lines(seller, is_alone=len(listed) == 1), *further(seller)))
     if len(sellers) > len(listed):
         lines.append(f"And {len(sellers) - len(listed):,} smaller sellers.")
-    totals = [sum(getattr(one, name) for one in sellers) for name in ("matched", "review", "none")]
+    counts = [sum(getattr(one, name) for one in sellers) for name in ("matched", "review", "none")]
     if len(sellers) > 1:
-        lines.append(f"In all, {decisions_line(*totals)}")
-    if sum(totals) < LONG_FILE:
+        lines.append(f"In all, {decisions_line(*counts)}")
+    if sum(counts) < LONG_FILE:
         lines.append("With so few offers the absent share is rough, and the threshold errs on the careful side.")
     return lines
+
+
+def totals(sellers: Sequence[SellerFindings]) -> dict[str, Any]:
+    counts = {name: sum(getattr(one, name) for one in sellers) for name in ("offers", "matched", "review", "none")}
+    return {**counts, "sellers": sellers}
 
 
 def across_languages(model: str, is_multilingual: bool) -> str:

@@ -1,4 +1,4 @@
-"""Progress with the time left, on standard error."""
+"""Progress with the time left, on standard error where that is a terminal."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -9,14 +9,15 @@ from tqdm import tqdm
 
 T = TypeVar("T")
 _WORTH_A_BAR = 1_000
+is_wanted = True  # --quiet switches it off
+
+
+def _is_drawn(show: bool) -> bool:
+    return show and is_wanted and bool(sys.stderr and sys.stderr.isatty())
 
 
 def progress_bar(name: str, total: int | None, unit: str, show: bool, initial: int = 0) -> Any:
-    # A log file gets a line now and then, not ten a second.
-    interval = 0.2 if sys.stderr.isatty() else 30
-    return tqdm(
-        desc=name, total=total, unit=unit, initial=initial, disable=not show, mininterval=interval, maxinterval=60
-    )
+    return tqdm(desc=name, total=total, unit=unit, initial=initial, disable=not _is_drawn(show), mininterval=0.2)
 
 
 @contextmanager
@@ -39,7 +40,9 @@ def counting(
 
 def step(name: str, show: bool, compute: Callable[[], T]) -> T:
     """Name a stage that has no count to show."""
-    with tqdm(desc=name, total=1, disable=not show, bar_format="{desc}: {percentage:3.0f}% [{elapsed}]") as bar:
+    with tqdm(
+        desc=name, total=1, disable=not _is_drawn(show), bar_format="{desc}: {percentage:3.0f}% [{elapsed}]"
+    ) as bar:
         result = compute()
         bar.update()
     return result

@@ -44,7 +44,7 @@ class Database:
 
     def __init__(self, file: Path) -> None:
         check_sqlite()
-        self._lock = threading.RLock()
+        self._lock, self._is_closed = threading.RLock(), False
         self.move_to(file)
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
@@ -68,6 +68,12 @@ class Database:
             self._sql = self._on_disk = self._connected(uri)
             self._sql.execute("PRAGMA synchronous = EXTRA")
             self._bring_up_to_date(must_write=False)
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            self._sql.close()
+            self._on_disk.close()
 
     def _connected(self, uri: str) -> sqlite3.Connection:
         sql = sqlite3.connect(uri, _PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
@@ -147,6 +153,8 @@ class Database:
     @contextmanager
     def _transaction(self, mode: str) -> Iterator[sqlite3.Connection]:
         with self._lock, _explained(self.file):
+            if self._is_closed:
+                raise ModelError("has been closed. Load it again.", path=self.file.parent)
             if self._sql.in_transaction:
                 yield self._sql
                 return

@@ -57,7 +57,7 @@ class Model:
     @cached_property
     def pipeline(self) -> Pipeline:
         memory = Memory(self.catalog, self.held_out, careful_share(self.training), lambda: self.fingerprint)
-        trees = stage_trees(self.training.get("asked", {}).get("general_ranker"))
+        trees = stage_trees("weighing", self.training.get("asked", {}).get("general_ranker"))
         stage = Stage(trees, ADAPTED_WEIGHT if self.ranker.scorer.is_adapted else 1)
         return Pipeline(self.catalog, self.ranker, memory.experience, self.cosine_thresholds, stage)
 
@@ -97,6 +97,11 @@ class Model:
                 self._require_in_place()  # or the copy could have parts of two models
             if is_new:
                 database.move_to(path / DATABASE)
+
+    def close(self) -> None:
+        self.catalog.store.database.close()
+        if self.scratch:
+            self.scratch.cleanup()
 
     def back_up(self, path: Path) -> None:
         database = self.catalog.store.database
@@ -139,7 +144,10 @@ class Model:
         else:
             pairs, measured = earlier_formats.read(path, training)
         try:
-            ranker, classifier = Ranker.load(path / "ranker"), PairClassifier.load(pairs)
+            ranker, classifier = (
+                Ranker.load(path / "ranker"),
+                PairClassifier.load(pairs, training["asked"].get("general_ranker")),
+            )
         except ValueError as error:
             raise ModelError(f"{path} has trees that cannot be run: {error}. Upgrade offermatch.") from error
         builder = Builder(

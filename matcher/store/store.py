@@ -96,7 +96,10 @@ class Store:
         return added._replace(linked=linked)
 
     def sync(self, source: Source, force: bool = False, dry_run: bool = False) -> products.Changes:
-        catalog, name = [one.product for one in read_additions(source)], source_name(source, "The new catalog")
+        catalog, name = (
+            [one.product for one in read_additions(source, is_whole=True)],
+            source_name(source, "The new catalog"),
+        )
         if not catalog:  # an export that failed
             raise InputError(f"{name} holds no products, so nothing was changed. Export it again.")
         with changing(self.database, "sync") as (sql, steps):

@@ -3,7 +3,7 @@
 import pytest
 
 from offermatch import InputError
-from offermatch.model.ranking.trees import general_trees
+from offermatch.model.ranking.trees import stage_trees
 from offermatch.training import pipeline, train
 from tests.support import CATALOG, MATCHES, read_rows, small_config
 
@@ -43,7 +43,7 @@ def test_a_catalog_without_any_title_is_refused():
         train([{"id": "1", "title": ""}, {"id": "2", "title": "-"}])
 
 
-def test_unusable_general_trees_are_refused_before_the_encoder_is_trained(tmp_path, monkeypatch):
+def test_unusable_stage_trees_are_refused_before_the_encoder_is_trained(tmp_path, monkeypatch):
     monkeypatch.delattr(pipeline, "_encoder")
     config, file = small_config(general_ranker=str(tmp_path)), tmp_path / "ranker.txt"
     with pytest.raises(InputError, match="general_ranker.*ranker.txt cannot be read"):
@@ -51,7 +51,7 @@ def test_unusable_general_trees_are_refused_before_the_encoder_is_trained(tmp_pa
     file.write_text("notes")
     with pytest.raises(InputError, match="ranker.txt holds no trees"):
         train(CATALOG, config=config)
-    general_trees("context").write(file)
+    stage_trees("context").write(file)
     with pytest.raises(InputError, match=r"ranker.txt holds no trees that can be run: .* unknown feature"):
         train(CATALOG, config=config)
 

@@ -17,7 +17,12 @@ class KnownCatalog(NamedTuple):
 
 
 def with_duplicates(
-    products: Sequence[Product], matches: Sequence[ConfirmedOffer], share: float, most_products: int, seed: int
+    products: Sequence[Product],
+    matches: Sequence[ConfirmedOffer],
+    share: float,
+    most_products: int,
+    seed: int,
+    most_offers: int = 30,
 ) -> KnownCatalog:
     """Up to `most_products` products, and for `share` of them their offers, as far as there are any.
 
@@ -35,7 +40,7 @@ def with_duplicates(
     offered = [product.id for product in chosen if product.id in offers]
     listed: list[tuple[Record, str]] = [(product, product.id) for product in chosen]
     for product_id in rng.sample(offered, min(len(offered), round(share * len(chosen)))):
-        listed += [(offer, product_id) for offer in offers[product_id][:30]]
+        listed += [(offer, product_id) for offer in offers[product_id][:most_offers]]
     listed += [(offer, f"none {offer.id}") for offer in offers[""]]
     return KnownCatalog(
         [replace(record, id=str(n)) for n, (record, _) in enumerate(listed)], [id_ for _, id_ in listed]

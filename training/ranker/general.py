@@ -28,7 +28,7 @@ from offermatch.store.directory import checksum
 from offermatch.training.ranker.boosting import REPRODUCIBLE, booster, frozen, grow
 from offermatch.training.ranker.dictionary import with_dictionary
 from offermatch.training.ranker.duplicates import with_duplicates
-from offermatch.training.ranker.general_pairs import KnownPairs, fit_general_classifier, known_pairs
+from offermatch.training.ranker.general_pairs import fit_general_pairs, known_pairs
 from offermatch.training.ranker.made_up_languages import LANGUAGES, translated
 from offermatch.training.ranker.network import fit_network
 from offermatch.training.ranker.prevalence import as_sampled
@@ -44,7 +44,7 @@ _SYNTHETIC_WEIGHT = 0.5
 # The share of products with duplicates, and how many products.
 _SHAPES = ((0.02, 2_500), (0.15, 1_500), (0.25, 2_500), (0.5, 900), (1.0, 200))
 _LIBRARIES = ("lightgbm", "numpy", "scipy", "regex", "tokenizers", "torch")
-_OTHER_FILES = ("provenance", "weighing")  # the latter is made by weighing.py
+_OTHER_FILES = ("provenance", "weighing", "context")  # the last two are made by the modules of those names
 _ROUNDS = 300
 _SETTINGS = {"learning_rate": 0.12, "num_leaves": 16, "lambda_l2": 20, "feature_fraction": 0.2, **REPRODUCIBLE}
 
@@ -53,7 +53,7 @@ class TrainingSet(NamedTuple):
     """What one source teaches."""
 
     groups: list[QueryGroup]
-    catalogs: list[KnownPairs]  # with duplicates, from very few to very many
+    catalogs: list[list[QueryGroup]]  # the pairs of each; with duplicates, from very few to very many
 
 
 def task_training_set(task: Path) -> TrainingSet:
@@ -130,10 +130,9 @@ def fit_general_ranker(groups: Sequence[QueryGroup], seed: int = 0) -> Scorer:
 def write_general(sources: Sequence[TrainingSet], folder: Path) -> None:
     """Fit and write the folder that `TrainingConfig.general_ranker` can name."""
     ranker = fit_general_ranker([group for source in sources for group in source.groups])
-    classifier = fit_general_classifier([known for source in sources for known in source.catalogs])
+    pairs = fit_general_pairs([group for source in sources for known in source.catalogs for group in known])
     folder.mkdir(parents=True, exist_ok=True)
-    classifier.context.write(folder / "context.txt")
-    classifier.scorer.write_general(folder, "pairs")
+    pairs.write_general(folder, "pairs")
     ranker.write_general(folder, "ranker")
 
 

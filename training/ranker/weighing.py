@@ -9,7 +9,7 @@ fit without it. A catalog that has none there is left out.
 import argparse
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -166,18 +166,21 @@ def _offset(example: Example) -> float:
     return float(minimize_scalar(lambda offset: data.losses(scores + offset).sum(), bounds=(-6, 6), method="bounded").x)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def fit_from_the_command_line(about: str | None, fit: Callable[[dict[Path, str]], Trees]) -> None:
+    """`fit` is given each catalog, with the folder of the general trees that have not seen it."""
+    parser = argparse.ArgumentParser(description=about, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--rankers", type=Path, required=True)
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
-    rankers = {
-        task: options.rankers / task.name for task in sorted(catalogs_in(options.folders), key=lambda one: one.name)
-    }
-    sources = [examples_of(task, Scorer.untrained("ranker", str(own))) for task, own in rankers.items() if own.is_dir()]
-    fit_stage(sources).write(options.out)
+    tasks = sorted(catalogs_in(options.folders), key=lambda one: one.name)
+    fit({task: str(own) for task in tasks if (own := options.rankers / task.name).is_dir()}).write(options.out)
 
 
 if __name__ == "__main__":
-    main()
+    fit_from_the_command_line(
+        __doc__,
+        lambda rankers: fit_stage(
+            [examples_of(task, Scorer.untrained("ranker", own)) for task, own in rankers.items()]
+        ),
+    )

@@ -6,12 +6,13 @@ import sys
 from collections.abc import Sequence
 
 from offermatch.apps.cli import catalog, dedup, evaluate, feeds, inspect, match, prices, serve, train, upkeep
+from offermatch.apps.cli.saying import add_saying_options, refuse, saying, tolerate_any_console
 from offermatch.core.errors import OfferMatchError
 
 _JOBS = {
     "start here": ("train", "match", "inspect"),
     "track sellers' prices, week by week": ("feed", "audit", "prices", "propose"),
-    "keep the catalog": ("sync", "add", "remove", "products", "dedup"),
+    "keep the catalog": ("sync", "add", "remove", "products", "dedup", "merge"),
     "record your answers": ("confirm", "reject", "decisions"),
     "undo and protect": ("changes", "sellers", "backup"),
     "measure and serve": ("info", "evaluate", "serve"),
@@ -27,7 +28,8 @@ class _Commands:
 
     def add_parser(self, name: str, help: str, description: str) -> argparse.ArgumentParser:
         self._help[name] = help
-        return self._parsers.add_parser(name, description=description)
+        add_saying_options(parser := self._parsers.add_parser(name, description=description))
+        return parser
 
     def by_job(self) -> str:
         blocks = ([f"{job}:", *(f"  {name:<11}{self._help[name]}" for name in names)] for job, names in _JOBS.items())
@@ -55,12 +57,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for command in (train, match, feeds, prices, dedup, evaluate, inspect, catalog, upkeep, serve):
         command.register(commands)
     parser.epilog = commands.by_job()
+    tolerate_any_console()
     options = parser.parse_args(arguments)
+    with saying(options):
+        return _run(options)
+
+
+def _run(options: argparse.Namespace) -> int:
     try:
         options.run(options)
     except OfferMatchError as error:
-        print(f"offermatch: {error}", file=sys.stderr)
-        return 2
+        return refuse(str(error))
     except KeyboardInterrupt:
         print("\noffermatch: interrupted.", file=sys.stderr)
         return 130
@@ -69,9 +76,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except OSError as error:
         place, remedy = error.filename or "A file", "Check the path, the permissions and the free space, also in TMPDIR"
-        print(f"offermatch: {place} cannot be used: {error.strerror or error}. {remedy}.", file=sys.stderr)
-        return 2
+        return refuse(f"{place} cannot be used: {error.strerror or error}. {remedy}.")
     except MemoryError:
-        print("offermatch: the memory ran out. Split the file, or use a larger machine.", file=sys.stderr)
-        return 2
+        return refuse("The memory ran out. Split the file, or use a larger machine.")
     return 0

@@ -1,7 +1,6 @@
 """offermatch sync, add, remove, products, confirm, reject, decisions and info. They use the database alone."""
 
 import argparse
-import sys
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from offermatch.apps.cli.inputs import OUTPUT_HELP, add_model_command, add_reading_options, open_inputs
 from offermatch.apps.cli.outputs import check_outputs
+from offermatch.apps.cli.saying import say, show
 
 if TYPE_CHECKING:
     from offermatch.store.store import Store
@@ -61,25 +61,22 @@ def _store(options: argparse.Namespace) -> "Store":
 
 def _add(options: argparse.Namespace) -> None:
     added = _store(options).add(open_inputs(options, options.products)[0])
-    print(f"Products: {added.new:,} new, {added.changed:,} changed, {added.unchanged:,} as they were.", file=sys.stderr)
+    say(f"Products: {added.new:,} new, {added.changed:,} changed, {added.unchanged:,} as they were.", **added._asdict())
     if added.linked:
-        print(f"Offers that are now linked to them: {added.linked:,}.", file=sys.stderr)
+        say(f"Offers that are now linked to them: {added.linked:,}.")
 
 
 def _sync(options: argparse.Namespace) -> None:
     done = _store(options).sync(open_inputs(options, options.catalog)[0], options.force, options.dry_run)
     counts = f"{done.new:,} new, {done.changed:,} changed, {done.removed:,} removed, {done.unchanged:,} as they were"
-    print(f"Products: {counts}.", file=sys.stderr)
+    say(f"Products: {counts}.", **done._asdict(), dry_run=options.dry_run)
     if done.renamed:
-        print(f"Products that have a new id, and keep their decisions: {done.renamed:,}.", file=sys.stderr)
+        say(f"Products that have a new id, and keep their decisions: {done.renamed:,}.")
     if done.kept:
         listed = ", ".join(done.kept[:_LISTED]) + ", and others" * (len(done.kept) > _LISTED)
-        print(
-            f"Accepted new products that stay until the export has them: {len(done.kept):,} ({listed}).",
-            file=sys.stderr,
-        )
+        say(f"Accepted new products that stay until the export has them: {len(done.kept):,} ({listed}).")
     if options.dry_run:
-        print("This was a dry run, so nothing was changed.", file=sys.stderr)
+        say("This was a dry run, so nothing was changed.")
 
 
 def _products(options: argparse.Namespace) -> None:
@@ -93,13 +90,16 @@ def _products(options: argparse.Namespace) -> None:
 def _info(options: argparse.Namespace) -> None:
     from offermatch.store.description import describe, training_of
 
-    for name, value in describe(_store(options), training_of(Path(options.model))).items():
-        print(name.replace("_", " ").capitalize().ljust(25), f"{value:,}" if isinstance(value, int) else value)
+    about = describe(_store(options), training_of(Path(options.model)))
+    cells = {name: f"{value:,}" if isinstance(value, int) else value for name, value in about.items()}
+    show(
+        "\n".join(f"{name.replace('_', ' ').capitalize():<25} {cell}" for name, cell in cells.items()), options, **about
+    )
 
 
 def _remove(options: argparse.Namespace) -> None:
     count = _store(options).remove(options.ids)
-    print(f"Removed {count:,} product{'s' * (count != 1)}.", file=sys.stderr)
+    say(f"Removed {count:,} product{'s' * (count != 1)}.", removed=count)
 
 
 def _label(options: argparse.Namespace) -> None:
@@ -115,7 +115,7 @@ def _label(options: argparse.Namespace) -> None:
         label = store.reject(offer, product_id)
     else:
         label = store.confirm(offer, product_id or None, quantity=options.quantity)
-    print(f"Recorded. To take it back: offermatch decisions {options.model} --undo {label.number}", file=sys.stderr)
+    say(f"Recorded. To take it back: offermatch decisions {options.model} --undo {label.number}", decision=label.number)
 
 
 def _decisions(options: argparse.Namespace) -> None:
@@ -125,11 +125,11 @@ def _decisions(options: argparse.Namespace) -> None:
     store = _store(options)
     if options.undo is not None:
         undone = store.undo(options.undo)
-        print(f"Took back decision {undone.number}: {undone.kind} {undone.product_id}".strip(), file=sys.stderr)
+        say(f"Took back decision {undone.number}: {undone.kind} {undone.product_id}".strip(), undone=undone.number)
     elif options.table:
         made = Counter(one.kind for one in store.import_labels(*open_inputs(options, options.table)))
         counts = f"{made['confirm']:,} confirmed, {made['reject']:,} rejected, {made['absent']:,} not in the catalog"
-        print(f"New decisions: {counts}.", file=sys.stderr)
+        say(f"New decisions: {counts}.", confirmed=made["confirm"], rejected=made["reject"], absent=made["absent"])
     else:
         check_outputs({"--out": options.out}, options.model)
         write_table(options.out, DECISION_COLUMNS, map(decision_row, store.standing_labels()), ["price"])

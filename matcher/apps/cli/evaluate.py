@@ -1,13 +1,14 @@
 """offermatch evaluate"""
 
 import argparse
-import sys
+import logging
 from pathlib import Path
 from typing import Any
 
 from offermatch.apps.cli.inputs import add_precision_option, add_reading_options, open_inputs
 from offermatch.apps.cli.judge import add_judge_options, consulting
 from offermatch.apps.cli.outputs import check_outputs
+from offermatch.apps.cli.saying import show
 
 
 def register(commands: Any) -> None:
@@ -30,11 +31,12 @@ def register(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from offermatch.apps.pages import evaluation_report as report
-    from offermatch.io.output import STANDARD_OUTPUT, output_file
+    from offermatch.io.output import output_file
     from offermatch.io.writing import write_table
     from offermatch.model.calibration.curve import check_precision
     from offermatch.store.model import Model
     from offermatch.training.evaluation import tables, terminal
+    from offermatch.training.evaluation.metrics import figures
     from offermatch.training.evaluation.run import evaluation_of
 
     check_precision(options.precision)
@@ -51,8 +53,6 @@ def run(options: argparse.Namespace) -> None:
         name = f"{Path(options.model).resolve().name} on {Path(options.matches).name}"
         with output_file(options.report) as stream:
             stream.write(report.as_html(evaluation, name))
-    print(
-        terminal.as_text(evaluation), file=sys.stderr if STANDARD_OUTPUT in outputs.values() else sys.stdout, flush=True
-    )
+    show(terminal.as_text(evaluation), options, **figures(evaluation.answers()))
     for warning in tables.warnings(evaluation):
-        print(f"\nWarning: {warning}", file=sys.stderr)
+        logging.getLogger("offermatch").warning("Warning: %s", warning)

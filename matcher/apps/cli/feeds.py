@@ -1,7 +1,7 @@
 """offermatch feed, audit and propose: the weekly job."""
 
 import argparse
-import sys
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,7 @@ from offermatch.apps.cli.inputs import (
 )
 from offermatch.apps.cli.judge import add_judge_options, consulting
 from offermatch.apps.cli.outputs import check_outputs
+from offermatch.apps.cli.saying import say
 from offermatch.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def _feed(options: argparse.Namespace) -> None:
     from offermatch.jobs.feeds.results import feed_table
     from offermatch.jobs.feeds.stored import StoredFeeds
     from offermatch.jobs.feeds.summary import feed_summary
-    from offermatch.jobs.sellers import across_languages
+    from offermatch.jobs.sellers import across_languages, totals
     from offermatch.runtime.progress import counting
     from offermatch.store.model import Model
 
@@ -90,11 +91,11 @@ def _feed(options: argparse.Namespace) -> None:
             write_table(options.out, *table, PROBABILITIES[: 1 + bool(consultation)])
         if not options.dry_run:
             job.store()
-    print(*feed_summary(feed, options.model), sep="\n", file=sys.stderr)
+    say(*feed_summary(feed, options.model), **totals(feed.sellers), precision=feed.precision, dry_run=options.dry_run)
     if options.dry_run:
-        print(*job.losses, "This was a dry run, so nothing was changed.", sep="\n", file=sys.stderr)
+        say(*job.losses, "This was a dry run, so nothing was changed.")
     if any(seller.is_foreign for seller in feed.sellers):
-        print(across_languages(options.model, bool(model.encoder.multilingual)), file=sys.stderr)
+        say(across_languages(options.model, bool(model.encoder.multilingual)))
 
 
 def _stored(options: argparse.Namespace) -> "StoredFeeds":
@@ -112,7 +113,8 @@ def _audit(options: argparse.Namespace) -> None:
 
     stored = _stored(options)
     if options.table:
-        print(*audit_summary(import_answers(stored, *open_inputs(options, options.table))), sep="\n", file=sys.stderr)
+        audit = import_answers(stored, *open_inputs(options, options.table))
+        say(*audit_summary(audit), **asdict(audit))
         return
     check_outputs({"--out": options.out}, options.model)
     sample, questions = drawn_sample(stored, options.size, stored.required(options.seller))
@@ -120,10 +122,10 @@ def _audit(options: argparse.Namespace) -> None:
         rows = (list(row.values()) for row in sample)
         write_table(options.out, SAMPLE_COLUMNS, rows, ["offer_price", "candidate_price"])
         stored.store.audits.ask(questions, stored.fingerprint)
-    print(
+    say(
         f"Drew {len(sample):,} offers. Is each the product beside it? Write yes or no in the column 'answer', then "
         f"run: offermatch audit {options.model} --import {options.out}",
-        file=sys.stderr,
+        drawn=len(sample),
     )
 
 
@@ -139,10 +141,9 @@ def _propose(options: argparse.Namespace) -> None:
         rows = propose(StoredFeeds.of(model), model.classifier, True, consultation)
     write_table(options.out, PROPOSAL_COLUMNS, (list(row.values()) for row in rows), ["offers", "sellers", "price"])
     offers, shared = sum(int(row["offers"]) for row in rows), sum(row["sellers"] != "1" for row in rows)
-    print(f"Offers with no product: {offers:,}. Products proposed: {len(rows):,}.", file=sys.stderr)
+    say(f"Offers with no product: {offers:,}. Products proposed: {len(rows):,}.", offers=offers, products=len(rows))
     if rows:
-        print(
+        say(
             f"Offered by several sellers: {shared:,}. Keep the rows that you want, then run: "
-            f"offermatch add {options.model} {options.out}",
-            file=sys.stderr,
+            f"offermatch add {options.model} {options.out}"
         )

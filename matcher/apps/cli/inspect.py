@@ -1,12 +1,13 @@
 """offermatch inspect"""
 
 import argparse
-import sys
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from offermatch.apps.cli.inputs import add_reading_options, open_inputs
+from offermatch.apps.cli.outputs import check_outputs
+from offermatch.apps.cli.saying import show
 
 if TYPE_CHECKING:
     from offermatch.core.records import Offer
@@ -27,13 +28,12 @@ def register(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from offermatch.core.records import Offer
-    from offermatch.io.output import STANDARD_OUTPUT, check_output
     from offermatch.io.reader import Reader
     from offermatch.io.values import printable
     from offermatch.io.writing import RECORD_COLUMNS, record_row, write_table
 
     if options.out:
-        check_output(options.out, [options.file])
+        check_outputs({"--out": options.out}, None, options.file)
     reader = Reader(open_inputs(options, options.file)[0], "offers", Offer)
     first = list(islice(reader.entries(quiet=True), _SHOWN))
     count = sum(1 for _ in reader.entries(quiet=True))
@@ -42,7 +42,9 @@ def run(options: argparse.Namespace) -> None:
         write_table(
             options.out, RECORD_COLUMNS, (record_row(entry.record) for entry in reader.entries(quiet=True)), ["price"]
         )
-    print(*map(printable, lines), sep="\n", file=sys.stderr if options.out == STANDARD_OUTPUT else sys.stdout)
+    assert reader.columns
+    about = {"format": reader.export.name if reader.export else reader.table.format, "columns": reader.columns.fields}
+    show("\n".join(map(printable, lines)), options, records=count, **about, warnings=reader.notes())
 
 
 def _description(reader: "Reader[Offer]", count: int, first: "list[Entry[Offer]]") -> Iterator[str]:

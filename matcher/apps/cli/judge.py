@@ -1,12 +1,11 @@
 """The options that switch a language model on as the judge."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING
 
+from offermatch.apps.cli.saying import say
 from offermatch.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,8 +46,9 @@ def consulting(options: argparse.Namespace, model: "Model | None") -> "Iterator[
     from offermatch.model.judging.notebook import Notebook
     from offermatch.runtime.progress import counting
 
-    say, notebook = partial(print, sep="\n", file=sys.stderr), model.notebook if model else Notebook()
+    notebook = model.notebook if model else Notebook()
     with counting("asking the judge", "question", least=0) as progress:
         consultation = Consultation(llm, options.llm_limit, notebook, say, progress)
         yield consultation
-    say(*consultation.report.summary())
+    report = consultation.report
+    say(*report.summary(), judge={"asked": report.asked, "settled": report.settled, "is_trusted": report.is_trusted})

@@ -1,7 +1,6 @@
 """offermatch match"""
 
 import argparse
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -18,6 +17,7 @@ from offermatch.apps.cli.inputs import (
 )
 from offermatch.apps.cli.judge import add_judge_options, consulting
 from offermatch.apps.cli.outputs import check_outputs
+from offermatch.apps.cli.saying import say
 
 if TYPE_CHECKING:
     from offermatch import Input, Match, Offer
@@ -71,14 +71,14 @@ def run(options: argparse.Namespace) -> None:
             lines = match(pipeline_on(workers, model), reader, options, consultation)
             if not (model.training["expected"] or model.pipeline.experience().lessons.drawn):
                 lines.append(f"Without confirmed matches, the precision of {options.precision:.0%} is an estimate.")
-            print(*lines, sep="\n", file=sys.stderr)
+            say(*lines)
 
 
 def _as_a_file(
     pipeline: "Pipeline", reader: "Reader[Offer]", options: argparse.Namespace, consultation: "Consultation | None"
 ) -> list[str]:
     """Returns the summary."""
-    from offermatch.jobs.sellers import decisions_line, findings, sellers_summary
+    from offermatch.jobs.sellers import decisions_line, findings, sellers_summary, totals
     from offermatch.runtime.progress import counting
 
     with counting("matching", "offer") as progress:
@@ -87,6 +87,7 @@ def _as_a_file(
     matches = (one.match for one in file.judged(options.precision, shown=2))
     counts = _write(options, matches, any(file.sellers), reader.has_row_numbers)
     sellers = [findings(file, pipeline.catalog, name, options.precision, counts[name]) for name in file.sellers]
+    say(**totals(sellers))
     return sellers_summary(sellers) if sellers else [decisions_line(0, 0, 0)]
 
 
@@ -109,6 +110,7 @@ def _each_alone(
                 yield match
 
     counts = sum(_write(options, counted(), bool(named[True]), reader.has_row_numbers).values(), Counter[str]())
+    say(offers=counts.total(), matched=counts["match"], review=counts["review"], none=counts["none"])
     return [decisions_line(counts["match"], counts["review"], counts["none"])]
 
 

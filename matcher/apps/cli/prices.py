@@ -1,13 +1,14 @@
 """offermatch prices"""
 
 import argparse
-import sys
+import logging
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from offermatch.apps.cli.inputs import OUTPUT_HELP, add_model_command
 from offermatch.apps.cli.outputs import check_outputs
+from offermatch.apps.cli.saying import say
 from offermatch.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -60,7 +61,10 @@ def run(options: argparse.Namespace) -> None:
             with output_file(options.report) as stream:
                 stream.write(as_html(market, options.since or answers.LAST_FEED))
     statuses = Counter(row[table.columns.index("status")] for row in table.rows())
-    print(*price_warnings(market), *_summary(market, statuses), sep="\n", file=sys.stderr)
+    for line in price_warnings(market):
+        logging.getLogger("offermatch").warning("%s", line)
+    index = [one for one in answers.indexes(market) if one.group == "all"]
+    say(*_summary(market, statuses), offered=len(market.quotes), statuses=statuses, index=index)
 
 
 def _summary(market: "Market", statuses: Counter[str]) -> list[str]:

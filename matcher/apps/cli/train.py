@@ -2,12 +2,12 @@
 
 import argparse
 import shutil
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from offermatch.apps.cli.inputs import add_ray_option, add_reading_options, open_inputs
+from offermatch.apps.cli.saying import say
 
 _SETTINGS = (
     "encoder",
@@ -84,5 +84,6 @@ def run(options: argparse.Namespace) -> None:
     with workers_at(options.ray, next(folder for folder in out.parents if folder.exists())) as workers:
         trained = train_with(workers, catalog, matches, options.marks, options.glossary, config, checkpoints, True)
         trained.save(out, force=options.force)
+    figures = {name: model_of(trained).training.get(name) for name in ("expected", "comparison")}
     shutil.rmtree(checkpoints, ignore_errors=True)
-    print(f"Saved the model to {options.out}", file=sys.stderr)
+    say(f"Saved the model to {options.out}", model=options.out, **figures)

@@ -1,13 +1,13 @@
 """offermatch changes, sellers and backup"""
 
 import argparse
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from offermatch.apps.cli.inputs import OUTPUT_HELP, add_model_command
 from offermatch.apps.cli.outputs import check_outputs
+from offermatch.apps.cli.saying import say
 
 
 def register(commands: Any) -> None:
@@ -36,7 +36,8 @@ def _changes(options: argparse.Namespace) -> None:
         check_outputs({"--out": options.out}, options.model)
         change_rows(store).write(options.out)
     else:
-        print(*undone_summary(undo_change(store, options.undo)), sep="\n", file=sys.stderr)
+        undone = undo_change(store, options.undo)
+        say(*undone_summary(undone), **undone._asdict())
 
 
 def _sellers(options: argparse.Namespace) -> None:
@@ -48,9 +49,10 @@ def _sellers(options: argparse.Namespace) -> None:
     store = Store.open(Path(options.model))
     if options.rename:
         sellers.rename(store.database, *map(text, options.rename))
-        print(printable(store.changes()[-1].summary), file=sys.stderr)
+        say(printable(store.changes()[-1].summary))
     elif options.erase is not None:
-        print(*erased_summary(erase_seller(store, options.erase)), sep="\n", file=sys.stderr)
+        erased = erase_seller(store, options.erase)
+        say(*erased_summary(erased), **erased._asdict())
     else:
         check_outputs({"--out": options.out}, options.model)
         seller_rows(store).write(options.out)
@@ -60,4 +62,4 @@ def _backup(options: argparse.Namespace) -> None:
     from offermatch.store.model import Model
 
     Model.load(Path(options.model)).back_up(Path(options.out))
-    print(f"Copied the model to {options.out}, which opens as a model of its own.", file=sys.stderr)
+    say(f"Copied the model to {options.out}, which opens as a model of its own.", model=options.out)

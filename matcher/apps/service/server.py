@@ -1,9 +1,9 @@
 """Listening, and stopping cleanly."""
 
+import logging
 import re
 import signal
 import socket
-import sys
 import threading
 from pathlib import Path
 
@@ -55,7 +55,9 @@ def serve(model: Path, host: str, port: int, token: str | None, pictures: bool, 
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again when it has stopped
             signal.signal(number, server.handle_exit)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        print(f"Serving {model} at {address} (the API is described at /docs). Ctrl+C stops.", file=sys.stderr)
+        logging.getLogger("offermatch").info(
+            "%s", f"Serving {model} at {address} (the API is described at /docs). Ctrl+C stops."
+        )
         server.run([listener])
 
 

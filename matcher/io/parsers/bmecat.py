@@ -21,7 +21,18 @@ _FIELDS = {
     "gtin": ("EAN", "INTERNATIONAL_PID", "INTERNATIONAL_AID"),
     "currency": ("PRICE_CURRENCY",),
 }
-_TERMS = ("price", "sale price", "sale from", "sale until", "price quantity", "tax included", "tax rate", "action")
+_TERMS = (
+    "price",
+    "sale price",
+    "sale from",
+    "sale until",
+    "price quantity",
+    "tax included",
+    "tax rate",
+    "action",
+    "availability",
+)
+_DETAILS = ("condition", "multipack", "image")
 _PRICE_TYPES = ("net_customer", "net_list", "gros_list")
 _VALIDITY = ("VALID_START_DATE", "VALID_END_DATE")
 _PASSED = ("CLASSIFICATION_GROUP", "CATALOG_STRUCTURE", "ARTICLE_TO_CATALOGGROUP_MAP", "PRODUCT_TO_CATALOGGROUP_MAP")
@@ -31,16 +42,25 @@ def read_bmecat(file: InputFile) -> Table:
     tags = (tag for tag, other in (("ARTICLE", "PRODUCT"), ("PRODUCT", "ARTICLE")) if _has(file, tag, other))
     if (tag := next(tags, None)) is None:
         raise InputError(f"{file.name} holds no <ARTICLE> or <PRODUCT> elements. Export it again, with its products.")
-    currency = next((_first(header, "CURRENCY") for header in elements(file, "HEADER", tag, *_PASSED)), "")
+    headers = (
+        (_first(one, "CURRENCY"), _number(one, "PRICE_FACTOR")) for one in elements(file, "HEADER", tag, *_PASSED)
+    )
+    currency, factor = next(headers, ("", 0.0))
 
     def rows() -> Rows:
         for number, product in enumerate(elements(file, tag, *_PASSED), 1):
             row: Row = {field: _first(product, *names) for field, names in _FIELDS.items()}
-            row |= dict.fromkeys(_TERMS, "") | _terms(product, table.day or date.today().isoformat())
+            row |= (
+                dict.fromkeys(_TERMS, "")
+                | _terms(product, table.day or date.today().isoformat(), factor or 1)
+                | _details(product)
+            )
             yield number, row | {"currency": row["currency"] or currency, ATTRIBUTES: _features(product)}
 
     encoding = file.given_encoding or "as the XML declares"
-    table = Table(file.name, rows, [*_FIELDS, *_TERMS, ATTRIBUTES], f"{BMECAT.name} XML", encoding, unit="item")
+    table = Table(
+        file.name, rows, [*_FIELDS, *_TERMS, *_DETAILS, ATTRIBUTES], f"{BMECAT.name} XML", encoding, unit="item"
+    )
     table.is_update = name_of(next(elements(file, tag, *_PASSED)).getparent()).startswith("T_UPDATE")
     return table
 
@@ -60,10 +80,16 @@ class _Price(NamedTuple):
     element: Any
 
 
-def _terms(product: Any, day: str) -> Row:
-    """Of the prices that hold on the day. One with dates is a sale, if a like one without them follows it."""
+def _terms(product: Any, day: str, factor: float) -> Row:
+    """Of the prices that hold on the day. One with dates is a sale, if a like one without them follows it.
+
+    `factor` is the catalog's, for prices that have none of their own.
+    """
     terms: Row = {"action": "delete"} if product.get("mode") == "delete" else {}
-    prices = sorted((one for one in _prices(product) if one.start <= day <= (one.end or day)), key=_preference)
+    prices = sorted((one for one in _prices(product, factor) if one.start <= day <= (one.end or day)), key=_preference)
+    if not prices:  # one that has run out is shown, but cannot be bought at
+        prices = sorted((one for one in _prices(product, factor) if one.start <= day), key=_preference)
+        terms["availability"] = "expired" * bool(prices)
     if not prices:
         return terms
     best = prices[0]
@@ -81,13 +107,13 @@ def _terms(product: Any, day: str) -> Row:
     return terms
 
 
-def _prices(product: Any) -> Iterator[_Price]:
+def _prices(product: Any, factor: float) -> Iterator[_Price]:
     for price in (amount.getparent() for amount in product.iter("{*}PRICE_AMOUNT")):
         if price.get("price_type") != "nrp":  # the recommended retail price
             details = price.getparent()
             dated = {one.get("type"): _first(one, "DATE") for one in details.iterchildren("{*}DATETIME")}
             start, end = (_first(details, tag) or dated.get(tag.lower(), "") for tag in _VALIDITY)
-            amount = _number(price, "PRICE_AMOUNT") * (_number(price, "PRICE_FACTOR") or 1)
+            amount = _number(price, "PRICE_AMOUNT") * (_number(price, "PRICE_FACTOR") or factor)
             yield _Price(round(amount, 8) or None, start[:10], end[:10], price)
 
 
@@ -108,6 +134,15 @@ def _number(element: Any, tag: str) -> float:
         return float(_first(element, tag).replace(",", "."))
     except ValueError:
         return 0.0
+
+
+def _details(product: Any) -> Row:
+    """The price is for an order unit, which may hold several pieces."""
+    states = (one.get("type") for one in product.iter("{*}PRODUCT_STATUS", "{*}ARTICLE_STATUS"))
+    pieces = _number(product, "NO_CU_PER_OU") * (_first(product, "CONTENT_UNIT") in ("C62", "PCE", "H87"))
+    pictures = (_first(one, "MIME_SOURCE") for one in product.iter("{*}MIME") if "image" in _first(one, "MIME_TYPE"))
+    found = next((one for one in states if one in ("used", "refurbished")), ""), f"{pieces:.0f}", next(pictures, "")
+    return dict(zip(_DETAILS, found, strict=True))
 
 
 def _features(product: Any) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """CSV and TSV."""
 
+import codecs
 import csv
 import re
 from collections.abc import Collection, Iterator
@@ -28,6 +29,14 @@ def read_delimited(file: InputFile, known: Collection[str], header_row: int | No
     if not file.tail(4).rstrip(b"\0").endswith((b"\n", b"\r")):
         table.note("the last row has no line end; check that the file is complete")
     table.format = f"CSV with {_DELIMITERS[delimiter]}" if delimiter in _DELIMITERS else "CSV of one column"
+    with file.text() as stream:
+        line_end = "\r\n" if stream.readline(_SAMPLE).endswith("\r\n") else "\n"
+    encoding = "utf-8-sig" if file.head(3) == codecs.BOM_UTF8 else file.encoding
+    table.dialect = {
+        "delimiter": delimiter if delimiter in _DELIMITERS else ",",
+        "encoding": encoding,
+        "line_end": line_end,
+    }
     return table
 
 

@@ -69,10 +69,11 @@ def _terms(item: Any, row: Row, export: Export) -> Row:
     terms: Row = {}
     if export is GOOGLE:
         services = (_cells(one) for one in item.iterchildren("{*}shipping") if len(one))
+        terms["subscription_cost"] = "yes" * any(True for _ in item.iterchildren("{*}subscription_cost"))
         terms["shipping"] = ",".join(f"{one.get('country', '')}:::{one.get('price', '')}" for one in services)
     elif export is HEUREKA:
         terms["shipping"] = _cheapest(text_in(one) for one in item.iter("{*}DELIVERY_PRICE"))
-        terms["net price"] = row.get("PRICE")
+        terms["net price"], terms["condition"] = row.get("PRICE"), row.get("ITEM_TYPE")
         if days := row.get("DELIVERY_DATE"):  # or the date of its release
             terms["availability"] = "sold out" if days.startswith("-") else "in stock" if days[0].isdigit() else days
     elif export is CENEO:
@@ -80,6 +81,7 @@ def _terms(item: Any, row: Row, export: Export) -> Row:
     elif export is YANDEX:
         terms["shipping"] = _cheapest(one.get("cost", "") for one in item.iterfind("{*}delivery-options/{*}option"))
         terms["stock"] = row.get("count")
+        terms["condition"] = next((one.get("type") or "used" for one in item.iterchildren("{*}condition")), "")
         terms["price"] = f"from {row.get('price')}" * (item.find("{*}price[@from='true']") is not None)
     return {name: cell for name, cell in terms.items() if cell}
 

@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice, pairwise, zip_longest
 
 from offermatch.core.errors import InputError
+from offermatch.facts.units import UNITS
 from offermatch.io import limits
+from offermatch.io.currencies import known_currency
 from offermatch.io.names import FIELD_KEYS, WEAK_KEYS, key, plain_key
 from offermatch.io.sources import Rows, Table
 from offermatch.io.values import text
@@ -43,7 +45,10 @@ def grid_table(name: str, lines: Callable[[], Lines], known: Collection[str], he
     elif not header_row and not any(known_names(cells, known) for cells in heads) and _is_data(heads[0]):
         start = first = 0
         written = ["title"] if len(heads[0]) == 1 else [f"column {place}" for place in range(1, len(heads[0]) + 1)]
-    header = _distinct(name, written, known)
+    if 0 < first < len(heads) and _is_units(written, heads[first]):
+        pairs = zip_longest(written, (cell.strip(" ()[]") for cell in heads[first]), fillvalue="")
+        first, written = first + 1, [f"{column} ({unit})" if unit else column for column, unit in pairs]
+    header = distinct_names(name, written, known)
 
     def rows() -> Rows:
         current, repeats, previous, folded = header, 0, numbers[first - 1], {column.casefold() for column in header}
@@ -64,7 +69,7 @@ def grid_table(name: str, lines: Callable[[], Lines], known: Collection[str], he
         if repeats:
             table.note(f"passed over the rows that repeat the header: {repeats:,}")
 
-    table = Table(name, rows, list(filter(None, header)), header_row=numbers[start] if first else None)
+    table = Table(name, rows, list(filter(None, header)), header_row=numbers[start] if first else None, is_grid=True)
     if not first:
         table.note("there seems to be no header, so the first row is read as a record")
     elif upper is not None:
@@ -72,6 +77,14 @@ def grid_table(name: str, lines: Callable[[], Lines], known: Collection[str], he
     elif start:
         table.note(f"the header is in row {numbers[start]}, and what stands above it was passed over")
     return table
+
+
+def _is_units(header: list[str], cells: list[str]) -> bool:
+    """A row under the header that holds only units and currencies, and no title."""
+    units = [cell.strip(" ()[]") for cell in cells]
+    is_titled = any(unit for name, unit in zip(header, units, strict=False) if plain_key(name) in _TITLE_KEYS)
+    known = (unit.casefold() in UNITS or known_currency(unit) or unit == "%" for unit in units if unit)
+    return len(header) > 1 and any(plain_key(name) in _TITLE_KEYS for name in header) and not is_titled and all(known)
 
 
 def _is_data(cells: list[str]) -> bool:
@@ -88,7 +101,7 @@ def _is_header(cells: list[str], known: Collection[str]) -> bool:
 def _second_header(place: str, cells: list[str], first: list[str], known: Collection[str]) -> list[str]:
     """In the first one's spelling. It may leave columns out, and have them in another order."""
     spelled = {column.casefold(): column for column in first}
-    header = _distinct(place, cells, known)
+    header = distinct_names(place, cells, known)
     if other := next((column for column in header if column and column.casefold() not in spelled), None):
         raise InputError(
             f"{place} is the header of a second table, with a column '{other}' that the first one lacks. "
@@ -133,7 +146,7 @@ def _header_position(rows: list[list[str]], known: Collection[str]) -> int:
     return best if scores[best] else widths.index(max(widths))
 
 
-def _distinct(name: str, cells: list[str], known: Collection[str]) -> list[str]:
+def distinct_names(name: str, cells: list[str], known: Collection[str]) -> list[str]:
     header: list[str] = []
     seen: dict[str, int] = {}
     for column in map(text, cells):

@@ -1,15 +1,28 @@
 """schema.org products, from JSON-LD."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from offermatch.io.names import SELLER
 from offermatch.io.parsers.nested import flattened
 from offermatch.io.sources import ATTRIBUTES, Row, Rows, Table
 from offermatch.io.values import text
 
 _PRODUCTS = {"Product", "ProductGroup", "ProductModel", "IndividualProduct"}
 _HOLDERS = ("@graph", "itemListElement", "item", "mainEntity")
-_INHERITED = ("name", "brand", "manufacturer", "category", "description", "material", "pattern")
+_INHERITED = (
+    "name",
+    "brand",
+    "manufacturer",
+    "category",
+    "description",
+    "material",
+    "pattern",
+    "image",
+    "itemCondition",
+)
 _BARCODES = ("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn")
 
 
@@ -33,11 +46,12 @@ def products(values: Callable[[], Rows], table: Table) -> Rows:
             # A variant that is only a link is described elsewhere.
             variants = [one for one in _objects(node.get("hasVariant")) if one.keys() - {"@id", "@type", "url"}]
             for variant in variants:
-                yield number, _row({**_inherited(node), **variant})
+                yield from ((number, row) for row in _rows({**_inherited(node), **variant}, table.is_catalog))
             if not variants and "ProductGroup" not in _types(node):
                 group = next(_objects(node.get("isVariantOf")), {})
                 name = text(group.get("@id") or node.get("inProductGroupWithID") or node.get("isVariantOf"))
-                yield number, _row({**groups.get(name, {}), **_inherited(group), **node})
+                whole = {**groups.get(name, {}), **_inherited(group), **node}
+                yield from ((number, row) for row in _rows(whole, table.is_catalog))
     if others:
         table.note(f"passed over the {table.unit}s that hold no Product: {others:,}")
 
@@ -51,9 +65,20 @@ def _nodes(value: Any) -> Iterator[Row]:
                 yield from _nodes(node.get(holder))
 
 
-def _row(node: Row) -> Row:
-    offers = list(_objects(node.get("offers")))
+def _rows(node: Row, is_catalog: bool) -> list[Row]:
+    """One for each of its offers, but in a catalog. Those of one seller get ids of their own."""
+    offers = [one for offer in _objects(node.get("offers")) for one in list(_objects(offer.get("offers"))) or [offer]]
+    if is_catalog or len(offers) < 2:
+        return [_row(node, offers)]
+    rows, seen = [_row({**node, "sku": one.get("sku") or node.get("sku")}, [one]) for one in offers], Counter[object]()
+    for row in rows:
+        name = next((name for name in ("sku", "productID", "@id", "url") if name in row), "")
+        seen[same := (row.get(SELLER), text(row.get(name)))] += 1
+        row |= {"sku": f"{same[1]}#{seen[same]}"} if name and seen[same] > 1 else {}
+    return rows
 
+
+def _row(node: Row, offers: list[Row]) -> Row:
     attributes = {name: _name(node.get(name)) for name in ("color", "size", "material", "pattern")}
     for one in _objects(node.get("additionalProperty")):
         attributes[text(one.get("name"))] = f"{text(one.get('value'))} {text(one.get('unitText'))}"
@@ -63,6 +88,10 @@ def _row(node: Row) -> Row:
         "brand": _name(node.get("brand") or node.get("manufacturer")),
         "gtin": _first([node, *offers], *_BARCODES),
         **_terms(offers),
+        "link": _first([*offers, node], "url"),
+        "image": _address(node.get("image")),
+        "condition": _address(_first([*offers[:1], node], "itemCondition")),
+        SELLER: _name(_first(offers[:1], "seller", "offeredBy")),
         "date": node.get("dateModified"),
     }
     return {**{name: cell for name, cell in row.items() if text(cell) or name == "name"}, ATTRIBUTES: attributes}
@@ -84,8 +113,8 @@ def _terms(offers: list[Row]) -> Row:
         basis = "month"
     rates = [one for details in _objects(offer.get("shippingDetails")) for one in _objects(details.get("shippingRate"))]
     return {
-        "price": price,
-        "sale price": _first(sales, "price"),
+        "price": _number(price),
+        "sale price": _number(_first(sales, "price")),
         "sale from": _first(sales, "validFrom"),
         "sale until": _first([*sales, offer], "validThrough", "priceValidUntil") if sales else None,
         "currency": _first([offer, *usual, *sales, *offers], "priceCurrency"),
@@ -95,6 +124,16 @@ def _terms(offers: list[Row]) -> Row:
         "price basis": basis,
         "tax included": _first([*own, offer], "valueAddedTaxIncluded"),
     }
+
+
+def _number(price: Any) -> Any:
+    """The format fixes the decimal point."""
+    return float(price) if isinstance(price, str) and re.fullmatch(r"[0-9]+\.[0-9]{3}", price.strip()) else price
+
+
+def _address(value: Any) -> str:
+    value = value[0] if isinstance(value, list) and value else value
+    return text(_first([value], "url", "contentUrl", "@id", "name") if isinstance(value, dict) else value)
 
 
 def _prices(offer: Row, *kinds: str) -> list[Row]:

@@ -154,7 +154,7 @@ def price_columns(names: Sequence[str]) -> list[str]:
             continue
         stem, said, _ = read = price_name(name)
         if form := next((form for form in (stem, key(name), plain_key(name)) if form in spellings), ""):
-            if key(name) in _TERM_KEYS or _NEVER_REMARK.search(plain(name)):
+            if key(name) in _TERM_KEYS or (_NEVER_REMARK.search(plain(name)) and stem not in WEAK_KEYS["price"]):
                 continue
             is_weak = form not in FIELD_KEYS["price"]
             tax = {False: 0, None: 1, True: 2}[said.is_net]

@@ -69,6 +69,7 @@ class TermsReader:
         return terms._replace(
             availability=_availability(cells, "stock tracked" in columns.terms) or terms.availability,
             shipping=terms.shipping if shipping is None else shipping,
+            is_inactive=_is_inactive(cells),
             is_deleted=_is_deleted(cells),
             dated=dates.sortable(dated) if dated else "",
         )
@@ -189,14 +190,18 @@ def _qualifiers(cells: Cells) -> Qualifiers:
     return said
 
 
-def _availability(cells: Cells, has_tracker: bool) -> Availability:
+def _is_inactive(cells: Cells) -> bool:
     active, status = _text(cells, "active"), _text(cells, "status")
     if active and (states.flag(active) is False or active == "-1"):  # WooCommerce's draft
-        return "sold out"
+        return True
     if active == "2" and key(cells["active"][0]) == "productonline":  # Magento's "disabled"
-        return "sold out"
-    is_sold_out = states.flag(cells["sold out"][1]) if "sold out" in cells else None
-    if is_sold_out or (status and states.is_inactive(status)):
+        return True
+    return bool(status and states.is_inactive(status))
+
+
+def _availability(cells: Cells, has_tracker: bool) -> Availability:
+    status = _text(cells, "status")
+    if _is_inactive(cells) or ("sold out" in cells and states.flag(cells["sold out"][1])):
         return "sold out"
     if "availability" in cells and (stated := states.availability(cells["availability"][1])):
         return stated

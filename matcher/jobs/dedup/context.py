@@ -1,4 +1,4 @@
-"""A pair's neighbourhood as evidence: duplicates share their duplicates, and siblings share their wording."""
+"""The catalog as evidence: duplicates share their duplicates, and siblings their wording and their differences."""
 
 from collections.abc import Sequence
 
@@ -6,19 +6,40 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from offermatch._native import UNEXPLAINED_WORDS
 from offermatch.core.records import Record
+from offermatch.jobs.dedup.shape import estimated_shift
+from offermatch.jobs.dedup.style import style_features
 from offermatch.jobs.dedup.wording import wording_features
-from offermatch.model.ranking.features import CONTEXT_FEATURES
+from offermatch.model.ranking.features import CONTEXT_FEATURES, KEPT_PAIR_FEATURES, PAIR_FEATURES, Features
 from offermatch.model.ranking.trees import Trees
 
-IN_PLAY = -2.99  # pairs with lower log-odds, and so those that are never joined, stay as they are
+IN_PLAY = -4.5  # pairs with lower log-odds are never joined or listed
+# Of a pair that is in play: some of its features, and the keys of each side's unexplained words.
+CLUES = np.dtype([("features", np.float16, len(KEPT_PAIR_FEATURES)), ("words", np.uint32, (2, UNEXPLAINED_WORDS))])
+_KEPT = [PAIR_FEATURES.columns[name] for name in KEPT_PAIR_FEATURES]
 _NO_RUNNER_UP = -6.0
 _OF_TWO_AUTHORS = ("reordered", "written_otherwise", "other_fields")
+_LARGE_CATALOG = 1_000  # listings
+# The log-odds that a plain rewording has at least, and how much may go unexplained in one. Both were set by hand.
+_REWORDED, _NEXT_TO_NOTHING = 3.5, 0.01
 _BATCH = 20_000
 
 
-def context_features(records: Sequence[Record], pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """A row of CONTEXT_FEATURES for each pair that is in play. `records` has one a listing."""
+def clues_of(features: Features) -> np.ndarray:
+    clues = np.empty(len(features.values), CLUES)
+    clues["features"], clues["words"] = features.values[:, _KEPT], features.evidence.unexplained(range(len(clues)))[0]
+    return clues
+
+
+def context_features(
+    records: Sequence[Record], pairs: np.ndarray, scored: np.ndarray, clues: np.ndarray, near: int
+) -> np.ndarray:
+    """A row of CONTEXT_FEATURES for each pair that is in play.
+
+    `records` has one a listing. The first `near` pairs are of each listing with its nearest.
+    """
+    scores = scored["score"].astype(float)
     listings, playing = len(records), scores > IN_PLAY
     probabilities, ends, own = expit(scores), pairs[playing].T, scores[playing]
     best, second = _two_best(listings, pairs, scores)
@@ -26,6 +47,10 @@ def context_features(records: Sequence[Record], pairs: np.ndarray, scores: np.nd
     totals = sum(np.bincount(column, probabilities, listings) for column in pairs.T)
     smaller, larger = np.sort(np.asarray(totals)[ends] - probabilities[playing], axis=0)
     shared, disputed = _thirds(sparse.coo_array((probabilities, tuple(pairs.T)), (listings, listings)).tocsr(), ends)
+    wording, is_counted = wording_features(records, ends.T), scored["is_alike"].copy()
+    is_reworded = np.any([wording[name] for name in _OF_TWO_AUTHORS], 0)
+    is_counted[playing] |= is_reworded
+    shape = estimated_shift(scores[:near], (is_counted & ~scored["is_apart"])[:near])
     return CONTEXT_FEATURES.stack(
         {
             "score": own,
@@ -38,9 +63,33 @@ def context_features(records: Sequence[Record], pairs: np.ndarray, scores: np.nd
             "shared": shared,
             "shared_share": shared / (larger + 0.5),
             "disputed": disputed,
-            **wording_features(records, ends.T),
+            "shape": np.full(len(own), shape),
+            "listings": np.full(len(own), min(listings, _LARGE_CATALOG)),
+            **dict(zip(KEPT_PAIR_FEATURES, clues["features"].T, strict=True)),
+            **wording,
+            **style_features(records, ends.T),
+            **_differences(clues["words"].reshape(len(own), 2 * UNEXPLAINED_WORDS), is_reworded),
         }
     )
+
+
+def _differences(words: np.ndarray, is_reworded: np.ndarray) -> dict[str, np.ndarray]:
+    """How many other pairs differ in these very words, or in each of them, and how often those have one author."""
+
+    def others(keys: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+        groups, weights = (
+            np.unique(keys, return_inverse=True)[1].reshape(keys.shape),
+            np.broadcast_to(weights, keys.shape),
+        )
+        return np.where(keys > 0, np.bincount(groups.ravel(), weights.ravel())[groups] - weights, np.nan)
+
+    uses = others(words)
+    return {
+        "same_difference": others(words.sum(1, np.uint64)),
+        "most_habitual": np.fmax.reduce(uses, 1),
+        "least_habitual": np.fmin.reduce(uses, 1),
+        "separating": np.fmax.reduce(others(words, 1.0 * ~is_reworded[:, None]) / (uses + 1), 1),
+    }
 
 
 def _two_best(listings: int, pairs: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -65,13 +114,20 @@ def _thirds(links: sparse.csr_array, ends: np.ndarray) -> tuple[np.ndarray, np.n
     return np.concatenate(shared), np.concatenate(disputed)
 
 
-def in_context(
-    trees: Trees, records: Sequence[Record], pairs: np.ndarray, scores: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair's corrected log-odds, and whether it looks written by two authors."""
-    corrected, playing, is_reworded = scores.copy(), scores > IN_PLAY, np.zeros(len(scores), bool)
-    if playing.any():
-        features = context_features(records, pairs, scores)
-        corrected[playing] += trees.scores(features)
-        is_reworded[playing] = features[:, [CONTEXT_FEATURES.columns[name] for name in _OF_TWO_AUTHORS]].any(1)
-    return corrected, is_reworded
+def in_context(trees: Trees, features: np.ndarray) -> np.ndarray:
+    """The log-odds of the pairs with these features. Two rewordings of one title with a model code stay likely."""
+    column = dict(zip(CONTEXT_FEATURES.columns, features.T, strict=True))
+    doubts = (
+        f"{side}_{name}" for side in ("offer", "product") for name in ("missing_words", "missing_numbers", "respelled")
+    )
+    is_plain = (sum(column[name] for name in doubts) + column["hard_conflicts"] < _NEXT_TO_NOTHING) & (
+        column["shared_code"] > 0
+    )
+    is_plain &= np.minimum(column["offer_cover"], column["product_cover"]) > 1 - _NEXT_TO_NOTHING
+    corrected = starting_scores(features) + trees.scores(features)
+    return np.where(is_plain & (column["score"] > 0), np.maximum(corrected, _REWORDED), corrected)
+
+
+def starting_scores(features: np.ndarray) -> np.ndarray:
+    """What the trees add to."""
+    return np.asarray(features[:, [CONTEXT_FEATURES.columns[name] for name in ("score", "shape")]].sum(1), float)

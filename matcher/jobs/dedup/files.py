@@ -35,27 +35,3 @@ def review_table(duplicates: Duplicates, earlier: Sequence[Row]) -> Table:
         if frozenset((pair.first.id, pair.second.id)) not in listed
     ]
     return columns, new + kept
-
-
-def merged_table(duplicates: Duplicates, columns: Sequence[str], rows: Sequence[Row]) -> Table:
-    """Each cluster's canonical row, its empty cells filled from the other members. `rows` are the input's."""
-    places = {member.record.id: place for place, member in enumerate(duplicates)}
-    ids_in = {cluster.id: [member.record.id for member in cluster.members] for cluster in duplicates.clusters}
-
-    def merged(cluster_id: str) -> list[str]:
-        ids = ids_in[cluster_id]
-        return [*_filled(columns, [rows[places[id_]] for id_ in ids]), cluster_id, " | ".join(ids[1:])]
-
-    added = ["cluster_id", "merged_ids"]
-    while not set(added).isdisjoint(map(str.casefold, columns)):
-        added = [f"new_{name}" for name in added]
-    return [*columns, *added], (merged(member.cluster_id) for member in duplicates if member.canonical)
-
-
-def _filled(columns: Sequence[str], rows: Sequence[Row]) -> list[str]:
-    """Each column's first cell that is not empty. A currency comes from the row that gives the price."""
-    givers = {name: next((row for row in rows if row.get(name, "").strip()), None) for name in columns}
-    named = {name.casefold(): name for name in columns}
-    if "price" in named and "currency" in named and givers[named["price"]]:
-        givers[named["currency"]] = givers[named["price"]]
-    return [row.get(name, "") if row else "" for name, row in givers.items()]

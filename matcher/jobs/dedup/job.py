@@ -14,7 +14,7 @@ from offermatch.core.records import Product, Record, completeness
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.jobs.dedup.clustering import Linkage
 from offermatch.jobs.dedup.compatibility import NO_LISTING
-from offermatch.jobs.dedup.estimates import duplicated_share, joined_precision
+from offermatch.jobs.dedup.estimates import doubtful_line, duplicated_share, joined_precision
 from offermatch.jobs.dedup.families import family_ids, variant_links
 from offermatch.jobs.dedup.files import sample_row
 from offermatch.jobs.dedup.grouping import Graph, Link
@@ -22,10 +22,11 @@ from offermatch.jobs.dedup.identity import changes, cluster_ids
 from offermatch.jobs.dedup.judging import ask_about_links, with_opinions
 from offermatch.jobs.dedup.listings import Listings
 from offermatch.jobs.dedup.marks import Constraints
-from offermatch.jobs.dedup.results import DEFAULT_THRESHOLD, Cluster, DoubtfulPair, Duplicates, Member
+from offermatch.jobs.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
 from offermatch.jobs.dedup.sample import Sampler
 from offermatch.jobs.dedup.scoring import score_pairs
-from offermatch.model.calibration.curve import check_precision
+from offermatch.jobs.dedup.teaching import taught
+from offermatch.model.calibration.curve import DEFAULT_PRECISION, check_precision
 from offermatch.model.calibration.tallies import STATED, Tally
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.judging.consultation import Consultation
@@ -38,14 +39,13 @@ from offermatch.runtime.sequences import Computed, T
 from offermatch.runtime.workers import LOCAL, Workers
 
 _LOWEST_THRESHOLD = 0.1
-_DOUBTFUL = 0.3  # of the threshold; set by hand
 _BATCH = 1_000
 _MARKED = 1.0, ("marked as the same product",), None
 
 
 def check_threshold(threshold: float) -> None:
     if not _LOWEST_THRESHOLD <= threshold <= 1:
-        raise InputError(f"The threshold is {threshold}, but must be from 0.1 to 1, such as {DEFAULT_THRESHOLD}.")
+        raise InputError(f"The threshold is {threshold}, but must be from 0.1 to 1, such as 0.8.")
 
 
 def check_choice(threshold: float | None, precision: float | None) -> None:
@@ -71,18 +71,24 @@ class DedupJob:
         glossary: Glossary = USUAL,
         consultation: Consultation | None = None,
         originals: Sequence[Record] = (),
+        ranks: Mapping[int, int] | None = None,
     ) -> None:
-        """The judge is shown the `originals`, where the records only stand for them."""
+        """The judge is shown the `originals`, where the records only stand for them.
+
+        Of a cluster, the record with the lowest of the `ranks`, by row, is canonical. The usual rank is 0.
+        """
         self._records, self._classifier, self._previous, self._show = records, classifier, previous, show
         self._ids = [record.id for record in records]
         listings = step("reading", show, lambda: Listings(records, workers, glossary))
-        self._graph = Graph.of(records, listings, *score_pairs(listings, classifier, encoder, work, show), constraints)
+        found, probabilities = score_pairs(listings, classifier, encoder, work, show)
+        self._graph, self._ranks = Graph.of(records, listings, found.pairs, probabilities, constraints), ranks or {}
+        self._line = doubtful_line(probabilities, len(listings), len(constraints.marks))
         graph, self._stated = self._graph, self._graph.probabilities
         self._report, self._unheard = consultation.report if consultation else None, self._stated
         self._opinions: dict[tuple[int, int], float] = {}  # by the ends of a link
         if consultation:
             chances = ask_about_links(
-                graph, lambda node: (originals or records)[graph.nodes[node].rows[0]], consultation
+                graph, lambda node: (originals or records)[graph.nodes[node].rows[0]], consultation, self._line
             )
             self._stated, is_asked = with_opinions(self._stated, chances, consultation), ~np.isnan(chances)
             self._opinions = dict(
@@ -91,17 +97,21 @@ class DedupJob:
         self._node_ids = ids = [self._ids[node.rows[0]] for node in graph.nodes]
         self._sampler = Sampler(ids, graph.ends, self._stated, constraints.marks)
         graph.probabilities = self._sampler.calibration.applied(self._stated) * (self._stated > 0)
+        graph.probabilities = taught(graph.probabilities, found, self._sampler.said)
         self._variants = step("families", show, lambda: variant_links(records, listings))
         self._marked_groups = constraints.group
         sizes = Counter(map(constraints.group.get, self._ids))
         self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}
         self._reasons: dict[tuple[int, int], tuple[str, ...]] = {}
 
-    def chosen_threshold(self, threshold: float | None, precision: float | None) -> float:
-        """For a precision, the lowest at which the joined pairs are expected to keep it."""
-        if precision is None:
-            return DEFAULT_THRESHOLD if threshold is None else threshold
-        lowest = self._sampler.calibration.threshold(STATED, Tally.of(self._stated).count, precision)
+    def chosen_threshold(self, threshold: float | None = None, precision: float | None = None) -> float:
+        """For a precision, the lowest at which the joined pairs that nobody has marked are expected to keep it."""
+        if threshold is not None:
+            return threshold
+        calibration, is_open = self._sampler.calibration, self._graph.probabilities > 0
+        is_open[list(self._sampler.said)] = False
+        count = Tally.of(calibration.stated_for(self._graph.probabilities[is_open])).count
+        lowest = calibration.threshold(STATED, count, precision or DEFAULT_PRECISION)
         return round(min(max(lowest, _LOWEST_THRESHOLD), 1), 4)
 
     def result(self, threshold: float) -> Duplicates:
@@ -111,12 +121,14 @@ class DedupJob:
         self._explain([*map(_strongest, inside.values()), *doubtful])
         members, clusters, cluster_id_of = self._clusters(list(linkage.members.values()), inside)
         current = {id_: cluster_id_of[row] for row, id_ in enumerate(self._ids) if id_ in self._previous}
+        merges, splits = changes(current, self._previous)
         return Duplicates(
             threshold,
             self._kept(members),
             self._kept(clusters),
             self._kept(Computed(doubtful, self._doubtful_pair)),
-            *changes(current, self._previous),
+            merges,
+            splits,
             duplicated_share(self._graph),
             *self._precision(linkage),
             self._report and self._counted(self._report, threshold),
@@ -126,11 +138,13 @@ class DedupJob:
 
     def _counted(self, report: JudgeReport, threshold: float) -> JudgeReport:
         """With how many pairs the judge has moved across the lines of this threshold."""
-        before, after = (np.digitize(one, [_DOUBTFUL * threshold, threshold]) for one in (self._unheard, self._stated))
+        before, after = (np.digitize(one, [self._line, threshold]) for one in (self._unheard, self._stated))
         report.settled, report.overturned = (int(((before == band) & (after != band)).sum()) for band in (1, 2))
         return replace(report)
 
-    def _precision(self, linkage: Linkage) -> tuple[float | None, tuple[float, float] | None]:
+    def _precision(
+        self, linkage: Linkage
+    ) -> tuple[float | None, tuple[float, float] | None, tuple[float, float] | None]:
         """Of the scored pairs inside clusters."""
         joined, sampler = np.equal(*self._groups_of_ends(linkage)), self._sampler
         groups = [self._marked_groups.get(id_, node) for node, id_ in enumerate(self._node_ids)]
@@ -159,7 +173,7 @@ class DedupJob:
         nodes, records, record_ids = self._graph.nodes, self._records, self._ids
         rows = [[row for node in group for row in nodes[node].rows] for group in groups]
         for own in (own for own in rows if len(own) > 1):
-            own.sort(key=lambda row: (-completeness(records[row]), record_ids[row]))
+            own.sort(key=lambda row: (self._ranks.get(row, 0), -completeness(records[row]), record_ids[row]))
         ids = cluster_ids(Computed(rows, lambda own: [record_ids[row] for row in own]), self._previous)
         families = family_ids(records, self._variants, rows)
         node_of, cluster_of = (_holders(parts, len(records)) for parts in ([node.rows for node in nodes], rows))
@@ -193,7 +207,7 @@ class DedupJob:
         inside: dict[int, list[Link]] = defaultdict(list)
         between: dict[frozenset[int], Link] = {}
         ends = self._groups_of_ends(linkage)
-        for link in self._graph.links((ends[0] == ends[1]) | (self._graph.probabilities >= _DOUBTFUL * threshold)):
+        for link in self._graph.links((ends[0] == ends[1]) | (self._graph.probabilities >= self._line)):
             first, second, _ = link
             groups = frozenset((linkage.group(first), linkage.group(second)))
             if len(groups) == 1:

@@ -14,15 +14,20 @@ from offermatch.model.judging.questions import Question, likeness, sellers_of
 from offermatch.runtime.sequences import Computed
 
 # These were set by hand, without any truth file. The `judge` benchmark shows a change.
-_WORTH_ASKING, _DECOY = 0.08, 0.2
+_DECOY = 0.2
 _UNDERRATED = 3  # how many times likelier than stated an unlikely pair may be
 _SUREST = 0.85  # what a surer pair counts as in the order of the questions, since clean catalogs have sure wrong ones
 _STRIDE, _STRANGERS_TRIED, _STRANGE = 7_919, 20, 0.1
 _POOL, _MARKS, _ITSELF = 300, 12, 3  # controls of each kind; the last are records beside themselves
 
 
-def ask_about_links(graph: Graph, record_of: Callable[[int], Record], consultation: Consultation) -> np.ndarray:
-    """The judge's chance for each link, or NaN. `record_of` gives what it is shown of a node."""
+def ask_about_links(
+    graph: Graph, record_of: Callable[[int], Record], consultation: Consultation, line: float
+) -> np.ndarray:
+    """The judge's chance for each link from the probability `line` up, or NaN.
+
+    `record_of` gives what it is shown of a node.
+    """
     stated, ends = graph.probabilities, graph.ends
 
     def question(nodes: Sequence[int]) -> Question:
@@ -37,11 +42,11 @@ def ask_about_links(graph: Graph, record_of: Callable[[int], Record], consultati
         return sorted(found, key=control_likeness, reverse=kind == "decoy")
 
     marked = set(map(frozenset, (*graph.same, *graph.apart)))
-    falling = np.argsort(-stated, kind="stable")[: np.count_nonzero(stated >= _WORTH_ASKING) + _POOL]
+    falling = np.argsort(-stated, kind="stable")[: np.count_nonzero(stated >= line) + _POOL]
     unmarked = [link for link in falling.tolist() if frozenset(ends[link].tolist()) not in marked]
     barred = [link for link in unmarked if _is_barred(graph, ends[link].tolist())]
     free = np.array(unmarked, int)[~np.isin(unmarked, barred)]
-    asked, unlikely = free[stated[free] >= _WORTH_ASKING], free[stated[free] < _WORTH_ASKING]
+    asked, unlikely = free[stated[free] >= line], free[stated[free] < line]
     decoys = in_turn(controls(asked[stated[asked] < _DECOY].tolist(), "decoy"), controls(barred, "decoy"))
     known = in_turn(
         [Control(question(nodes), "plain") for nodes in graph.same[:_MARKS]],

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from offermatch.core.records import Product, variant_title
 from offermatch.io.frames import Table, Tabular
 from offermatch.io.writing import JUDGE_COLUMN, opinion_cell
 from offermatch.model.judging.report import JudgeReport
 
-DEFAULT_THRESHOLD = 0.4  # the `dedup` benchmark shows a change
 CLUSTER_COLUMNS = ("id", "cluster_id", "canonical", "probability", "title", "reasons", "family_id")
 
 
@@ -62,6 +62,7 @@ class Duplicates(Tabular):
     duplicated_share: float  # of the records, the share that probably has a duplicate
     precision: float | None  # the share of the joined pairs that is probably right; None if no pair was in doubt
     precision_interval: tuple[float, float] | None  # for 90%, once a sample has been marked
+    precision_range: tuple[float, float] | None  # the same, also where it is only an estimate
     judge: JudgeReport | None  # what was asked of the judge, if there was one
     _recluster: Callable[[float], "Duplicates"] = field(repr=False, compare=False)
     _draw: Callable[[], list[dict[str, str]]] = field(repr=False, compare=False)
@@ -69,6 +70,11 @@ class Duplicates(Tabular):
     def sample(self) -> list[dict[str, str]]:
         """Up to 100 pairs. Set each one's "mark" to "same" or "different", and give them to `dedup` as marks."""
         return self._draw()
+
+    def redirects(self) -> dict[str, str]:
+        """For each record that is a duplicate, the id of its cluster's canonical one."""
+        groups = takewhile(lambda cluster: len(cluster.members) > 1, self.clusters)
+        return {member.record.id: one.canonical.id for one in groups for member in one.members[1:]}
 
     def at(self, threshold: float) -> "Duplicates":
         """The result under another threshold. No pair is scored again."""

@@ -17,18 +17,33 @@ _FEWEST_MARKS = 20
 class Sampler:
     """Pairs wait in a queue for each band of probability, in an order that their ids alone decide.
 
-    So a sample is known again from its ids, even after the catalog has changed a little. Other marks are obeyed but
-    correct nothing, since people mark the mistakes that they happen to see.
+    So a sample is known again from its ids, even after the catalog has changed a little. Marks on a whole stretch of
+    the review list count too. Others correct nothing, since people mark the mistakes that they happen to see.
     """
 
     def __init__(self, ids: Sequence[str], ends: np.ndarray, stated: np.ndarray, marks: Sequence[Mark]) -> None:
         """`ends` gives each pair as two positions among `ids`."""
         self._ids, self._ends, self._stated = ids, ends, stated
+        self._links = np.flatnonzero(stated > 0)
         self._said = {_name(mark.first, mark.second): mark.same for mark in marks}
         drawn = [link for queue in self._queues() for link in self._from_the_front(queue)] if marks else []
         drawn = drawn if len(drawn) >= min(_FEWEST_MARKS, (stated > 0).sum()) else []
-        answers = [self._said[self._name_of(link)] for link in drawn]
-        self.calibration, self.is_measured = Calibration.fit(Evidence.of_answers(stated[drawn], answers)), bool(drawn)
+        self.said = {
+            n: self._said[name] for n in self._links.tolist() * bool(marks) if (name := self._name_of(n)) in self._said
+        }
+        known = sorted({*drawn, *self._in_stretches()})
+        answers = Evidence.of_answers(stated[known], [self.said[link] for link in known])
+        self.calibration, self.is_measured = Calibration.fit(answers), bool(drawn)
+
+    def _in_stretches(self) -> list[int]:
+        """The marked pairs among whose neighbours by probability most are marked too."""
+        falling = self._links[np.argsort(-self._stated[self._links], kind="stable")]
+        if len(self.said) < _FEWEST_MARKS:
+            return []
+        is_marked = np.isin(falling, list(self.said))
+        return list(
+            falling[is_marked & (np.convolve(is_marked, np.ones(_FEWEST_MARKS), "same") > 0.6 * _FEWEST_MARKS)].tolist()
+        )
 
     def draw(self) -> list[int]:
         """Pairs that have no mark yet, from each band in turn. The least likely only fill what room is left."""
@@ -37,7 +52,7 @@ class Sampler:
         return list(islice(chain(turns, lowest), SAMPLE_SIZE))
 
     def _queues(self) -> list[list[int]]:
-        links = np.flatnonzero(self._stated > 0)
+        links = self._links
         lots = np.array([zlib.crc32(self._name_of(link)) for link in links.tolist()])
         return [links[queue].tolist() for queue in queues(self._stated[links], lots)]
 

@@ -13,7 +13,8 @@ _IDS_LISTED = 5
 _SHAPES = ((0.1, "nearly clean"), (0.3, "partly duplicated"), (1, "heavily duplicated"))
 
 
-def summary(duplicates: Duplicates) -> list[str]:
+def summary(duplicates: Duplicates, estimates: bool = True) -> list[str]:
+    """Without `estimates`, it names a precision only if that was measured."""
     groups = list(takewhile(lambda cluster: len(cluster.members) > 1, duplicates.clusters))
     lines = [f"Records: {len(duplicates):,}. Products: {len(duplicates.clusters):,}."]
     if groups:
@@ -24,7 +25,7 @@ def summary(duplicates: Duplicates) -> list[str]:
         )
     else:
         lines.append("No duplicates were found.")
-    lines.append(shape_summary(duplicates))
+    lines.append(shape_summary(duplicates, estimates))
     sizes = Counter(cluster.members[0].family_id for cluster in duplicates.clusters)
     if families := [size for size in sizes.values() if size > 1]:
         lines.append(f"Families of variants: {len(families):,}, with {sum(families):,} products.")
@@ -38,15 +39,15 @@ def summary(duplicates: Duplicates) -> list[str]:
     return lines
 
 
-def shape_summary(duplicates: Duplicates) -> str:
+def shape_summary(duplicates: Duplicates, estimates: bool = True) -> str:
     share, precision = duplicates.duplicated_share, duplicates.precision
     shape = next(words for limit, words in _SHAPES if share <= limit)
     line = f"The catalog looks {shape}: about {share:.0%} of its records have a duplicate."
-    if precision is None:
+    if precision is None or not duplicates.precision_range or not (estimates or duplicates.precision_interval):
         return line
+    low, high = duplicates.precision_range
     if not duplicates.precision_interval:
-        return f"{line} Expect about {precision:.0%} of the joined pairs to be right; a marked sample measures it."
-    low, high = duplicates.precision_interval
+        return f"{line} Probably {low:.0%} to {high:.0%} of the joined pairs are right; a marked sample measures it."
     return f"{line} By the marked sample, {precision:.0%} of the joined pairs are right ({low:.0%} to {high:.0%})."
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from offermatch.core.errors import InputError
+from offermatch.core.errors import InputError, OfferMatchError
 from offermatch.runtime.workers import LOCAL, Workers
 
 _NO_REPORTING = {"RAY_USAGE_STATS_ENABLED": "0"}
@@ -24,6 +24,8 @@ def workers_at(address: str | None, beside: Path) -> Iterator[Workers]:
         return
     if not find_spec("ray"):
         raise InputError("--ray needs Ray. Install it with: pip install '.[ray]', in offermatch's folder")
+    if address.startswith("ray://") and not find_spec("grpc"):
+        raise InputError("An address with ray:// needs Ray's client. Install it with: pip install 'ray[client]'")
     is_local = address == "local"
     # Ray's core logs an "error" about every pool of Ray Data actors. Real failures arrive as exceptions.
     quiet = {"RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")}
@@ -35,9 +37,11 @@ def workers_at(address: str | None, beside: Path) -> Iterator[Workers]:
 
             try:
                 ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
-            except (ConnectionError, ValueError, RuntimeError) as error:
+            except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
                 remedy = "Check the address and the cluster's token, or give 'local'."
                 raise InputError(f"No Ray cluster could be joined at {address}. {remedy}") from error
+        from offermatch.jobs.distributed.failures import REMEDY, cause_of
+
         try:
             from offermatch.jobs.distributed.pool import RayWorkers
 
@@ -45,6 +49,10 @@ def workers_at(address: str | None, beside: Path) -> Iterator[Workers]:
             logging.getLogger("ray.data").setLevel(logging.ERROR)  # only now: its import sets a level of its own
             context.enable_progress_bars = context.print_on_execution_start = False
             yield RayWorkers(folder)
+        except (ray.exceptions.RayError, ConnectionError) as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise OfferMatchError(f"The Ray cluster at {address} failed: {cause_of(error)}. {REMEDY}") from error
         finally:
             ray.shutdown()
 

@@ -14,6 +14,12 @@ def of_shard(result: Any, number: int, shards: int, timeout: float | None = None
     try:
         return ray.get(result, timeout=timeout)
     except ray.exceptions.RayError as error:
-        lines = str(getattr(error, "cause", None) or error).strip().splitlines() or ["no answer"]
-        cause = next((line for line in reversed(lines) if "Error: " in line), lines[0]).strip().rstrip(".")
-        raise OfferMatchError(f"Shard {number + 1} of {shards} failed on the cluster: {cause}. {REMEDY}") from error
+        raise OfferMatchError(
+            f"Shard {number + 1} of {shards} failed on the cluster: {cause_of(error)}. {REMEDY}"
+        ) from error
+
+
+def cause_of(error: Exception) -> str:
+    """Ray's own message holds a worker's whole traceback."""
+    lines = str(getattr(error, "cause", None) or error).strip().splitlines() or ["no answer"]
+    return next((line for line in reversed(lines) if "Error: " in line), lines[0]).strip().rstrip(".")

@@ -19,7 +19,9 @@ from offermatch.io.writing import price_cell
 from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.marks import Constraints
 from offermatch.jobs.dedup.results import Cluster
+from offermatch.jobs.feeds.completing import CatalogSpelling
 from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.jobs.feeds.titles import SellersWords, best_title
 from offermatch.model.catalog import LiveCatalog
 from offermatch.model.judging.consultation import Consultation
 from offermatch.model.ranking.pair import Pair
@@ -32,7 +34,6 @@ PROPOSAL_COLUMNS = (
     *("id", "title", "offers", "sellers", "family_note", "family_id", "brand", "category", "gtin", "mpn", "price"),
     *("currency", "description", "attributes", "offers_titles", OFFERS_KEYS, CHECK_COLUMN),
 )
-_THRESHOLD = 0.6  # higher than dedup's, since adding a product links all of its offers
 _MOST_LISTED = 100  # offers; further ones are matched by the next feed
 _SIBLINGS_TRIED = 5
 _VARIES = {"size": "size", "amount": "size", "measure": "size", "pack": "pack size", "colour": "colour"}
@@ -67,15 +68,22 @@ def propose(
         consultation=consultation,
         originals=[one.listing.offer for one in absent],
     )
-    rows = [_row(catalog, cluster, absent) for cluster in job.result(_THRESHOLD).clusters]
+    spelling, habits = (
+        CatalogSpelling(catalog, feeds.store.each_product()),
+        SellersWords(one.listing.offer for one in absent),
+    )
+    rows = [_row(catalog, spelling, habits, cluster, absent) for cluster in job.result(job.chosen_threshold()).clusters]
     return sorted(rows, key=lambda row: (-int(row["sellers"]), -int(row["offers"]), row["title"], row["id"]))
 
 
-def _row(catalog: LiveCatalog, cluster: Cluster, absent: Sequence[_Absent]) -> dict[str, str]:
+def _row(
+    catalog: LiveCatalog, spelling: CatalogSpelling, habits: SellersWords, cluster: Cluster, absent: Sequence[_Absent]
+) -> dict[str, str]:
     members = [member.record for member in cluster.members]
     listings = [absent[int(member.id)].listing for member in members]
     keys = sorted([one.offer.seller, one.identity, text_key(one.offer)] for one in listings)
-    product = _merged(members)
+    titles = [habits.plain(one.title, listing.offer.seller) for one, listing in zip(members, listings, strict=True)]
+    product = spelling.completed(_merged(members, best_title(titles)))
     sibling, note = _family(catalog, product)
     cells = {
         **{name: getattr(product, name) for name in ("title", "brand", "category", "gtin", "mpn", "description")},
@@ -100,7 +108,7 @@ def row_check(cells: Mapping[str, str]) -> str:
     return "h" + hashlib.sha256("".join(filter(str.isalnum, text("".join(written)))).encode()).hexdigest()[:8]
 
 
-def _merged(members: Sequence[Product]) -> Product:
+def _merged(members: Sequence[Product], title: str) -> Product:
     """Each fact as most of them state it. The price is the middle one in the most common currency."""
 
     def usual(values: Sequence[str]) -> str:
@@ -112,26 +120,13 @@ def _merged(members: Sequence[Product]) -> Product:
     names = dict.fromkeys(name for one in members for name in one.attributes)
     return Product(
         **facts,
-        title=_best_title([one.title for one in members]),
+        title=title,
         gtin=usual([one.gtin for one in members if parse_barcodes(one.gtin)]),
         price=median_low(prices) if prices else None,
         currency=currency,
         description=max((one.description for one in members), key=len),
         attributes={name: usual([one.attributes.get(name, "") for one in members]) for name in names},
     )
-
-
-def _best_title(titles: Sequence[str]) -> str:
-    """The one that has most of what the others say, and least that only it says. Capitals and cut ends come last."""
-    words = [{token.key for token in parse(Product(title=title)).tokens} for title in titles]
-    counts = Counter(word for own in words for word in own)
-
-    def merit(place: int) -> tuple[bool, float, int]:
-        title = titles[place]
-        is_tidy = not title.isupper() and not title.replace(" ", "").endswith(("...", "…"))
-        return is_tidy, sum(2 * counts[word] / len(titles) - 1 for word in words[place]), len(title)
-
-    return titles[max(range(len(titles)), key=merit)]
 
 
 def _family(catalog: LiveCatalog, product: Product) -> tuple[Product | None, str]:

@@ -13,7 +13,7 @@ from offermatch.model.calibration.tallies import STATED, Tally
 
 # These were chosen together, by a search for the most automatic matches that keep the precision. It ran on the
 # matches.csv of the catalogs of the `accuracy` and `feeds` benchmarks, with 18% to 90% of the offers absent.
-GENERAL_MARGIN = 0.35  # how much higher real absent offers score than decoys, in log-odds
+GENERAL_MARGIN = 0.0  # how much higher real absent offers score than decoys, in log-odds
 ADAPTED_MARGIN = -0.6  # the same for a ranker that was fitted to this catalog
 _SURE = 1.75  # the presence at which an offer's decoy counts half
 _BY_DECOYS, _BY_RANKER, _OFFSET = 0.4, 1.2, -0.45  # the absent share's log-odds, from those of two rough counts

@@ -14,7 +14,7 @@ from offermatch.model.encoding.sessions import session_of
 from offermatch.runtime.parallel import batched, in_order
 
 MULTILINGUAL = "multilingual"  # its folder, within the encoder's
-GRAPH, TOKENIZER, WHITENING = "model.onnx", "tokenizer.json", "whitening.npz"
+GRAPH, TOKENIZER, WHITENING, PROMPT = "model.onnx", "tokenizer.json", "whitening.npz", "prompt.txt"
 
 
 class PretrainedEncoder:
@@ -22,13 +22,14 @@ class PretrainedEncoder:
         graph = (folder / GRAPH).read_bytes()
         self.checksum, self._network = zlib.crc32(graph), session_of(graph)
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        self._prompt = (folder / PROMPT).read_text(encoding="utf-8") if (folder / PROMPT).exists() else ""
 
     def encode(self, records: Sequence[Record]) -> np.ndarray:
         """One at a time, since in 8 bits a vector would depend on the rest of its batch."""
 
         def encode_part(part: Sequence[Record]) -> list[np.ndarray]:
-            encodings = self._tokenizer.encode_batch_fast(list(map(_without_quantities, part)))
-            return [self._network.run(None, {"input": np.array([one.ids])})[0][0] for one in encodings]
+            encodings = self._tokenizer.encode_batch_fast([self._prompt + _without_quantities(one) for one in part])
+            return [self._network.run(None, {"input": np.array([one.ids or [0]])})[0][0] for one in encodings]
 
         return np.array([vector for part in in_order(encode_part, batched(records, 64)) for vector in part])
 

@@ -43,6 +43,17 @@ class FeatureSet:
 MATCH_FEATURES = FeatureSet(_native.MATCH_FEATURES, format_1.MATCH_FEATURES.split())
 PAIR_FEATURES = FeatureSet(_native.PAIR_FEATURES, format_1.PAIR_FEATURES.split())
 TOKEN_FEATURES = FeatureSet(_native.TOKEN_FEATURES, ())
+_OF_SIDES = (
+    "cover",
+    "weight",
+    "respelled",
+    *(f"missing_{name}" for name in ("words", "rarest", "known", "separator", "unknown", "numbers")),
+)
+KEPT_PAIR_FEATURES = (
+    *(f"{side}_{name}" for side in ("offer", "product") for name in _OF_SIDES),
+    *("frame", "swapped_rarity", "swapped_separator", "shared_code", "shared_weight", "amount_agrees", "ngrams"),
+    *("price_distance", "word_conflict", "barcode_agrees", "hard_conflicts"),
+)
 CONTEXT_FEATURES = FeatureSet(  # computed in dedup/context.py
     [
         ("score", "pair", EITHER),  # the trees add to it, so they may take some of it back
@@ -65,6 +76,16 @@ CONTEXT_FEATURES = FeatureSet(  # computed in dedup/context.py
         ("other_fields", "wording", HELPS),
         ("reordered", "wording", HELPS),
         ("stretches", "wording", EITHER),
+        ("other_marks", "style", HELPS),
+        *(
+            (f"{name}_{way}", "style", EITHER)
+            for name in ("rarest_mark", "marks", "fields")
+            for way in ("surprise", "gap")
+        ),
+        *((name, "pair", EITHER) for name in KEPT_PAIR_FEATURES),
+        *((name, "words", EITHER) for name in ("same_difference", "most_habitual", "least_habitual", "separating")),
+        ("shape", "catalog", EITHER),
+        ("listings", "catalog", EITHER),
     ],
     (),
 )

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -9,9 +10,9 @@ import numpy as np
 
 from offermatch.model.ranking import format_1
 from offermatch.model.ranking.blend import Blend, blended, named
-from offermatch.model.ranking.features import CONTEXT_FEATURES, PAIR_FEATURES, Features
+from offermatch.model.ranking.features import PAIR_FEATURES, Features
 from offermatch.model.ranking.scorer import Scorer
-from offermatch.model.ranking.trees import Trees, general_trees
+from offermatch.model.ranking.trees import Trees, stage_trees
 
 _CANNOT_LINK = -3.0  # the highest log-odds for records that are never joined
 
@@ -19,12 +20,17 @@ _CANNOT_LINK = -3.0  # the highest log-odds for records that are never joined
 @dataclass
 class PairClassifier:
     scorer: Scorer
-    context: Trees  # corrects a pair's score by its neighbourhood in a catalog
+    general: str | None = None  # the folder of general trees that it began with
     blend: Blend = field(default_factory=lambda: {"score": 1.0})  # the weights of `pair_terms`
 
     @classmethod
     def untrained(cls, general: str | None = None) -> Self:
-        return cls(Scorer.untrained("pairs", general), general_trees("context", general))
+        return cls(Scorer.untrained("pairs", general), general)
+
+    @cached_property
+    def context(self) -> Trees:
+        """They correct a pair's score by the rest of its catalog."""
+        return stage_trees("context", self.general)
 
     @property
     def uses_encoder(self) -> bool:
@@ -37,19 +43,12 @@ class PairClassifier:
 
     def save(self, folder: Path) -> None:
         self.scorer.save(folder)
-        self.context.write(folder / "context.txt")
         (folder / "weights.json").write_text(json.dumps({"blend": self.blend}))
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, general: str | None = None) -> Self:
         blend = json.loads((folder / "weights.json").read_text())["blend"]
-        # The context trees never depend on the catalog, and those of format 1 took siblings for duplicates.
-        context = (
-            Trees.read(folder / "context.txt", CONTEXT_FEATURES)
-            if isinstance(blend, dict)
-            else general_trees("context")
-        )
-        return cls(Scorer.load(folder, PAIR_FEATURES), context, named(blend, format_1.PAIR_BLEND))
+        return cls(Scorer.load(folder, PAIR_FEATURES), general, named(blend, format_1.PAIR_BLEND))
 
 
 def pair_terms(scores: np.ndarray, cosines: np.ndarray | float) -> dict[str, np.ndarray | float]:

@@ -13,7 +13,8 @@ from offermatch.model.ranking.features import (
     FeatureSet,
 )
 
-GENERAL_TREES = {"ranker": MATCH_FEATURES, "pairs": PAIR_FEATURES, "context": CONTEXT_FEATURES}
+GENERAL_TREES = {"ranker": MATCH_FEATURES, "pairs": PAIR_FEATURES}
+STAGE_TREES = {"weighing": WEIGHING_FEATURES, "context": CONTEXT_FEATURES}
 _LINES = ("split_feature", "threshold", "decision_type", "left_child", "right_child", "leaf_value", "leaf_count")
 
 
@@ -53,10 +54,10 @@ def general_folder(folder: str | None = None) -> Path:
     return Path(folder) if folder else Path(__file__).with_name("general")
 
 
-def stage_trees(folder: str | None = None) -> Trees:
-    """Those that weigh a file. A model has none of its own, and neither need a folder of general trees."""
-    own = general_folder(folder) / "weighing.txt"
-    return Trees.read(own if own.exists() else general_folder() / own.name, WEIGHING_FEATURES)
+def stage_trees(name: str, folder: str | None = None) -> Trees:
+    """Those that weigh a file, or a catalog's pairs. A model has none of its own, and neither need a folder."""
+    own = general_folder(folder) / f"{name}.txt"
+    return Trees.read(own if own.exists() else general_folder() / own.name, STAGE_TREES[name])
 
 
 def general_trees(name: str, folder: str | None = None) -> Trees:

@@ -12,8 +12,9 @@ from offermatch.model.weighing.habits import Habits
 ADAPTED_WEIGHT = 0.5  # chosen with the constants of calibration/decoys.py
 _OTHER_SELLERS = 0.3  # how far a word of theirs counts as this seller's; set by hand
 _LARGE_CATALOG = 500  # products; in a smaller one, neither rare words nor siblings show how fine its distinctions are
-_SURE, _BY_OFFER, _BY_PRODUCT, _BY_PRICE = 5.5, 8.0, 1.0, 3.0
-_USUAL_SALE = 0.7
+# Of the floor, in log-odds. They were set by hand, and cost no average precision on the catalogs' matches.csv.
+_SURE, _BY_OFFER, _BY_PRODUCT, _BY_PRICE = 5.5, 8.0, 0.5, 3.0
+_USUAL_SALE = 0.7  # half or double the usual price, as a log
 _SCORE = WEIGHING_FEATURES.columns["score"]
 _BARCODE = WEIGHING_FEATURES.columns["barcode_agrees"]
 
