@@ -13,21 +13,9 @@ from benchmarks.tables import publish
 from offermatch.core.errors import InputError, OfferMatchError
 
 SUITES = (
-    *(
-        "accuracy",
-        "labels",
-        "additions",
-        "feeds",
-        "absent",
-        "judge",
-        "languages",
-        "dedup",
-        "proposals",
-        "peers",
-        "pairs",
-    ),
-    *("tuning", "encoders", "paper"),
-    *("speed", "first_result", "scale", "shards", "large_feed", "history", "sync", "service", "review"),
+    *("accuracy", "labels", "additions", "feeds", "absent", "judge", "review", "queue", "languages"),
+    *("dedup", "proposals", "peers", "pairs", "tuning", "encoders", "paper"),
+    *("speed", "first_result", "scale", "shards", "large_feed", "history", "sync", "service"),
 )
 
 

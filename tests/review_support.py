@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import secrets
 import time
 from urllib.parse import urlencode
@@ -63,6 +64,16 @@ class Reviewer:
 
     def yes(self, card, **more):
         return self.act("answer", card, card["choices"][0]["product"]["id"], **more)
+
+    def tick(self, cards, is_right=lambda product, row: True, **more):
+        """Answers these products of the queue by product, as one screen."""
+        ticks = [
+            {"product_id": card["product"]["id"], "offers": row["offers"], "is_right": is_right(card["product"], row)}
+            | more
+            for card in cards
+            for row in card["rows"]
+        ]
+        return self.act("answer", {"subject": json.dumps([card["product"]["id"] for card in cards])}, json.dumps(ticks))
 
     def undo(self):
         return self.act("undo", key=self.state()["history"][0]["key"])

@@ -141,7 +141,9 @@ def test_a_feed_of_one_row_gets_the_answer_of_a_single_offer_and_keeps_what_was_
         if earlier:
             shop.feed(earlier)
         alone = shop.match(OTHERS[0])
-        assert of_matches(shop.feed(OTHERS[:1])) == of_matches([alone]) == of_matches([shop.match(OTHERS[0])])
+        assert (
+            of_matches(shop.feed(OTHERS[:1], force=True)) == of_matches([alone]) == of_matches([shop.match(OTHERS[0])])
+        )
 
 
 def test_single_offers_that_the_service_batches_never_affect_each_other(shop):
@@ -177,15 +179,15 @@ def test_an_audit_reaches_every_way_in(shop):
     before = shop.match(KETTLE).probability, shop.match(KETTLE, absent=0.2).probability
     sample = [row for row in shop.audit(size=len(OFFERS)) if row["offer_id"] != KETTLE.id]
     shop.import_audit([{**row, "answer": "no"} for row in sample])
-    assert shop.match(KETTLE).probability < before[0] - 0.02
-    assert shop.match(KETTLE, absent=0.2).probability < before[1] - 0.01
+    assert 1 - shop.match(KETTLE).probability > 10 * (1 - before[0])
+    assert 1 - shop.match(KETTLE, absent=0.2).probability > 10 * (1 - before[1])
     with serving(shop) as client:
         assert of_stored(client)[KETTLE.id] == of_matches([shop.match(KETTLE)])[KETTLE.id]
 
 
 def test_reasons_are_worded_when_they_are_read(shop, monkeypatch):
     worded, calls = answering.worded, []
-    monkeypatch.setattr(answering, "worded", lambda *about: calls.append(about) or worded(*about))
+    monkeypatch.setattr(answering, "worded", lambda *about, **more: calls.append(about) or worded(*about, **more))
     _, kettle, *_ = shop.match_many(OFFERS)
     shop.remove("K1")
     assert not calls

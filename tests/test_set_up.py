@@ -51,6 +51,7 @@ class Machine:
             "env",
             "make",
             "mkdir",
+            "rm",
             "touch",
             "cp",
             "grep",
@@ -86,7 +87,11 @@ def test_the_demo_installs_what_is_missing_but_no_browser(machine):
     machine.has("root")
     done = machine.make("demo")
     assert done.returncode == 0 and f"Installing system packages with apt-get: {ALL}\n" in done.stdout
-    assert machine.did() == ["update", ALL, "offermatch train", "offermatch match"]
+    assert machine.did() == [
+        "update",
+        ALL,
+        *(f"offermatch {name}" for name in ("train", "match", "feed", "feed", "prices")),
+    ]
 
 
 def test_the_tests_install_the_browser_while_pip_runs_and_only_once(machine):

@@ -46,17 +46,19 @@ def shortcomings(compared: dict[str, Any]) -> Iterator[str]:
     """Where the new model is worse by more than chance."""
     old, new = compared["old"], compared["new"]
 
-    def exceeds(larger: int, smaller: int) -> bool:
-        return larger - smaller > max(_ERRORS * math.sqrt(min(larger, compared["offers"] - smaller)), 1)
+    def exceeds(larger: int, smaller: int, least: float = 0) -> bool:
+        return larger - smaller > max(_ERRORS * math.sqrt(min(larger, compared["offers"] - smaller)), least, 1)
 
     if exceeds(old["first"], new["first"]):
         yield "it puts the right product first less often"
     if exceeds(new["wrong"], old["wrong"]):
         yield "it makes more wrong matches"
-    if exceeds(new["missed"], old["missed"]):
+    # No synthetic offer is absent, so a model that is only more careful would look worse.
+    notable = _NOTABLE_FALL * compared["offers"] * compared["made"]
+    if exceeds(new["missed"], old["missed"], notable):
         yield "it drops more offers that are in the catalog"
     is_safer = exceeds(old["wrong"], new["wrong"])
-    if exceeds(old["matched"], new["matched"]) and not is_safer:
+    if exceeds(old["matched"], new["matched"], notable) and not is_safer:
         yield "it matches fewer offers automatically"
     elif (feeds := compared.get("feeds")) and not is_safer:
         before, after = feeds["old"]["matched"], feeds["new"]["matched"]

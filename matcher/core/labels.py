@@ -15,6 +15,7 @@ class Label(NamedTuple):
     watermark: int  # how many rows the catalog had when it was given
     reviewer: str
     quantity: int
+    is_audited: bool  # a no in an audit, which says nothing about the other products
 
 
 class Mark(NamedTuple):

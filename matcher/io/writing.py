@@ -103,7 +103,8 @@ def opinion_cell(chance: float | None) -> str:
 
 def price_cell(price: float | None) -> str:
     """Three decimals would be read back as thousands."""
-    return "" if not price else f"{price:.2f}" if round(price, 2) == price else f"{price:.6f}"
+    decimals = next((count for count in (2, 4) if price and round(price, count) == price), 6)
+    return f"{price:.{decimals}f}" if price else ""
 
 
 def unique_names(wanted: Iterable[str], taken: Iterable[str], prefix: str) -> list[str]:

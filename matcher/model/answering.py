@@ -10,17 +10,18 @@ import numpy as np
 from offermatch.core.records import Candidate, Match, Offer, Product, has_title, variant_title
 from offermatch.model.calibration.odds import chances, shift
 from offermatch.model.catalog import LiveCatalog
-from offermatch.model.deciding import Hold, Odds, Policy, decide
+from offermatch.model.deciding import FREE, Hold, Odds, Policy, decide
 from offermatch.model.judging.opinions import Opinion, judged_probabilities, opinion_reasons
 from offermatch.model.labels.applying import Ruling, apply_labels
 from offermatch.model.ranking.ranker import Ranker
-from offermatch.model.reasons import quantity_in, worded
+from offermatch.model.reasons import is_priced_as_one, quantity_in, worded
 from offermatch.model.scoring import CANDIDATES_SHOWN, NO_ROW, Case, Scored, cases_for
 from offermatch.model.weighing.clues import WEIGHED
 from offermatch.model.weighing.vocabulary import Vocabulary, is_blocked, is_cleared, packed, sided
 from offermatch.runtime.parallel import turn
 
-# Both were set by hand.
+# These were set by hand.
+_DOUBTED = -4.0  # what the learned stage takes off a look-alike's log-odds, at the least
 _JUDGED = 0.25  # from this probability on, an offer in another script has enough in common to be judged as any other
 _CONTESTED = -0.7  # a penalty that halves the odds is worth a reason
 _OWN_HOLDS = "unread", "conflict"
@@ -79,9 +80,15 @@ def answers(
         if chance != 0.5 and not is_firm[place, 0]:
             holds[place] = "" if chance > 0.5 else "disputed"
     for place, ruling in rulings.items():
-        holds[place] = holds[place] or ruling.hold if ruling.hold in ("", "rejection") else ruling.hold
+        holds[place] = holds[place] or ruling.hold if ruling.hold in FREE else ruling.hold
+    against = np.take_along_axis(adjustments[..., 1] + effects, order[:, :1].clip(max=WEIGHED - 1), 1)[:, 0]
+    for place in np.flatnonzero(against < _DOUBTED).tolist():
+        holds[place] = holds[place] or ("" if place in opinions else "doubted")
     shares = falling[:, 1:] / np.maximum(1 - falling[:, :1], 1e-9)
     quantities = np.take_along_axis(scored.quantities, order, 1)
+    for place, column in np.argwhere(quantities[:, :shown] > 1).tolist():
+        if is_priced_as_one(offers[place], listed[place][column], quantities.item(place, column)):
+            quantities[place, column] = 1
     others = np.where(quantities[:, 0] > 1, 1, shares.sum(1).clip(max=1))  # several of a product are no stranger
     numbers = falling[:, 0].tolist(), shares[:, 0].tolist(), others.tolist()
     odds = list(map(Odds, *numbers, holds, map(opinions.__contains__, range(len(offers)))))

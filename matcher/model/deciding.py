@@ -11,9 +11,10 @@ from offermatch.model.calibration.curve import Calibration
 from offermatch.model.calibration.intervals import Interval
 
 # Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, a
-# person's no to another candidate, a script that the model cannot read, or the judge's no.
-Hold = Literal["", "conflict", "answered", "outdated", "rejection", "unread", "disputed"]
-FREE: tuple[Hold, ...] = "", "rejection"  # which leave an automatic match possible
+# person's no to another candidate, such a no in an audit, a script that the model cannot read, the judge's no, or
+# strong evidence from its file against a title that looked right.
+Hold = Literal["", "conflict", "answered", "outdated", "rejection", "audited", "unread", "disputed", "doubted"]
+FREE: tuple[Hold, ...] = "", "rejection", "doubted"  # which leave an automatic match possible
 
 _CLOSE_RUNNER_UP = 0.25  # of the best candidate's probability; set by hand
 # An offer goes to review if it is at least this many times as likely to be present as the seller's average one. A fixed
@@ -47,15 +48,15 @@ class Policy(NamedTuple):
     with_judge: "Policy | None" = None  # for the offers that a judge gave an opinion on; the others stay as they are
 
     def decision(self, probability: float, odds: Odds) -> Decision:
-        # Sure matches leave room for less sure ones. That room is not spent on guessing between two products, nor on a
-        # second choice, which was right far less often than a first one with its probability.
-        is_guess = odds.has_close_runner_up(probability) or odds.hold == "rejection"
+        # Sure matches leave room for less sure ones. That room is not spent on guessing between two products, on a
+        # look-alike, or on a second choice, which was right far less often than a first one with its probability.
+        is_guess = odds.has_close_runner_up(probability) or odds.hold != ""
         if probability >= max(self.threshold, self.precision * is_guess) and odds.hold in FREE:
             return "match"
         line = min(max(_PLAUSIBLE * (1 - self.absent), _LOWEST_LINE), _HIGHEST_LINE)
         line = _JUDGED_LINE if odds.is_judged else line
         is_plausible = odds.estimate + odds.others * (1 - odds.estimate) >= line or probability >= 0.5
-        return "review" if is_plausible or odds.hold in ("outdated", "unread") else "none"
+        return "review" if is_plausible or odds.hold in ("outdated", "audited", "unread") else "none"
 
 
 def decide(odds: Sequence[Odds], policies: Sequence[Policy]) -> list[tuple[float, Decision]]:

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 from offermatch.core.errors import OfferMatchError
@@ -47,3 +47,17 @@ class Background(Generic[T]):
         except Exception:  # or whoever asked would wait for ever
             _LOG.exception("Work in the background failed.")
             self.error = "The service failed unexpectedly. Its log has the details."
+
+
+class Latest(Generic[T]):
+    """The last result, for as long as its key holds. Those who ask at once share one run."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[Hashable, T] | None = None
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, work: Callable[[], T]) -> T:
+        with self._lock:
+            if self._kept is None or self._kept[0] != key:
+                self._kept = key, work()
+            return self._kept[1]

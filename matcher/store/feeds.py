@@ -131,7 +131,7 @@ def doubted(sql: Connection, offer: Offer) -> Doubt | None:
     query = """SELECT model, candidate_id, estimate, opinions != '' FROM feeds
         JOIN feed_offers INDEXED BY feed_offers_by_identity ON feed = number
         WHERE seller = ? AND identity = ? AND title = ? AND decision = 'review'
-        AND hold IN ('', 'disputed') AND NOT said"""
+        AND hold IN ('', 'disputed', 'doubted') AND NOT said"""
     found = sql.execute(query, (offer.seller, identity_of(offer), offer.title)).fetchone()
     return Doubt._make(found) if found else None
 
@@ -152,8 +152,8 @@ def has_opinion(sql: Connection, offer: Offer) -> bool:
 
 def matched_offers(sql: Connection, count: int) -> list[Offer]:
     """A sample that is much the same from week to week."""
-    query = f"""SELECT seller, {LISTING} FROM feeds JOIN feed_offers ON feed = number
-        WHERE decision = 'match' AND hold = '' ORDER BY digest LIMIT ?"""
+    query = f"""SELECT (SELECT seller FROM feeds WHERE number = feed), {LISTING} FROM feed_offers
+        WHERE feed IN (SELECT number FROM feeds) AND decision = 'match' AND hold = '' ORDER BY digest LIMIT ?"""
     return [Listing.of(values, seller).offer for seller, *values in sql.execute(query, (count,))]
 
 

@@ -269,7 +269,8 @@ def owners(sql: Connection, numbers: Sequence[int], product_rows: Sequence[int])
 
 def near(sql: Connection, offers: Sequence[Offer]) -> dict[int, list[Label]]:
     """By position: people's labels that have an offer's id, its text, or its bare title."""
-    select = f"SELECT text_key, horizon, {_VERDICT} FROM decisions"
+    is_audited = "kind = 'reject' AND number IN (SELECT label FROM audits WHERE label)"
+    select = f"SELECT text_key, horizon, {is_audited}, {_VERDICT} FROM decisions"
     by_id: dict[tuple[str, str], list[Label]] = defaultdict(list)
     query = f"{select} WHERE id != '' AND id IN (SELECT value FROM json_each(?)) AND +by_person AND standing"
     sellers = {"", *(offer.seller for offer in offers)}
@@ -302,8 +303,8 @@ def near(sql: Connection, offers: Sequence[Offer]) -> dict[int, list[Label]]:
 
 
 def _label(row: Sequence[Any]) -> Label:
-    one = _verdict(row[2:])
-    return Label(one.number, one.kind, one.product_id, one.offer, row[0], row[1], one.reviewer, one.quantity)
+    one = _verdict(row[3:])
+    return Label(one.number, one.kind, one.product_id, one.offer, row[0], row[1], one.reviewer, one.quantity, row[2])
 
 
 def _verdict(row: Sequence[Any]) -> Verdict:

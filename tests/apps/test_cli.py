@@ -31,7 +31,7 @@ def test_from_csv_files_to_a_file_of_matches(tmp_path, capsys):
     run("match", model, OFFERS, "--out", result)
     printed = capsys.readouterr()
     assert printed.out == ""
-    assert "10/10" in printed.err
+    assert "Trained on 70 products" in printed.err and "\r" not in printed.err  # a bar is for terminals
     assert "13 offers" in printed.err
     assert set(tmp_path.iterdir()) == {model, result}
 

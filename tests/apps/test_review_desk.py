@@ -1,11 +1,13 @@
 """What lies behind the review page: queues for several people, and lists."""
 
+from dataclasses import asdict
+
 import pytest
 
 from offermatch import Matcher
 from offermatch.apps.review import desk
 from offermatch.apps.review.cards import choice_view
-from offermatch.apps.review.order import most_instructive
+from offermatch.apps.review.order import by_worth
 from offermatch.core.records import Offer, Product
 from offermatch.engine import model_of
 from tests.review_support import DOUBTFUL, Reviewer, store_doubtful
@@ -53,10 +55,10 @@ def test_the_offers_of_someone_who_has_left_go_to_the_others(ann, bob, monkeypat
 def test_an_answer_to_a_decided_offer_is_a_conflict_until_it_is_meant_to_replace(ann, bob, live):
     card = ann.state()["cards"][0]
     ann.yes(card)
-    conflict = bob.act("answer", card)["conflict"]
+    [conflict] = bob.act("answer", card)["conflicts"]
     assert conflict["words"].startswith("Ann has already answered that it is ")
     assert [one.reviewer for one in live.decisions()] == ["Ann"]
-    assert bob.act("answer", card, seen=conflict["seen"])["conflict"] is None
+    assert bob.act("answer", card, seen=conflict["seen"])["conflicts"] == []
     assert [(one.reviewer, one.kind) for one in live.decisions()] == [("Bob", "absent")]
     bob.undo()
     assert [one.reviewer for one in live.decisions()] == ["Ann"]
@@ -65,7 +67,9 @@ def test_an_answer_to_a_decided_offer_is_a_conflict_until_it_is_meant_to_replace
 def test_an_answer_to_an_offer_that_a_newer_file_has_changed_is_not_saved(ann, live):
     first, second, *_ = ann.state()["cards"]
     store_doubtful(live, {first["offer"]["id"]: "Kaldora washer"})
-    assert "changed" in ann.yes(first)["conflict"]["words"] and "no longer" in ann.yes(second)["conflict"]["words"]
+    assert (
+        "changed" in ann.yes(first)["conflicts"][0]["words"] and "no longer" in ann.yes(second)["conflicts"][0]["words"]
+    )
     assert live.decisions() == []
 
 
@@ -73,7 +77,7 @@ def test_every_action_is_safe_to_repeat(ann, live):
     first, second, third, _ = ann.state()["cards"]
     for _ in range(2):
         states = [ann.yes(first, key="a"), ann.yes(second, key="b"), ann.act("skip", third, key="c")]
-    assert [one["conflict"] for one in states] == [None] * 3
+    assert [one["conflicts"] for one in states] == [[]] * 3
     assert (len(live.decisions()), len(states[-1]["history"])) == (2, 3)
     for _ in range(2):
         ann.act("undo", key="b")
@@ -97,7 +101,8 @@ def test_skips_counts_and_undo_outlive_the_service(live, model_copy):
         before = ann.act("skip", second)
     with serving(Matcher.load(model_copy)) as service:
         after = (ann := Reviewer(service, "Ann")).state()
-        assert all(after[name] == before[name] for name in ("history", "skipped", "status"))
+        assert all(after[name] == before[name] for name in ("skipped", "status"))
+        assert [step["words"] for step in after["history"]] == [step["words"] for step in before["history"]]
         assert ann.ask("GET", "files").json["files"][0]["precision"] == 1
         assert second["offer"]["id"] in set(ids(ann.act("restore"))) - set(ids(after))
         assert ann.undo()["status"]["counts"]["review"] == 4
@@ -139,7 +144,7 @@ def test_an_audit_ends_in_a_result_that_an_undo_takes_back(ann, live):
     for card in state["cards"]:
         status = ann.yes(card)["status"]
     assert status["result"]["answers"] == 3 and {one.reviewer for one in live.decisions()} == {"Ann"}
-    assert "Ann has already" in ann.act("answer", card)["conflict"]["words"]
+    assert "Ann has already" in ann.act("answer", card)["conflicts"][0]["words"]
     assert (ann.undo()["status"]["result"], len(live.decisions())) == (None, 2)
     assert ann.yes(card)["status"]["result"]["answers"] == 3
 
@@ -155,16 +160,52 @@ def test_marks_from_the_page_are_obeyed_by_dedup(ann, live, model_copy, tmp_path
     assert ann.undo()["status"]["unapplied"] == 0
 
 
-def test_a_proposed_product_is_added_with_its_offers_and_undone_with_them(ann, live):
-    for seller in ("North", "South"):
-        live.feed([{"id": "1", "title": "Zyqqor trampoline ZQ-7710 305 cm"}], seller=seller)
-    ann.queue = "proposals"
-    [card] = ann.state()["cards"]
-    new_id = card["choices"][0]["product"]["id"]
-    assert ann.yes(card)["status"] == {"waiting": 0, "added": 1}
-    assert [(one.product_id, one.reviewer) for one in live.decisions()] == [(new_id, "Ann")] * 2
-    assert len(ann.undo()["cards"]) == 1
-    assert live.decisions() == [] and model_of(live).catalog.product(new_id) is None
+def test_the_audit_and_the_review_never_hand_out_one_offer_and_a_contradiction_is_announced(ann, bob, live):
+    bob.queue, card = "audit", next(one for one in ann.state()["cards"] if one["offer"]["id"] == "B")
+    state = bob.ask("POST", "queues/audit/start", {"size": 4, "after": 0}).json
+    assert (state["cards"], state["with_others"]) == ([], 1)
+    ann.queue = "sample"  # she leaves the offers, with one still on an old page
+    ann.state()
+    asked = {one["offer"]["id"]: one for one in bob.state()["cards"]}
+    bob.act("answer", asked.pop(card["offer"]["id"]))
+    ann.queue = "offers"
+    [conflict] = ann.yes(card)["conflicts"]
+    assert conflict["words"].startswith("Bob has already answered that it is not ") and len(live.decisions()) == 1
+    assert ann.yes(card, seen=conflict["seen"])["conflicts"] == [] and live.decisions()[-1].reviewer == "Ann"
+
+    id_, question = asked.popitem()
+    live.confirm({"id": id_, "title": DOUBTFUL[id_], "seller": "Acme"}, "P01")
+    [conflict] = bob.yes(question)["conflicts"]
+    assert live.decisions()[-1].product_id == "P01"
+    assert bob.yes(question, seen=conflict["seen"])["conflicts"] == [] and live.decisions()[-1].reviewer == "Bob"
+
+
+def test_a_no_in_an_audit_sends_the_offer_to_review_and_proposes_no_product(live):
+    live.feed([{"id": "1", "title": "Kaldora washing machine WM9140 9kg 1400rpm"}], seller="Acme")
+    live.import_audit([{**row, "answer": "no"} for row in live.audit()])
+    assert ([row["decision"] for row in live.price_offers()], live.propose()) == (["review"], [])
+    live.confirm({"id": "1", "title": "Kaldora washing machine WM9140 9kg 1400rpm", "seller": "Acme"}, None)
+    assert len(live.propose()) == 1
+
+
+def test_an_audit_gives_the_same_counts_on_the_page_and_in_python(live, model_copy, confirmed, tmp_path):
+    live.feed([match.offer for match in confirmed], seller="Acme")
+    live.backup(tmp_path / "twin")
+    twin = Matcher.load(tmp_path / "twin")
+    answers = {
+        row["offer_id"]: row | {"answer": ("yes", "no")[n % 3 == 0]} for n, row in enumerate(twin.audit(size=30))
+    }
+    with serving(live) as service:
+        ann = Reviewer(service, "Ann", "audit")
+        state = ann.ask("POST", "queues/audit/start", {"size": 30, "after": 0}).json
+        while cards := state["cards"]:
+            state = (
+                ann.yes(cards[0])
+                if answers[cards[0]["offer"]["id"]]["answer"] == "yes"
+                else ann.act("answer", cards[0])
+            )
+    expected = asdict(twin.import_audit(list(answers.values())))
+    assert expected.items() <= state["status"]["result"].items() and expected["matched_before"] > 50
 
 
 @pytest.mark.parametrize(
@@ -200,4 +241,5 @@ def test_the_marked_words_follow_the_evidence(matcher, offer, product, marked):
 
 
 def test_the_most_uncertain_come_first_and_products_take_turns():
-    assert most_instructive([0.9, 0.6, 0.5], ["a", "c", "c"], [[]] * 3) == [2, 0, 1]
+    assert by_worth([0.9, 0.6, 0.5], ["a", "c", "c"], [[]] * 3, [False] * 3) == [2, 0, 1]
+    assert by_worth([0.9, 0.6, 0.5], ["a", "b", "c"], [[]] * 3, [True, False, False]) == [0, 2, 1]

@@ -58,6 +58,39 @@ def test_of_two_sheets_of_offers_the_longer_is_preselected(ann):
     assert ann.preview(ann.drop(as_workbook(Old=ROWS[:2], New=ROWS), "list.xlsx"))["sheet"] == "New"
 
 
+def test_a_second_sheet_of_offers_waits_for_its_turn(ann):
+    upload = ann.drop(as_workbook(North=ROWS, South=ROWS[:2], Contacts=CONTACTS), "list.xlsx")
+    assert ann.preview(upload)["offer_sheets"] == ["North", "South"]
+    ann.start(upload)
+    [waiting] = ann.ask("GET", "files").json["uploads"]
+    assert ann.start(f"uploads/{waiting['id']}", **waiting["settings"])["feed"] == "list.xlsx South"
+    assert ann.ask("GET", "files").json["uploads"] == []
+    assert [len(ann.results(feed)) for feed in ("list.xlsx", "list.xlsx South")] == [4, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "seller"),
+    [
+        ("export.csv", ROWS, "Acme"),
+        ("prices-12.csv", [("title",), ("mug",)], "Acme"),
+        ("ACME March.csv", [("title",), ("mug",)], "Acme"),
+        ("other.csv", [ROWS[0], ("A", "mug")], ""),
+    ],
+)
+def test_a_known_seller_is_told_by_their_offers_or_the_files_name(ann, name, rows, seller):
+    ann.start(ann.drop(as_csv(ROWS), "prices-11.csv"), seller="Acme")
+    assert ann.preview(ann.drop(as_csv(rows), name))["likely_seller"] == seller
+
+
+def test_a_cut_off_file_asks_again_and_can_be_added_instead(ann, live):
+    rows = [ROWS[0], *((f"L{n}", f"Orvelle lamp OL-{n}") for n in range(30))]
+    ann.start(ann.drop(as_csv(rows)), seller="Acme")
+    upload = ann.drop(as_csv(ROWS))
+    replacing = {one["seller"]: one["judged_at"] for one in ann.start(upload, seller=" acme")["earlier"]}
+    assert "lacks 26 of the 30 offers" in ann.start(upload, seller="acme", replacing=replacing)["loss"]
+    assert ann.start(upload, seller="acme", partial=True)["feed"] == "Acme" and len(ann.results("Acme")) == 34
+
+
 def test_the_encoding_is_shown_and_can_be_corrected(ann):
     upload = ann.drop(as_csv([("title",), ("Masło 200 g",)], "cp1250"))
     assert ann.preview(upload, encoding="cp1250")["rows"] == [["Masło 200 g"]]

@@ -1,5 +1,6 @@
 """The routes, over real HTTP."""
 
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +12,7 @@ from offermatch.apps.service.schemas import MatchResult
 from offermatch.io.reader import record_cells
 from offermatch.io.reading import read_offers
 from tests.service_support import serving
-from tests.support import OFFERS, catalog_of, lamps
+from tests.support import EXAMPLES, OFFERS, catalog_of, lamps
 
 WASHER = "Kaldora WM-9140 Washing Machine 9 kg 1400 rpm"
 
@@ -32,7 +33,7 @@ def test_one_offer_and_a_batch_get_the_answers_that_python_gives(service, live):
     for offer, answer in zip(offers, batch["results"], strict=True):
         expected = live.match(offer, precision=0.9)
         assert service.ask("POST", "/v1/match", {"offer": record_cells(offer), "precision": 0.9}).json == answer
-        assert MatchResult.model_validate(answer).model_dump() == answer
+        assert MatchResult.model_validate(answer).model_dump(exclude_unset=True) == answer
         assert (answer["offer_id"], answer["decision"]) == (offer.id, expected.decision)
         assert (answer["probability"], answer["reasons"]) == (expected.probability, list(expected.reasons))
         assert answer["product"] == (expected.product and record_cells(expected.product))
@@ -113,22 +114,12 @@ def test_metrics_give_latency_by_route_and_the_share_of_each_decision(service):
     }
 
 
-def test_openapi_holds_exactly_the_public_routes(service):
+def test_the_manual_lists_exactly_the_public_routes(service):
     paths = service.ask("GET", "/openapi.json").json["paths"]
-    assert {path: sorted(methods) for path, methods in paths.items()} == {
-        "/v1/match": ["post"],
-        "/v1/match/batch": ["post"],
-        "/v1/products/{id}": ["delete", "get", "put"],
-        "/v1/decisions": ["get", "post"],
-        "/v1/decisions/{number}": ["delete"],
-        "/v1/products": ["get"],
-        "/v1/feeds": ["delete", "get", "post"],
-        "/v1/feeds/offers": ["get"],
-        "/v1/audits": ["post"],
-        "/v1/audits/answers": ["post"],
-        "/health": ["get"],
-        "/metrics": ["get"],
-    }
+    served = {f"{method.upper()} {re.sub(r'{.*}', 'N', path)}" for path, methods in paths.items() for method in methods}
+    manual = (EXAMPLES.parent / "docs/reference/service.md").read_text()
+    listed = {re.sub("/(ID|NUMBER)$", "/N", route) for route in re.findall(r"`([A-Z]+ /[\w/]+)`", manual)}
+    assert served == listed
 
 
 def test_a_moved_model_still_matches_but_is_unhealthy_and_refuses_changes(service, model_copy, tmp_path):

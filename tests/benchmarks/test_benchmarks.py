@@ -11,7 +11,7 @@ from tests.support import read_rows
 
 RUNS = {
     "accuracy": ["example-labels"],
-    "dedup": ["example-few", "example-many", "example-model", "example-no-labels"],
+    "dedup": ["example-marks", "example-model", "example-no-labels"],
     "peers": ["example-Character TF-IDF", "example-TF-IDF and connected components"],
     "pairs": ["example"],
     "encoders": ["example-dae", "example-tfidf"],
@@ -82,6 +82,13 @@ def test_the_suites_of_feeds_run(work, capsys):
     assert results(work, "feeds")["example-file"]["automated"] > 0
     assert results(work, "feeds")["example-file"]["same_as_feed"] == 100
     assert (work / "results/precision-by-absent-share.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_suites_of_review_run(work, capsys):
+    assert main(["review", "queue", "proposals", "--quick", "--work", str(work)]) == 0
+    by_product, one_by_one = (results(work, "queue")[f"example-{way}"] for way in ("products", "offers"))
+    assert 0 < by_product["screens"] < one_by_one["screens"] and by_product["precision"] > 90
+    assert "| example |" in capsys.readouterr().out
 
 
 def test_the_suites_that_use_the_clock_run(work, capsys):

@@ -84,4 +84,5 @@ def test_a_learned_word_is_saved_and_helps_a_new_product(tmp_path, borrowed_enco
     matcher = Matcher.load(tmp_path / "model")
     matcher.add([{"id": "S", "title": "Veska Alpaca sweater"}, {"id": "F", "title": "Veska Alpaca scarf"}])
     assert list(model_of(matcher).catalog.glossary.dictionary["jumper"]) == ["sweater"]
-    assert matched_id(matcher.match("Veska Alpaca jumper")) == "S"
+    assert matched_id(matcher.match("Veska Alpaca jumper", absent=0.2)) == "S"
+    assert matched_id(matcher.match("Veska Alpaca parka", absent=0.2)) is None

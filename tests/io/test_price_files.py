@@ -161,7 +161,7 @@ FEEDS = {
     "Shopify": (
         "Handle,Title,Option1 Value,Variant SKU,Variant Compare At Price,Variant Price,Status\n"
         "mug,mug,S,1,12,8,draft\nmug,,L,2,12,9,\n",
-        Terms(9, availability="sold out"),
+        Terms(9, availability="sold out", is_inactive=True),
     ),
     "WooCommerce": (
         "ID,Type,Name,Published,Date sale price starts,Date sale price ends,In stock?,Sale price,Regular price\n"
@@ -171,7 +171,7 @@ FEEDS = {
     "Magento": (
         "sku,attribute_set_code,name,product_online,price,special_price,special_price_from_date,special_price_to_date\n"
         "1,Default,mug,2,9.000000,5.000000,3/1/21,3/8/21\n",
-        Terms(9, 5, "2021-03-01", "2021-03-08", availability="sold out"),
+        Terms(9, 5, "2021-03-01", "2021-03-08", availability="sold out", is_inactive=True),
     ),
     "Amazon": (
         "item-name\tseller-sku\tprice\tquantity\tproduct-id-type\tadd-delete\nmug\t1\t9\t0\t1\td\n",

@@ -106,7 +106,7 @@ def test_the_command_writes_a_sample_and_takes_it_back(tmp_path, capsys, monkeyp
     lines = [f"{r['id_a']},{r['id_b']},{same[r['id_a'].split()[0] == r['id_b'].split()[0]]}\n" for r in rows]
     (tmp_path / "sample.csv").write_text("id_a,id_b,mark\n" + "".join(lines))
     assert run_command(*command, "--sample", "sample.csv") == 2
-    assert "holds marks" in capsys.readouterr().err
+    assert "holds a person's work" in capsys.readouterr().err
     assert run_command(*command, "--marks", "sample.csv") == 0
     assert "By the marked sample" in capsys.readouterr().err
 

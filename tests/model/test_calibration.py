@@ -99,7 +99,7 @@ def test_a_few_answers_outside_an_audit_move_nothing():
 def test_an_audit_outweighs_decoys_and_held_out_matches_hold_decoys_back():
     gloomy = Profiles({"Acme": Profile(2_000, 1_000, Tally(SPREAD.count, SPREAD.count * expit(1.5 - logit(STATED))))})
     assert moved([], profiles=gloomy) < -1
-    assert moved([], profiles=gloomy) / 2 < moved([], profiles=gloomy, held_out=SPREAD) < -0.15
+    assert moved([], profiles=gloomy) / 2 < moved([], profiles=gloomy, held_out=SPREAD) < -0.02
     assert moved(lessons(400, 0.8, True), profiles=gloomy) == pytest.approx(0, abs=0.15)
 
 

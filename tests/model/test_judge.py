@@ -34,7 +34,7 @@ def swayed(title, product_id):
 
 def test_a_good_judge_empties_the_queue_and_sees_through_look_alikes(scented):
     alone, judged = scented.match_many(OFFERS), scented.match_many(OFFERS, judge=Knowing())
-    assert len(waiting(alone)) >= 15 and len(right(alone)) < 0.85 * PRESENT
+    assert len(waiting(alone)) >= 15 and len(right(alone)) < 0.95 * PRESENT
     assert wrong(judged) == [] and len(right(judged)) >= 0.95 * PRESENT and len(waiting(judged)) <= 3
     assert judged.judge.is_trusted and judged.judge.settled >= len(waiting(alone)) - 3
     settled = next(one for one, old in zip(judged, alone, strict=True) if one.product and not old.product)

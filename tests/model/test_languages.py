@@ -5,6 +5,8 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
@@ -15,6 +17,7 @@ from offermatch.facts.dictionary import headwords
 from offermatch.facts.parsing import parse
 from offermatch.model.encoding.multilingual import PretrainedEncoder
 from offermatch.training import train
+from offermatch.training.multilingual import export_pretrained
 from offermatch.training.ranker.made_up_languages import LANGUAGES, translated
 from tests.support import matched_id, run_command, small_config
 
@@ -83,7 +86,7 @@ def test_a_dictionary_from_matches_helps_products_that_have_none(borrowed_encode
     flavour, good = unseen[0].split()
     assert f"{FLAVOURS[flavour]} is {flavour}, {GOODS[good]} is {good}" in results[0].reasons
     right, wrong = (matcher.compare(CHINESE[unseen[0]], f"{words} 500 g") for words in (unseen[0], "plain water"))
-    assert right > 0.99 and wrong < 0.98
+    assert right > 0.99 and 1 - wrong > 10 * (1 - right)
 
 
 def test_the_glossary_takes_translations(borrowed_encoder):
@@ -179,3 +182,20 @@ def test_a_transliterated_title_with_one_other_word_is_another_product(live):
     live.add({"id": "K", "title": "Веснара Конфеты клубничные 300 г"})
     result = live.match("Vesnara Konfety myatnye 300 g", precision=0.01)
     assert (result.decision, result.reasons[0]) == ("review", "variant differs: myatnye against клубничные")
+
+
+@pytest.mark.parametrize(
+    ("name", "prompts", "prompt"),
+    [("plain", {}, ""), ("small-e5", {}, "query: "), ("own", {"query": "find: "}, "find: ")],
+)
+def test_a_static_model_is_exported_with_its_prompt(tmp_path, name, prompts, prompt):
+    tokenizer = Tokenizer(
+        models.WordLevel({word: n for n, word in enumerate(["?", "query:", "find:", "tea", "mint"])}, "?")
+    )
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    torch.manual_seed(0)
+    model = SentenceTransformer(modules=[StaticEmbedding(tokenizer, embedding_dim=32)], prompts=prompts, device="cpu")
+    model.save(str(tmp_path / name), create_model_card=False)
+    export_pretrained(str(tmp_path / name), tmp_path / "exported")
+    [vector] = PretrainedEncoder(tmp_path / "exported").encode([Offer(title="Mint tea")])
+    assert vector @ model.encode(f"{prompt}mint tea", prompt="", normalize_embeddings=True) > 0.99

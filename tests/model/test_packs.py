@@ -93,3 +93,10 @@ def test_a_pack_goes_to_review_however_low_it_scores(tmp_path):
     several, single = read_rows(out)
     assert (several["decision"], several["candidate_id"], single["decision"]) == ("review", "1", "match")
     assert several["reasons"].startswith("96 of this product;")
+
+
+@pytest.mark.parametrize(("price", "quantity"), [(21, 1), (110, 6), (None, 6)])
+def test_a_pack_at_the_products_own_price_is_not_several_of_it(live, price, quantity):
+    live.add({"id": "C", "title": "Dorvina Butter Croissants", "price": 22})
+    answer = live.match({"title": "Dorvina Butter Croissants 6-pack", "price": price})
+    assert (answer.quantity, answer.reasons[0] == "6 of this product") == (quantity, quantity == 6)

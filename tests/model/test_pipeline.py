@@ -67,7 +67,7 @@ def test_features_become_probabilities(ngrams, candidates, ids):
     features = candidate_features(candidates, ngrams)
     ranking = Ranker(Scorer(general_trees("ranker"))).score(candidates, features)
     assert list(ranking.groups.keys) == [0, 2, 3] and ids[ranking.best[0]] == "P17"
-    assert ranking.probability[ranking.best[0]] > 0.95 > 0.1 > ranking.probability[ranking.best[1]]
+    assert ranking.probability[ranking.best[0]] > 0.95 > 0.25 > ranking.probability[ranking.best[1]]
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,13 @@
 
 import contextlib
 import io
+from argparse import Namespace
 from dataclasses import replace
 
 import pytest
 
 from offermatch import Matcher
+from offermatch.apps.cli.saying import saying
 from offermatch.training import train
 from tests.support import CATALOG, OFFERS, matched_id, read_rows, small_config
 
@@ -37,7 +39,7 @@ EVERY_OFFER = [*CLEAR, *OTHER_AMOUNTS, *AMBIGUOUS, *UNRELATED, *ACCESSORIES, *(r
 def unlabelled(tmp_path_factory):
     """A matcher that saw no confirmed match, and what its training printed."""
     config = small_config(hidden_size=64, steps=80, batch_size=32, reembed_every=20, validate_every=20)
-    with contextlib.redirect_stderr(io.StringIO()) as printed:
+    with contextlib.redirect_stderr(io.StringIO()) as printed, saying(Namespace(quiet=False, json=False)):
         matcher = train(CATALOG, config=config)
     matcher.save(tmp_path_factory.mktemp("unlabelled"))  # so that a test's own save is a copy
     return matcher, printed.getvalue()

@@ -8,7 +8,7 @@ import pytest
 
 from offermatch import Matcher, Offer, Product
 from offermatch.apps.review.board import Board
-from offermatch.apps.review.order import most_instructive
+from offermatch.apps.review.order import by_worth
 from offermatch.engine import model_of
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.weighing.vocabulary import Example, Vocabulary
@@ -103,7 +103,7 @@ def test_a_word_that_was_twice_called_harmless_stops_blocking(shop):
 
 @pytest.mark.parametrize("is_absent", [True, False])
 def test_a_word_that_was_twice_called_decisive_blocks(shop, is_absent):
-    offers = [offer_for(one, "replica" * (n % 3 == 0)) for n, one in enumerate(PRODUCTS)]
+    offers = [offer_for(one, "studio" * (n % 3 == 0)) for n, one in enumerate(PRODUCTS)]
     offers = [
         replace(one, title=" ".join(reversed(one.title.split()))) if n % 2 else one for n, one in enumerate(offers)
     ]
@@ -125,7 +125,7 @@ def test_a_verdict_needs_two_products_few_other_suspects_and_no_dispute():
 
 
 def test_the_queue_first_asks_about_a_word_that_holds_up_many_offers():
-    order = most_instructive([0.5, *[0.3] * 6], range(7), [[1, 0], *[[2, 0]] * 6])
+    order = by_worth([0.5, *[0.3] * 6], range(7), [[1, 0], *[[2, 0]] * 6], [False] * 7)
     assert order[:3] == [1, 2, 0]
 
 

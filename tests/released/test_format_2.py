@@ -1,14 +1,13 @@
 """A model that the second release saved opens whole: its catalog, labels, feeds, audit, marks and steps."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
-from offermatch import Matcher, Offer
+from offermatch import Matcher
 from offermatch.engine import model_of
-from offermatch.model.experience import Experience
 from offermatch.training import train
 from tests.released.make_format_2 import KEYED
-from tests.released.test_format_1 import assert_answer
+from tests.released.test_format_1 import as_released, assert_answer
 from tests.review_support import Reviewer
 from tests.service_support import serving
 from tests.support import EXAMPLES, RELEASED, matched_id
@@ -28,12 +27,18 @@ def stored_offers(client):
     ]
 
 
+def as_then(rows, expected):
+    """Without the fields that have come since."""
+    return [{name: row[name] for name in then} for row, then in zip(rows, expected, strict=True)]
+
+
 def assert_whole(matcher):
     assert list(map(asdict, matcher.products())) == EXPECTED["products"]
-    assert list(map(asdict, matcher.decisions())) == EXPECTED["decisions"]
+    assert as_then(map(asdict, matcher.decisions()), EXPECTED["decisions"]) == EXPECTED["decisions"]
     assert [list(mark[:3]) for mark in model_of(matcher).catalog.store.marks()] == EXPECTED["marks"]
     with serving(matcher) as client:
         feeds, offers = client.ask("GET", "/v1/feeds").json["feeds"], stored_offers(client)
+    feeds, offers = as_then(feeds, EXPECTED["feeds"]), as_then(offers, EXPECTED["feed_offers"])
     assert [{**feed, "decisions": 0} for feed in feeds] == [{**feed, "decisions": 0} for feed in EXPECTED["feeds"]]
     for now, then in zip(offers, EXPECTED["feed_offers"], strict=True):
         if (then["offer"]["seller"], then["offer"]["id"]) in REJECTED:
@@ -53,15 +58,13 @@ def test_all_that_was_stored_is_there(format_2):
     assert_whole(matcher)
     assert {one["kind"] for one in EXPECTED["decisions"]} == {"confirm", "reject", "absent"}
     assert model_of(matcher).catalog.shards == 2 and len(REJECTED) == 1
-    assert matcher.prices() == EXPECTED["prices"]
+    assert as_then(matcher.prices(), EXPECTED["prices"]) == EXPECTED["prices"]
 
 
 def test_its_ranker_gives_the_candidates_that_it_gave(format_2):
-    model = model_of(Matcher.load(format_2))
-    pipeline = replace(model.pipeline, experience=lambda: Experience(model.held_out))  # feeds and audits did not count
+    match = as_released(Matcher.load(format_2))
     for expected in EXPECTED["answers"]:
-        [answer] = pipeline.each([Offer(**expected["offer"])], 0.95, absent=0.2)
-        assert_answer(answer, expected["decision"], expected["candidates"])
+        assert_answer(match(expected["offer"]), expected["decision"], expected["candidates"])
 
 
 def test_its_audit_still_counts_and_can_be_finished(format_2):
@@ -89,7 +92,9 @@ def test_its_marks_are_obeyed_and_its_steps_can_be_undone(format_2):
 
 def test_the_next_feed_is_compared_with_the_stored_one(format_2):
     feed = Matcher.load(format_2).feed(EXAMPLES / "feed-week-2.csv")
-    assert {one.change for one in feed} == {"same"}
+    prices = {(one["offer"]["seller"], one["offer"]["id"]): one["offer"]["price"] for one in EXPECTED["feed_offers"]}
+    changes = {(one.change, one.offer.price == prices[one.offer.seller, one.offer.id]) for one in feed}
+    assert changes == {("same", True), ("changed", False)}
 
 
 def test_a_copy_is_whole_and_in_the_new_format(format_2, tmp_path):
@@ -103,6 +108,6 @@ def test_a_copy_is_whole_and_in_the_new_format(format_2, tmp_path):
 def test_it_can_be_retrained_in_place(format_2):
     train(format_2, progress=False).save(format_2)
     matcher = Matcher.load(format_2)
-    assert list(map(asdict, matcher.decisions())) == EXPECTED["decisions"]
+    assert as_then(map(asdict, matcher.decisions()), EXPECTED["decisions"]) == EXPECTED["decisions"]
     assert matcher.info()["offers_in_feeds"] == len(EXPECTED["feed_offers"])
     assert matched_id(matcher.match("Kaldora washer, the big one")) == "P17"

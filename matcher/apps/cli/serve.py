@@ -11,7 +11,7 @@ from offermatch.apps.cli.judge import add_judge_options, llm_of
 def register(commands: Any) -> None:
     about = "serve a model over HTTP, with a page for reviewing offers"
     parser = commands.add_parser("serve", help=about, description=f"S{about[1:]}.")
-    parser.add_argument("model", metavar="MODEL", help="a model directory")
+    parser.add_argument("model", metavar="MODEL", help="a model directory, or an empty folder to begin on the page")
     parser.add_argument("--port", type=int, metavar="N", default=8000, help="0 takes any free one (default: 8000)")
     parser.add_argument(
         "--host", metavar="ADDRESS", default="127.0.0.1", help="any but loopback needs a token (default: 127.0.0.1)"

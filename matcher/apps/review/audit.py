@@ -5,8 +5,10 @@ import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
+from offermatch.apps.review.answered import contradicted, who_said
 from offermatch.apps.review.cards import View, choice_view, listing_view, record_view
-from offermatch.apps.review.desk import Conflict, answered_before
+from offermatch.apps.review.queue import Action, Conflict, Outcome, Queue, answered_before
+from offermatch.core.labels import text_key
 from offermatch.core.records import variant_title
 from offermatch.jobs.feeds.audit import conclude
 from offermatch.jobs.feeds.stored import StoredFeeds
@@ -16,7 +18,7 @@ from offermatch.store.feeds import identity_of
 from offermatch.store.reviews import Step
 
 
-class AuditQueue:
+class AuditQueue(Queue):
     """Its cards show no probability, decision or reason, which would sway the answer."""
 
     name = "audit"
@@ -60,17 +62,25 @@ class AuditQueue:
             "result": self._result(),
         }
 
-    def conflict(self, subject: str, seen: str) -> Conflict | None:
-        if subject in self._open:
-            return None
-        earlier = answered_before(self._store.reviews.standing(queue=self.name, subject=subject, action="answer"))
+    def texts(self, subject: str) -> set[int]:
+        return {text_key(self._questions[subject].offer)} if subject in self._questions else set()
+
+    def conflict(self, action: Action, reviewer: str) -> Conflict | None:
+        if action.subject in self._open:
+            offer, product_id, *_ = self._questions[action.subject]
+            other = contradicted(self._store, offer, product_id, bool(action.value), reviewer)
+            is_new = other and str(other.number) != action.seen
+            return Conflict(who_said(self._store, other), str(other.number)) if other and is_new else None
+        earlier = answered_before(
+            self._store.reviews.standing(queue=self.name, subject=action.subject, action="answer")
+        )
         return earlier or Conflict("This question has been answered, or a new sample was drawn.")
 
-    def answer(self, subject: str, value: str, reviewer: str) -> str:
-        offer, product_id, *_ = self._questions[subject]
-        self._store.audits.answer([Reply("The audit", offer.seller, offer.id, product_id, bool(value))], reviewer)
+    def answer(self, action: Action, reviewer: str) -> Outcome:
+        (offer, product_id, *_), is_right = self._questions[action.subject], bool(action.value)
+        self._store.audits.answer([Reply("The audit", offer.seller, offer.id, product_id, is_right)], reviewer)
         self._read()
-        return f"{'Right' if value else 'Wrong'}: {variant_title(offer)}"
+        return Outcome(f"{'Right' if is_right else 'Wrong'}: {variant_title(offer)}", action.value)
 
     def undo(self, step: Step) -> None:
         self._store.audits.reopen(*json.loads(step.subject))

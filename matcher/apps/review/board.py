@@ -1,5 +1,6 @@
 """Every stored offer's answer as it stands, in a few numbers each, kept in step with the database."""
 
+import math
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, get_args
@@ -7,12 +8,13 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from offermatch._native import UNEXPLAINED_WORDS
-from offermatch.apps.review.order import most_instructive
+from offermatch.apps.review.order import by_worth
 from offermatch.core.labels import text_key, title_key
 from offermatch.core.records import Decision
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.deciding import Hold, Odds
 from offermatch.model.experience import Experience
+from offermatch.model.reasons import quantity_in
 from offermatch.model.weighing.vocabulary import unpacked
 from offermatch.runtime.parallel import batched
 from offermatch.store import labels, products
@@ -22,13 +24,13 @@ from offermatch.store.feeds import Answer, Listing, StoredFeed
 DECISIONS: tuple[Decision, ...] = get_args(Decision)
 _HOLDS: tuple[Hold, ...] = get_args(Hold)
 _MOST_WORDS = 2 * UNEXPLAINED_WORDS
-_REVIEW = DECISIONS.index("review")
+_MATCH, _REVIEW, _NONE = map(DECISIONS.index, ("match", "review", "none"))
 # A seller is a position among the feeds, a decision or a hold one among its kind, and an id is hashed.
 _ROW = np.dtype(
     [("seller", "i4"), ("place", "i4"), ("id", "i8"), ("text", "i8"), ("title", "i8"), ("candidate", "i8")]
     + [("decision", "i1"), ("is_persons", "?"), ("probability", "f8")]
     + [("estimate", "f8"), ("runner_up", "f8"), ("others", "f8"), ("hold", "i1"), ("is_judged", "?")]
-    + [("words", "i8", _MOST_WORDS)]
+    + [("words", "i8", _MOST_WORDS), ("price", "f8"), ("currency", "i8")]
 )
 
 
@@ -47,6 +49,7 @@ class Board:
         self._verdicts: Mapping[int, bool] = {}  # on words
         self._feeds: list[StoredFeed] = []
         self._rows = np.empty(0, _ROW)
+        self._product_ids: dict[int, str] = {}  # of the candidates, by their hashes
         self._queue = np.empty(0, int)  # positions; decided offers keep their turn, in case of an undo
 
     def counts(self, sellers: Collection[str]) -> dict[str, int]:
@@ -58,12 +61,37 @@ class Board:
 
     def waiting(self, sellers: Collection[str]) -> Iterator[Listing]:
         """In the queue's order, and one for each text, since an answer settles all that have it."""
-        with self._lock:
-            is_open = self._of(sellers) & (self._rows["decision"] == _REVIEW)
-            rows, feeds = self._rows[self._queue[is_open[self._queue]]], self._feeds
+        feeds, rows = self._open(sellers)
         rows = rows[np.sort(np.unique(rows["text"], return_index=True)[1])]
         for start in range(0, len(rows), 20):
             yield from (listing for listing, _ in self._fetched(feeds, rows[start : start + 20]))
+
+    def waiting_products(self, sellers: Collection[str]) -> Iterator[str]:
+        """The best candidates of the waiting offers, each at the turn of its first offer."""
+        rows = self._open(sellers)[1]
+        return map(self._product_ids.__getitem__, dict.fromkeys(rows["candidate"][_is_proposed(rows)].tolist()))
+
+    def waiting_for(self, sellers: Collection[str], product_id: str) -> list[tuple[Listing, Answer]]:
+        return self._stored.as_they_stand(self._fetched(*self._open(sellers, product_id)))
+
+    def texts_for(self, sellers: Collection[str], product_id: str) -> set[int]:
+        return set(self._open(sellers, product_id)[1]["text"].tolist())
+
+    def absent_texts(self) -> set[int]:
+        """The keys of the offers that have no product."""
+        with self._lock:
+            self._catch_up()
+            return set(self._rows["text"][self._rows["decision"] == _NONE].tolist())
+
+    def _open(self, sellers: Collection[str], product_id: str | None = None) -> tuple[list[StoredFeed], np.ndarray]:
+        """The waiting rows in the queue's order: all, or those whose best candidate is this product."""
+        with self._lock:
+            self._catch_up()
+            queue, chosen = self._queue, [n for n, feed in enumerate(self._feeds) if feed.seller in sellers]
+            queue = queue if product_id is None else queue[self._rows["candidate"][queue] == hash(product_id)]
+            rows = self._rows[queue[self._rows["decision"][queue] == _REVIEW]]
+            is_wanted = np.isin(rows["seller"], chosen) & (product_id is None or _is_proposed(rows))
+            return self._feeds, rows[is_wanted]
 
     def listed(self, sellers: Collection[str], wanted: Filter, part: slice) -> tuple[int, list[tuple[Listing, Answer]]]:
         """How many pass the filter, and a part of them, with the most doubtful first."""
@@ -103,8 +131,22 @@ class Board:
         self._lessons, self._verdicts = experience.lessons.key, experience.vocabulary.verdicts
         waiting = np.flatnonzero(self._rows["decision"] == _REVIEW)
         new = waiting[~np.isin(waiting, self._queue)]
-        order = most_instructive(*(self._rows[name][new].tolist() for name in ("probability", "candidate", "words")))
+        chances, candidates, words = (self._rows[name][new].tolist() for name in ("probability", "candidate", "words"))
+        order = by_worth(chances, candidates, words, self._would_be_lowest(new)) if len(new) else []
         self._queue, self._version = np.concatenate([self._queue, new[order]]), version
+
+    def _would_be_lowest(self, positions: np.ndarray) -> list[bool]:
+        """Whether each is cheaper than its candidate is with us, and than every offer that is matched to that."""
+        rows, lowest = self._rows[positions], dict[tuple[int, int], float]()
+        matched = self._rows[(self._rows["decision"] == _MATCH) & np.isin(self._rows["candidate"], rows["candidate"])]
+        for candidate, currency, price in matched[["candidate", "currency", "price"]].tolist():
+            lowest[candidate, currency] = min(price, lowest.get((candidate, currency), math.inf))
+        ids = {self._product_ids[candidate] for candidate in rows["candidate"].tolist()}
+        ours = {hash(id_): product.price or math.inf for id_, product in self._store.latest(ids).items()}
+        return [
+            price < min(lowest.get((candidate, currency), math.inf), ours.get(candidate, math.inf))
+            for candidate, currency, price in rows[["candidate", "currency", "price"]].tolist()
+        ]
 
     def _decide_again(self, experience: Experience) -> None:
         rows = self._rows
@@ -147,6 +189,14 @@ class Board:
             keys = hash(offer.id), text_key(offer), title_key(offer), hash(answer.candidate_id)
             words = (*unpacked(answer.words), *[0] * _MOST_WORDS)[:_MOST_WORDS]
             *estimates, hold, is_judged = answer.odds
-            return numbers[offer.seller], listing.place, *keys, *said, *estimates, _HOLDS.index(hold), is_judged, words
+            odds = *estimates, _HOLDS.index(hold), is_judged
+            price = (offer.price or math.inf) / quantity_in(answer.reasons.split("\n")), hash(listing.price_currency)
+            self._product_ids[keys[-1]] = answer.candidate_id
+            return numbers[offer.seller], listing.place, *keys, *said, *odds, words, *price
 
         return np.fromiter((row(*pair) for pair in answered), _ROW)
+
+
+def _is_proposed(rows: np.ndarray) -> np.ndarray:
+    """An offer in a script that the model cannot read has a first candidate, but no likely one."""
+    return (rows["candidate"] != hash("")) & (rows["hold"] != _HOLDS.index("unread"))

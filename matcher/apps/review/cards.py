@@ -50,6 +50,8 @@ def choice_view(catalog: Catalog, record: Record, product: Product, probability:
     return {
         "product": record_view(product),
         "probability": probability,
+        "opinion": None,
+        "quantity": 1,
         "offer_pieces": pieces_by_evidence(mine, pair.offer, [one.offer for one in conflicts]),
         "product_pieces": pieces_by_evidence(theirs, pair.product, [one.product for one in conflicts]),
     }

@@ -4,27 +4,33 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from offermatch.apps.review.answered import contradicted, labels_about, who_said
 from offermatch.apps.review.board import Board, Filter
 from offermatch.apps.review.cards import View, choice_view, listing_view, record_view
-from offermatch.apps.review.desk import Conflict
+from offermatch.apps.review.queue import Action, Conflict, Outcome, Queue
 from offermatch.core.errors import InputError
 from offermatch.core.labels import text_key
 from offermatch.core.records import Offer, variant_title
 from offermatch.jobs.feeds.stored import StoredFeeds
+from offermatch.model.reasons import quantity_in
 from offermatch.store.catalog import Catalog
-from offermatch.store.feeds import Answer, Listing, StoredFeed
-from offermatch.store.reviews import Step
+from offermatch.store.feeds import Answer, Listing, StoredFeed, identity_of
 
 _CANDIDATES, _FOUND, LISTED = 5, 8, 50
 _STANDING = {"match": "Matched automatically to candidate 1.", "review": "", "none": "Judged to have no product."}
-_GONE = "This offer is no longer in its seller's feed."
+GONE = "This offer is no longer in its seller's feed."
 
 
 def subject_of(listing: Listing) -> str:
     return json.dumps([listing.offer.seller, listing.identity])
 
 
-class OfferQueue:
+def subject_of_offer(offer: Offer) -> str:
+    """Of several without an id and with one text, it names the first. An answer settles them all."""
+    return json.dumps([offer.seller, identity_of(offer)])
+
+
+class OfferQueue(Queue):
     name = "offers"
 
     def __init__(self, stored: StoredFeeds, catalog: Catalog, board: Board, feeds: Sequence[StoredFeed]) -> None:
@@ -46,26 +52,34 @@ class OfferQueue:
     def status(self) -> View:
         return {"counts": self._board.counts(self._feeds)}
 
-    def conflict(self, subject: str, seen: str) -> Conflict | None:
-        for listing, answer in self._current(subject):
-            if (now := self._seen(listing, answer)) == seen:
-                return None
-            if not answer.is_persons and now.partition(" ")[0] != seen.partition(" ")[0]:
+    def texts(self, subject: str) -> set[int]:
+        return {text_key(listing.offer) for listing, _ in self._store.feeds.with_identity(*json.loads(subject))}
+
+    def open_count(self) -> int:
+        return self._board.counts(self._feeds)["review"]
+
+    def conflict(self, action: Action, reviewer: str) -> Conflict | None:
+        for listing, answer in self._current(action.subject):
+            (seen, _, overruled), now = action.seen.partition("\n"), self._seen(listing, answer)
+            if now != seen and answer.is_persons:
+                return Conflict(self._who_said(listing.offer, answer), now)
+            if now.partition(" ")[0] != seen.partition(" ")[0]:
                 return Conflict("A newer file has changed this offer.")
-            return Conflict(self._who_said(listing.offer, answer), now) if answer.is_persons else None
-        return Conflict(_GONE)
+            other = contradicted(self._store, listing.offer, action.value, True, reviewer) if action.value else None
+            if other and other.kind == "reject" and str(other.number) != overruled:
+                return Conflict(who_said(self._store, other), f"{now}\n{other.number}")
+            return None
+        return Conflict(GONE)
 
-    def answer(self, subject: str, value: str, reviewer: str) -> str:
-        if not (stored := self._store.feeds.with_identity(*json.loads(subject))):
-            raise InputError(_GONE)
-        offer = stored[0][0].offer
-        self._store.confirm(offer, value or None, reviewer)
-        if value:
-            return f"Matched to {variant_title(self._store.latest([value])[value])}"
-        return f"Not in the catalog: {variant_title(offer)}"
-
-    def undo(self, step: Step) -> None:
-        pass
+    def answer(self, action: Action, reviewer: str) -> Outcome:
+        if not (stored := self._store.feeds.with_identity(*json.loads(action.subject))):
+            raise InputError(GONE)
+        offer, value = stored[0][0].offer, action.value
+        label = self._store.confirm(offer, value or None, reviewer, action.quantity if value else None)
+        if not value:
+            return Outcome(f"Not in the catalog: {variant_title(offer)}", value)
+        pack = f"{label.quantity} of " * (label.quantity > 1)
+        return Outcome(f"Matched to {pack}{variant_title(self._store.latest([value])[value])}", value)
 
     def search(self, subject: str, words: str) -> list[View]:
         offers, found = (
@@ -106,7 +120,12 @@ class OfferQueue:
             scale = min((1 - answer.probability) / max(1 - shares.pop(own, 0), 1e-4), 1)
             shares = {own: answer.probability, **{product: share * scale for product, share in shares.items()}}
             reasons = answer.reasons.split("\n")
-        choices = [choice_view(self._catalog, offer, *choice) for choice in list(shares.items())[:_CANDIDATES]]
+        said = {one.product.id: {"opinion": one.opinion, "quantity": one.quantity} for one in judged.match.candidates}
+        said[answer.candidate_id] = {"opinion": answer.opinion, "quantity": quantity_in(answer.reasons.split("\n"))}
+        choices = [
+            choice_view(self._catalog, offer, product, share) | said.get(product.id, {})
+            for product, share in list(shares.items())[:_CANDIDATES]
+        ]
         return {
             "subject": subject_of(listing),
             "seen": self._seen(listing, answer),
@@ -125,9 +144,7 @@ class OfferQueue:
         return f"{text_key(listing.offer)} {said}"
 
     def _reviewer(self, offer: Offer) -> str:
-        labels = self._store.labels_near([offer]).get(0, ())
-        own = [one for one in labels if one.key == text_key(offer) or one.offer.seller in ("", offer.seller)]
-        return own[-1].reviewer if own else ""
+        return next((one.reviewer for one in reversed(labels_about(self._store, offer))), "")
 
     def _who_said(self, offer: Offer, answer: Answer) -> str:
         product = self._catalog.product(answer.candidate_id) if answer.decision == "match" else None

@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from offermatch.apps.review.cards import View
 from offermatch.core.errors import InputError
-from offermatch.core.records import Offer
+from offermatch.core.records import Offer, Product, Record
 from offermatch.io.columns import ATTRIBUTE, IGNORE, Choices, Columns, checked_choices, resolve
 from offermatch.io.exports import export_of
 from offermatch.io.files import InputFile
 from offermatch.io.names import FIELD_KEYS, SELLER
 from offermatch.io.parsers.workbook import SheetError, is_workbook, sheet_names
-from offermatch.io.reader import Reader, product_rows
+from offermatch.io.reader import Reader, Role, product_rows
 from offermatch.io.sources import ATTRIBUTES, Input, Row, Table
 from offermatch.io.suppliers import corrected_choices
 from offermatch.io.tables import open_file
@@ -50,8 +51,19 @@ def opened(path: Path, name: str, reading: Reading) -> Input:
     return Input(table, columns=choices)
 
 
-def preview(path: Path, name: str, reading: Reading) -> View:
-    """With an `error`, it holds what could be read before that."""
+def offer_sheets(path: Path, name: str) -> Sequence[str]:
+    """Of a workbook that has offers on several, the likeliest first."""
+    try:
+        if is_workbook(file := InputFile(path, None, name)):
+            open_file(file, None, (), None)
+    except SheetError as error:
+        return error.sheets
+    return ()
+
+
+def preview(path: Path, name: str, reading: Reading, role: Role) -> tuple[View, list[Record]]:
+    """And the first records. With an `error`, it holds what could be read before that."""
+    records: list[Record] = []
     view: View = {"sheets": [], "columns": [], "rows": [], "notes": [], "roles": ROLES, "error": ""}
     try:
         file = InputFile(path, reading.encoding, name)
@@ -64,12 +76,17 @@ def preview(path: Path, name: str, reading: Reading) -> View:
         view["columns"] = [{"name": name, "role": _role(name, columns)} for name in names]
         rows = _first_rows(table, _SHOWN)
         view["rows"] = [[as_written(row.get(name))[:_LONGEST_CELL] for name in names] for row in rows]
-        reader = Reader(source, "offers", Offer)
-        offers = [entry.record for entry in islice(reader.entries(quiet=True), _CHECKED)]
-        view |= {"sellers": sorted({offer.seller for offer in offers} - {""}), "notes": reader.notes(plain=True)}
+        reader: Reader[Any] = Reader(source, role, Product if role == "catalog" else Offer)
+        records += (entry.record for entry in islice(reader.entries(quiet=True), _CHECKED))
+        sellers = {record.seller for record in records if isinstance(record, Offer)} - {""}
+        view |= {
+            "sellers": sorted(sellers),
+            "notes": reader.notes(plain=True),
+            "offer_sheets": offer_sheets(path, name),
+        }
     except InputError as error:
         view["error"] = error.plain
-    return view
+    return view, records
 
 
 def _likeliest_title(table: Table, choices: Choices) -> str | None:

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Header, Path, Query, Security
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Security
 from fastapi.security import HTTPBearer
 
 from offermatch.apps.service import limits, schemas
@@ -16,11 +17,13 @@ from offermatch.io.values import text
 
 ProductId = Annotated[str, Path(max_length=limits.ID_CHARACTERS, description="It may hold slashes")]
 Limit = Annotated[int, Query(ge=1, le=limits.LISTED)]
+Offset = Annotated[int, Query(ge=0, lt=2**62, description="How many rows to pass over")]
 RequestKey = Annotated[
     str | None,
     Header(max_length=limits.KEY_CHARACTERS, description="A repeat with this key gets the first answer again"),
 ]
 _TOKEN = "The token that the service was started with, if any. It is sent as `Authorization: Bearer TOKEN`."
+_NOT_OF_A_DECISION = {"url", "availability", "sale_price", "shipping"}
 _PRODUCT = "/products/{id:path}"
 
 
@@ -28,7 +31,23 @@ def public_router(tag: str) -> APIRouter:
     described = Security(HTTPBearer(auto_error=False, description=_TOKEN))  # Guard enforces it
     refused = {"model": schemas.Error, "description": "The request is refused"}
     failed = {"model": schemas.Error, "description": "The model cannot be read or written"}
-    return APIRouter(prefix="/v1", tags=[tag], dependencies=[described], responses={"4XX": refused, "5XX": failed})
+    checks = [described, Depends(_refuse_unknown_filters)]
+    return APIRouter(prefix="/v1", tags=[tag], dependencies=checks, responses={"4XX": refused, "5XX": failed})
+
+
+async def _refuse_unknown_filters(request: Request) -> None:
+    """A misspelt one would otherwise bring everything back, and so would one of two with the same name."""
+    known = {field.alias: field for field in request.scope["route"].dependant.query_params}
+    for name in request.query_params:
+        if name not in known:
+            takes = f"takes {', '.join(known)}" if known else "takes none in its query"
+            raise Refusal(422, f"There is no parameter '{name[:100]}'. This route {takes}.", name[:100])
+        if len(request.query_params.getlist(name)) > 1 and known[name].default != ():
+            raise Refusal(422, f"The parameter '{name}' is given twice. Ask for one at a time.", name)
+
+
+def page_of(rows: Sequence[Mapping[str, Any]], offset: int, limit: int, **remarks: list[str]) -> schemas.Rows:
+    return schemas.Rows.of({"rows": rows[offset : offset + limit], "total": len(rows), **remarks})
 
 
 def product_routes(matcher: Matcher) -> APIRouter:
@@ -75,11 +94,12 @@ def product_routes(matcher: Matcher) -> APIRouter:
 def decision_routes(matcher: Matcher) -> APIRouter:
     router, store = public_router("Decisions"), model_of(matcher).catalog.store
 
-    def recorded(given: schemas.DecisionRequest) -> schemas.RecordedDecision:
-        offer, product_id = offer_of(given.offer, "offer", given.seller), given.product_id or ""
+    def recorded(given: schemas.DecisionRequest, place: str = "") -> schemas.RecordedDecision:
+        offer, product_id = offer_of(given.offer, f"{place}offer", given.seller), given.product_id or ""
         if bool(product_id) == (given.kind == "absent"):
-            raise Refusal(422, f"'{given.kind}' {'takes no' if product_id else 'needs a'} product_id.", "product_id")
-        with blaming("product_id" if has_title(offer) else "offer.title"):
+            problem = f"'{given.kind}' {'takes no' if product_id else 'needs a'} product_id."
+            raise Refusal(422, problem, f"{place}product_id")
+        with blaming(place + ("product_id" if has_title(offer) else "offer.title")):
             if given.kind == "reject":
                 return schemas.RecordedDecision.of(store.reject(offer, product_id, given.reviewer or ""))
             return schemas.RecordedDecision.of(
@@ -91,11 +111,11 @@ def decision_routes(matcher: Matcher) -> APIRouter:
         """It takes effect at once, and retraining learns from it."""
         if not idempotency_key:
             return recorded(given)
-        request = hashlib.sha256(
-            json.dumps(
-                given.model_dump(exclude={"quantity"} if given.quantity is None else None), sort_keys=True
-            ).encode()
-        ).hexdigest()
+        left_out: dict[str, Any] = {
+            "offer": _NOT_OF_A_DECISION,
+            **({"quantity": True} if given.quantity is None else {}),
+        }
+        request = hashlib.sha256(json.dumps(given.model_dump(exclude=left_out), sort_keys=True).encode()).hexdigest()
         with store.database.writing():
             if (earlier := store.reviews.answered_request(idempotency_key)) is None:
                 store.reviews.keep_answer(idempotency_key, request, (answer := recorded(given)).model_dump())
@@ -106,6 +126,13 @@ def decision_routes(matcher: Matcher) -> APIRouter:
             problem = f"The decision {earlier[1]['number']} that came with this key has been undone since."
             raise Refusal(409, f"{problem} To record it again, use a new key.", "Idempotency-Key")
         return schemas.RecordedDecision.of(earlier[1])
+
+    @router.post("/decisions/batch", summary="Record many decisions", status_code=201)
+    def record_decisions(given: schemas.DecisionBatch) -> schemas.DecisionList:
+        """All of them or none, in the order given."""
+        with store.database.writing():
+            made = [recorded(one, f"decisions[{place}].") for place, one in enumerate(given.decisions)]
+        return schemas.DecisionList.of({"decisions": made, "next_after": None})
 
     @router.get("/decisions", summary="List the decisions that stand")
     def list_decisions(

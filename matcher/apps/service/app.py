@@ -4,6 +4,7 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from fastapi import APIRouter, FastAPI, Response
 from fastapi.responses import FileResponse, PlainTextResponse
@@ -12,18 +13,23 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
 
 from offermatch.apps.review.judging import NO_JUDGE, Judging
+from offermatch.apps.review.training import Training
 from offermatch.apps.review.uploads import Uploads
-from offermatch.apps.service import api, feeds, limits
+from offermatch.apps.service import api, catalog, feeds, limits
 from offermatch.apps.service.bodies import BodyLimits
 from offermatch.apps.service.fast_lane import FastLane
-from offermatch.apps.service.files import UPLOADS, file_routes, upload_routes
+from offermatch.apps.service.files import file_routes
 from offermatch.apps.service.guard import Guard
 from offermatch.apps.service.matching import matching_routes
 from offermatch.apps.service.metrics import Metrics, Timing
 from offermatch.apps.service.prices import price_routes
 from offermatch.apps.service.refusals import handle_errors
 from offermatch.apps.service.reloading import Reloading
-from offermatch.apps.service.review import Workroom, review_routes
+from offermatch.apps.service.review import review_routes
+from offermatch.apps.service.tables import table_routes
+from offermatch.apps.service.upkeep import upkeep_routes
+from offermatch.apps.service.uploads import UPLOADS, first_routes, upload_routes
+from offermatch.apps.service.workroom import Workroom
 from offermatch.core.errors import ModelError
 from offermatch.engine import Matcher, model_of
 
@@ -37,33 +43,67 @@ _ABOUT = (
 
 
 def create_app(
-    matcher: Matcher, token: str | None, stopping: threading.Event, pictures: bool = False, judging: Judging = NO_JUDGE
+    model: Matcher | Path,
+    token: str | None,
+    stopping: threading.Event,
+    pictures: bool = False,
+    judging: Judging = NO_JUDGE,
 ) -> ASGIApp:
-    metrics, uploads = Metrics(), Uploads()
+    """A path is that of an empty folder, for which the page asks for a catalog."""
+    folder = model.resolve() if isinstance(model, Path) else model_of(model).catalog.store.database.file.parent
+    lasting = _Lasting(Metrics(), Uploads(), Training(folder), pictures, judging)
     reloading: Reloading = Reloading(
-        matcher,
-        lambda current: _routes(current, metrics, uploads, pictures, judging, lambda: reloading.is_stranded),
+        folder,
+        None if isinstance(model, Path) else model,
+        lambda current: _routes(current, lasting, lambda: reloading.is_stranded),
         UPLOADS,
     )
-    return Timing(Guard(BodyLimits(reloading, UPLOADS, stopping), token, pictures), metrics)
+    return Timing(Guard(BodyLimits(reloading, UPLOADS, catalog.SYNC, stopping), token, pictures), lasting.metrics)
 
 
-def _routes(
-    matcher: Matcher,
-    metrics: Metrics,
-    uploads: Uploads,
-    pictures: bool,
-    judging: Judging,
-    is_stranded: Callable[[], bool],
-) -> ASGIApp:
-    """Of one model. The metrics and the uploads outlive it."""
-    room = Workroom(matcher, judging)
-    metrics.model = model_of(matcher)
+class _Lasting(NamedTuple):
+    """What outlives a model."""
 
+    metrics: Metrics
+    uploads: Uploads
+    training: Training
+    pictures: bool
+    judging: Judging
+
+
+def _routes(matcher: Matcher | None, lasting: _Lasting, is_stranded: Callable[[], bool]) -> ASGIApp:
+    """Of one model, or of none yet."""
+    app = _frame(lasting, is_stranded)
+    if matcher is None:
+        app.include_router(first_routes(lasting.uploads, lasting.training))
+        return app
+    room, lasting.metrics.model = Workroom(matcher, lasting.judging), model_of(matcher)
+    matching, match_one = matching_routes(matcher, lasting.metrics, lasting.judging)
+    for router in (
+        matching,
+        api.product_routes(matcher),
+        api.decision_routes(matcher),
+        feeds.feed_routes(room),
+        price_routes(room),
+        feeds.audit_routes(matcher),
+        catalog.catalog_routes(room),
+        catalog.duplicate_routes(room),
+        upkeep_routes(matcher, lasting.training),
+        review_routes(room),
+        upload_routes(room, lasting.uploads),
+        file_routes(room, lasting.uploads, lasting.pictures),
+        table_routes(room),
+    ):
+        app.include_router(router)
+    return FastLane(app, "/v1/match", match_one)
+
+
+def _frame(lasting: _Lasting, is_stranded: Callable[[], bool]) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        uploads.close()
+        lasting.uploads.close()
+        lasting.training.close()
 
     app = FastAPI(
         title="offermatch",
@@ -75,23 +115,13 @@ def _routes(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    matching, match_one = matching_routes(matcher, metrics, judging)
-    app.include_router(matching)
-    app.include_router(api.product_routes(matcher))
-    app.include_router(api.decision_routes(matcher))
-    app.include_router(feeds.feed_routes(room))
-    app.include_router(price_routes(room.feeds))
-    app.include_router(feeds.audit_routes(matcher))
-    app.include_router(_operating_routes(metrics, is_stranded))
-    app.include_router(review_routes(room))
-    app.include_router(upload_routes(room, uploads))
-    app.include_router(file_routes(room, uploads, pictures))
+    app.include_router(_operating_routes(lasting.metrics, is_stranded))
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     app.add_api_route("/docs", lambda: FileResponse(_STATIC / "docs.html"), include_in_schema=False)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=_STATIC))
     handle_errors(app)
-    return FastLane(app, "/v1/match", match_one)
+    return app
 
 
 def _operating_routes(metrics: Metrics, is_stranded: Callable[[], bool]) -> APIRouter:

@@ -18,13 +18,14 @@ HAS_ARRIVED = "offermatch.has_arrived"
 class BodyLimits:
     app: ASGIApp
     upload_path: str  # the one route that takes a file; the others take JSON
+    sync_path: str  # takes a whole catalog, which cannot come in parts
     stopping: threading.Event
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] not in ("POST", "PUT"):
             return await self.app(scope, receive, send)
         headers, is_upload = headers_of(scope), scope["path"] == self.upload_path
-        limit, received = limits.UPLOAD_BYTES if is_upload else limits.BODY_BYTES, 0
+        limit, received = limits.UPLOAD_BYTES if is_upload or scope["path"] == self.sync_path else limits.BODY_BYTES, 0
 
         async def metered() -> Message:
             nonlocal received

@@ -26,7 +26,7 @@ class FastLane:
     match: MatchOne
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("path") != self.path or scope["method"] != "POST":
+        if scope.get("path") != self.path or scope["method"] != "POST" or scope["query_string"]:
             await self.app(scope, receive, send)
             return
         scope[ROUTE] = self.path

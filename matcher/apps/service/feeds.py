@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from offermatch.apps.service import limits, schemas
 from offermatch.apps.service.api import Limit, public_router
 from offermatch.apps.service.refusals import Refusal, blaming
-from offermatch.apps.service.review import Workroom
+from offermatch.apps.service.workroom import Workroom
 from offermatch.core.records import Decision
 from offermatch.engine import Matcher
 from offermatch.io.sources import Table
@@ -39,15 +39,16 @@ def feed_routes(room: Workroom) -> APIRouter:
         return listed(feeds.all())
 
     @router.post("/feeds", summary="Judge and store a feed", status_code=201)
-    def store_feed(asked: schemas.FeedRequest) -> schemas.FeedList:
+    def store_feed(asked: schemas.FeedRequest) -> schemas.FeedResult:
         """The offers are weighed as a whole, with the judge if there is one, and replace their sellers' feeds."""
         with blaming("offers"):
             rows = Table("offers", lambda: enumerate(offer.cells() for offer in asked.offers), unit="offer")
             judge, limit = room.judging
-            given = asked.model_dump(include={"precision", "date", "partial", "currency", "tax", "net", "force"})
+            given = asked.model_dump(exclude={"offers", "seller"})
             feed = room.matcher.feed(rows, seller=asked.seller or "", judge=judge, llm_limit=limit, **given)
         sellers = {one.seller for one in feed.sellers}
-        return listed([one for one in feeds.all() if one.seller in sellers])
+        stored = listed([one for one in feeds.all() if one.seller in sellers]).feeds
+        return schemas.FeedResult.of({"feeds": stored, "sellers": feed.sellers})
 
     @router.delete("/feeds", summary="Remove a seller's feed", status_code=204)
     def remove_feed(seller: Seller) -> None:

@@ -25,7 +25,7 @@ _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 class Metrics(Collector):
     """Only the event loop counts, so the counts need no lock."""
 
-    model: Model
+    model: Model | None = None
 
     def __init__(self) -> None:
         self._decisions: Counter[str] = Counter(dict.fromkeys(get_args(Decision), 0))
@@ -52,6 +52,8 @@ class Metrics(Collector):
             counts.add_metric([decision], self._decisions[decision])
             shares.add_metric([decision], self._decisions[decision] / max(self._decisions.total(), 1))
         yield from (counts, shares)
+        if self.model is None:
+            return
         store, trained = self.model.catalog.store, datetime.fromisoformat(self.model.training["trained_at"])
         yield GaugeMetricFamily("offermatch_products", "In the catalog", store.product_count())
         yield GaugeMetricFamily("offermatch_model_age_seconds", "Since its training", time.time() - trained.timestamp())

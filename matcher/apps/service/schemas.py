@@ -14,7 +14,7 @@ Id = Annotated[str, Field(max_length=limits.ID_CHARACTERS)]
 Text = Annotated[str, Field(max_length=limits.FIELD_CHARACTERS)]
 
 
-class _Request(BaseModel):
+class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -30,7 +30,7 @@ class _Request(BaseModel):
         return kept
 
 
-class RecordInput(_Request):
+class RecordInput(Request):
     """An offer or a product. Only the title is required."""
 
     id: Id | None = None
@@ -44,6 +44,7 @@ class RecordInput(_Request):
     description: str | None = Field(None, max_length=limits.DESCRIPTION_CHARACTERS)
     family_id: Id | None = Field(None, description="Of a product: your id for the model that it is a variant of")
     image: Text | None = Field(None, description="The http or https address of a picture")
+    url: Text | None = Field(None, description="Its own page, which a feed keeps as the offer's link")
     attributes: dict[Text, Text] | None = Field(
         None, max_length=limits.ATTRIBUTES, description="Anything else, such as a colour or a size"
     )
@@ -54,15 +55,12 @@ class RecordInput(_Request):
 
 class OfferInput(RecordInput):
     seller: Text | None = Field(None, description="Two sellers may use the same id")
-
-
-class FeedOfferInput(OfferInput):
     availability: Text | None = Field(None, description="Such as 'in stock' or 'sold out'")
+    sale_price: float | None = Field(None, ge=0, lt=1e15, allow_inf_nan=False)
     shipping: float | None = Field(None, ge=0, lt=1e15, allow_inf_nan=False)
-    link: Text | None = None
 
 
-class _Settings(_Request):
+class _Settings(Request):
     absent: float | None = Field(None, ge=0, lt=1, description="The share of such offers that are not in the catalog")
     seller: Text | None = Field(None, description="Whose offers these are")
     precision: float = Field(DEFAULT_PRECISION, gt=0, le=1, description="The share of 'match' decisions to be right")
@@ -78,7 +76,7 @@ class BatchRequest(_Settings):
     offers: list[OfferInput] = Field(max_length=limits.BATCH_OFFERS, fail_fast=True)
 
 
-class DecisionRequest(_Request):
+class DecisionRequest(Request):
     kind: LabelKind = Field(description="'absent' says that the offer is none of the products now in the catalog")
     offer: OfferInput
     seller: Text | None = Field(None, description="Whose offer it is")
@@ -87,41 +85,46 @@ class DecisionRequest(_Request):
     quantity: int | None = Field(None, ge=1, description="For 'confirm': the offer is a pack of so many")
 
 
-class FeedRequest(_Request):
-    offers: list[FeedOfferInput] = Field(fail_fast=True)
+class DecisionBatch(Request):
+    decisions: list[DecisionRequest] = Field(max_length=limits.LISTED, fail_fast=True)
+
+
+class FeedRequest(Request):
+    offers: list[OfferInput] = Field(fail_fast=True)
     seller: Text | None = Field(None, description="Whose offers these are, unless each names its own")
     precision: float = Field(DEFAULT_PRECISION, gt=0, le=1, description="The share of 'match' decisions to be right")
     date: Id | None = Field(None, description="When the offers were collected, as 2026-03-09; by default today")
     partial: bool = Field(False, description="The other stored offers are left alone")
     force: bool = Field(False, description="Even if over half of a seller's offers are gone")
+    dry_run: bool = Field(False, description="Only say what would change")
     currency: Id | None = Field(None, description="Of prices that state none. It is remembered, as the next two are")
     tax: float | None = Field(None, description="The percentage to add to net prices")
     net: bool | None = Field(None, description="All prices are net")
 
 
-class AuditRequest(_Request):
+class AuditRequest(Request):
     size: int = Field(200, ge=1, le=limits.LISTED)
     seller: Text | None = Field(None, description="Leave it out to draw from all feeds")
 
 
-class AuditAnswer(_Request):
+class AuditAnswer(Request):
     seller: Text
     offer_id: Id
     candidate_id: Id
     answer: Literal["yes", "no"]
 
 
-class AuditAnswers(_Request):
+class AuditAnswers(Request):
     answers: list[AuditAnswer] = Field(fail_fast=True)
 
 
-class _Response(BaseModel):
+class Response(BaseModel):
     @classmethod
     def of(cls, value: object) -> Self:
         return cls.model_validate(value, from_attributes=True)
 
 
-class Record(_Response):
+class Record(Response):
     """An offer or a product as it was understood. Text that is not known is empty."""
 
     id: str
@@ -145,17 +148,17 @@ class Product(Record):
     image: str
 
 
-class ProductList(_Response):
+class ProductList(Response):
     products: list[Product]
     next_after: str | None = Field(description="If more follow, the 'after' that lists them")
 
 
-class Candidate(_Response):
+class Candidate(Response):
     product: Record
     probability: float
 
 
-class MatchResult(_Response):
+class MatchResult(Response):
     offer_id: str
     decision: Decision
     product: Record | None = Field(description="Only for 'match'")
@@ -166,11 +169,11 @@ class MatchResult(_Response):
     candidates: list[Candidate] = Field(description="Best first, whatever the decision")
 
 
-class BatchResult(_Response):
+class BatchResult(Response):
     results: list[MatchResult] = Field(description="One an offer, in the order given")
 
 
-class RecordedDecision(_Response):
+class RecordedDecision(Response):
     number: int
     kind: LabelKind
     offer: Offer
@@ -180,12 +183,12 @@ class RecordedDecision(_Response):
     quantity: int = 1
 
 
-class DecisionList(_Response):
+class DecisionList(Response):
     decisions: list[RecordedDecision]
     next_after: int | None = Field(description="If more follow, the 'after' that lists them")
 
 
-class Feed(_Response):
+class Feed(Response):
     seller: str
     file: str
     judged_at: str = Field(description="ISO 8601, in UTC")
@@ -195,11 +198,30 @@ class Feed(_Response):
     judge_summary: str = Field(description="What the judge did, if the service has one")
 
 
-class FeedList(_Response):
+class FeedList(Response):
     feeds: list[Feed]
 
 
-class FeedOffer(_Response):
+class SellerSummary(Response):
+    """The whole numbers count offers."""
+
+    seller: str
+    offers: int
+    matched: int
+    review: int
+    none: int
+    new: int
+    changed: int
+    gone: int
+    absent_share: float
+    is_late: bool = Field(description="The file is older than the stored feed, so it changed only the history")
+
+
+class FeedResult(FeedList):
+    sellers: list[SellerSummary] = Field(description="What this request's offers showed")
+
+
+class FeedOffer(Response):
     place: int = Field(description="In its file, from 0")
     offer: Offer
     decision: Decision
@@ -210,12 +232,12 @@ class FeedOffer(_Response):
     change: Change = Field(description="Since the seller's previous feed")
 
 
-class FeedOfferList(_Response):
+class FeedOfferList(Response):
     offers: list[FeedOffer]
     next_after: int | None = Field(description="If more follow, the 'after' that lists them")
 
 
-class AuditQuestion(_Response):
+class AuditQuestion(Response):
     seller: str
     offer_id: str
     candidate_id: str
@@ -224,11 +246,11 @@ class AuditQuestion(_Response):
     link: str
 
 
-class AuditSample(_Response):
+class AuditSample(Response):
     questions: list[AuditQuestion]
 
 
-class AuditResult(_Response):
+class AuditResult(Response):
     answers: int
     checked: int = Field(description="Of those, how many were about automatic matches")
     precision: float | None
@@ -238,12 +260,13 @@ class AuditResult(_Response):
     matched_after: int
 
 
-class Rows(_Response):
+class Rows(Response):
     rows: list[dict[str, str | float | None]] = Field(description="With the columns of the command's file")
     total: int
-    warnings: list[str] = Field(description="About prices that are not compared")
+    warnings: list[str] = Field([], description="Such as about prices that are not compared")
+    summary: list[str] = Field([], description="Of a search, as its command prints it")
 
 
-class Error(_Response):
+class Error(Response):
     error: str
     field: str | None = Field(description="The field or header at fault, such as offers[3].title")

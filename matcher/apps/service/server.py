@@ -17,16 +17,17 @@ from offermatch.core.errors import InputError
 from offermatch.engine import Matcher
 from offermatch.model.judging.llm import LLM
 
+_LOG = logging.getLogger("offermatch")
 _TOKEN = re.compile(r"[!-~]{16,}")
 _GRACE = 40  # seconds for requests under way; a write may wait 30 for another process
 
 
 class Server(uvicorn.Server):
     def __init__(
-        self, matcher: Matcher, token: str | None, pictures: bool = False, judging: Judging = NO_JUDGE
+        self, model: Matcher | Path, token: str | None, pictures: bool = False, judging: Judging = NO_JUDGE
     ) -> None:
         self._stopping = threading.Event()
-        app = create_app(matcher, token, self._stopping, pictures, judging)
+        app = create_app(model, token, self._stopping, pictures, judging)
         super().__init__(
             uvicorn.Config(
                 app,
@@ -51,13 +52,13 @@ def serve(model: Path, host: str, port: int, token: str | None, pictures: bool, 
     if isinstance(judging.judge, LLM):
         judging.judge.check([])
     with listen(host, port) as listener:
-        server = Server(Matcher.load(model), token, pictures, judging)
+        is_empty = model.is_dir() and not any(model.iterdir())
+        server = Server(model if is_empty else Matcher.load(model), token, pictures, judging)
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again when it has stopped
             signal.signal(number, server.handle_exit)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        logging.getLogger("offermatch").info(
-            "%s", f"Serving {model} at {address} (the API is described at /docs). Ctrl+C stops."
-        )
+        further = "It is empty, so the page asks for a catalog. " * is_empty
+        _LOG.info("Serving %s at %s (the API is described at /docs). %sCtrl+C stops.", model, address, further)
         server.run([listener])
 
 

@@ -24,7 +24,8 @@ def summary(duplicates: Duplicates, estimates: bool = True) -> list[str]:
             f'The largest has {len(groups[0].members):,} records: "{variant_title(groups[0].canonical)}".'
         )
     else:
-        lines.append("No duplicates were found.")
+        is_in_doubt = any(pair.probability >= 0.5 for pair in duplicates.doubtful[:1])
+        lines.append("No pair is sure enough to be joined." if is_in_doubt else "No duplicates were found.")
     lines.append(shape_summary(duplicates, estimates))
     sizes = Counter(cluster.members[0].family_id for cluster in duplicates.clusters)
     if families := [size for size in sizes.values() if size > 1]:

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import fields
+from itertools import count
 from statistics import median_low
 from typing import NamedTuple
 
@@ -72,12 +73,20 @@ def propose(
         CatalogSpelling(catalog, feeds.store.each_product()),
         SellersWords(one.listing.offer for one in absent),
     )
-    rows = [_row(catalog, spelling, habits, cluster, absent) for cluster in job.result(job.chosen_threshold()).clusters]
+    rows = [
+        _row(catalog, feeds.store, spelling, habits, cluster, absent)
+        for cluster in job.result(job.chosen_threshold()).clusters
+    ]
     return sorted(rows, key=lambda row: (-int(row["sellers"]), -int(row["offers"]), row["title"], row["id"]))
 
 
 def _row(
-    catalog: LiveCatalog, spelling: CatalogSpelling, habits: SellersWords, cluster: Cluster, absent: Sequence[_Absent]
+    catalog: LiveCatalog,
+    taken: Container[str],
+    spelling: CatalogSpelling,
+    habits: SellersWords,
+    cluster: Cluster,
+    absent: Sequence[_Absent],
 ) -> dict[str, str]:
     members = [member.record for member in cluster.members]
     listings = [absent[int(member.id)].listing for member in members]
@@ -87,7 +96,7 @@ def _row(
     sibling, note = _family(catalog, product)
     cells = {
         **{name: getattr(product, name) for name in ("title", "brand", "category", "gtin", "mpn", "description")},
-        "id": "new-" + hashlib.sha256(repr(keys[0]).encode()).hexdigest()[:10],
+        "id": proposed_id(keys, taken),
         "offers": str(len(listings)),
         "sellers": str(len({one.offer.seller for one in listings})),
         "family_note": note,
@@ -100,6 +109,12 @@ def _row(
     }
     cells[CHECK_COLUMN] = row_check(cells)
     return {name: cells[name] for name in PROPOSAL_COLUMNS}
+
+
+def proposed_id(keys: Sequence[object], taken: Container[str]) -> str:
+    """By its first offer, so that it is the same next week. It never replaces a product that was accepted before."""
+    ids = ("new-" + hashlib.sha256((repr(keys[0]) + "+" * turn).encode()).hexdigest()[:10] for turn in count())
+    return next(id_ for id_ in ids if id_ not in taken)
 
 
 def row_check(cells: Mapping[str, str]) -> str:

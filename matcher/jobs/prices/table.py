@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
+from offermatch.core.errors import Remedy
 from offermatch.core.records import Product, variant_title
 from offermatch.io.writing import price_cell, unique_names
 from offermatch.jobs.prices.comparing import FOREIGN, NET, NO_AMOUNT, NO_PRICE, SOLD_OUT, UNUSUAL, amount_of
@@ -11,15 +13,24 @@ from offermatch.jobs.prices.market import Market, Quote, undercut
 _OURS = ("id", "title", "price")
 _SUMMARY = ("currency", "lowest", "lowest_seller", "gap", "gap_percent")
 _FURTHER = ("lowest_delivered", "status", "undercut_since", "waiting", "unit", "lowest_per_unit", "brand", "category")
+PriceStatus = Literal[
+    "undercut", "not undercut", "we have no price", "waiting for review", "no comparable price", "nobody sells it"
+]
 UNNAMED = "unnamed seller"
 _WARNINGS = {
-    FOREIGN: "are not in the product's currency, so they are shown with theirs and not compared. Give --rates, or say "
-    "which is yours in a column 'currency' of the catalog",
-    NET: "are net, so they are shown and not compared. Give the feed again with --tax",
+    FOREIGN: "are not in the product's currency, so they are shown with theirs and not compared",
+    NET: "are net, so they are shown and not compared",
     NO_AMOUNT: "are for a period, or for a unit of which the amount is not known, so they are not compared",
     UNUSUAL: "are far from yours and from the other sellers', so they are not compared until you confirm the offer",
     NO_PRICE: "are missing or could not be read",
     SOLD_OUT: "are of sold-out offers, so they are shown and not compared",
+}
+_REMEDIES = {
+    FOREIGN: Remedy(
+        "Give --rates, or say which is yours in a column 'currency' of the catalog.",
+        "If the currency was misread, upload the file again and name it.",
+    ),
+    NET: Remedy("Give the feed again with --tax.", "Upload the file again, and give the tax."),
 }
 
 
@@ -94,8 +105,8 @@ def shown(quote: Quote) -> str:
     return f"{price_cell(price.stated)} {price.currency if price.caveat == FOREIGN else price.caveat}".strip()
 
 
-def price_warnings(market: Market) -> list[str]:
-    """They name each kind of price that is left out of the comparison."""
+def price_warnings(market: Market, plain: bool = False) -> list[str]:
+    """They name each kind of price that is left out of the comparison. `plain` ones name no option."""
     held = defaultdict(list)
     for quote in (quote for quotes in market.quotes.values() for quote in quotes if quote.price.caveat):
         held[quote.price.caveat].append(quote)
@@ -105,7 +116,9 @@ def price_warnings(market: Market) -> list[str]:
     for caveat, quotes in held.items():
         sellers, first = ", ".join(sorted({one.seller or UNNAMED for one in quotes})[:10]), quotes[0]
         example = f"offer {first.offer.id} for {first.product.id if first.product else ''}"
-        lines.append(f"Some prices of {sellers} {_WARNINGS[caveat]} ({len(quotes):,}, such as {example}).")
+        remedy = _REMEDIES.get(caveat, Remedy())
+        problem = f"Some prices of {sellers} {_WARNINGS[caveat]} ({len(quotes):,}, such as {example})."
+        lines.append(f"{problem} {remedy.plain if plain else remedy.command_line}".rstrip())
     return lines
 
 
@@ -114,7 +127,7 @@ def _preference(quote: Quote) -> tuple[bool, bool, float, str]:
     return not quote.price.amount, not quote.price.stated, quote.price.amount or quote.price.stated or 0, quote.seller
 
 
-def _status(product: Product, quotes: Sequence[Quote], waiting: int) -> str:
+def _status(product: Product, quotes: Sequence[Quote], waiting: int) -> PriceStatus:
     if any(undercut(one) > 0 for one in quotes):
         return "undercut"
     if any(one.price.amount for one in quotes):

@@ -74,7 +74,7 @@ def hear(
 def _worth(judged: Judged, threshold: float) -> float:
     """What the answer is expected to gain: a right match that waits, or the room that a wrong one takes up."""
     match, hold = judged.match, judged.odds.hold
-    if not match.candidates or hold in ("answered", "outdated"):
+    if not match.candidates or hold in ("answered", "outdated", "audited"):
         return 0
     if match.decision == "match":
         if match.probability >= _SURE and not judged.is_suspect:

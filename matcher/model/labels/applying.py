@@ -28,4 +28,6 @@ def apply_labels(said: OfferLabels, offer: Offer, candidates: Sequence[Product],
         return Ruling(Match(offer, "none", ("a person found that it is not in the catalog",), shown), "answered")
     if said.outdated:
         return Ruling(None, "outdated", (said.outdated,))
+    if said.is_audited and said.rejected:
+        return Ruling(None, "audited", ("an audit found that it is not the product that was proposed",))
     return Ruling(None, "rejection" if said.rejected else "")

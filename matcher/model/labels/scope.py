@@ -22,13 +22,14 @@ class OfferLabels:
     rejected: set[int] = field(default_factory=set)
     watermark: int = 0  # it is none of the products in rows before this
     outdated: str = ""  # why the answer that was given for its id no longer holds
+    is_audited: bool = False  # the latest rejection came from an audit
     own_rows: list[int] = field(default_factory=list)  # in the index of confirmed offers
 
     @property
     def key(self) -> int:
         """Tells whether an answer was worked out under these labels. Without any it is 0."""
         said = self.confirmed, sorted(self.rejected), self.watermark, bool(self.outdated)
-        return key_of(repr((said, self.quantity))) * (said != (None, [], 0, False))
+        return key_of(repr((said, self.quantity, *[True] * self.is_audited))) * (said != (None, [], 0, False))
 
     def rules_out(self, rows: np.ndarray) -> np.ndarray:
         return (rows < self.watermark) | (self.confirmed is not None)
@@ -53,6 +54,7 @@ def _resolved(offer: Offer, labels: list[Label], catalog: LiveCatalog, check: Fa
         if label.kind == "reject":
             if label.key == key or _has_id_of(label, offer) or _has_title_of(label, offer):
                 said.rejected.update(catalog.rows_of([label.product_id]))
+                said.is_audited = bool(label.is_audited and said.rejected and _is_own(label, offer))
                 if said.confirmed in said.rejected:
                     said.confirmed = None
                 said.outdated *= label.key != key  # a person has seen it as it is now

@@ -16,6 +16,7 @@ _MOST_WORDS = 6  # in one quote
 _SHORT_PIECE = 2  # letters, as the s of "Baker's"
 # Thai, Lao, Burmese and Khmer do not show where a word ends, so only a space is a safe place to cut.
 _RUNS_ON = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+_CHINESE = re.compile("[\u3400-\u9fff]+")
 _SIGNED_NAME = re.compile(r"\w(?:\+\+|#)")  # C is not C++
 _PUNCTUATION = ",;:!()[]"
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != " ")
@@ -75,7 +76,9 @@ class Speaker:
         for first, last in _rarest(_stretches(tokens)):
             piece = squeezed[first.compound_start : last.compound_end]
             words, runs_on = self._whole_words(piece), _RUNS_ON.search(piece)
-            if words and not runs_on and not _SIGNED_NAME.search(words):
+            if not first.is_glyph and _CHINESE.fullmatch(own := squeezed[first.start : last.end]):
+                found = [own]  # a glossary's word, among others with no space between
+            elif words and not runs_on and not _SIGNED_NAME.search(words):
                 found = [words]
             elif first.is_glyph and not runs_on:  # a Chinese character is a word
                 found = [self.cited.text[first.text_start : last.text_end]]

@@ -27,7 +27,7 @@ def worded(
     offer = Speaker(one_record.id if by_id else "the offer", one_record, cited.offer, full_title)
     product = Speaker(other_record.id if by_id else "the product", other_record, cited.product)
     pair = Subject(cited, offer, product)
-    is_several = cited.quantity > 1 and not by_id
+    is_several = cited.quantity > 1 and not by_id and not is_priced_as_one(one_record, other_record, cited.quantity)
     said = several(cited.quantity) * is_several
     said += dict.fromkeys(differences(pair, moved.conflict < -_NOTABLE, is_several))
     most = max(_MOST, len(said) + _FEWEST_STATEMENTS)
@@ -37,6 +37,13 @@ def worded(
         if (sentence := statement(pair)) and sentence not in said:
             said.append(sentence)
     return said or ["the titles have nothing in common"]
+
+
+def is_priced_as_one(offer: Record, product: Record, quantity: int) -> bool:
+    """The product is then probably such a pack itself, and does not say so."""
+    if not (offer.price and product.price) or len({offer.currency, product.currency} - {""}) > 1:
+        return False
+    return (offer.price / product.price) ** 2 < quantity
 
 
 def several(quantity: int) -> list[str]:

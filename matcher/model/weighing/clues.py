@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from offermatch import _native
+from offermatch.facts.sales_words import is_about_the_sale
 from offermatch.model.ranking.features import MATCH_FEATURES, Features
 
 WEIGHED = 4  # candidates an offer; the others have next to no chance
@@ -32,7 +33,11 @@ class Clues(NamedTuple):
         words, weights = (np.zeros((*shape, 2, _native.UNEXPLAINED_WORDS), kind) for kind in (np.uint32, np.float32))
         kept = np.zeros((*shape, len(_COLUMNS)), np.float32)
         explained, is_first = np.zeros((len(prices), _native.EXPLAINED_WORDS), np.uint32), at[1] == 0
-        words[at], weights[at] = features.evidence.unexplained(chosen.tolist())
+        found = features.evidence.unexplained(chosen.tolist())
+        for place in np.flatnonzero(features["frame"][chosen] == 1).tolist():
+            if is_about_the_sale(features.evidence.lone_insertion(chosen.item(place))):
+                found[0][place], found[1][place] = 0, 0
+        words[at], weights[at] = found
         explained[at[0][is_first]] = features.evidence.explained(chosen[is_first].tolist())
         kept[at] = features.values[chosen[:, None], _COLUMNS]
         return cls(words, weights, kept, explained, prices)

@@ -15,6 +15,7 @@ _LARGE_CATALOG = 500  # products; in a smaller one, neither rare words nor sibli
 # Of the floor, in log-odds. They were set by hand, and cost no average precision on the catalogs' matches.csv.
 _SURE, _BY_OFFER, _BY_PRODUCT, _BY_PRICE = 5.5, 8.0, 0.5, 3.0
 _USUAL_SALE = 0.7  # half or double the usual price, as a log
+_FAR_PRICE, _EVEN_PRICE = 2.0, 2.7  # about 7 and 15 times; at the second, a match is at best as likely as not
 _SCORE = WEIGHING_FEATURES.columns["score"]
 _BARCODE = WEIGHING_FEATURES.columns["barcode_agrees"]
 
@@ -29,7 +30,8 @@ class Stage(NamedTuple):
         is_moved = (log_odds > -12) & ~(features[..., _BARCODE] > 0)
         moved = np.zeros(log_odds.shape, np.float32)
         own = features[is_moved]
-        moved[is_moved] = np.maximum(self.weight * self.trees.scores(own), _floor(own) - own[:, _SCORE])
+        learned = np.maximum(self.weight * self.trees.scores(own), _floor(own) - own[:, _SCORE])
+        moved[is_moved] = np.minimum(learned, _ceiling(own) - own[:, _SCORE])
         return moved
 
 
@@ -46,6 +48,12 @@ def _floor(features: np.ndarray) -> np.ndarray:
     price = (column("cheaper") + column("dearer") - _USUAL_SALE).clip(min=0)
     doubt = _BY_OFFER * words + _BY_PRODUCT * column("product_missing") + _BY_PRICE * price
     return np.asarray(np.minimum(column("score"), _SURE) - doubt)
+
+
+def _ceiling(features: np.ndarray) -> np.ndarray:
+    """The log-odds that a price far from the seller's usual one leaves. The trees have seen too few to know."""
+    distance = features[:, [WEIGHING_FEATURES.columns[name] for name in ("cheaper", "dearer")]].sum(1)
+    return np.where(distance > _FAR_PRICE, _BY_PRICE * (_EVEN_PRICE - distance).clip(min=-0.5), np.inf)
 
 
 def file_features(

@@ -1,9 +1,18 @@
 // The strip above a queue or a list: the counts, the open file, its precision and its downloads.
 
 import { byId, number, percent, setOptions } from "./dom.js";
-import { address, go, here, session } from "./session.js";
+import { address, go, here, session, to } from "./session.js";
 
 const ALL = "all";
+// Under each tab, its views. The first is the tab's own.
+export const TABS = [
+  { products: "By product", offers: "One by one", list: "" },
+  { news: "What changed", prices: "Table", product: "" },
+  { clusters: "Result", pairs: "Doubtful pairs", sample: "Sample" },
+  { changes: "Changes", sellers: "Sellers" },
+  { "": "", upload: "" },
+];
+export const tabOf = (view) => TABS.find((views) => Object.hasOwn(views, view)) ?? { [view]: "" };
 const DECISIONS = ["match", "review", "none"];
 
 export const openFile = () => session.stored.files.find((file) => file.sellers.includes(here().feed));
@@ -13,11 +22,13 @@ export function fileName({ name, sellers }) {
   return sellers.length === 1 && ![name, ""].includes(sellers[0]) ? `${sellers[0]}: ${name}` : name;
 }
 
-export function showBar({ hasCounts = false, hasFile = false, hasPairs = false }) {
+export function showBar({ hasCounts = false, hasFile = false } = {}) {
   const { files } = session.stored;
   byId("bar").hidden = false;
   byId("counts").hidden = byId("shares").hidden = !hasCounts;
-  byId("pair-tabs").hidden = !hasPairs;
+  const views = Object.entries(tabOf(here().view)).filter(([, words]) => words);
+  const tab = ([view, words]) => Object.assign(to({ view, feed: here().feed }, words), { ariaCurrent: view === here().view ? "page" : null });
+  byId("subtabs").replaceChildren(...views.map(tab));
   byId("scope").hidden = !hasFile || !files.length;
   byId("downloads").hidden = !hasCounts || filesInView().length !== 1;
   byId("progress-of-queue").textContent = "";
@@ -43,5 +54,6 @@ export function drawCounts(counts) {
 
 byId("file-choice").onchange = ({ target }) => {
   const { view, decision } = here();
+  target.blur();
   go({ view, decision, feed: session.stored.files[target.value]?.sellers[0] });
 };

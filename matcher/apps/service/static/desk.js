@@ -1,14 +1,16 @@
 // Working through a queue. The page holds a few questions ahead, so a key always answers the one on the screen.
 
 import { showBar } from "./bar.js";
+import { showConflict } from "./conflicts.js";
 import { button, byId, counted, number, showScreen, warn } from "./dom.js";
 import { request } from "./http.js";
+import { bindKeys } from "./keys.js";
 import { flush, listen, newKey, pending, send } from "./outbox.js";
-import { bindKeys, drawQuestion } from "./question.js";
 import { QUEUES, drawEnding } from "./queues.js";
 import { here, poll, reviewer, session, stillOpen } from "./session.js";
 
 const [POLLING_PAUSE, REFRESH_PAUSE] = [250, 5_000]; // milliseconds
+const PANELS = ["desk", "by-product", "proposal"];
 let name, query, state, shown, drawnEnding;
 let back; // the address of the list, for an offer that was opened from one
 let replies = 0;
@@ -22,6 +24,7 @@ export function openQueue(view) {
   [name, query, back] = [view, { reviewer: reviewer(), feed }, subject && `#${here().back ?? ""}`];
   [state, shown, drawnEnding, keysAhead] = [null, null, null, []];
   showScreen("review");
+  document.activeElement.blur(); // or Enter would follow the link that led here
   showBar(QUEUES[name].bar);
   draw();
   if (back) openOne(subject).catch(session.onFailure);
@@ -30,6 +33,7 @@ export function openQueue(view) {
 
 async function openOne(subject) {
   const isOpen = stillOpen();
+  await flush();
   const [cards, { status }] = await Promise.all([
     request("GET", "offers/card", { query: { subject } }),
     request("GET", "offers/counts", { query }),
@@ -45,7 +49,7 @@ function watch() {
   poll(async (isOpen) => {
     if (pending.length || (state?.status && Date.now() < due)) return false;
     const before = replies;
-    const fresh = await request("GET", `queues/${name}`, { query });
+    const fresh = await request("GET", `queues/${name}`, { query: { ...query, opening: !state?.status } });
     if (isOpen() && before === replies && !pending.length) show(fresh);
     due = Date.now() + REFRESH_PAUSE;
     return false;
@@ -70,13 +74,18 @@ function history() {
 
 function draw() {
   const queue = QUEUES[name];
-  const answered = new Set(ownPending().map(({ body }) => body.subject));
+  const answered = new Set(ownPending().flatMap(({ body }) => queue.parts?.(body.subject) ?? [body.subject]));
+  const cards = (state?.cards ?? []).filter((card) => !answered.has(queue.parts?.(card.subject)[0] ?? card.subject));
   // The question on the screen stays, whatever others do meanwhile: a key may be on its way to it.
-  const next = isUndoing() || !state?.status ? null : (shown ?? state.cards.find((card) => !answered.has(card.subject)));
-  if (next && next !== shown) drawQuestion(next, queue, answer);
-  shown = next ?? null;
-  byId("desk").hidden = !shown;
-  byId("done").hidden = Boolean(shown);
+  const hasQuestion = !isUndoing() && Boolean(state?.status) && Boolean(shown || cards.length);
+  for (const id of PANELS) byId(id).hidden = !hasQuestion || id !== queue.panel.id;
+  byId("done").hidden = hasQuestion;
+  if (!hasQuestion) shown = null;
+  else if (!shown) {
+    shown = queue.panel.draw(cards, queue, answer);
+    getSelection().removeAllRanges();
+    for (const part of byId(queue.panel.id).querySelectorAll(".card, #why")) part.scrollTop = 0;
+  }
   if (!shown) drawDone(queue);
   if (state?.status) {
     const skipped = state.skipped ? ` · ${number(state.skipped)} skipped` : "";
@@ -107,14 +116,18 @@ function ending(queue) {
 function drawFooter(queue) {
   const [last] = history();
   const finish = shown && queue.finish?.(state.status);
-  for (const id of ["yes", "no"]) byId(id).lastChild.textContent = queue[id] ?? "";
+  const hasTicks = queue.panel.id === "by-product";
+  for (const id of hasTicks && shown ? [] : ["yes", "no"]) byId(id).lastChild.textContent = queue[id] ?? "";
+  byId("yes").firstChild.textContent = hasTicks ? "Enter" : "Y";
+  byId("no").hidden = !queue.no;
+  byId("tick-hint").hidden = !hasTicks;
   for (const id of ["yes", "no", "skip"]) byId(id).disabled = !shown && !isUndoing();
   byId("yes").hidden = !queue.yes;
   byId("pick-hint").hidden = Boolean(queue.yes);
   byId("skip").hidden = byId("undo").hidden = Boolean(back);
   byId("back").hidden = !back;
   byId("undo").disabled = !last;
-  byId("last").textContent = last?.words ?? "";
+  byId("last").textContent = [last?.words, last?.settled > 0 && `settled ${counted(last.settled, "offer")}`].filter(Boolean).join(" · ");
   Object.assign(byId("finish"), { hidden: !finish, textContent: finish?.[0], onclick: () => ask(finish[1]) });
 }
 
@@ -140,10 +153,8 @@ function act(body, words) {
   else draw();
 }
 
-// Without a choice, the answer is no.
-function answer(choice) {
-  const { subject, seen } = shown;
-  act({ kind: "answer", subject, seen, value: choice?.product.id ?? "" }, QUEUES[name].said(shown, choice));
+function answer(given, words) {
+  act({ kind: "answer", subject: shown.subject, seen: shown.seen, ...given }, words);
 }
 
 function whenShown(work) {
@@ -153,22 +164,14 @@ function whenShown(work) {
 
 listen((action, fresh) => {
   replies++;
-  if (fresh?.conflict) showConflict(action, fresh.conflict);
+  for (const conflict of fresh?.conflicts ?? []) showConflict(action, conflict);
   if (byId("review").hidden || action.queue !== name || back) return;
   show(fresh && action.query.feed === query.feed ? fresh : state);
 });
 
-function showConflict(action, { words, seen }) {
-  const replace = () => {
-    warn("");
-    send({ ...action, body: { ...action.body, key: newKey(), seen } });
-  };
-  warn(`${words} Your answer was not saved (${action.words}).`, seen && ["Replace it with mine", replace]);
-}
-
 const once = (work) => (event) => event.detail < 2 && work(); // a double click must not answer the next question too
-byId("yes").onclick = once(() => whenShown(() => answer(shown.choices[0])));
-byId("no").onclick = once(() => whenShown(() => answer(null)));
+byId("yes").onclick = once(() => whenShown(() => QUEUES[name].panel.yes()));
+byId("no").onclick = once(() => whenShown(() => QUEUES[name].panel.no()));
 byId("skip").onclick = () => whenShown(() => act({ kind: "skip", subject: shown.subject }, "Skipped"));
 byId("back").onclick = () => (location.hash = back);
 byId("undo").onclick = function undo() {
@@ -176,4 +179,4 @@ byId("undo").onclick = function undo() {
   if (keysAhead.length) keysAhead.push(undo);
   else if (last) act({ kind: "undo", key: last.key });
 };
-bindKeys(whenShown);
+bindKeys(() => QUEUES[name].panel, whenShown);

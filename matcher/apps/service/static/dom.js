@@ -44,7 +44,10 @@ export function warn(message, action) {
   Object.assign(byId("alert-action"), { hidden: !action, textContent: action?.[0], onclick: action?.[1] });
 }
 
+export const notices = (lines) => lines.map((words) => element("p", { className: "problem" }, words));
+export const capitalised = (words) => words[0].toUpperCase() + words.slice(1);
+
 export function showScreen(id) {
   for (const screen of document.querySelectorAll(".screen")) screen.hidden = screen.id !== id;
-  if (id !== "review" && id !== "list") byId("bar").hidden = true;
+  if (!["review", "list", "report"].includes(id)) byId("bar").hidden = true;
 }

@@ -9,7 +9,7 @@ const NUMBER = /(\d+(?:[.,]\d+)*)/;
 
 const everySecond = (pieces, wrap) => pieces.map((piece, place) => (place % 2 ? wrap(piece) : piece));
 
-function marked(pieces) {
+export function marked(pieces) {
   const number = (digits) => element("span", { className: "number" }, digits);
   return everySecond(pieces, (piece) => element("mark", {}, ...everySecond(piece.split(NUMBER), number)));
 }
@@ -24,30 +24,33 @@ export function price(record) {
   return `${record.price.toLocaleString("en", { minimumFractionDigits: 2 })} ${record.currency}`.trim();
 }
 
-function priceGap(offer, product) {
+export function priceGap(offer, product, title = "Against the offer's price") {
   const currenciesDiffer = offer.currency && product.currency && offer.currency !== product.currency;
   if (!offer.price || !product.price || currenciesDiffer) return null;
   const gap = product.price / offer.price - 1;
   const percent = Math.round(100 * Math.abs(gap));
   const className = Math.abs(gap) > FAR_PRICE ? "far" : "";
   const words = percent ? `${gap > 0 ? "+" : "−"}${percent.toLocaleString("en")}%` : "same";
-  return element("small", { className, title: "Against the offer's price" }, words);
+  return element("small", { className, title }, words);
 }
 
 export function chanceWords(probability) {
   return probability < UNLIKELY ? "<1%" : `${Math.min(Math.round(100 * probability), 99)}%`;
 }
 
-function chance(probability) {
+export function chance(probability) {
   const bar = element("i");
   bar.style.width = `${100 * probability}%`;
   const title = "The probability that this is the product";
   return element("span", { className: "chance", title }, chanceWords(probability), element("span", {}, bar));
 }
 
+export const opinionWords = (opinion) => (opinion === null ? "" : `Judge: ${chanceWords(opinion)}`);
+export const factsOf = (product) => [product.id, ...product.details.slice(0, 8).map(([, value]) => value)].join(" · ");
+
 export function choiceRow(choice, place, offer) {
   const { product, probability } = choice;
-  const facts = [product.id, ...product.details.slice(0, 8).map(([, value]) => value)].join(" · ");
+  const facts = [factsOf(product), opinionWords(choice.opinion)].filter(Boolean).join(" · ");
   const title = element("span", { className: "title", dir: "auto" }, ...marked(choice.product_pieces));
   const description = product.description && element("small", { className: "description", dir: "auto" }, product.description);
   return element(

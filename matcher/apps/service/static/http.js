@@ -33,10 +33,12 @@ export function request(method, path, { query = {}, body, type = "json", onProgr
 }
 
 // The button keeps the focus, so that a second Enter cannot reach the offer on the screen.
-export async function download(source, what, name = what, query = {}) {
+// It waits until the answers are `saved`.
+export async function download(source, what, saved, name = what, query = {}) {
   if (source.ariaBusy) return;
   source.ariaBusy = "true";
   try {
+    await saved;
     const href = URL.createObjectURL(await request("GET", `downloads/${what}`, { query, type: "blob" }));
     element("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);

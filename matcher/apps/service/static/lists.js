@@ -1,35 +1,47 @@
-// Tables to read and search: the offers with one decision, and the prices.
+// Long tables, a page at a time, and among them the offers with one decision.
 
 import { drawCounts, filesInView, showBar } from "./bar.js";
-import { byId, element, faint, link, number, onSubmit, setOptions, showScreen, table } from "./dom.js";
+import { byId, element, faint, number, onSubmit, setOptions, showScreen, table } from "./dom.js";
 import { chanceWords, picture, price } from "./draw.js";
 import { request } from "./http.js";
 import { flush } from "./outbox.js";
-import { address, here, session, stillOpen } from "./session.js";
+import { address, here, offerAlone, session, stillOpen, to } from "./session.js";
 
 const TYPING_PAUSE = 200; // milliseconds
 const FILTERS = { words: "list-words", lowest: "lowest", highest: "highest" };
+const CONTROLS = ["list-words", "offer-filters", "price-filters"];
 let load, typingTimer;
 let loads = 0;
 
-function open(loader, hasOffers) {
+// `loader(offset)` gives the reply, its table, and the words for an empty one. `controls` are those that it uses.
+export function openList(loader, controls = []) {
   load = loader;
-  byId("offer-filters").hidden = !hasOffers;
-  byId("price-downloads").hidden = hasOffers;
+  for (const id of CONTROLS) byId(id).hidden = !controls.includes(id);
   for (const [name, id] of Object.entries(FILTERS)) byId(id).value = here()[name] ?? "";
-  byId("rows").replaceChildren();
+  for (const id of ["rows", "list-notes", "list-actions", "list-range"]) byId(id).replaceChildren();
   showScreen("list");
   refresh();
 }
 
-async function refresh() {
+// Runs a change, and shows the list as it then stands.
+export const changing = (work) => async () => {
+  try {
+    await work();
+    session.stored = await request("GET", "files");
+  } catch (error) {
+    session.onFailure(error);
+  }
+  refresh();
+};
+
+export async function refresh() {
   const [isOpen, own, offset] = [stillOpen(), ++loads, Number(here().offset ?? 0)];
   try {
     await flush();
-    const [{ total, page }, drawn] = await load(offset);
+    const [{ total = 0, page }, drawn, nothing = "Nothing fits."] = await load(offset);
     if (!isOpen() || own !== loads) return;
     if (offset && offset >= total) return filter({ offset: Math.max(offset - page, 0) });
-    byId("rows").replaceChildren(total ? drawn : element("p", { className: "faint" }, "Nothing fits."));
+    byId("rows").replaceChildren(total ? drawn : element("p", { className: "faint" }, nothing));
     byId("list-range").textContent = total ? `${number(offset + 1)}–${number(Math.min(offset + page, total))} of ${number(total)}` : "";
     Object.assign(byId("previous"), { disabled: !offset, onclick: () => filter({ offset: Math.max(offset - page, 0) }) });
     Object.assign(byId("next"), { disabled: offset + page >= total, onclick: () => filter({ offset: offset + page }) });
@@ -39,7 +51,8 @@ async function refresh() {
 }
 
 // The filters are in the address, so that they are still set after an answer was changed.
-function filter(changes) {
+export function filter(changes) {
+  byId("rows").scrollTop = 0;
   history.replaceState(null, "", address({ ...here(), offset: undefined, ...changes }));
   refresh();
 }
@@ -50,41 +63,25 @@ export function showList() {
   setOptions(byId("list-seller"), [["all", "All sellers"], ...options], String(sellers.indexOf(here().seller)));
   byId("list-seller").onchange = ({ target }) => filter({ seller: sellers[target.value] });
   showBar({ hasCounts: true, hasFile: true });
-  open(async (offset) => {
+  openList(async (offset) => {
     const { decision, feed, seller, words, lowest, highest } = here();
     const range = { lowest: (lowest || 0) / 100, highest: (highest || 100) / 100 };
     const listed = await request("GET", "offers", { query: { decision, feed, seller, words, offset, ...range } });
     drawCounts(listed.counts);
     const headings = ["Offer", decision === "match" ? "Product" : "Best candidate", "Probability", ""];
     return [listed, table(headings, listed.rows.map(offerRow))];
-  }, true);
+  }, ["list-words", "offer-filters"]);
 }
 
-function described(record, ...facts) {
+export function described(record, ...facts) {
   const title = element("span", { dir: "auto" }, record.title);
   return [picture(record), title, faint([...facts, record.id, price(record)].filter(Boolean).join(" · "))];
 }
 
 function offerRow({ subject, offer, product, probability, reviewer }) {
-  const change = element("a", { href: address({ view: "offers", feed: here().feed, subject, back: location.hash.slice(1) }) }, "Change");
+  const change = to(offerAlone(subject), "Change");
   const sureness = reviewer ? `Answered by ${reviewer}` : chanceWords(probability);
   return [described(offer, offer.seller), product ? described(product) : "", sureness, change];
-}
-
-export function showPrices() {
-  byId("bar").hidden = true;
-  open(async (offset) => {
-    const listed = await request("GET", "prices", { query: { words: here().words, offset } });
-    const priceRow = (row) => [
-      [row.title, faint(row.id)],
-      `${row.price} ${row.price && row.currency}`,
-      ...listed.sellers.map(([name, linked]) => link(row[linked], row[name] || "Offer") || row[name]),
-      [row.lowest, faint(row.lowest_seller)],
-      row.gap_percent && element("span", { className: row.gap > 0 ? "far" : "" }, `${row.gap > 0 ? "+" : ""}${row.gap_percent}%`),
-    ];
-    const headings = ["Product", "Our price", ...listed.sellers.map(([name]) => name), "Lowest", "Our gap"];
-    return [listed, table(headings, listed.rows.map(priceRow))];
-  }, false);
 }
 
 onSubmit("filters", () => {});

@@ -1,18 +1,22 @@
 // Which screen is shown.
 
-import { filesInView } from "./bar.js";
+import { filesInView, tabOf } from "./bar.js";
 import { openQueue } from "./desk.js";
 import { byId, onSubmit, showScreen, warn } from "./dom.js";
-import { showFiles } from "./files.js";
+import { showFiles, showFirstStep } from "./files.js";
 import { download, hasToken, keepToken, request } from "./http.js";
-import { showList, showPrices } from "./lists.js";
+import { showList } from "./lists.js";
 import { flush } from "./outbox.js";
+import { showNews, showPrices, showProduct } from "./prices.js";
 import { QUEUES } from "./queues.js";
 import { address, here, poll, reviewer, session } from "./session.js";
+import { showChanges, showClusters, showSellers } from "./upkeep.js";
 import { showUpload } from "./upload.js";
 
-const SCREENS = { upload: showUpload, list: showList, prices: showPrices };
-const TAB_OF = { list: "offers", sample: "pairs", upload: "" };
+const SCREENS = {
+  upload: showUpload, list: showList, news: showNews, prices: showPrices, product: showProduct,
+  clusters: showClusters, changes: showChanges, sellers: showSellers,
+};
 
 session.onFailure = (error) => {
   if (error.status !== 401) return warn(error.message);
@@ -32,14 +36,16 @@ function route() {
   for (const tab of document.querySelectorAll("[data-view]")) {
     const own = tab.dataset.view;
     tab.href = address({ view: own || undefined, feed });
-    tab.ariaCurrent = own === (tab.closest("#tabs") ? (TAB_OF[view] ?? view) : view) ? "page" : null;
+    tab.ariaCurrent = Object.hasOwn(tabOf(view), own) ? "page" : null;
   }
   Object.assign(byId("reviewer"), { textContent: reviewer(), hidden: !reviewer() });
   poll(async (isOpen) => {
     session.stored = await request("GET", "files");
     if (!isOpen()) return true;
+    byId("tabs").classList.toggle("unusable", Boolean(session.stored.training));
     flush();
-    if (!Object.hasOwn(QUEUES, view)) (Object.hasOwn(SCREENS, view) ? SCREENS[view] : showFiles)();
+    if (session.stored.training && view !== "upload") showFirstStep(route);
+    else if (!Object.hasOwn(QUEUES, view)) (Object.hasOwn(SCREENS, view) ? SCREENS[view] : showFiles)();
     else if (reviewer()) openQueue(view);
     else ask("naming", "name");
     return true;
@@ -69,7 +75,7 @@ addEventListener("click", ({ target }) => {
   if (!what) return;
   const file = what.startsWith("results") ? filesInView()[0] : null;
   const name = file ? `${file.name.replace(/(\.\w+)?(\.gz)?$/, "")}-${what}` : what;
-  download(target, what, name, { feed: file?.sellers[0] }).catch(session.onFailure);
+  download(target, what, flush(), name, { feed: file?.sellers[0] }).catch(session.onFailure);
 });
 addEventListener("hashchange", route);
 addEventListener("click", ({ target }) => target.closest?.("a[href^='#']") && warn(""));

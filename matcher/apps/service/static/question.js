@@ -6,34 +6,56 @@ import { request } from "./http.js";
 import { session } from "./session.js";
 
 const TYPING_PAUSE = 120; // milliseconds
-const BUTTONS = { y: "yes", n: "no", s: "skip", u: "undo" };
+const DOUBLE_CLICK = 300; // milliseconds
 const search = byId("search");
-let card, headings, onAnswer, searchTimer;
+let card, queue, onAnswer, searchTimer, clickTimer;
 let choices = [];
 let selected = 0;
 let shownWords = ""; // what the choices were found for
 
-export function drawQuestion(question, queue, answer) {
-  [card, headings, onAnswer] = [question, queue.headings, answer];
-  search.value = "";
-  byId("search-box").hidden = Boolean(queue.yes);
-  byId("desk").classList.toggle("yes-or-no", Boolean(queue.yes));
-  [byId("offer-heading").textContent, , byId("why-heading").textContent] = headings;
-  byId("standing").textContent = card.standing ?? "";
-  drawOffer(card.offer);
-  showChoices(card.choices, "");
+export const questionPanel = {
+  id: "desk",
+  draw([question], own, answer) {
+    [card, queue, onAnswer] = [question, own, answer];
+    search.value = byId("quantity").value = "";
+    byId("search-box").hidden = byId("pack").hidden = Boolean(queue.yes);
+    byId("desk").classList.toggle("yes-or-no", Boolean(queue.yes));
+    [byId("offer-heading").textContent, , byId("why-heading").textContent] = queue.headings;
+    byId("standing").textContent = card.standing ?? "";
+    drawOffer(card.offer);
+    showChoices(card.choices, "");
+    return card;
+  },
+  yes: () => choose(card.choices[0]),
+  no: () => choose(null),
+  actionOf,
+};
+
+function choose(choice) {
+  if (!byId("quantity").reportValidity()) return;
+  const quantity = Number(byId("quantity").value) || choice?.quantity;
+  onAnswer({ value: choice?.product.id ?? "", quantity }, queue.said(card, choice));
+}
+
+// Whoever drags over words, or clicks one twice, wants to copy them.
+function clicked({ detail }, place) {
+  const shown = choices;
+  clearTimeout(clickTimer);
+  const stillMeant = () => shown === choices && !byId("desk").hidden && getSelection().isCollapsed;
+  if (!detail) pick(place); // by the keyboard
+  else if (detail === 1 && !queue.yes) clickTimer = setTimeout(() => stillMeant() && pick(place), DOUBLE_CLICK);
 }
 
 function showChoices(found, words) {
   [choices, shownWords] = [found, words];
   const rows = choices.map((choice, place) => {
     const row = choiceRow(choice, place, card.offer);
-    row.onclick = (event) => event.detail < 2 && pick(place); // a double click must not answer the next offer too
+    row.onclick = (event) => clicked(event, place);
     row.onfocus = row.onmousemove = () => place !== selected && select(place);
     return row;
   });
   const nothing = element("p", { className: "faint" }, "No product found. Try other words, an id or a barcode.");
-  byId("choices-heading").textContent = words ? "Search results" : headings[1];
+  byId("choices-heading").textContent = words ? "Search results" : queue.headings[1];
   byId("choices").replaceChildren(...(rows.length ? rows : [nothing]));
   byId("choices").scrollTop = 0;
   drawReasons(words ? [] : card.reasons);
@@ -43,6 +65,7 @@ function showChoices(found, words) {
 function select(place) {
   selected = Math.max(0, Math.min(place, choices.length - 1));
   byId("choices").querySelectorAll(".choice").forEach((row, at) => row.classList.toggle("selected", at === selected));
+  byId("quantity").placeholder = choices[selected]?.quantity ?? 1;
   drawOfferTitle(choices[selected]?.offer_pieces ?? [card.offer.title]);
 }
 
@@ -53,7 +76,7 @@ function move(by) {
 }
 
 function pick(place) {
-  if (choices[place] && shownWords === search.value.trim()) onAnswer(choices[place]);
+  if (choices[place] && shownWords === search.value.trim()) choose(choices[place]);
 }
 
 async function find() {
@@ -70,27 +93,14 @@ function leave() {
 }
 
 function actionOf({ key, target }) {
+  if (target === byId("quantity")) return ["Enter", "Escape"].includes(key) ? () => target.blur() : null;
   if (key === "ArrowDown" || key === "ArrowUp") return () => move(key === "ArrowDown" ? 1 : -1);
   if (key === "Escape") return leave;
   if (target === search) return key === "Enter" ? () => shownWords && pick(selected) : null;
-  if (key === "Enter" && target === document.body) return () => pick(selected);
+  if (key === "Enter") return () => pick(selected);
   if (key === "/") return () => search.focus();
+  if (key.toLowerCase() === "q") return () => byId("quantity").select();
   return /^[1-9]$/.test(key) ? () => pick(key - 1) : null;
-}
-
-// `whenShown` runs its argument once there is a question for it.
-export function bindKeys(whenShown) {
-  document.addEventListener("keydown", (event) => {
-    const isOthers = event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.target.matches("select");
-    if (byId("review").hidden || isOthers) return;
-    const button = event.target !== search && byId(BUTTONS[event.key.toLowerCase()]);
-    const action = actionOf(event);
-    if (!action && (!button || button.hidden)) return;
-    event.preventDefault();
-    if (event.repeat && !event.key.startsWith("Arrow")) return; // a held key must not answer offer after offer
-    if (action) whenShown(action);
-    else button.click();
-  });
 }
 
 search.oninput = () => {

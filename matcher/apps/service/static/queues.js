@@ -2,12 +2,15 @@
 
 import { drawCounts, filesInView } from "./bar.js";
 import { button, counted, element, number } from "./dom.js";
-import { session } from "./session.js";
+import { groupsPanel } from "./groups.js";
+import { proposalPanel } from "./proposal.js";
+import { questionPanel } from "./question.js";
+import { go, here, session } from "./session.js";
 
 const AUDIT_SIZES = [100, 200];
 const whole = (share) => Math.round(100 * share);
 
-function downloadButton(words, what) {
+export function downloadButton(words, what) {
   const node = button(words, null);
   node.dataset.download = what;
   return node;
@@ -15,6 +18,7 @@ function downloadButton(words, what) {
 
 // `ending` gives a heading, sentences and buttons. `ask(what, body)` sends a request about the queue as a whole.
 const offers = {
+  panel: questionPanel,
   bar: { hasCounts: true, hasFile: true },
   headings: ["Offer", "Candidates", "About candidate 1"],
   no: "Not in the catalog",
@@ -31,16 +35,31 @@ const offers = {
   },
 };
 
+const products = {
+  ...offers,
+  panel: groupsPanel,
+  yes: "Match the ticked offers",
+  no: "",
+  parts: (subject) => JSON.parse(subject ?? "[]"),
+  ending(status) {
+    if (!status.counts.review) return offers.ending();
+    const onward = button("Go through them", () => go({ view: "offers", feed: here().feed }), "primary");
+    return [`Done, apart from ${counted(status.counts.review, "offer")} with no likely product`, [], [onward]];
+  },
+};
+
 function auditResult({ precision, low, high, checked, matched_before: before, matched_after: after }) {
   const heading = precision === null ? "No automatic match was checked" : `${whole(precision)}% right (${whole(low)} to ${whole(high)})`;
   const moved = before === after ? "stays" : after > before ? "moved down" : "moved up";
   return [heading, [
     checked > 0 && `That is the precision of the automatic matches, by ${counted(checked, "answer")}, with its 90% interval.`,
-    `The threshold ${moved}, also for later files. Automatic matches: ${number(before)} before, ${number(after)} now.`,
+    `The threshold ${moved}, also for later files.`,
+    `Automatic matches among the offers that nobody has answered: ${number(before)} before, ${number(after)} now.`,
   ]];
 }
 
 const audit = {
+  panel: questionPanel,
   bar: { hasFile: true },
   headings: ["Offer", "Is it this product?", ""],
   yes: "Yes, it is",
@@ -58,7 +77,7 @@ const audit = {
 };
 
 const pairs = {
-  bar: { hasPairs: true },
+  panel: questionPanel,
   searching: "Looking for duplicates in the catalog",
   headings: ["Product", "Is this the same product?", "What speaks for and against"],
   yes: "The same",
@@ -68,22 +87,20 @@ const pairs = {
   finish: ({ unapplied }) => unapplied > 0 && ["Apply the marks", "start"],
   ending({ summary, unapplied }, ask) {
     const again = button(unapplied ? `Apply ${counted(unapplied, "mark")}` : "Look again", () => ask("start"), unapplied ? "primary" : "");
-    return ["No pair is left to mark", summary, [again, !unapplied && downloadButton("Download the clusters", "duplicates.csv")]];
+    return ["No pair is left to mark", summary, [again, !unapplied && button("Show the result", () => go({ view: "clusters" }))]];
   },
 };
 
 const proposals = {
-  bar: {},
+  panel: proposalPanel,
   searching: "Grouping the offers that have no product",
-  headings: ["Offers with no product", "Add this product to the catalog?", "Its family"],
   yes: "Add it",
   no: "Do not add it",
-  said: (card, choice) => `${choice ? "Added" : "Not added"}: ${card.choices[0].product.title}`,
   progress: ({ waiting, added }) => `${counted(waiting, "proposed product")} · ${number(added)} added`,
   ending: (_, ask) => ["No proposed product is left", [], [button("Look again", () => ask("start"))]],
 };
 
-export const QUEUES = { offers, audit, pairs, sample: pairs, proposals };
+export const QUEUES = { products, offers, audit, pairs, sample: pairs, proposals };
 
 export function drawEnding(panel, [heading, sentences, buttons]) {
   const lines = sentences.filter(Boolean).map((words) => element("p", { className: "faint" }, words));

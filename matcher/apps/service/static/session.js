@@ -1,6 +1,6 @@
 // What all screens share. The address names the view and the file, so a reload returns to them.
 
-import { warn } from "./dom.js";
+import { element, warn } from "./dom.js";
 
 export const session = {
   stored: { files: [] }, // what the service said about its files
@@ -12,6 +12,9 @@ export const reviewer = () => localStorage.getItem("reviewer");
 export const here = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 export const defined = (values) => Object.entries(values).filter(([, value]) => value !== undefined);
 export const address = (values) => `#${new URLSearchParams(defined(values))}`;
+export const to = (values, ...words) => element("a", { href: address(values) }, ...words);
+// The address at which one offer is answered anew, and from which the page then returns here.
+export const offerAlone = (subject) => ({ view: "offers", feed: here().feed, subject, back: location.hash.slice(1) });
 export const go = (values) => (location.hash = address(values));
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 

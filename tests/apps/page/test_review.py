@@ -1,107 +1,16 @@
 """The review page in Chromium, against a real server."""
 
 import re
-import shutil
-from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from offermatch import Matcher
 from offermatch.engine import model_of
-from tests.review_support import DOUBTFUL, ROWS, as_csv, as_workbook, store_doubtful
-from tests.service_support import PATIENCE, TOKEN, serving
+from tests.page_support import ACTIONS, download, drop, open_tab, press, shown, upload, visiting
+from tests.review_support import DOUBTFUL, ROWS, as_workbook, store_doubtful
+from tests.service_support import TOKEN, serving
 from tests.support import OFFERS, read_rows
-
-expect.set_options(timeout=1000 * PATIENCE)
-CHEAP = ["--disable-gpu", "--disable-software-rasterizer", "--process-per-site"]  # in processor time
-ACTIONS = re.compile("/actions")
-
-
-@pytest.fixture(scope="module")
-def tabs():
-    """Two people's, for all tests, since a new one costs more than a test. Each server's port is another origin."""
-    chromium = shutil.which("chromium")
-    assert chromium, "These tests need Chromium, which `make test` installs."
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=CHEAP) as browser:
-        tabs = [browser.new_page(viewport={"width": 1280, "height": 600}, reduced_motion="reduce") for _ in range(2)]
-        for tab in tabs:
-            tab.set_default_timeout(1000 * PATIENCE)
-            tab.on("dialog", lambda dialog: dialog.accept())
-        yield tabs
-
-
-@pytest.fixture
-def service(live, request):
-    with serving(live, **getattr(request, "param", {})) as client:
-        yield client
-
-
-@contextmanager
-def visiting(tab, service, name):
-    """Afterwards, it must have asked only its own server for anything, and no script may have failed."""
-    asked, problems = [], []
-    listeners = {
-        "request": lambda request: asked.append(request.url),
-        "pageerror": lambda error: problems.append(error),
-        "console": lambda message: "Content Security Policy" in message.text and problems.append(message.text),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-    tab.goto(service.url)
-    tab.evaluate("name => name ? localStorage.setItem('reviewer', name) : localStorage.clear()", name)
-    try:
-        yield tab
-    finally:
-        tab.unroute_all(behavior="ignoreErrors")
-        tab.goto("about:blank")
-        for event, listener in listeners.items():
-            tab.remove_listener(event, listener)
-    hosts = {url.removeprefix("blob:").split("/")[2] for url in asked if not url.startswith("data:")}
-    assert (hosts, problems) == ({f"127.0.0.1:{service.port}"}, [])
-
-
-@pytest.fixture
-def page(tabs, service):
-    with visiting(tabs[0], service, "Ann") as tab:
-        yield tab
-
-
-def drop(page, content, name="offers.csv"):
-    expect(page.locator("#start")).to_be_visible()
-    page.set_input_files("#file", {"name": name, "mimeType": "text/csv", "buffer": content})
-    expect(page.locator("#preview")).to_be_visible()
-
-
-def upload(page, rows, name="offers.csv"):
-    """At a precision of 100%, every offer with a likely product is queued, whatever the tiny model learned."""
-    drop(page, as_csv(rows), name)
-    page.select_option("#precision", "1")
-    page.click("#match")
-
-
-def open_tab(page, view):
-    page.click(f"#tabs [data-view={view}]")
-    return page
-
-
-def shown(page):
-    """The offer's id, and its candidates' ids."""
-    expect(page.locator("#desk")).to_be_visible()
-    facts = page.locator(".choice .title + small").all_inner_texts()
-    return page.inner_text("#offer-id").rpartition(" · ")[2], [line.split(" · ")[0] for line in facts]
-
-
-def press(page, key, progress):
-    page.keyboard.press(key)
-    expect(page.locator("#progress-of-queue")).to_have_text(progress)
-    expect(page.locator("#saving")).to_be_empty()
-
-
-def download(page, selector="#downloads [data-download$=csv]"):
-    with page.expect_download() as started:
-        page.click(selector)
-    return started.value.suggested_filename, read_rows(started.value.path())
 
 
 def test_a_file_is_previewed_matched_through_a_failed_poll_and_downloads_whole(tabs, service, live):
@@ -112,6 +21,7 @@ def test_a_file_is_previewed_matched_through_a_failed_poll_and_downloads_whole(t
         with model_of(live).catalog.store.database.reading():  # matching has to wait for this
             page.click("#match")
             expect(page.locator("#alert")).to_contain_text("does not answer")
+        page.click("#report .primary")
         page.fill("#name", "Ann")
         page.keyboard.press("Enter")
         expect(page.locator("#asked-precision")).to_have_text("Precision 95%")
@@ -135,7 +45,8 @@ def test_the_reading_can_be_corrected_and_a_second_upload_asks_first(page):
     page.get_by_label("What Feld 1 holds").select_option("id")
     page.select_option("#precision", "1")
     page.click("#match")
-    assert shown(page)[0] in DOUBTFUL
+    expect(page.locator("#report")).to_be_visible()
+    assert shown(open_tab(page, "offers"))[0] in DOUBTFUL
 
     page.click("#tabs a")
     drop(page, b"id,title\nA,lamp\nA,mug\n", "list.xlsx")
@@ -143,8 +54,10 @@ def test_the_reading_can_be_corrected_and_a_second_upload_asks_first(page):
     page.get_by_label("What id holds").select_option("ignore")
     page.click("#match")
     expect(page.locator("#earlier")).to_contain_text("list.xlsx: 4 offers")
+    page.reload()
     page.click("#replace")
     expect(page.locator("#count-none")).to_have_text("2")
+    assert [row["offer_id"] for row in download(page)[1]] == ["1", "2"]
 
 
 def test_keys_pick_say_absent_skip_and_undo_and_the_download_has_the_decisions(page, live):
@@ -191,9 +104,9 @@ def test_two_reviewers_get_their_own_offers_and_see_a_conflict(page, tabs, servi
         assert mine != his and [(one.offer.id, one.reviewer) for one in live.decisions()] == [(mine, "Ann")]
         live.confirm({"id": his, "title": DOUBTFUL[his], "seller": "Acme"}, "P01")
         press(bob, "n", "2 answered")
-        expect(bob.locator("#alert")).to_contain_text("Someone has already answered")
+        expect(bob.locator("#conflicts")).to_contain_text("Someone has already answered")
         assert live.decisions()[-1].product_id == "P01"
-        bob.click("#alert-action")
+        bob.get_by_text("Replace it with mine").click()
         expect(bob.locator("#count-none")).to_have_text("1")
 
 
@@ -303,13 +216,13 @@ def test_an_audit_takes_one_key_an_offer_and_says_what_it_found(page, live, conf
         press(page, key, f"{number} of {size} questions answered")
     page.click("#finish")
     expect(page.locator("#done h1")).to_have_text(re.compile(r"\d+% right \(\d+ to \d+\)"))
-    expect(page.locator("#done")).to_contain_text("Automatic matches:")
+    expect(page.locator("#done")).to_contain_text("Automatic matches among the offers that nobody has answered:")
     assert [one.kind for one in live.decisions()].count("reject") == 1
 
 
 def test_pairs_and_new_products_take_the_same_keys(page, live):
-    open_tab(page, "pairs").click("[data-view=sample]")
-    first, [second] = shown(page)
+    first, [second] = shown(open_tab(page, "sample"))
+    page.locator(".choice .title").dblclick()  # which only selects a word
     page.keyboard.press("y")
     page.click("#finish")
     expect(page.locator("#finish")).to_be_hidden()
@@ -317,9 +230,11 @@ def test_pairs_and_new_products_take_the_same_keys(page, live):
 
     live.feed([{"id": "1", "title": "Zyqqor trampoline ZQ-7710 305 cm"}], seller="North")
     open_tab(page, "proposals")
-    expect(page.locator("#offer-title")).to_contain_text("Zyqqor")
+    expect(page.locator("#proposal-offers")).to_contain_text("Zyqqor")
+    page.get_by_label("Title", exact=True).fill("Zyqqor ZQ-7710 sunny trampoline")
+    page.keyboard.press("Enter")
     press(page, "y", "0 proposed products · 1 added")
-    assert live.match("Zyqqor ZQ7710 trampoline").product.title == "Zyqqor trampoline ZQ-7710 305 cm"
+    assert live.match("Zyqqor trampoline ZQ-7710 305 cm").product.title == "Zyqqor ZQ-7710 sunny trampoline"
 
 
 def test_the_price_table_can_be_read_and_downloaded(page, live):
@@ -328,7 +243,7 @@ def test_the_price_table_can_be_read_and_downloaded(page, live):
         live.confirm(offer, "P17")
         live.feed([{**offer, "url": link}])
     expect(open_tab(page, "prices").locator("#rows tbody tr")).to_contain_text(["413.00409.00409.00South+4.9%"])
-    expect(page.locator("#rows a")).to_have_attribute("href", "https://north.example/1")
+    expect(page.locator("#rows a[target]")).to_have_attribute("href", "https://north.example/1")
     assert [row["North"] for row in download(page, "[data-download='prices.csv']")[1] if row["id"] == "P17"] == [
         "413.00"
     ]
@@ -341,7 +256,7 @@ def test_pictures_are_shown_only_when_asked_for_and_only_from_the_web(page, serv
     live.add([{"id": id_, "title": f"Orvelle Arc Lamp OL-77 {id_}", "image_link": image} for id_, image in lamps])
     upload(page, [("title", "Picture", "url"), ("Orvelle Arc Lamp OL-77", picture, "https://shop.example/lamp")])
     assert {"L1", "L2"} <= set(shown(page)[1])
-    sources = page.locator(".picture").evaluate_all("all => all.map(one => one.src)")
+    sources = page.locator("#desk .picture").evaluate_all("all => all.map(one => one.src)")
     assert sources == [picture, f"{picture}?1"][:count]
     assert ("http:" in service.ask("GET", "/").headers["Content-Security-Policy"]) == bool(count)
     expect(page.locator("#offer-link a")).to_have_attribute("href", "https://shop.example/lamp")
@@ -359,7 +274,7 @@ def test_markup_and_formulas_stay_text(page, live):
     expect(page.locator(".choice .title").first).to_have_text(title)
     assert page.locator("img, svg").count() == 1  # the logo
     press(page, "1", "1 answered")
-    expect(page.locator("#last")).to_have_text(f"Matched to {title}")
+    expect(page.locator("#last")).to_have_text(f"Matched to {title} · settled 1 offer")
     assert download(page)[1][0]["candidate_title"] == f"'{title}"
 
 
