@@ -1,5 +1,6 @@
 """Measuring how many offers are absent, and allowing for it."""
 
+from offermatch.model.calibration import decoys
 import csv
 import re
 
@@ -25,20 +26,23 @@ def simulated(shares, size=4_000):
     """A seller for each absent share. The scores are true log-odds where one offer in five is absent."""
     rng, count = np.random.default_rng(0), size * len(shares)
     is_present, everyone = rng.random(count) > np.repeat(shares, size), np.arange(count)
-    rows, (log_odds, decoys) = np.full((count, 2), -1), np.full((2, count, 2), NEVER, np.float32)
+    rows, (log_odds, hidden) = np.full((count, 2), -1), np.full((2, count, 2), NEVER, np.float32)
     rows[:, 0] = everyone
     log_odds[:, 0] = np.log(4) + rng.normal(np.where(is_present, 3, -3), np.sqrt(6))
-    decoys[:, 1] = np.log(4) + rng.normal(-3, np.sqrt(6), count)
+    hidden[:, 1] = np.log(4) + rng.normal(-3, np.sqrt(6), count)
     sellers = {str(number): everyone[:size] + number * size for number in range(len(shares))}
-    scores = FileScores(rows, log_odds, np.zeros_like(rows, bool), everyone, everyone, decoys)
+    scores = FileScores(rows, log_odds, np.zeros_like(rows, bool), everyone, everyone, hidden)
     weighed = weigh(scores, sellers, {}, 10**7, Profiles({}), 0, lambda rivalry: (0 * rivalry, 0 * rivalry))
     return log_odds, Profiles({}).with_file(weighed.measured), sellers, is_present
 
 
 @pytest.mark.parametrize("shares", [[0.1], [0.5], [0.8], [0.2, 0.8]])
 @pytest.mark.parametrize("precision", [0.9, 0.95])
-def test_each_seller_gets_its_share_and_the_precision_that_was_asked_for(shares, precision):
-    """The estimate is fitted to real files, where scores are too gloomy. On true ones it errs by up to two points."""
+@pytest.mark.parametrize("is_as_shipped", [False, True])
+def test_each_seller_gets_its_share_and_the_precision_that_was_asked_for(shares, precision, is_as_shipped, monkeypatch):
+    """The shipped estimate allows for the gloomy scores of real files, so on true ones it may err by two points."""
+    monkeypatch.setattr(decoys, "_OFFSET", decoys._OFFSET * is_as_shipped)
+    slack = 0.02 * is_as_shipped
     log_odds, profiles, sellers, is_present = simulated(shares)
     for share, (seller, places) in zip(shares, sellers.items(), strict=True):
         policy = Experience(profiles=profiles).policy(seller, precision)
@@ -47,10 +51,10 @@ def test_each_seller_gets_its_share_and_the_precision_that_was_asked_for(shares,
         # What the best threshold would match, if it knew the truth and accepted nothing that is likelier wrong.
         falling = is_present[places][np.argsort(-log_odds[places, 0])][: np.sum(log_odds[places, 0] > -shift(share))]
         best = np.cumsum(falling)[np.cumsum(falling) >= precision * np.arange(1, len(falling) + 1)].max()
-        assert policy.absent == pytest.approx(share, abs=0.1)
-        assert matched.mean() >= precision - 0.02
+        assert policy.absent == pytest.approx(share, abs=0.025 + 4 * slack)
+        assert matched.mean() >= precision - max(slack, np.sqrt(precision * (1 - precision) / len(matched)))
         assert matched.sum() > (0.95 if share < 0.8 else 0.75) * best  # few matches leave more doubt
-        assert policy.expected.low - 0.02 <= matched.mean() <= policy.expected.high
+        assert policy.expected.low - slack <= matched.mean() <= policy.expected.high
 
 
 profiles = st.builds(lambda offers, share: Profile(offers, offers * share), st.floats(0, 500), st.floats(0, 1))
