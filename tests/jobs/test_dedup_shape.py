@@ -51,6 +51,20 @@ def test_duplicates_among_siblings_are_found_and_counted(duplicates):
     assert found.duplicated_share == pytest.approx(2 * duplicates / len(records), abs=0.12)
 
 
+@pytest.mark.parametrize(
+    "pair",
+    [
+        [("Solbera Jugo Apple 1 l", None), ("Solbera Jugo Pineapple 1 l", None)],
+        [("Set Cats vs Dogs Cats Box", None), ("Set Cats vs Dogs Dogs Box", None)],
+        [("Arenque Marinado Solbera", 2.0), ("Solbera Marinado Arenque", 4.5)],
+    ],
+)
+def test_one_authors_siblings_are_listed_and_not_joined_though_no_word_is_unexplained(pair):
+    records = [*supermarket(0), *(Product(id=title, title=title, price=price) for title, price in pair)]
+    job = DedupJob(records, PairClassifier.untrained(), None, Constraints([]), {})
+    assert len(job.result(job.chosen_threshold()).clusters) == len(records)
+
+
 def test_sizes_in_a_column_are_facts():
     sizes = ("32/34", "34/32", "32/32", "W32 L34")
     records = [Product(id=size, title="Dravik Slim Jeans", attributes={"Size": size}) for size in sizes]

@@ -1,6 +1,5 @@
 """Measuring how many offers are absent, and allowing for it."""
 
-from offermatch.model.calibration import decoys
 import csv
 import re
 
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from offermatch import InputError
+from offermatch.model.calibration import decoys
 from offermatch.model.calibration.odds import NEVER, chances, shift
 from offermatch.model.experience import Experience
 from offermatch.model.weighing.competition import penalties, repeat_rate

@@ -23,6 +23,8 @@ _OF_TWO_AUTHORS = ("reordered", "written_otherwise", "other_fields")
 _LARGE_CATALOG = 1_000  # listings
 # The log-odds that a plain rewording has at least, and how much may go unexplained in one. Both were set by hand.
 _REWORDED, _NEXT_TO_NOTHING = 3.5, 0.01
+_SIBLING, _OTHER_PRICE = 0.5, 0.4  # the most log-odds of such a pair in a clean catalog, and a log; set by hand
+_SIDES = "offer", "product"
 _BATCH = 20_000
 
 
@@ -115,17 +117,27 @@ def _thirds(links: sparse.csr_array, ends: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def in_context(trees: Trees, features: np.ndarray) -> np.ndarray:
-    """The log-odds of the pairs with these features. Two rewordings of one title with a model code stay likely."""
+    """The log-odds of the pairs with these features.
+
+    The trees learned that a pair with nothing unexplained is one product, and two rewordings with a model code are. But
+    one author who writes "Apple" and "Pineapple", or asks two prices, has most often meant two.
+    """
     column = dict(zip(CONTEXT_FEATURES.columns, features.T, strict=True))
-    doubts = (
-        f"{side}_{name}" for side in ("offer", "product") for name in ("missing_words", "missing_numbers", "respelled")
+
+    def is_nothing(*names: str) -> np.ndarray:
+        return np.asarray(sum(column[f"{side}_{name}"] for side in _SIDES for name in names) < _NEXT_TO_NOTHING)
+
+    is_explained = is_nothing("missing_words", "missing_numbers")
+    is_plain = is_explained & is_nothing("respelled") & (column["hard_conflicts"] == 0) & (column["shared_code"] > 0)
+    is_plain &= (np.minimum(column["offer_cover"], column["product_cover"]) > 1 - _NEXT_TO_NOTHING) & (
+        column["score"] > 0
     )
-    is_plain = (sum(column[name] for name in doubts) + column["hard_conflicts"] < _NEXT_TO_NOTHING) & (
-        column["shared_code"] > 0
-    )
-    is_plain &= np.minimum(column["offer_cover"], column["product_cover"]) > 1 - _NEXT_TO_NOTHING
+    is_one_authors = ~np.any([column[name] for name in _OF_TWO_AUTHORS], 0)
+    is_sibling = is_one_authors & (column["other_letters"] > 0) | (column["price_distance"] > _OTHER_PRICE)
+    is_sibling &= is_explained & ~(column["barcode_agrees"] > 0)
     corrected = starting_scores(features) + trees.scores(features)
-    return np.where(is_plain & (column["score"] > 0), np.maximum(corrected, _REWORDED), corrected)
+    corrected = np.where(is_sibling, np.minimum(corrected, _SIBLING + 2 * column["shape"].clip(min=0)), corrected)
+    return np.where(is_plain, np.maximum(corrected, _REWORDED), corrected)
 
 
 def starting_scores(features: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ _DECOY = 0.2
 _UNDERRATED = 3  # how many times likelier than stated an unlikely pair may be
 _SUREST = 0.85  # what a surer pair counts as in the order of the questions, since clean catalogs have sure wrong ones
 _STRIDE, _STRANGERS_TRIED, _STRANGE = 7_919, 20, 0.1
+_HEDGING = 1.5  # a catalog has no sure matches that would show by how much a judge understates
 _POOL, _MARKS, _ITSELF = 300, 12, 3  # controls of each kind; the last are records beside themselves
 
 
@@ -66,6 +67,7 @@ def ask_about_links(
 def with_opinions(stated: np.ndarray, chances: np.ndarray, consultation: Consultation) -> np.ndarray:
     judged, is_asked = stated.copy(), ~np.isnan(chances)
     weights = consultation.report.standing.weights
+    weights = weights._replace(scale=max(weights.scale, _HEDGING))
     judged[is_asked] = sigmoid(with_opinion(log_odds(stated[is_asked]), chances[is_asked], weights))
     return judged
 

@@ -22,6 +22,7 @@ class _Words(NamedTuple):
     twos: set[tuple[str, str]]
     places: dict[str, int]  # of what stands between spaces, in any script
     filled: tuple[bool, ...]  # which fields the record has
+    letters: str  # without digits, spaces and signs, sorted
 
 
 class _Wording(NamedTuple):
@@ -35,6 +36,7 @@ class _Wording(NamedTuple):
     other_fields: int
     reordered: int  # how often the shared words change their order
     stretches: int  # in how many places the titles differ
+    other_letters: bool
 
 
 def wording_features(records: Sequence[Record], pairs: np.ndarray) -> dict[str, np.ndarray]:
@@ -48,7 +50,14 @@ def wording_features(records: Sequence[Record], pairs: np.ndarray) -> dict[str, 
         spaced = found if title.isascii() else fold(title).split()
         places = {word: place for place, word in enumerate(dict.fromkeys(spaced))}
         spellings = dict(zip(found, written, strict=False))
-        return _Words(found, spellings, set(pairwise(found)), places, tuple(map(bool, filled)))
+        return _Words(
+            found,
+            spellings,
+            set(pairwise(found)),
+            places,
+            tuple(map(bool, filled)),
+            "".join(sorted(filter(str.isalpha, "".join(found)))),
+        )
 
     rows = (_compared(words(first), words(second)) for first, second in pairs)
     table = np.fromiter(rows, np.dtype((np.float32, len(_Wording._fields))), len(pairs))
@@ -70,4 +79,6 @@ def _compared(first: _Words, second: _Words) -> _Wording:
     reordered = sum(later[1] < earlier[1] for earlier, later in steps)
     stretches = sum(later != (earlier[0] + 1, earlier[1] + 1) for earlier, later in steps)
     frames = frame / longer, frame / shorter, frame / max(shared, 1)
-    return _Wording(*frames, in_order, fewer, more, otherwise, fields, reordered, stretches)
+    return _Wording(
+        *frames, in_order, fewer, more, otherwise, fields, reordered, stretches, first.letters != second.letters
+    )

@@ -97,7 +97,9 @@ class Consultation:
             exam = list(self._affordable(islice(rounds, 2 * len(first))))
             self._ask(in_turn(exam[: len(first)], exam[len(first) :]))
             self._examine(controls)
-        if report.standing.trust in ("trusted", "undecided"):
+        # A judge that has opinions, but on too few of those controls, is examined by the later ones.
+        is_unknown = report.standing.trust == "unexamined" and any(any(one or ()) for one in self._known.values())
+        if is_unknown or report.standing.trust in ("trusted", "undecided"):
             for some in batched(self._affordable(rounds), _PLANNED_AT_ONCE):
                 self._ask(some)
             self._examine(controls)

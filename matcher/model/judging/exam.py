@@ -83,7 +83,7 @@ class Standing:
         # known by its few yeses, which do not follow the letters.
         is_strict = self.agreed <= _MOST_FALSE_YES * self.decoys
         if not (is_strict or is_discerning):
-            return "failed"
+            return "undecided" if self.wins >= max(_FEWEST_WINS, _WINS_A_LOSS / 2 * self.losses) else "failed"
         is_independent = self.by_letters <= _MOST_BY_LETTERS and self.losses <= self.wins + _FEWEST_WINS
         return "trusted" if is_independent and self.yeses >= _FEWEST_YESES else "undecided"
 

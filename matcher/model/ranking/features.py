@@ -76,6 +76,7 @@ CONTEXT_FEATURES = FeatureSet(  # computed in dedup/context.py
         ("other_fields", "wording", HELPS),
         ("reordered", "wording", HELPS),
         ("stretches", "wording", EITHER),
+        ("other_letters", "wording", EITHER),
         ("other_marks", "style", HELPS),
         *(
             (f"{name}_{way}", "style", EITHER)
