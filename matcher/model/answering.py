@@ -97,9 +97,11 @@ def answers(
     probabilities = np.hstack([best, np.minimum(shares * (1 - best), best)])[:, :shown].round(4).tolist()
 
     plain = [replace(one, title=scored.titles[n]) if n in scored.titles else one for n, one in enumerate(offers)]
-    moved = {place: rows.item(place, 0) for place in np.flatnonzero(order[:, 0]).tolist() if holds[place] != "answered"}
-    cases = {place: case for place, case in scored.cases.items() if place not in moved}
-    cases |= cases_for(catalog, ranker, plain, scored.said, moved) if moved else {}
+    firsts = order[:, 0].tolist()
+    moved = {place for place, column in enumerate(firsts) if column and holds[place] != "answered"}
+    cases = {key[0]: scored.cases[key] for key in enumerate(firsts) if key in scored.cases}
+    if lacking := {place: rows.item(place, 0) for place in sorted(moved - cases.keys())}:
+        cases |= cases_for(catalog, ranker, plain, scored.said, lacking)
     saved, words, judged = _saved(scored.rows, adjustments), packed(sided(scored.clues.words[:, 0])), []
     is_contested, taught = (adjustments[:, 0, 0] < _CONTESTED).tolist(), _taught(effect)
     flags = np.column_stack([is_suspect[:, 0], is_firm[:, 0]]).tolist()

@@ -23,6 +23,7 @@ from offermatch.model.weighing.clues import WEIGHED, Clues
 
 CANDIDATES_SHOWN = 10
 NO_ROW = -1
+_MAY_OVERTAKE = 1.0  # in log-odds; searching again for such a candidate's grounds would cost more than keeping them
 _NEARER, _NEAR = 0.1, 0.6  # cosines, set by hand, from which a confirmed offer is worth naming among the reasons
 
 
@@ -48,7 +49,7 @@ class Scored(NamedTuple):
     texts: np.ndarray  # a key for each offer's text, in a file
     decoyed: np.ndarray  # the places of the offers that were scored again
     decoys: np.ndarray  # and their log-odds then, with the first candidate hidden
-    cases: dict[int, Case]  # by place, for the first candidates
+    cases: dict[tuple[int, int], Case]  # by place and column, for the candidates that are likely to come first
     titles: dict[int, str]  # by place, those that had boilerplate, without it
     said: dict[int, OfferLabels]
     quantities: np.ndarray  # how many of each candidate the offer is
@@ -94,7 +95,9 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         others[ranking.best] = False
         again[others] = ranker.score(candidates.among(others), features.among(others)).log_odds
         decoys = table(again, NEVER)[decoyed]
-    cases = _cases(catalog, ranker, candidates, features, ranking.best)
+    lags = ranking.log_odds[ranking.best][ranking.groups.owner[shown]] - ranking.log_odds[shown]
+    is_near = (at[1] < WEIGHED) & (lags <= _MAY_OVERTAKE)
+    cases = _cases(catalog, ranker, candidates, features, shown[is_near])
     is_weighed, prices = at[1] < WEIGHED, np.log([offer.price or np.nan for offer in offers], dtype=np.float32)
     return Scored(
         table(candidates["row"], NO_ROW),
@@ -108,7 +111,7 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         texts,
         decoyed,
         decoys,
-        dict(zip(owners[ranking.best].tolist(), cases, strict=True)),
+        dict(zip(zip(at[0][is_near].tolist(), at[1][is_near].tolist(), strict=True), cases, strict=True)),
         titles,
         said,
         table(features.evidence.quantity.astype(np.int16), 1),

@@ -63,7 +63,7 @@ class Tracker:
             state = State.of(terms, self._day, last)
             if terms.is_deleted:
                 state = (last or state)._replace(status=Status.GONE)
-            elif last and terms.price_on(self._day) is None:  # a failed scrape
+            elif last and last.terms != terms and terms.price_on(self._day) is None:  # a failed scrape
                 listing = listing._replace(digest=digest_of(listing, last.terms))
             change: Change = "gone" if terms.is_deleted else "new"
             if known:
