@@ -190,7 +190,7 @@ _TABLES = (
         variants=Variants(
             "Product", "Item-Type", "Rule", name="Product-ID", sku="Product-Code-SKU Product-SKU",
             own="Product-Code-SKU Product-SKU Product-UPC-EAN Current-Stock-Level", prices="Price Sale-Price",
-            listed=("Product-Name", r"\[\w{1,2}\]([^=]*)=([^,:]*)"),
+            listed=("Product-Name", r"\[\w{1,2}\]([^=]*)=([^,:]*)"), gathered=shops.bigcommerce_rules,
         ),
         levels="/",
     ),
@@ -261,6 +261,7 @@ _TABLES = (
         variants=Variants(
             "name", is_first_for_sale=True, name="name", own="default_code Internal-Reference id External-ID barcode",
             listed=("product_template_variant_value_ids Variant-Values Attribute-Values", r"([^:,]+):([^,]*)"),
+            gathered=shops.odoo_lines,
         ),
     ),
     Export(

@@ -8,7 +8,7 @@ from offermatch.io.ledger import Ledger
 from offermatch.io.names import FIELD_KEYS, WEAK_KEYS, is_bookkeeping, key, keys
 from offermatch.io.sources import ATTRIBUTES, Row, Rows, Table
 from offermatch.io.values import text
-from offermatch.io.variants import column, filled, passed_over, with_own_ids
+from offermatch.io.variants import Numbered, column, filled, passed_over, with_own_ids
 
 # WooCommerce writes its headers in the shop's language.
 WOO_TYPE = "Type Typ Tipo Rodzaj Тип Tür タイプ 类型"
@@ -25,6 +25,7 @@ WOO_PUBLISHED = (
     "Published Veröffentlicht Publié Publicado Pubblicato Gepubliceerd Opublikowano Опубликован Опубликовано "
     "Опубліковано Publikováno Yayımlanmış Publicerad 公開済み 已发布"
 )
+_RULE = re.compile(r"\[(ADD|REMOVE|FIXED)\]([0-9]{1,9}(?:\.[0-9]+)?)(%?)")
 _AMAZON_BARCODES = ("2", "3", "4", "ISBN", "UPC", "EAN", "GTIN")
 _AMAZON_CONDITIONS = {**dict.fromkeys("12345678", "used"), "10": "refurbished"}
 _WOO_ATTRIBUTE = re.compile(r"(?:at+ribu|atrybut|атрибут)\D{0,12}(\d+)")
@@ -177,6 +178,31 @@ def woocommerce_groups(table: Table) -> Iterator[tuple[int, object]]:
     sku, parent, id_ = (column(table, names) for names in (WOO_SKU, WOO_PARENT, "ID"))
     numbers = {name: n for n, row in table.rows() for name in (text(row.get(sku)), f"id:{text(row.get(id_))}") if name}
     return ((number, numbers.get(text(row.get(parent)), number)) for number, row in table.rows())
+
+
+def bigcommerce_rules(rows: list[Numbered]) -> list[Numbered]:
+    """A rule that names a variant's SKU sets its price, or adds to the product's."""
+    names = {key(name): name for name in rows[0][1]}
+    sku, price = names.get("productcodesku") or names.get("productsku", ""), names.get("price", "")
+    usual, prices = _signed(text(rows[0][1].get(price))), dict[str, float]()
+    for _, row in rows:
+        if rule := _RULE.fullmatch(text(row.get(price))):
+            amount = float(rule[2]) * (usual / 100 if rule[3] else 1)
+            changed = {"ADD": usual + amount, "REMOVE": usual - amount, "FIXED": amount}[rule[1]]
+            prices |= dict.fromkeys(split_list(text(row.get(sku))), round(changed, 2))
+    return [(n, {**row, price: prices[code]} if (code := text(row.get(sku))) in prices else row) for n, row in rows]
+
+
+def odoo_lines(rows: list[Numbered]) -> list[Numbered]:
+    """A field with several values takes a row for each, and the further rows hold nothing else."""
+    kept = rows[:1]
+    for number, row in rows[1:]:
+        if len(cells := {name: cell for name, value in row.items() if (cell := text(value))}) == 1:
+            last = kept[-1][1]
+            kept[-1] = kept[-1][0], {**last, **{name: f"{text(last.get(name))},{cell}" for name, cell in cells.items()}}
+        else:
+            kept.append((number, row))
+    return kept
 
 
 def wix_prices(row: Row) -> Row:

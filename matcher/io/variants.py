@@ -10,8 +10,10 @@ from offermatch.io.names import key, keys, plain_key
 from offermatch.io.sources import ATTRIBUTES, Row, Rows, Table
 from offermatch.io.values import text
 
+Numbered = tuple[int, Row]
 VARIANT = "variant"  # the cell in which a row gets a name that tells it from all others
 _MOST_OPTIONS = 6
+_SWATCH = re.compile("^#[0-9a-fA-F]{3,8}:")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Variants:
     options: tuple[str, str] = ("", "")  # the columns of an option's name and of its value, with {} for its number
     listed: tuple[str, str] = ("", "")  # or a column that lists them, and a pattern for a name and its value
     finish: Callable[[Row], Row] | None = None
+    gathered: Callable[[list[Numbered]], list[Numbered]] = list  # where a product's further rows amend earlier ones
 
     def groups(self, table: Table) -> Iterator[tuple[int, object]]:
         """Each row's number, with a key for its product."""
@@ -50,12 +53,13 @@ class Variants:
         options = [tuple(column(table, one.format(n)) for one in self.options) for n in range(1, _MOST_OPTIONS + 1)]
         listed, title = column(table, self.listed[0]), column(table, "Product-Name")
         for _, group in groupby(zip(table.rows(), self.groups(table), strict=True), lambda pair: pair[1][1]):
-            rows = [numbered for numbered, _ in group]
+            rows = self.gathered([numbered for numbered, _ in group])
             variants = [one for one in rows[1:] if key(text(one[1].get(kind))) not in keys(self.extras)]
             variants = [rows[0], *variants] if self.is_first_for_sale or not variants else variants
             parent, passed = rows[0][1], passed + len(rows) - len(variants)
             for _, extra in (one for one in rows[1:] if key(text(one[1].get(kind))) in keys(self.extras)):
                 parent = filled(parent, {one: cell for one, cell in extra.items() if "image" in key(one)})
+            is_lone = len(variants) == 1
             for number, row in variants:
                 kept = (*own, *prices * any(text(row.get(one)).strip("0.") for one in prices))
                 chosen = {
@@ -63,7 +67,9 @@ class Variants:
                 }
                 chosen |= dict(re.findall(self.listed[1], text(row.get(listed))[:1_000])) if listed else {}
                 chosen = {
-                    one.strip(): value.strip() for one, value in chosen.items() if value and not _is_choice(value)
+                    one.strip(): _SWATCH.sub("", value.strip())
+                    for one, value in chosen.items()
+                    if value and not (is_lone and _is_choice(value))
                 }
                 if chosen and listed and listed == title:  # the options stand where the product has its name
                     row = {**row, title: ""}

@@ -50,12 +50,13 @@ class ReviewTable:
             sql.executemany("UPDATE review_steps SET undone = 1 WHERE key = ?", ((step.key,) for step in steps))
             log_change(sql, "review")
 
-    def standing(self, most: int = -1, **wanted: str) -> list[Step]:
+    def standing(self, most: int = -1, queues: Sequence[str] = (), **wanted: str) -> list[Step]:
         """The steps with these values that nobody has undone, latest first."""
         conditions = " AND ".join(f"{name} = :{name}" for name in Step._fields if name in wanted)
+        conditions += " AND queue IN (SELECT value FROM json_each(:queues))" * bool(queues)
         query = f"SELECT {_STEP} FROM review_steps WHERE NOT undone AND {conditions} ORDER BY number DESC LIMIT :most"
         with self._database.reading() as sql:
-            rows = sql.execute(query, {**wanted, "most": most}).fetchall()
+            rows = sql.execute(query, {**wanted, "most": most, "queues": json.dumps(queues)}).fetchall()
         return [Step._make((*row[:-1], json.loads(row[-1]))) for row in rows]
 
     def answered_request(self, key: str) -> tuple[str, Any, bool] | None:

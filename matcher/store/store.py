@@ -122,6 +122,19 @@ class Store:
             steps.summary = f"Products{''.join(f', such as {id_!r}' for id_ in listed[:1])}: {count:,} removed."
         return count
 
+    def withdraw_proposed(self, product_id: str) -> None:
+        """Remove an accepted product, unless it has become more than that."""
+        with self.database.writing() as sql:
+            if sql.execute("SELECT 1 FROM redirects WHERE new_id = ?", (product_id,)).fetchone():
+                raise InputError(
+                    f"The product '{product_id}' stays, since others were merged into it. Undo that first."
+                )
+            if not sql.execute(
+                "SELECT 1 FROM products WHERE id = ? AND pending AND removed = 0", (product_id,)
+            ).fetchone():
+                raise InputError(f"The product '{product_id}' stays, since your own catalog now has it.")
+            self.remove([product_id])
+
     def merge(self, survivors: Mapping[str, str], dry_run: bool = False) -> merging.Merged:
         """`survivors` gives, for each product that goes, the one that it is merged into."""
         with changing(self.database, "merge") as (sql, steps):
@@ -136,6 +149,11 @@ class Store:
         """The id of the product that this one was merged into, or else its own."""
         with self.database.reading() as sql:
             return products.resolved(sql, product_id)
+
+    def redirects(self) -> dict[str, str]:
+        """For each id that was merged away, its survivor's."""
+        with self.database.reading() as sql:
+            return dict(sql.execute("SELECT old_id, new_id FROM redirects ORDER BY rowid"))
 
     def changes(self, first: int = 0, most: int = -1) -> list[journal.Entry]:
         with self.database.reading() as sql:

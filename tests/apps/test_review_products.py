@@ -86,6 +86,24 @@ def test_a_screen_saves_what_it_can_and_names_every_conflict(ann, live):
     assert {one.offer.id: one.reviewer for one in live.decisions()} == {"A": "", "B": "", "D": "Ann"}
 
 
+def test_another_quantity_is_a_conflict_and_an_offer_that_was_opened_alone_is_undone_here(ann, bob, live):
+    store_doubtful(live, {"1": WASHER, "2": DOUBTFUL["B"]})
+    first, second = ann.state()["cards"]
+    ann.tick([first], quantity=6)
+    assert "it is 6 of " in bob.tick([first])["conflicts"][0]["words"] and live.decisions()[0].quantity == 6
+    [card] = ann.ask("GET", "offers/card", subject=second["rows"][0]["subject"]).json
+    Reviewer(ann.service, "Ann").act("answer", card)
+    assert ann.undo()["cards"] == [second] and len(live.decisions()) == 1
+
+
+def test_a_screen_is_saved_after_its_seller_was_renamed_and_files_of_one_second_stay_apart(ann, live):
+    for seller in ("North", "South"):
+        store_doubtful(live, seller=seller)
+    assert [file["sellers"] for file in ann.ask("GET", "files").json["files"]] == [["South"], ["North"]]
+    live.rename_seller("North", "West")
+    assert len(ann.ask("GET", "queues/products", feed="North").json["cards"]) == 4
+
+
 def test_nobody_gets_an_offer_that_another_holds_in_either_kind_of_review(ann, bob, live):
     store_doubtful(live)
     bob.queue = "offers"
@@ -147,3 +165,21 @@ def test_an_accepted_product_stays_once_a_colleague_has_used_it(ann, live):
     live.undo(label)
     ann.undo()
     assert "T1" not in catalog_of(live)
+
+
+@pytest.mark.parametrize("later", ["merge", "sync"])
+def test_an_accepted_product_stays_once_it_is_the_shops_own(ann, live, products, later):
+    [card] = proposed(live, ann, TRAMPOLINE)
+    accept(ann, card, id="T1")
+    if later == "merge":
+        live.merge([{"id": id_, "cluster_id": "c", "canonical": id_ == "T1"} for id_ in ("T1", "P01")])
+    else:
+        live.sync([*products, catalog_of(live)["T1"]])
+    assert "'T1' stays" in ann.undo()["error"] and len(live.decisions()) == 1
+
+
+def test_a_program_cannot_accept_a_proposal_over_a_product_and_equal_texts_are_not_split(ann, live, service):
+    [card] = proposed(live, ann, TRAMPOLINE, TRAMPOLINE)
+    assert "cannot be split" in accept(ann, card, [1])["error"]
+    for change in ({"id": "P17"}, {"titel": "Trampoline"}, {"price": "cheap"}):
+        assert service.ask("POST", "/v1/proposals", {"rows": [live.propose()[0] | change]}).fault == (422, "rows[0]")

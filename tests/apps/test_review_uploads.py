@@ -68,6 +68,12 @@ def test_a_second_sheet_of_offers_waits_for_its_turn(ann):
     assert [len(ann.results(feed)) for feed in ("list.xlsx", "list.xlsx South")] == [4, 1]
 
 
+def test_sheets_with_the_same_columns_can_be_one_feed(ann):
+    upload = ann.drop(as_workbook(Home=ROWS[:3], Tools=[ROWS[0], *ROWS[3:]]), "list.xlsx")
+    ann.start(upload, reading={"sheet": "*"})
+    assert len(ann.results("list.xlsx")) == 4 and ann.ask("GET", "files").json["uploads"] == []
+
+
 @pytest.mark.parametrize(
     ("name", "rows", "seller"),
     [

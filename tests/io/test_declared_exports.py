@@ -22,6 +22,19 @@ Variant,8,,,T1,Type=Swatch|Name=Colour|Value=Red[#ff0000],,,
 Variant,9,,,T2,Type=Swatch|Name=Colour|Value=Blue[#0000ff],,90,
 Image,10,,,,,,,
 """,
+    "BigCommerce's bulk edit": """\
+Item Type,Product ID,Product Name,Product Code/SKU,Price
+Product,7,Tarn Tent,T,80
+SKU,8,[RB]Colour=Red,T1,
+SKU,9,[RB]Colour=Blue,T2,
+Rule,1,,T2,[ADD]10
+""",
+    "Odoo's further lines": """\
+Internal Reference,Name,Sales Price,Variant Values
+T1,Tarn Tent,80,Kind: Tent
+,,,Colour: Red
+T2,Tarn Tent,90,Colour: Blue
+""",
     "Squarespace": """\
 Product ID,Variant ID [Non Editable],Product Page,Title,SKU,Option Name 1,Option Value 1,Price,Sale Price,On Sale
 p,a,store,Tarn Tent,T1,Colour,Red,80,70,No
@@ -30,7 +43,7 @@ p,a,store,Tarn Tent,T1,Colour,Red,80,70,No
     "Wix": """\
 handleId,fieldType,name,sku,price,surcharge,productOptionName1,productOptionType1,productOptionDescription1
 p,Product,Tarn Tent,,80,,Colour,DROP_DOWN,Red;Blue
-p,Variant,,T1,,,,,Red
+p,Variant,,T1,,,,,#ff0000:Red
 p,Variant,,T2,,10,,,Blue
 """,
     "eBay": """\
@@ -80,6 +93,11 @@ def test_an_export_reads_alike_from_a_file_and_from_a_frame(tmp_path, name):
         pl.read_csv(tmp_path / "export.csv", separator=separator),
     ):
         assert list(read_offers(frame)) == records
+
+
+def test_a_variants_value_may_hold_a_comma(tmp_path):
+    records = read(tmp_path / "export.csv", EXPORTS["Squarespace"].replace("Red", '"Red, lined"')).records
+    assert text_of(records[0]) == "Tarn Tent Red, lined"
 
 
 def test_etsys_list_of_colours_is_neither_a_colour_nor_an_id(tmp_path):

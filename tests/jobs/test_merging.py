@@ -64,6 +64,8 @@ def test_the_commands_find_two_rewordings_and_merge_them(shop, model_copy):
     assert read_rows(Path("redirects.csv")) == [{"old_id": "TWIN", "new_id": "P17"}]
     assert run_command("merge", model_copy, "clusters.csv") == 0
     assert len(shop.products()) == len(read_rows(CATALOG))
+    assert run_command("merge", model_copy, "clusters.csv", "--redirects", "again.csv") == 0
+    assert read_rows(Path("again.csv")) == read_rows(Path("redirects.csv"))
 
 
 def merged(content, *same):
@@ -109,9 +111,11 @@ def test_a_woocommerce_parent_goes_with_its_last_variation_and_references_follow
     head = "ID,Type,SKU,Name,Published,Stock,Regular price,Parent,Upsells,Attribute 1 name,Attribute 1 value(s)\n"
     content = (
         f"{head}"
-        "1,variable,OLD,Arc Lamp,0,,,,,Colour,Red\n"
+        "1,variable,OLD,Arc Lamp,0,35,,,,Colour,Red\n"
         "2,variation,A,Arc Lamp - Red,0,2,40,OLD,,Colour,Red\n"
         "3,simple,B,Arc Lamp Red,1,3,40,,,,\n"
-        "4,simple,M,Tea Mug,1,9,5,,A,,\n"
+        '4,simple,M,Tea Mug,1,9,5,,"id:2, OLD",,\n'
     )
     assert merged(content, "AB") == f"{head}3,simple,B,Arc Lamp Red,1,5,40,,,,\n4,simple,M,Tea Mug,1,9,5,,B,,\n"
+    listed = [(row["column"], row["dropped"]) for row in read_rows(Path("merged-disagreed.csv"))]
+    assert ("Stock", "35") in listed and len(listed) == len(set(listed))

@@ -71,9 +71,10 @@ def _merge(options: argparse.Namespace) -> None:
     check_outputs({"--redirects": options.redirects}, options.model, options.clusters)
     store = Store.open(Path(options.model))
     with together("The products were merged."), store.database.writing():
-        merged = merge(store, options.clusters, options.dry_run)
+        earlier, merged = store.redirects(), merge(store, options.clusters, options.dry_run)
+        earlier = {old: merged.redirects.get(new, new) for old, new in earlier.items()}
         if options.redirects:
-            write_table(options.redirects, REDIRECT_COLUMNS, merged.redirects.items())
+            write_table(options.redirects, REDIRECT_COLUMNS, (earlier | merged.redirects).items())
     lines = [
         f"Products that are merged into others: {len(merged.redirects):,}. "
         f"Decisions that move with them: {merged.decisions:,}. Offers: {merged.offers:,}."
@@ -174,7 +175,7 @@ def _write_merged(source: "Source", duplicates: "Duplicates", path: str) -> list
     from offermatch.jobs.dedup.merged_file import Disagreement, MergedFile
 
     (merged := MergedFile(source, duplicates)).write(path)
-    found, beside = merged.disagreements, _disagreements_beside(path)
+    found, beside = list(dict.fromkeys(merged.disagreements)), _disagreements_beside(path)
     if beside and (found or Path(beside).exists()):
         write_table(beside, Disagreement._fields, found)
     lines = [f"Cells that disagreed: {len(found):,}.{f' They are listed in {Path(beside).name}.' if beside else ''}"]

@@ -11,12 +11,14 @@ def labels_about(store: Store, offer: Offer) -> list[Label]:
     return [one for one in labels if one.key == text_key(offer) or one.offer.seller in ("", offer.seller)]
 
 
-def contradicted(store: Store, offer: Offer, product_id: str, is_it: bool, reviewer: str) -> Label | None:
+def contradicted(
+    store: Store, offer: Offer, product_id: str, is_it: bool, reviewer: str, quantity: int | None = None
+) -> Label | None:
     """Someone else's label that would fall if the reviewer said that the offer is this product, or that it is not."""
 
     def disagrees(label: Label) -> bool:
         if label.product_id == product_id:
-            return is_it == (label.kind == "reject")
+            return is_it == (label.kind == "reject") or is_it and quantity not in (None, label.quantity)
         return is_it and label.kind != "reject"
 
     theirs = (one for one in reversed(labels_about(store, offer)) if one.reviewer != reviewer)
@@ -26,5 +28,6 @@ def contradicted(store: Store, offer: Offer, product_id: str, is_it: bool, revie
 def who_said(store: Store, label: Label) -> str:
     product = store.latest([label.product_id]).get(label.product_id)
     name = variant_title(product) if product else label.product_id
-    said = {"confirm": f"it is {name}", "reject": f"it is not {name}", "absent": "it has no product"}[label.kind]
+    pack = f"{label.quantity} of " * (label.quantity > 1)
+    said = {"confirm": f"it is {pack}{name}", "reject": f"it is not {name}", "absent": "it has no product"}[label.kind]
     return f"{label.reviewer or 'Someone'} has already answered that {said}."

@@ -38,7 +38,7 @@ class Desk:
         with self._lock:
             skipped = {part for step in self._skips(queue, reviewer) for part in queue.parts(step.subject)}
             hand, held = self._deal(queue, reviewer, skipped)
-            steps = self._reviews.standing(4 * _UNDONE_AT_ONCE, reviewer=reviewer, queue=queue.name)
+            steps = self._reviews.standing(4 * _UNDONE_AT_ONCE, (queue.name, *queue.kin), reviewer=reviewer)
             own = (step for step in steps if step.action in ("answer", "skip") and queue.covers(step.subject))
             history = [
                 {"key": step.key, "words": step.words, "settled": self._replies.get(step.key, _Reply()).settled}
@@ -76,7 +76,7 @@ class Desk:
             return outcome.conflicts
 
     def _undo(self, queue: Queue, reviewer: str, key: str) -> None:
-        for step in self._reviews.standing(key=key, reviewer=reviewer, queue=queue.name):
+        for step in self._reviews.standing(-1, (queue.name, *queue.kin), key=key, reviewer=reviewer):
             with self._store.database.writing():
                 for number in step.labels:
                     with suppress(InputError):  # someone has undone it already
@@ -84,7 +84,8 @@ class Desk:
                 if step.action == "answer":
                     queue.undo(step)
                 self._reviews.take_back([step])
-            self._hold(queue, reviewer, [*queue.parts(step.subject), *self._held(queue).get(reviewer, ())])
+            again = queue.parts(step.subject) if step.queue == queue.name else []
+            self._hold(queue, reviewer, [*again, *self._held(queue).get(reviewer, ())])
 
     def _skips(self, queue: Queue, reviewer: str) -> list[Step]:
         steps = self._reviews.standing(reviewer=reviewer, queue=queue.name, action="skip")

@@ -6,30 +6,30 @@ from collections.abc import Sequence
 
 from offermatch.apps.review.board import Board
 from offermatch.apps.review.cards import View
-from offermatch.core.errors import InputError
 from offermatch.io.frames import Table
 from offermatch.jobs.feeds.results import feed_table
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.store.feeds import StoredFeed
 from offermatch.store.store import Store
 
+_STANDING = "feed", "can be undone"
+
 
 def stored_files(store: Store) -> list[list[StoredFeed]]:
     """Latest first."""
-    files = defaultdict(list)
+    files, changes = defaultdict(list), dict[str, int]()
+    for change in store.changes():
+        changes |= dict.fromkeys(change.sellers, change.number) if (change.kind, change.state) == _STANDING else {}
     for feed in store.feeds.all():
-        files[feed.judged_at, feed.file, feed.precision, tuple(feed.columns)].append(feed)
+        files[feed.judged_at, changes.get(feed.seller, 0), feed.file, feed.precision, tuple(feed.columns)].append(feed)
     return [files[key] for key in sorted(files, reverse=True)]
 
 
 def feeds_beside(store: Store, seller: str | None) -> list[StoredFeed]:
-    """Those that came in one file with this seller's. For None, all."""
-    if seller is None:
+    """Those that came in one file with this seller's. For None, and for a seller that has been renamed, all."""
+    if seller is None or not store.feeds.of_sellers([seller]):
         return store.feeds.all()
-    for feeds in stored_files(store):
-        if any(feed.seller == seller for feed in feeds):
-            return feeds
-    raise InputError(f"There is no longer a feed of '{seller}'. Choose another file.")
+    return next((feeds for feeds in stored_files(store) if any(feed.seller == seller for feed in feeds)), [])
 
 
 def file_view(feeds: Sequence[StoredFeed], board: Board) -> View:

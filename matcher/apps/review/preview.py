@@ -13,15 +13,16 @@ from offermatch.core.records import Offer, Product, Record
 from offermatch.io.columns import ATTRIBUTE, IGNORE, Choices, Columns, checked_choices, resolve
 from offermatch.io.exports import export_of
 from offermatch.io.files import InputFile
-from offermatch.io.names import FIELD_KEYS, SELLER
+from offermatch.io.names import FIELD_KEYS, SELLER, key
 from offermatch.io.parsers.workbook import SheetError, is_workbook, sheet_names
 from offermatch.io.reader import Reader, Role, product_rows
-from offermatch.io.sources import ATTRIBUTES, Input, Row, Table
+from offermatch.io.sources import ATTRIBUTES, Input, Row, Rows, Table
 from offermatch.io.suppliers import corrected_choices
 from offermatch.io.tables import open_file
 from offermatch.io.values import as_written
 
 ROLES = (*FIELD_KEYS, SELLER, ATTRIBUTE, IGNORE)
+ALL_SHEETS = "*"  # which no sheet can be named
 _CHECKED, _SHOWN, _LONGEST_CELL = 200, 4, 200  # rows, rows and characters
 
 
@@ -39,7 +40,9 @@ def opened(path: Path, name: str, reading: Reading) -> Input:
     """Where the sheet or the title is in doubt, the likeliest is taken, since the person sees the outcome."""
     file = InputFile(path, reading.encoding, name)
     try:
-        table = open_file(file, reading.sheet, (), reading.header_row)
+        table = (
+            _all_sheets(file) if reading.sheet == ALL_SHEETS else open_file(file, reading.sheet, (), reading.header_row)
+        )
     except SheetError as error:
         return opened(path, name, replace(reading, sheet=error.sheets[0]))
     choices: dict[str, list[str]] = defaultdict(list)
@@ -49,6 +52,18 @@ def opened(path: Path, name: str, reading: Reading) -> Input:
     if "title" not in choices and (title := _likeliest_title(table, checked_choices(choices))):
         choices["title"] = [title]
     return Input(table, columns=choices)
+
+
+def _all_sheets(file: InputFile) -> Table:
+    tables = [open_file(file, sheet) for sheet in offer_sheets(file.path, file.name)] or [open_file(file)]
+    if len({frozenset(map(key, table.columns or ())) for table in tables}) > 1:
+        raise InputError(f"The sheets of {file.name} have different columns. Match them one at a time.")
+    names = {key(name): name for name in tables[0].columns or ()}
+
+    def rows() -> Rows:
+        return ((n, {names[key(name)]: cell for name, cell in row.items()}) for one in tables for n, row in one.rows())
+
+    return Table(file.name, rows, tables[0].columns, f"Excel, {len(tables)} sheets", sheet=ALL_SHEETS, is_grid=True)
 
 
 def offer_sheets(path: Path, name: str) -> Sequence[str]:

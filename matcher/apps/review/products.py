@@ -41,7 +41,7 @@ _TICKS = TypeAdapter(list[_Tick])
 class ProductQueue(Queue):
     """A subject lists products. The page puts several small ones on one screen, and answers them in one step."""
 
-    name, hand = "products", 27
+    name, kin, hand = "products", ("offers",), 27
 
     def __init__(self, catalog: Catalog, board: Board, feeds: Sequence[StoredFeed]) -> None:
         self._catalog, self._store, self._board = catalog, catalog.store, board
@@ -132,7 +132,7 @@ class ProductQueue(Queue):
             return "A newer file has changed this offer."
         if self._store.resolved(tick.product_id) not in self._store:
             return "Its candidate has left the catalog."
-        other = contradicted(self._store, offer, tick.product_id, tick.is_right, reviewer)
+        other = contradicted(self._store, offer, tick.product_id, tick.is_right, reviewer, tick.quantity)
         is_outgrown = other and other.kind == "absent" and self._store.came_since(tick.product_id, other.watermark)
         return who_said(self._store, other) if other and not is_outgrown else ""
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from offermatch.apps.review.cards import View, listing_view, record_view
 from offermatch.apps.review.queue import Action, Conflict, Outcome, Queue, answered_before
 from offermatch.core.errors import InputError
+from offermatch.core.labels import text_key
 from offermatch.core.records import Offer, has_title, variant_title
 from offermatch.io.names import OFFERS_KEYS
 from offermatch.io.reading import read_products
@@ -18,6 +19,7 @@ from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
 from offermatch.store.feeds import Listing
 from offermatch.store.reviews import Step
+from offermatch.store.store import Store
 
 _EDITABLE = ("id", "title", "brand", "category", "gtin", "mpn", "price")
 
@@ -36,6 +38,17 @@ class Proposals(NamedTuple):
     def is_stale(self, absent: set[int]) -> bool:
         """An offer has come that none stands for, or one of a group has left it."""
         return not absent <= self.absent or any(own & absent and not own <= absent for own in self.texts.values())
+
+
+def check_accepted(store: Store, row: Mapping[str, object]) -> None:
+    """A proposed product that someone has corrected must still be a new one, and whole."""
+    [product] = read_products([row])
+    if store.resolved(product.id) in store:
+        raise InputError(f"The catalog has a product '{product.id}' already, so nothing was added. Give another id.")
+    if not has_title(product):
+        raise InputError("The title has no letter or digit, so nothing was added. Give the product a title.")
+    if row.get("price") and product.price is None:
+        raise InputError(f"The price '{row['price']}' is no number, so nothing was added. Write one such as 12.50.")
 
 
 class _Correction(BaseModel):
@@ -65,7 +78,8 @@ class ProposalQueue(Queue):
             row = self._proposals.rows[subject]
             [product] = read_products([row])
             offers = [
-                listing_view(one, ()) | {"gtin": one.offer.gtin, "mpn": one.offer.mpn} for one in self._listings(row)
+                listing_view(one, ()) | {"gtin": one.offer.gtin, "mpn": one.offer.mpn, "text": str(text_key(one.offer))}
+                for one in self._listings(row)
             ]
             fields, reasons = {name: row[name] for name in _EDITABLE}, [row["family_note"], self._twin(row["title"])]
             shown = {"product": record_view(product), "attributes": list(product.attributes.items()), "fields": fields}
@@ -111,16 +125,15 @@ class ProposalQueue(Queue):
             kept = [one for place, one in enumerate(self._listings(proposed)) if place not in correction.left_out]
             if not kept:
                 raise InputError("No offer is ticked, so nothing was added. Tick those that are this product.")
+            texts = {text_key(one.offer) for one in kept}
+            if any(text_key(one.offer) in texts for one in self._listings(proposed) if one not in kept):
+                raise InputError(
+                    "Offers with the very same text cannot be split, so nothing was added. Tick them alike."
+                )
             row |= _only_of(kept, proposed)
         if row["id"] in ("", proposed["id"]):
             row["id"] = proposed_id(json.loads(row[OFFERS_KEYS]), self._store)
-        if self._store.resolved(row["id"]) in self._store:
-            raise InputError(f"The catalog has a product '{row['id']}' already, so nothing was added. Give another id.")
-        [product] = read_products([row])
-        if not has_title(product):
-            raise InputError("The title has no letter or digit, so nothing was added. Give the product a title.")
-        if row["price"] and product.price is None:
-            raise InputError(f"The price '{row['price']}' is no number, so nothing was added. Write one such as 12.50.")
+        check_accepted(self._store, row)
         return row
 
     def undo(self, step: Step) -> None:
@@ -130,10 +143,10 @@ class ProposalQueue(Queue):
         if used := [one for one in labels if (one.kind, one.product_id) == ("confirm", step.value)]:
             who, offer = used[0].reviewer or "someone", variant_title(used[0].offer)
             raise InputError(f'The product stays, since {who} has matched "{offer}" to it. Change that answer first.')
-        self._store.remove([step.value])
+        self._store.withdraw_proposed(step.value)
 
     def _answers(self, **wanted: str) -> list[Step]:
-        return self._store.reviews.standing(-1, queue=self.name, action="answer", **wanted)
+        return self._store.reviews.standing(-1, (), queue=self.name, action="answer", **wanted)
 
 
 def _only_of(kept: Sequence[Listing], proposed: Mapping[str, str]) -> dict[str, str]:

@@ -33,6 +33,7 @@ class Queue(ABC):
     """Questions of one kind. Each is named by its subject, which lasts through a restart."""
 
     name: str
+    kin: tuple[str, ...] = ()  # other queues whose steps are undone from this one
     hand = 5  # questions that a page holds, so that it goes on at once while an answer is saved
 
     @abstractmethod

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from offermatch.apps.review.cards import View
-from offermatch.apps.review.preview import Reading, offer_sheets, opened
+from offermatch.apps.review.preview import ALL_SHEETS, Reading, offer_sheets, opened
 from offermatch.core.errors import InputError, ModelBusyError
 from offermatch.core.records import Offer
 from offermatch.io.reader import Reader
@@ -43,11 +43,13 @@ class Settings(BaseModel):
 
 
 class Upload:
-    def __init__(self, file: Path, name: str, sheets: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, file: Path, name: str, sheets: Sequence[str] | None = None, settings: Settings | None = None
+    ) -> None:
         """`sheets` are those of a workbook that are still to be matched, once another of it has been."""
         self.id, self.name, self.file, self.sheets = secrets.token_hex(8), name, file, sheets
         self.work: Background[View] = Background()
-        self._settings = Settings(reading=Reading(sheets[0])) if sheets else None  # so that a reload finds them again
+        self._settings = settings  # kept, so that a reload finds them again
         self._read = self._matched = self._asked = self._questions = 0
         self._is_read, self._closed = False, threading.Event()
 
@@ -112,14 +114,17 @@ class Upload:
             if question := self._question(sellers, settings.replacing):  # someone else's file came meanwhile
                 return question
             raise
-        self._pass_on(reader.table.sheet, follow)
+        self._pass_on(reader.table.sheet, settings, follow)
         foreign = [one.seller for one in job.result().sellers if one.is_foreign]
         notes = [f"the titles of {name} seem to be in another language than the catalog" for name in foreign]
         return {"stage": "stored", "feed": min(sellers), "notes": [*reader.notes(plain=True), *notes]}
 
-    def _pass_on(self, sheet: str | None, follow: Callable[["Upload"], None]) -> None:
-        if left := [one for one in self.sheets or offer_sheets(self.file, self.name) if one != sheet]:
-            follow(Upload(self.file.rename(self.file.with_name(f"{self.file.name}+")), self.name, left))
+    def _pass_on(self, sheet: str | None, settings: Settings, follow: Callable[["Upload"], None]) -> None:
+        if left := [one for one in self.sheets or offer_sheets(self.file, self.name) if sheet not in (one, ALL_SHEETS)]:
+            further = Settings(
+                reading=Reading(left[0]), **settings.model_dump(include={"precision", "currency", "tax"})
+            )
+            follow(Upload(self.file.rename(self.file.with_name(f"{self.file.name}+")), self.name, left, further))
         else:
             self.file.unlink()
 

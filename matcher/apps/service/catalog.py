@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from offermatch.apps.review.pairs import record_mark
+from offermatch.apps.review.proposals import check_accepted
 from offermatch.apps.service import limits, schemas
 from offermatch.apps.service.api import Limit, Offset, page_of, public_router
 from offermatch.apps.service.refusals import blaming
@@ -18,6 +19,7 @@ from offermatch.io.sources import Table
 from offermatch.jobs.dedup.files import review_table
 from offermatch.jobs.dedup.results import Duplicates, cluster_table
 from offermatch.jobs.dedup.summary import summary
+from offermatch.jobs.feeds.proposals import PROPOSAL_COLUMNS
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
 from offermatch.runtime.background import Latest
 
@@ -45,7 +47,7 @@ class CatalogChanges(schemas.Response):
 
 
 class AcceptedProposals(schemas.Request):
-    rows: list[dict[str, str | float | None]] = Field(
+    rows: list[dict[str, str | int | float | None]] = Field(
         max_length=limits.LISTED, fail_fast=True, description="As they were listed, with any corrections"
     )
 
@@ -62,7 +64,7 @@ class MarkBatch(schemas.Request):
 
 
 class Cluster(schemas.Request):
-    survivor_id: Id
+    survivor_id: Id = Field(min_length=1)
     ids: list[Id] = Field(max_length=limits.LISTED, description="The products that are merged into it")
 
 
@@ -106,8 +108,14 @@ def catalog_routes(room: Workroom) -> APIRouter:
     @router.post("/proposals", summary="Accept proposed products")
     def accept_proposals(given: AcceptedProposals) -> CatalogChanges:
         """They are added to the catalog, and their offers are confirmed as them."""
-        with blaming("rows"):
-            changes = room.store.add(given.rows)
+        with room.store.database.writing():
+            for place, row in enumerate(given.rows):
+                with blaming(f"rows[{place}]"):
+                    if unknown := sorted(row.keys() - PROPOSAL_COLUMNS):
+                        raise InputError(f"There is no column '{unknown[0][:100]}'. Send the row as it was listed.")
+                    check_accepted(room.store, row)
+            with blaming("rows"):
+                changes = room.store.add(given.rows)
         room.catalog.update()
         return CatalogChanges.of(changes)
 

@@ -41,7 +41,7 @@ def file_routes(room: Workroom, uploads: Uploads, pictures: bool) -> APIRouter:
 
     @router.get("/downloads/results.{extension}")
     def download_results(extension: Extension, feed: str) -> Response:
-        feeds = feeds_beside(room.store, feed)
+        feeds = feeds_beside(room.store, room.feeds.required(feed)[0].seller)
         return _download(f"results.{extension}", *result_table(room.feeds, feeds))
 
     @router.get("/downloads/prices.{extension}")

@@ -27,7 +27,7 @@ def blaming(field: str, status: int = 422) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise Refusal(status, str(error), field) from error
+        raise Refusal(status, error.plain, field) from error
 
 
 def response_to(error: Exception) -> Response:

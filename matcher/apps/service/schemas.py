@@ -261,7 +261,7 @@ class AuditResult(Response):
 
 
 class Rows(Response):
-    rows: list[dict[str, str | float | None]] = Field(description="With the columns of the command's file")
+    rows: list[dict[str, str | int | float | None]] = Field(description="With the columns of the command's file")
     total: int
     warnings: list[str] = Field([], description="Such as about prices that are not compared")
     summary: list[str] = Field([], description="Of a search, as its command prints it")

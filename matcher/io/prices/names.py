@@ -61,6 +61,7 @@ _TERMS = {
     "esaurito uitverkocht inactive disabled archived hidden",
     "stock": "stock stock-level stock-quantity stock-qty stock-count current-stock inventory inventory-quantity "
     "inventory-qty variant-inventory-qty available-quantity quantity-available qty-available quantity-in-stock on-hand "
+    "current-stock-level quantity-on-hand "
     "qty-on-hand qty quantity bestand lagerbestand lager lagermenge quantité existencias inventario giacenza magazzino "
     "estoque voorraad stan stan-magazynowy sklad lagersaldo készlet stoc stok остаток остатки "
     "запасы 在庫 在庫数 库存 재고",
@@ -73,6 +74,7 @@ _TERMS = {
     "status": "status listing-status product-status offer-status statut estado stato статус",
     "shipping": "shipping shipping-cost shipping-costs shipping-price shipping-fee shipping-rate shipping-charge "
     "shipping-amount delivery-cost delivery-costs delivery-price delivery-fee delivery-charge local-delivery-cost "
+    "delivery-costs-dhl delivery-costs-dpd delivery-costs-gls delivery-costs-hermes delivery-costs-ups "
     "postage p&p freight versand versandkosten lieferkosten porto frais-de-port frais-de-livraison envío "
     "gastos-de-envío coste-de-envío costo-de-envío spedizione spese-di-spedizione costo-spedizione frete "
     "verzendkosten koszt-dostawy koszt-wysyłki cena-dopravy poštovné doprava frakt fraktkostnad fragt toimituskulut "

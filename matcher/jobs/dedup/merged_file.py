@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from offermatch.core.records import Product
 from offermatch.io.exports import Export
-from offermatch.io.names import IMAGE, key, keys
+from offermatch.io.names import key, keys
 from offermatch.io.prices.names import price_name
+from offermatch.io.prices.states import flag
 from offermatch.io.reader import Entry, Reader
 from offermatch.io.sources import Source
 from offermatch.io.values import as_written
@@ -41,6 +42,9 @@ class MergedFile:
         self._changed: dict[int, Row] = {}  # this and the next by row number, or by position where there is no export
         self._gone: set[int] = set()
         self._ids: dict[int, str] = {}
+        self._numbers: dict[str, int] = {}  # of the survivors
+        self._heads: dict[object, Row] = {}  # the parent's row of each survivor that has one
+        self._aliases: dict[str, str] = {}  # for each name of a row that goes, that of the one in its place
         self.columns = list(table.columns or ())
         self._merge()
 
@@ -60,6 +64,11 @@ class MergedFile:
             (number, kept), (other, dropped) = entries[new], entries[old]
             self._take_in(self._changed.setdefault(number, rows[number]), kept, rows[other], dropped)
             self._gone.add(other)
+            self._numbers[new] = number
+            naming = [name for name in self.columns if key(name) in self._export.keys("id")] if self._export else []
+            self._aliases |= dict.fromkeys(
+                _references(rows[other], naming), next(_references(rows[number], naming), new)
+            )
 
     def _rows(self) -> Iterator[tuple[int, Row]]:
         """An export's are as they were written, with its parents and pictures."""
@@ -86,6 +95,8 @@ class MergedFile:
                 continue
             if is_stock and not is_doubtful:
                 row[name] = str(int(float(own or 0) + float(theirs)))
+            elif name in terms.get("availability", ()) and (flag(own), flag(theirs)) == (False, True):
+                row[name] = theirs  # as the stock comes along
             elif not own.strip() and name in fillable:
                 row[name] = theirs
             elif own.strip() != theirs.strip() or is_doubtful:
@@ -116,14 +127,19 @@ class MergedFile:
         """A product's rows are mended together, and stand where its first one did."""
         groups = dict(export.groups(self._reader.table))
         touched: dict[object, list[tuple[int, Row]]] = {groups.get(number, number): [] for number in self._gone}
+        surviving = {groups.get(number, number) for number in self._changed}
         for number, row in self._rows():
-            touched.get(groups.get(number, number), []).append((number, self._changed.get(number, row)))
-        lists = [name for name in self.columns if key(name) in export.keys("references")]
+            touched.get(group := groups.get(number, number), []).append((number, self._changed.get(number, row)))
+            if group in surviving and number not in self._ids:
+                self._heads.setdefault(group, row)
+        lists, mended = [name for name in self.columns if key(name) in export.keys("references")], {}
+        for rows in touched.values():
+            mended[rows[0][0]] = self._mended(rows, export)
+            if not mended[rows[0][0]]:
+                self._let_go(rows, groups, export)
         for number, row in self._rows():
-            own = touched.get(groups.get(number, number))
-            for one in (
-                [self._changed.get(number, row)] if own is None else self._mended(own, export) * (own[0][0] == number)
-            ):
+            is_touched = groups.get(number, number) in touched
+            for one in mended.get(number, ()) if is_touched else [self._changed.get(number, row)]:
                 yield one | {name: self._redirected(one[name]) for name in lists}
 
     def _mended(self, rows: Sequence[tuple[int, Row]], export: Export) -> list[Row]:
@@ -132,7 +148,6 @@ class MergedFile:
         variants = [row for number, row in rows if number not in self._gone and number in self._ids]
         pictures = [name for name in self.columns if key(name) in export.keys("picture")]
         if not variants:
-            self._list_pictures(rows, staying)
             return []
         if rows[0][0] in self._gone:  # the first row describes the product
             shared = (name for name in self.columns if not export.is_of_the_variant(name) and name not in pictures)
@@ -142,17 +157,26 @@ class MergedFile:
         lost = (row for number, row in rows if number in self._gone and any(row[name] for name in pictures))
         return staying + [{name: row[name] * (name in held) for name in row} for row in lost]
 
-    def _list_pictures(self, rows: Sequence[tuple[int, Row]], others: Sequence[Row]) -> None:
-        assert self._reader.columns
+    def _let_go(self, rows: Sequence[tuple[int, Row]], groups: Mapping[int, object], export: Export) -> None:
+        """Of a product that goes whole: its parent and picture rows are compared with those of the survivor."""
         old = next(self._ids[number] for number, _ in rows if number in self._gone)
-        for name in self._reader.columns.fields.get(IMAGE, ()):
-            cells = (row[name] for row in others if row.get(name))
-            self.disagreements += [Disagreement(self._survivors[old], old, name, "", cell) for cell in cells]
+        new, number = self._survivors[old], self._numbers[self._survivors[old]]
+        first = self._heads.get(groups.get(number, number), self._changed[number])
+        naming = [name for name in self.columns if key(name) in (*export.keys("id"), *export.keys("group"))]
+        for row in (row for number, row in rows if number not in self._gone):
+            self._aliases |= dict.fromkeys(_references(row, naming), next(_references(first, naming), new))
+            differing = (name for name, cell in row.items() if cell and cell != first[name] and name not in naming)
+            self.disagreements += [Disagreement(new, old, name, first[name], row[name]) for name in differing]
 
     def _redirected(self, cell: str) -> str:
         ids = [part.strip() for part in cell.split(",")]
         return (
-            ", ".join(dict.fromkeys(self._survivors.get(id_, id_) for id_ in ids))
-            if self._survivors.keys() & ids
-            else cell
+            ", ".join(dict.fromkeys(self._aliases.get(id_, id_) for id_ in ids)) if self._aliases.keys() & ids else cell
         )
+
+
+def _references(row: Row, naming: Sequence[str]) -> Iterator[str]:
+    """By which WooCommerce's other rows may name it, the best first."""
+    cells = {key(name): row[name] for name in naming if row[name]}
+    yield from (cell for name, cell in cells.items() if name != "id")
+    yield from [f"id:{cells['id']}"] if "id" in cells else ()

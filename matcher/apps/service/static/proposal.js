@@ -15,7 +15,7 @@ export const proposalPanel = {
     [card, onAnswer] = [question, answer];
     const name = JSON.stringify([card.subject, card.offers.length]);
     drafts.set(name, (draft = drafts.get(name) ?? { typed: {}, leftOut: [] }));
-    ticks = card.offers.map((_, place) => element("input", { type: "checkbox", checked: !draft.leftOut.includes(place), onchange: fill }));
+    ticks = card.offers.map((_, place) => element("input", { type: "checkbox", checked: !draft.leftOut.includes(place), onchange: () => tickAlike(place) }));
     inputs = Object.keys(FIELDS).map((name) => element("input", { name, dir: "auto", oninput: ({ target }) => (draft.typed[name] = target.value) }));
     const notes = [...card.attributes.map((pair) => pair.join(": ")), ...card.reasons.map(capitalised)];
     byId("proposal-offers").replaceChildren(...card.offers.map(offerRow));
@@ -44,6 +44,12 @@ function offerRow(offer, place) {
     element("span", {}, element("span", { className: "title", dir: "auto" }, offer.title), about),
     element("span", { className: "price" }, price(offer)),
   );
+}
+
+// An answer holds for all offers with one text.
+function tickAlike(place) {
+  card.offers.forEach(({ text }, other) => text === card.offers[place].text && (ticks[other].checked = ticks[place].checked));
+  fill();
 }
 
 // What the person has not typed comes from the ticked offers alone.

@@ -55,7 +55,8 @@ function drawCluster(records, place) {
 function merge(groups) {
   const clusters = groups.flatMap(({ rows }) => {
     const ticked = rows.filter(({ tick }) => tick.checked);
-    const survivor = ticked.find(({ stays }) => stays.checked) ?? ticked[0];
+    const survivor = rows.find(({ stays }) => stays.checked);
+    if (ticked.length > 1 && !survivor.tick.checked) throw new Error(`${survivor.id} is to stay, but has no tick. Choose another to stay.`);
     return ticked.length > 1 ? [{ survivor_id: survivor.id, ids: ticked.map(({ id }) => id) }] : [];
   });
   return request("POST", "clusters/merge", { body: { clusters } });

@@ -6,6 +6,7 @@ import { address, go, here, poll, session, stillOpen } from "./session.js";
 
 const POLLING_PAUSE = 250; // milliseconds
 const SELLERS_OFFERED = 8; // the latest; the field suggests all
+const ALL_SHEETS = "*";
 const ENCODINGS = {
   "utf-8": "UTF-8", "utf-16": "UTF-16", cp1252: "Western European", cp1250: "Central European", cp1251: "Cyrillic",
   cp1253: "Greek", cp1254: "Turkish", cp1255: "Hebrew", cp1256: "Arabic", cp1257: "Baltic", cp874: "Thai",
@@ -90,7 +91,7 @@ function restore(upload) {
   const { seller = "", currency, tax, precision, reading: chosen = {} } = upload.settings ?? {};
   [current, reading] = [{ ...upload, hasSeller: Boolean(seller) }, chosen];
   [byId("seller").value, byId("currency").value, byId("tax").value] = [seller, currency ?? "", tax ?? ""];
-  if (precision && !upload.sheets_left) byId("precision").value = precision;
+  if (precision) byId("precision").value = precision;
   byId("preview-name").textContent = upload.name ?? "";
 }
 
@@ -112,8 +113,8 @@ async function showPreview(laterError = "") {
   byId("preview-format").textContent = view.format ? `Read as ${view.format}. Check which column is which.` : "";
   drawFields(view);
   drawSellers(view);
-  const others = (current.sheets_left ?? view.offer_sheets ?? []).filter((name) => name !== view.sheet).map((name) => `'${name}'`);
-  const fate = isCatalog() ? "Only one sheet is read" : "They come next, one sheet at a time";
+  const others = (current.sheets_left ?? view.offer_sheets ?? []).filter((name) => ![name, ALL_SHEETS].includes(view.sheet)).map((name) => `'${name}'`);
+  const fate = `${isCatalog() ? "They are left out" : "They come next"}${current.sheets_left ? "" : ", unless you choose All together under Sheet"}`;
   byId("sheets-note").textContent = others.length ? `There are rows on other sheets too: ${others.join(", ")}. ${fate}.` : "";
   byId("match").textContent = isCatalog() ? "Learn this catalog" : "Match the offers";
   const headings = view.columns.map((column) => [column.name, roleMenu(column, view)]);
@@ -125,12 +126,13 @@ async function showPreview(laterError = "") {
   showScreen("preview");
 }
 
-function drawFields({ sheets, sheet, header_row: headerRow, encoding, format }) {
+function drawFields({ sheets, offer_sheets: ofOffers, sheet, header_row: headerRow, encoding, format }) {
   const field = (id, isShown) => {
     byId(id).parentNode.hidden = !isShown;
     return byId(id);
   };
-  setOptions(field("sheet", sheets.length), sheets.map((name) => [name, name]), reading.sheet ?? sheet);
+  const together = ofOffers?.length > 1 && !current.sheets_left ? [[ALL_SHEETS, "All together"]] : [];
+  setOptions(field("sheet", sheets.length), [...sheets.map((name) => [name, name]), ...together], reading.sheet ?? sheet);
   field("header-row", headerRow || reading.header_row).value = reading.header_row ?? headerRow ?? "";
   const chosen = reading.encoding ?? (encoding || "utf-8");
   const encodings = Object.entries({ [chosen]: chosen, ...ENCODINGS });
