@@ -20,6 +20,7 @@ from offermatch.model.weighing.vocabulary import Vocabulary
 # How far each source of evidence may be off for one seller's offers, in log-odds. The first was chosen with the
 # constants of calibration/decoys.py, and the others by hand.
 _HELD_OUT_BIAS, _OTHER_SELLERS_BIAS, _CHOSEN_BIAS = 0.05, 0.35, 1.5
+_MOSTLY_ABSENT, _BIAS_BY_ABSENT = 0.7, 10.0  # chosen on the matches.csv of the eight feeds, with half held out
 _NEXT_TO_NONE = 1e-6  # offers; what rounding leaves of a difference
 # What offers score by the general ranker: a bell in log-odds, as on the benchmarks' matches.csv. It counts as 90
 # held-out offers.
@@ -98,8 +99,10 @@ class Experience:
     def _policy(self, seller: str, precision: float, absent: float | None) -> Policy:
         profile = self.profiles.completed(seller) if absent is None else Profile()
         absent = self.profiles.absent_share(seller) if absent is None else absent
+        # Held-out matches say little about a file that is nearly all absent offers, so its own decoys count for more.
+        bias = _HELD_OUT_BIAS + _BIAS_BY_ABSENT * max(absent - _MOSTLY_ABSENT, 0) * (profile.offers >= LONG_FILE)
         calibration = Calibration.fit(
-            self.held_out.evidence(_HELD_OUT_BIAS), decoy_evidence(profile.scores), *self.lessons.evidence(seller)
+            self.held_out.evidence(bias), decoy_evidence(profile.scores), *self.lessons.evidence(seller)
         )
         count = profile.scores.count + self._usual_scores(absent, profile.offers)
         plain = _policy_for(precision, absent, calibration, count)
