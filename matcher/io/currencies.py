@@ -51,20 +51,6 @@ def known_currency(written: str) -> str:
     return ""
 
 
-def currency_in(price: Any) -> str:
-    """The one that a price such as "12,50 €" names."""
-    from offermatch.io.prices.cells import quote
-
-    return quote(price).said.currency if isinstance(price, str) else ""
-
-
-def currency_of_column(name: str) -> str:
-    """The one in a name such as "Price (GBP)" or "price_eur"."""
-    from offermatch.io.prices.names import price_name
-
-    return price_name(name).said.currency
-
-
 def uses_sign(code: str, sign: str) -> bool:
     sign = currency_code(sign)
     return sign in _SHARED and (code in (sign, *_ALSO_USED[sign]) or sign in _signs(_data().get(code, {})))

@@ -22,11 +22,11 @@ from offermatch.io.exports import export_of
 from offermatch.io.ledger import Ledger
 from offermatch.io.names import ANSWER, CONDITION_KEYS, FAMILY, FIELD_KEYS, IMAGE, SELLER, key
 from offermatch.io.parsers.nested import flattened
-from offermatch.io.prices.rows import TermsReader
 from offermatch.io.settings import without_settings
 from offermatch.io.sources import ATTRIBUTES, Input, Row, Rows, Source, Table
 from offermatch.io.suppliers import HEADING, corrected_choices, is_laid_out, without_layout
 from offermatch.io.tables import open_table
+from offermatch.io.terms import TermsReader
 
 R = TypeVar("R", bound=Record)
 Role = Literal["catalog", "offers", "matches"]

@@ -11,8 +11,8 @@ from offermatch.core.records import Candidate, Match, Offer, Product, has_title,
 from offermatch.model.calibration.odds import chances, shift
 from offermatch.model.catalog import LiveCatalog
 from offermatch.model.deciding import FREE, Hold, Odds, Policy, decide
-from offermatch.model.judging.opinions import Opinion, judged_probabilities, opinion_reasons
 from offermatch.model.labels.applying import Ruling, apply_labels
+from offermatch.model.opinions import Opinion, judged_probabilities, opinion_reasons
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.reasons import is_priced_as_one, quantity_in, worded
 from offermatch.model.scoring import CANDIDATES_SHOWN, NO_ROW, Case, Scored, cases_for

@@ -18,10 +18,10 @@ from offermatch.model.catalog import LiveCatalog
 from offermatch.model.deciding import Policy
 from offermatch.model.experience import Experience
 from offermatch.model.judging.consultation import Consultation
-from offermatch.model.judging.opinions import Opinion
 from offermatch.model.judging.questions import MOST_CANDIDATES
 from offermatch.model.judging.tallying import count_changes, heard
 from offermatch.model.labels.scope import OfferLabels
+from offermatch.model.opinions import Opinion
 from offermatch.model.ranking.features import WEIGHING_FEATURES
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.scoring import CANDIDATES_SHOWN, Reading, Scored

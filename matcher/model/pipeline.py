@@ -23,10 +23,10 @@ from offermatch.model.experience import Experience
 from offermatch.model.file import BATCH, Progress, WeighedFile
 from offermatch.model.judging.consultation import Consultation
 from offermatch.model.judging.offers import hear
-from offermatch.model.judging.opinions import Opinion
 from offermatch.model.judging.tallying import count_changes
 from offermatch.model.labels.scope import OfferLabels, labels_of
 from offermatch.model.nearest import CosineThresholds, nearest_matches
+from offermatch.model.opinions import Opinion
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.scoring import CANDIDATES_SHOWN, Reading, Scored, score
 from offermatch.model.weighing.clues import WEIGHED

@@ -13,7 +13,7 @@ from offermatch import InputError, Matcher, Offer, Product
 from offermatch.core.records import text_of
 from offermatch.engine import model_of
 from offermatch.jobs.feeds.stored import StoredFeeds
-from offermatch.model.judging.opinions import Weights, with_opinion
+from offermatch.model.opinions import Weights, with_opinion
 from offermatch.training import train
 from offermatch.training.evaluation.run import evaluate
 from offermatch.training.judged import judged_offers

@@ -30,8 +30,8 @@ from offermatch.model.calibration.curve import DEFAULT_PRECISION, check_precisio
 from offermatch.model.calibration.tallies import STATED, Tally
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.judging.consultation import Consultation
-from offermatch.model.judging.opinions import opinion_reason
 from offermatch.model.judging.report import JudgeReport
+from offermatch.model.opinions import opinion_reason
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.model.reasons import grounds, worded
 from offermatch.runtime.progress import progress_bar, step

@@ -9,8 +9,8 @@ from offermatch.jobs.dedup.grouping import Graph
 from offermatch.model.calibration.odds import log_odds, sigmoid
 from offermatch.model.judging.consultation import Consultation
 from offermatch.model.judging.exam import Control, Kind, control_likeness, in_turn
-from offermatch.model.judging.opinions import with_opinion
 from offermatch.model.judging.questions import Question, likeness, sellers_of
+from offermatch.model.opinions import with_opinion
 from offermatch.runtime.sequences import Computed
 
 # These were set by hand, without any truth file. The `judge` benchmark shows a change.

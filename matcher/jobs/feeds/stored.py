@@ -13,8 +13,8 @@ from offermatch.model.answering import Judged
 from offermatch.model.deciding import Odds, decide
 from offermatch.model.experience import Experience
 from offermatch.model.file import BATCH
-from offermatch.model.judging.opinions import Opinion, Weights
 from offermatch.model.judging.questions import record_key
+from offermatch.model.opinions import Opinion, Weights
 from offermatch.model.pipeline import Pipeline
 from offermatch.model.reasons import quantity_in
 from offermatch.runtime.parallel import batched

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple, Self, TypeVar
 import numpy as np
 
 from offermatch.model.calibration.odds import log_odds
-from offermatch.model.judging.opinions import Weights
 from offermatch.model.judging.questions import Chances, Question, likeness
+from offermatch.model.opinions import Weights
 
 T = TypeVar("T")
 # A decoy is none of its candidates. A plain match is its first one, beyond doubt. A likely match is one that the ranker

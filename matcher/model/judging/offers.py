@@ -13,8 +13,8 @@ from offermatch.model.answering import Judged
 from offermatch.model.catalog import LiveCatalog
 from offermatch.model.judging.consultation import SHORTEST_EXAM, Consultation
 from offermatch.model.judging.exam import Control, control_likeness, in_turn
-from offermatch.model.judging.opinions import Opinion
 from offermatch.model.judging.questions import MOST_CANDIDATES, Question, record_key
+from offermatch.model.opinions import Opinion
 from offermatch.runtime.sequences import Computed, Spooled
 
 # These were set by hand, without any truth file. The `judge` benchmark shows a change.
