@@ -12,9 +12,8 @@ from offermatch.core.records import Offer, has_title
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.calibration.odds import NEVER
 from offermatch.model.catalog import LiveCatalog
-from offermatch.model.judging.questions import ODD_PRICE
 from offermatch.model.labels.scope import OfferLabels, labels_of
-from offermatch.model.ranking.features import Features, candidate_features
+from offermatch.model.ranking.features import ODD_PRICE, Features, candidate_features
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.ranking.reach import within_reach
 from offermatch.model.reasons import Grounds, grounds

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from offermatch.core.labels import key_of
 from offermatch.core.records import Offer, Record, text_of
+from offermatch.model.ranking.features import ODD_PRICE
 from offermatch.runtime.parallel import batched
 
 Chances = Sequence[float | None]  # for each candidate, that it is the record's product; None for no opinion
 
 MOST_CANDIDATES = 3
 # These were set by hand.
-ODD_PRICE = math.log(2.5)  # the log of a ratio between two prices that casts doubt on a match
 _LONGEST_TEXT = 400  # characters
 _IN_A_REQUEST = 20  # questions; small models lose count in longer lists
 

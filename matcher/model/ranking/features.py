@@ -3,6 +3,7 @@
 native/score/pair_features.cpp and list_features.cpp declare those of pairs and of candidates.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -15,6 +16,7 @@ from offermatch.model.retrieval.candidates import Candidates
 from offermatch.model.retrieval.ngrams import NgramIndexes
 
 HURTS, EITHER, HELPS = -1, 0, 1
+ODD_PRICE = math.log(2.5)  # the log of a ratio between two prices that casts doubt on a match
 
 
 class Feature(NamedTuple):
