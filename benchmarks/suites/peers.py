@@ -52,9 +52,11 @@ def report(results: ResultFile) -> Tables:
         **{name: results.rows(peer=name) for name in matchers.PEERS},
         "**offermatch**": [row for row in accuracy.rows() if row["labels"]],
     }
+    own = [row for row in own_dedup.rows(case="no-labels") if row["task"] in compared]
     deduplicating = {
         **{name: results.rows(peer=name) for name in deduplicators.PEERS},
-        "**offermatch**, no labels": [row for row in own_dedup.rows(case="no-labels") if row["task"] in compared],
+        "**offermatch**, best threshold": [{**row, "f1": row["best_f1"]} for row in own],
+        "**offermatch**, by default": own,
     }
     matching, deduplicating = ({name: rows for name, rows in one.items() if rows} for one in (matching, deduplicating))
     return {

@@ -30,7 +30,8 @@ def test_the_catalog_is_listed_page_by_page(service, live, products):
 
 def test_a_feed_is_stored_listed_as_it_stands_and_removed(service, live):
     stored = service.ask("POST", "/v1/feeds", FEED)
-    assert (stored.status, stored.json) == (201, service.ask("GET", "/v1/feeds").json)
+    assert (stored.status, stored.json["feeds"]) == (201, service.ask("GET", "/v1/feeds").json["feeds"])
+    assert [(one["seller"], one["new"]) for one in stored.json["sellers"]] == [("A/B", 4)]
     live.confirm({"id": "B", "title": DOUBTFUL["B"], "seller": "A/B"}, "P02")
     page = service.ask("GET", "/v1/feeds/offers?seller=A/B&decision=review&limit=2").json
     assert ([one["offer"]["id"] for one in page["offers"]], page["next_after"]) == (["A", "C"], 2)

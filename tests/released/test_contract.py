@@ -63,7 +63,7 @@ def test_the_training_arguments():
 
 def test_the_matcher(model_copy, tmp_path):
     matcher = Matcher.load(path=model_copy)
-    offer = Offer(id="1", title=WASHER, brand="", category="", gtin="", mpn="", price=4.0, currency="", description="")
+    offer = Offer(id="1", title=WASHER, brand="", category="", gtin="", mpn="", price=440, currency="", description="")
     result = matcher.match(offer=offer, precision=0.9, encoder_only=False)
     assert has(result, "offer decision reasons candidates product probability")
     assert has(result.product, RECORD) and has(result.candidates[0], "product probability")
@@ -128,7 +128,7 @@ def test_the_commands_and_their_columns(model_copy, tmp_path):
 
 def test_the_routes(live):
     answer = {"offer_id", "decision", "product", "probability", "reasons", "candidates"}
-    offer = {"id": "1", "title": WASHER, "price": 4, "attributes": {"load": "9 kg"}}
+    offer = {"id": "1", "title": WASHER, "price": 440, "attributes": {"load": "9 kg"}}
     offer |= dict.fromkeys(("brand", "category", "gtin", "mpn", "currency", "description"), "")
     with serving(live) as client:
         found = client.ask("POST", "/v1/match", {"offer": offer, "precision": 0.9, "candidates": 2}).json
