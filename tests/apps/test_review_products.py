@@ -46,6 +46,12 @@ def test_a_product_has_every_sellers_offers_and_like_ones_are_one_row(ann, live)
     assert ann.undo()["cards"] == [card] and live.decisions() == []
 
 
+def test_an_offer_with_a_conflict_is_not_ticked_however_alike_it_is(ann, live):
+    live.feed([{"id": "1", "title": f"{WASHER}, refurbished"}])
+    [row] = ann.state()["cards"][0]["rows"]
+    assert row["probability"] > 0.5 and not row["is_likely"]
+
+
 def test_like_titles_at_far_prices_stay_apart_and_a_pack_keeps_its_quantity(ann, live):
     live.feed(
         [

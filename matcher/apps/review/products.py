@@ -22,6 +22,7 @@ from offermatch.store.catalog import Catalog
 from offermatch.store.feeds import StoredFeed
 
 _LIKELY = 0.5
+_UNOPPOSED = "", "rejection"  # one key must not accept what a conflict, the judge or a person spoke against
 _MOST_OFFERS = 300  # of one product at a time; the others follow
 _SIMILAR_PRICES = 2  # times the other; beyond that, one of two like titles may be a pack or a part
 
@@ -97,7 +98,7 @@ class ProductQueue(Queue):
             "subject": subject_of(listing),
             "offer": listing_view(listing._replace(offer=offer), self._feeds[offer.seller].columns),
             "offers": [(one.offer.seller, one.identity, str(text_key(one.offer))) for one, _ in group],
-            "is_likely": answer.probability >= _LIKELY,
+            "is_likely": answer.probability >= _LIKELY and answer.hold in _UNOPPOSED,
             "opinion": answer.opinion,
             "quantity": quantity_in(reasons),
             "reasons": reasons,
