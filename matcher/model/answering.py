@@ -16,7 +16,8 @@ from offermatch.model.opinions import Opinion, judged_probabilities, opinion_rea
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.reasons import is_priced_as_one, quantity_in, worded
 from offermatch.model.scoring import CANDIDATES_SHOWN, NO_ROW, Case, Scored, cases_for
-from offermatch.model.weighing.clues import WEIGHED
+from offermatch.model.weighing.clues import WEIGHED, Clues
+from offermatch.model.weighing.stage import FAR_PRICE
 from offermatch.model.weighing.vocabulary import Vocabulary, is_blocked, is_cleared, packed, sided
 from offermatch.runtime.parallel import turn
 
@@ -81,6 +82,8 @@ def answers(
             holds[place] = "" if chance > 0.5 else "disputed"
     for place, ruling in rulings.items():
         holds[place] = holds[place] or ruling.hold if ruling.hold in FREE else ruling.hold
+    for place in np.flatnonzero(_only_the_price_differs(scored.clues) & (order[:, 0] == 0) & (falling[:, 0] < 0.5)):
+        holds[place] = holds[place] or ("" if place in opinions else "price")
     against = np.take_along_axis(adjustments[..., 1] + effects, order[:, :1].clip(max=WEIGHED - 1), 1)[:, 0]
     for place in np.flatnonzero(against < _DOUBTED).tolist():
         holds[place] = holds[place] or ("" if place in opinions else "doubted")
@@ -151,6 +154,11 @@ def _ranked(
         again = np.argsort(-judged, kind="stable")
         order[place], falling[place] = order[place, again], judged[again]
     return order, falling
+
+
+def _only_the_price_differs(clues: Clues) -> np.ndarray:
+    """From the first candidate, and by far, as after a slip of the decimal mark."""
+    return np.asarray(~clues.words[:, 0].any((1, 2)) & (np.abs(clues.feature("price_ratio")[:, 0]) > FAR_PRICE))
 
 
 def _saved(rows: np.ndarray, adjustments: np.ndarray) -> list[bytes]:

@@ -11,9 +11,9 @@ from offermatch.model.calibration.curve import Calibration
 from offermatch.model.calibration.intervals import Interval
 
 # Why an offer's probability does not decide alone: a hard conflict, a person's answer, one that no longer holds, a
-# person's no to another candidate, such a no in an audit, a script that the model cannot read, the judge's no, or
-# strong evidence from its file against a title that looked right.
-Hold = Literal["", "conflict", "answered", "outdated", "rejection", "audited", "unread", "disputed", "doubted"]
+# person's no to another candidate, such a no in an audit, a script that the model cannot read, the judge's no,
+# strong evidence from its file against a title that looked right, or a far price under the product's own title.
+Hold = Literal["", "conflict", "answered", "outdated", "rejection", "audited", "unread", "disputed", "doubted", "price"]
 FREE: tuple[Hold, ...] = "", "rejection", "doubted"  # which leave an automatic match possible
 
 _CLOSE_RUNNER_UP = 0.25  # of the best candidate's probability; set by hand
@@ -56,7 +56,7 @@ class Policy(NamedTuple):
         line = min(max(_PLAUSIBLE * (1 - self.absent), _LOWEST_LINE), _HIGHEST_LINE)
         line = _JUDGED_LINE if odds.is_judged else line
         is_plausible = odds.estimate + odds.others * (1 - odds.estimate) >= line or probability >= 0.5
-        return "review" if is_plausible or odds.hold in ("outdated", "audited", "unread") else "none"
+        return "review" if is_plausible or odds.hold in ("outdated", "audited", "unread", "price") else "none"
 
 
 def decide(odds: Sequence[Odds], policies: Sequence[Policy]) -> list[tuple[float, Decision]]:

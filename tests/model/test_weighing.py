@@ -60,8 +60,9 @@ def test_an_unexplained_word_outweighs_a_shared_code(shop, words, factor):
     assert last(shop, [*TIDY, offer_for(PRODUCTS[30], words, factor)]).decision != "match"
 
 
-def test_a_twenty_fifth_of_the_price_is_no_match_unless_all_of_a_sellers_prices_are(shop):
-    assert last(shop, [*TIDY, offer_for(PRODUCTS[30], factor=0.04)]).decision != "match"
+def test_a_twenty_fifth_of_the_price_waits_for_a_person_unless_all_of_a_sellers_prices_are(shop):
+    assert last(shop, [*TIDY, offer_for(PRODUCTS[30], factor=0.04)]).decision == "review"
+    assert last(shop, [*TIDY, offer_for(PRODUCTS[30], factor=100)]).decision == "review"
     assert last(shop, [offer_for(one, factor=0.04) for one in PRODUCTS[:31]]).probability > 0.8
 
 

@@ -15,7 +15,7 @@ _LARGE_CATALOG = 500  # products; in a smaller one, neither rare words nor sibli
 # Of the floor, in log-odds. They were set by hand, and cost no average precision on the catalogs' matches.csv.
 _SURE, _BY_OFFER, _BY_PRODUCT, _BY_PRICE = 5.5, 8.0, 0.5, 3.0
 _USUAL_SALE = 0.7  # half or double the usual price, as a log
-_FAR_PRICE, _EVEN_PRICE = 2.0, 2.7  # about 7 and 15 times; at the second, a match is at best as likely as not
+FAR_PRICE, _EVEN_PRICE = 2.0, 2.7  # about 7 and 15 times; at the second, a match is at best as likely as not
 _SCORE = WEIGHING_FEATURES.columns["score"]
 _BARCODE = WEIGHING_FEATURES.columns["barcode_agrees"]
 
@@ -53,7 +53,7 @@ def _floor(features: np.ndarray) -> np.ndarray:
 def _ceiling(features: np.ndarray) -> np.ndarray:
     """The log-odds that a price far from the seller's usual one leaves. The trees have seen too few to know."""
     distance = features[:, [WEIGHING_FEATURES.columns[name] for name in ("cheaper", "dearer")]].sum(1)
-    return np.where(distance > _FAR_PRICE, _BY_PRICE * (_EVEN_PRICE - distance).clip(min=-0.5), np.inf)
+    return np.where(distance > FAR_PRICE, _BY_PRICE * (_EVEN_PRICE - distance).clip(min=-0.5), np.inf)
 
 
 def file_features(
