@@ -1,4 +1,4 @@
-"""The largest task's offers against one and ten million products: training, matching and dedup, by the clock."""
+"""The largest task's offers against one and ten million products: training, matching, sync and dedup, timed."""
 
 from functools import partial
 from itertools import repeat
@@ -35,6 +35,8 @@ _COLUMNS = {
     "match_mib": "Matching, MiB",
     "train_seconds": "Training, s",
     "train_mib": "MiB",
+    "sync_seconds": "Sync, s",
+    "sync_mib": "MiB",
     "dedup_seconds": "Dedup, s",
     "dedup_mib": "MiB",
 }
@@ -43,7 +45,7 @@ _COLUMNS = {
 def runs(setup: Setup) -> Runs:
     for task in setup.largest():
         for size in () if setup.quick else _SIZES:
-            for job in (training, matching, dedup)[: 2 + (size <= _LARGEST_DEDUP)]:
+            for job in (training, matching, sync, dedup)[: 3 + (size <= _LARGEST_DEDUP)]:
                 yield f"{task.name}-{size}-{job.__name__}", partial(job, setup, task, size)
 
 
@@ -67,6 +69,13 @@ def training(setup: Setup, task: Task, size: int) -> Row:
 
 def dedup(setup: Setup, task: Task, size: int) -> Row:
     return {"size": size, **command_cost("dedup", _catalog(setup, task, size), "--out", "-")}
+
+
+def sync(setup: Setup, task: Task, size: int) -> Row:
+    """Of the same catalog, so that the model stays as it is."""
+    if not (model := model_at(setup, task, size)).is_dir():
+        training(setup, task, size)
+    return {"size": size, **command_cost("sync", model, _catalog(setup, task, size))}
 
 
 def matching(setup: Setup, task: Task, size: int) -> Row:

@@ -51,21 +51,21 @@ class Addition(NamedTuple):
     is_proposed: bool
 
 
-def read_additions(source: Source, is_whole: bool = False) -> list[Addition]:
-    reader, additions = Reader(source, "catalog", Product), []
+def read_additions(source: Source, is_whole: bool = False) -> Iterator[Addition]:
+    reader = Reader(source, "catalog", Product)
     if is_whole and reader.is_update:
         raise InputError(
             f"{reader.table.name} lists only what has changed. Give it to `add`, or export the whole catalog."
         )
     for number, row, product, *_ in reader.entries():
-        offers = _offers_keys(text(row.get(OFFERS_KEYS)), reader.table.place(number))
-        additions.append(Addition(product, offers, OFFERS_KEYS in row))
-    if any(isinstance(product.id, RowNumber) for product, *_ in additions):
-        raise InputError(
-            f"{source_name(source, 'products')} has no ids, and an id tells a new product from a changed one.",
-            Remedy("Add a column 'id', or name it with --column id=NAME.", "Add a column 'id'."),
+        if isinstance(product.id, RowNumber):
+            raise InputError(
+                f"{source_name(source, 'products')} has no ids, and an id tells a new product from a changed one.",
+                Remedy("Add a column 'id', or name it with --column id=NAME.", "Add a column 'id'."),
+            )
+        yield Addition(
+            product, _offers_keys(text(row.get(OFFERS_KEYS)), reader.table.place(number)), OFFERS_KEYS in row
         )
-    return additions
 
 
 def _offers_keys(cell: str, place: str) -> list[tuple[str, str, int]]:

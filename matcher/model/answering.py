@@ -82,7 +82,8 @@ def answers(
             holds[place] = "" if chance > 0.5 else "disputed"
     for place, ruling in rulings.items():
         holds[place] = holds[place] or ruling.hold if ruling.hold in FREE else ruling.hold
-    for place in np.flatnonzero(_only_the_price_differs(scored.clues) & (order[:, 0] == 0) & (falling[:, 0] < 0.5)):
+    is_mispriced = _only_the_price_differs(scored.clues) & (order[:, 0] == 0) & (falling[:, 0] < 0.5)
+    for place in np.flatnonzero(is_mispriced).tolist():
         holds[place] = holds[place] or ("" if place in opinions else "price")
     against = np.take_along_axis(adjustments[..., 1] + effects, order[:, :1].clip(max=WEIGHED - 1), 1)[:, 0]
     for place in np.flatnonzero(against < _DOUBTED).tolist():

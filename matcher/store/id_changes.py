@@ -1,22 +1,23 @@
 """Which products of a catalog have only changed their id in its next export. In doubt, none has."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping
 
 from offermatch.core.records import Product, has_title
 from offermatch.facts.barcodes import parse_barcodes
 
 
-def moved_ids(before: Iterable[Product], after: Sequence[Product]) -> dict[str, str]:
-    """For each id that has lost its text, the id that has gained it."""
-    by_id, stayed, left = {product.id: product for product in after}, set[str](), list[Product]()
+def moved_ids(before: Iterable[Product], after: Mapping[str, Product], barred: Container[str] = ()) -> dict[str, str]:
+    """For each id that has lost its text, the id that has gained it. The `barred` ids gain none."""
+    stayed, left = set[str](), list[Product]()
     for old in before:
-        if (new := by_id.get(old.id)) and _text(old) == _text(new) and _barcodes_agree(old, new):
+        if (new := after.get(old.id)) and _text(old) == _text(new) and _barcodes_agree(old, new):
             stayed.add(old.id)
         elif has_title(old):
             left.append(old)
-    losers = _grouped(left, _text)
-    holders = _grouped((product for product in after if losers and _text(product) in losers), _text)
+    if not (losers := _grouped(left, _text)):
+        return {}
+    holders = _grouped((one for one in after.values() if _text(one) in losers and one.id not in barred), _text)
     pairs = (pair for text, news in holders.items() for pair in _paired(losers[text], news, stayed))
     return {old.id: new.id for old, new in pairs if old.id != new.id}
 

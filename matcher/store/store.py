@@ -73,7 +73,7 @@ class Store:
 
     def add(self, source: Source, reviewer: str = "") -> products.Changes:
         """The stored offers that a proposed product stands for are confirmed as it, unless they have changed."""
-        additions, linked = read_additions(source), 0
+        additions, linked = list(read_additions(source)), 0
         with changing(self.database, "add") as (sql, steps):
             accepted = [one.product.id for one in additions if one.is_proposed and one.product.id not in self]
             if merged := [
@@ -96,16 +96,14 @@ class Store:
         return added._replace(linked=linked)
 
     def sync(self, source: Source, force: bool = False, dry_run: bool = False) -> products.Changes:
-        catalog, name = (
-            [one.product for one in read_additions(source, is_whole=True)],
-            source_name(source, "The new catalog"),
-        )
+        catalog = syncing.SpooledCatalog(one.product for one in read_additions(source, is_whole=True))
+        name = source_name(source, "The new catalog")
         if not catalog:  # an export that failed
             raise InputError(f"{name} holds no products, so nothing was changed. Export it again.")
         with changing(self.database, "sync") as (sql, steps):
             version, before = self.database.version(), products.live_count(sql)
             renamed = syncing.change_ids(sql, catalog, name, steps)
-            changes, kept = products.put(sql, catalog, steps), syncing.still_pending(sql, catalog)
+            changes, kept = products.put(sql, catalog.values(), steps), syncing.still_pending(sql, catalog)
             removed = syncing.remove_unlisted(sql, catalog, before, name, force or dry_run, steps)
             counts = f"{changes.new:,} new, {changes.changed:,} changed, {removed:,} removed, {renamed:,} with a new id"
             steps.summary = f"{Path(name).name}: {counts}."

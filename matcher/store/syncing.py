@@ -3,12 +3,15 @@
 import json
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from sqlite3 import Connection
+from typing import Any
 
 from offermatch.core.errors import InputError
 from offermatch.core.records import Product, variant_title
 from offermatch.facts.barcodes import parse_barcodes
+from offermatch.runtime.parallel import batched
+from offermatch.runtime.sequences import Spooled
 from offermatch.store import products
 from offermatch.store.database import log_change
 from offermatch.store.id_changes import moved_ids, unblocked
@@ -28,10 +31,32 @@ _REFERENCES = (
 )
 
 
-def change_ids(sql: Connection, catalog: Sequence[Product], name: str, steps: Steps) -> int:
+class SpooledCatalog(Mapping[str, Product]):
+    """An export by id, in its own order. Only the ids are in memory."""
+
+    def __init__(self, listed: Iterable[Product]) -> None:
+        self._values, self._places = Spooled[tuple[Any, ...]](), dict[str, int]()
+        for batch in batched(listed, 1_000):
+            self._places.update((one.id, place) for place, one in enumerate(batch, len(self._values)))
+            self._values.extend(list(map(products.product_values, batch)))
+
+    def __getitem__(self, id_: str) -> Product:
+        return products.product_of(self._values[self._places[id_]])
+
+    def __contains__(self, id_: object) -> bool:
+        return id_ in self._places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+
+def change_ids(sql: Connection, catalog: SpooledCatalog, name: str, steps: Steps) -> int:
     """Products whose text the file has under another id get that id, with all that names them. Returns how many."""
     merged = {old for (old,) in sql.execute("SELECT old_id FROM redirects")}
-    moves = moved_ids(products.all_live(sql), [one for one in catalog if one.id not in merged])
+    moves = moved_ids(products.all_live(sql), catalog, merged)
     moves |= {
         old: new for old, new in _exported_at_last(sql, catalog) if old not in moves and new not in moves.values()
     }
@@ -49,7 +74,7 @@ def change_ids(sql: Connection, catalog: Sequence[Product], name: str, steps: St
     return len(renamed)
 
 
-def _exported_at_last(sql: Connection, catalog: Sequence[Product]) -> Iterator[tuple[str, str]]:
+def _exported_at_last(sql: Connection, catalog: SpooledCatalog) -> Iterator[tuple[str, str]]:
     """An accepted product's id, with that of the export's one new product that has its barcode or else its title."""
 
     def marks(product: Product) -> set[str]:
@@ -57,14 +82,14 @@ def _exported_at_last(sql: Connection, catalog: Sequence[Product]) -> Iterator[t
 
     if not (waiting := products.at_rows(sql, (row for (row,) in sql.execute(f"SELECT row {_PENDING}")))):
         return
-    listed, newcomers = {product.id for product in catalog}, defaultdict(set)
-    for product in (one for one in catalog if products.last_row(sql, one.id) is None):
+    newcomers = defaultdict(set)
+    for product in (catalog[id_] for id_ in catalog if products.last_row(sql, id_) is None):
         for mark in marks(product):
             newcomers[mark].add(product.id)
     found = {old.id: set().union(*(newcomers[mark] for mark in marks(old))) for old in waiting.values()}
     wanted = Counter(new for own in found.values() for new in own)
     yield from (
-        (old, min(own)) for old, own in found.items() if old not in listed and [wanted[new] for new in own] == [1]
+        (old, min(own)) for old, own in found.items() if old not in catalog and [wanted[new] for new in own] == [1]
     )
 
 
@@ -89,23 +114,19 @@ def _rename(sql: Connection, renamed: dict[str, str]) -> None:
     log_change(sql, "feed")
 
 
-def still_pending(sql: Connection, catalog: Sequence[Product]) -> tuple[str, ...]:
+def still_pending(sql: Connection, catalog: SpooledCatalog) -> tuple[str, ...]:
     """The ids of the accepted products that this export lacks too. The others are pending no longer."""
-    listed, pending = {product.id for product in catalog}, [id_ for (id_,) in sql.execute(f"SELECT id {_PENDING}")]
-    exported = ((id_,) for id_ in pending if id_ in listed)
+    pending = [id_ for (id_,) in sql.execute(f"SELECT id {_PENDING}")]
+    exported = ((id_,) for id_ in pending if id_ in catalog)
     sql.executemany("UPDATE products SET pending = 0 WHERE id = ? AND removed = 0", exported)
-    return tuple(id_ for id_ in pending if id_ not in listed)
+    return tuple(id_ for id_ in pending if id_ not in catalog)
 
 
-def remove_unlisted(
-    sql: Connection, catalog: Sequence[Product], before: int, name: str, force: bool, steps: Steps
-) -> int:
+def remove_unlisted(sql: Connection, catalog: SpooledCatalog, before: int, name: str, force: bool, steps: Steps) -> int:
     """`before` is how many products the catalog had. One that another was merged into is listed if either is."""
-    listed = {product.id for product in catalog}
-    listed |= {new for old, new in sql.execute("SELECT old_id, new_id FROM redirects") if old in listed}
-    gone = [
-        id_ for (id_,) in sql.execute("SELECT id FROM products WHERE removed = 0 AND NOT pending") if id_ not in listed
-    ]
+    survivors = {new for old, new in sql.execute("SELECT old_id, new_id FROM redirects") if old in catalog}
+    live = sql.execute("SELECT id FROM products WHERE removed = 0 AND NOT pending")
+    gone = [id_ for (id_,) in live if id_ not in catalog and id_ not in survivors]
     if len(gone) > _MOST_REMOVED * before and not force:
         raise InputError(
             f"{name} lacks {len(gone):,} of the model's {before:,} products, such as '{gone[0]}', which is more than a "

@@ -34,7 +34,7 @@ def tee(id_, **fields):
     ],
 )
 def test_a_new_id_needs_the_same_text_and_no_other_barcode(before, after, moves):
-    assert moved_ids(before, after) == moves
+    assert moved_ids(before, {one.id: one for one in after}) == moves
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_a_new_id_needs_the_same_text_and_no_other_barcode(before, after, moves)
     ],
 )
 def test_products_that_share_a_text_move_only_where_it_is_clear_which_is_which(before, after, moves):
-    assert moved_ids(before, after) == moves
+    assert moved_ids(before, {one.id: one for one in after}) == moves
 
 
 @pytest.mark.parametrize(
