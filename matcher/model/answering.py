@@ -25,7 +25,6 @@ from offermatch.runtime.parallel import turn
 _DOUBTED = -4.0  # what the learned stage takes off a look-alike's log-odds, at the least
 _JUDGED = 0.25  # from this probability on, an offer in another script has enough in common to be judged as any other
 _CONTESTED = -0.7  # a penalty that halves the odds is worth a reason
-_OWN_HOLDS = "unread", "conflict"
 _ADJUSTMENT = np.dtype([("row", "<i4"), ("both", "<f4", 2)])
 _NO_RULING = Ruling()
 _NO_CHANCES: Sequence[float | None] = (None,) * CANDIDATES_SHOWN
@@ -67,15 +66,18 @@ def answers(
     adjustments, policies, vocabulary, opinions = weighing
     effects = vocabulary.effects(scored.clues.words, scored.clues.weights)
     order, falling = _ranked(scored, adjustments.sum(-1) + effects, policies, opinions)
-    effect = np.take_along_axis(effects, order[:, :1].clip(max=WEIGHED - 1), 1)[:, 0] * (order[:, 0] < WEIGHED)
+    every = np.arange(len(offers))
+    weighed_first = every, np.minimum(order[:, 0], WEIGHED - 1)
+    effect = effects[weighed_first] * (order[:, 0] < WEIGHED)
     columns = scored.rows, scored.is_barred, scored.is_unread, scored.is_firmly_barred, scored.is_suspect
-    rows, is_barred, is_unread, is_firm, is_suspect = (np.take_along_axis(column, order, 1) for column in columns)
+    rows, is_barred, is_unread, is_firm, is_suspect = (column[every[:, None], order] for column in columns)
     products = catalog.at_rows({*rows[:, :shown].ravel().tolist(), *scored.rows[:, 0].tolist()} - {NO_ROW})
     listed = [[products[row] for row in own if row != NO_ROW] for own in rows[:, :shown].tolist()]
     rulings = {place: apply_labels(said, offers[place], listed[place], catalog) for place, said in scored.said.items()}
 
     is_held = np.where(is_cleared(effect), is_firm[:, 0], is_barred[:, 0] | is_blocked(effect))
-    holds: list[Hold] = np.select([is_unread[:, 0] & (falling[:, 0] < _JUDGED), is_held], _OWN_HOLDS, "").tolist()
+    is_unclear = is_unread[:, 0] & (falling[:, 0] < _JUDGED)
+    holds: list[Hold] = np.where(is_unclear, "unread", np.where(is_held, "conflict", "")).tolist()
     for place, opinion in opinions.items():
         chance = opinion.chances.get(rows.item(place, 0), 0.5)
         if chance != 0.5 and not is_firm[place, 0]:
@@ -85,11 +87,11 @@ def answers(
     is_mispriced = _only_the_price_differs(scored.clues) & (order[:, 0] == 0) & (falling[:, 0] < 0.5)
     for place in np.flatnonzero(is_mispriced).tolist():
         holds[place] = holds[place] or ("" if place in opinions else "price")
-    against = np.take_along_axis(adjustments[..., 1] + effects, order[:, :1].clip(max=WEIGHED - 1), 1)[:, 0]
+    against = (adjustments[..., 1] + effects)[weighed_first]
     for place in np.flatnonzero(against < _DOUBTED).tolist():
         holds[place] = holds[place] or ("" if place in opinions else "doubted")
     shares = falling[:, 1:] / np.maximum(1 - falling[:, :1], 1e-9)
-    quantities = np.take_along_axis(scored.quantities, order, 1)
+    quantities = scored.quantities[every[:, None], order]
     for place, column in np.argwhere(quantities[:, :shown] > 1).tolist():
         if is_priced_as_one(offers[place], listed[place][column], quantities.item(place, column)):
             quantities[place, column] = 1

@@ -40,9 +40,10 @@ def _floor(features: np.ndarray) -> np.ndarray:
 
     Public catalogs hold duplicates and wrong labels, so the trees would doubt even a title that is the product's own.
     """
+    known = np.where(np.isnan(features), 0, features)
 
     def column(name: str) -> np.ndarray:
-        return np.nan_to_num(features[:, WEIGHING_FEATURES.columns[name]])
+        return known[:, WEIGHING_FEATURES.columns[name]]
 
     words = column("offer_missing") + column("offer_respelled") + column("product_respelled")
     price = (column("cheaper") + column("dearer") - _USUAL_SALE).clip(min=0)
