@@ -50,7 +50,14 @@ class Entry(NamedTuple, Generic[R]):
 
 class Reader(Generic[R]):
     def __init__(
-        self, source: Source, role: Role, kind: type[R], seller: str = "", day: str = "", currency: str = ""
+        self,
+        source: Source,
+        role: Role,
+        kind: type[R],
+        seller: str = "",
+        day: str = "",
+        currency: str = "",
+        is_update: bool = False,
     ) -> None:
         """`seller` is that of every offer, and cannot stand for several in a column.
 
@@ -60,7 +67,11 @@ class Reader(Generic[R]):
         self._choices = checked_choices(source.columns) if isinstance(source, Input) else {}
         self.table = open_table(source, role)
         self.export, self._first_seller = export_of(self.table), ""
-        self.table.day, self.table.is_catalog, self.is_update = day, role == "catalog", self.table.is_update
+        self.table.day, self.table.is_catalog, self.is_update = (
+            day,
+            role == "catalog",
+            is_update or self.table.is_update,
+        )
         self._terms = TermsReader(self.table, self.export, partial(_again, self.table), currency, self._note)
         self.has_row_numbers = False  # among the ids that were read so far
         self._odd: dict[str, tuple[list[int], str, int]] = {}  # for each oddity: its first rows, a value, how many
@@ -73,7 +84,7 @@ class Reader(Generic[R]):
         self._odd.clear()
         self.dropped.clear()
         ids = Ledger() if self.columns or self._role != "offers" else None
-        if self.columns and is_laid_out(self.table):
+        if self.columns and self.columns.fields.get("title") and is_laid_out(self.table):
             rows = without_layout(self.table, self.columns)
         else:
             rows = product_rows(self.table)
@@ -190,6 +201,8 @@ class Reader(Generic[R]):
 
     def _required(self, names: list[str], place: str, choices: Mapping[str, Any]) -> Columns:
         columns = resolve(names, place, choices, self._role == "matches", self.export)
+        if self.is_update and self._role == "offers" and columns.fields.get("id"):  # it keeps its stored title
+            return columns
         for field in ("title", ANSWER)[: 1 + (self._role == "matches")]:
             if not columns.fields.get(field):
                 raise InputError(
@@ -200,7 +213,9 @@ class Reader(Generic[R]):
 
     def _record(self, row: Row, columns: Columns, number: int) -> tuple[R, str, Terms]:
         declared = _declared(row[ATTRIBUTES], self.table.place(number)) if ATTRIBUTES in row else {}
-        if declared and not declared.keys().isdisjoint(titles := columns.fields["title"]):  # as Shopify's first option
+        if declared and not declared.keys().isdisjoint(
+            titles := columns.fields.get("title", ())
+        ):  # as Shopify's first option
             declared = {
                 f"{name} option" if name in titles and name in row else name: one for name, one in declared.items()
             }

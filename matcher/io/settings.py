@@ -18,7 +18,7 @@ _OF_SETTINGS = ("settings", "times", "yes or no", "stock", "prices")  # kinds of
 def without_settings(columns: Columns, rows: Iterable[Row]) -> Columns:
     unknown = [name for name, is_descriptive in columns.attributes.items() if not is_descriptive]
     sample = list(islice(rows, _SAMPLED + 1)) if unknown else []
-    titles = " ".join(text(row.get(name)) for row in sample for name in columns.fields["title"]).casefold()
+    titles = " ".join(text(row.get(name)) for row in sample for name in columns.fields.get("title", ())).casefold()
     left_out = {}
     for name in (name for name in unknown if key(name) not in CONDITION_KEYS):
         cells = [cell for row in sample if (cell := text(row.get(name)))]

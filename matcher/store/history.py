@@ -39,7 +39,7 @@ class State(NamedTuple):
         """A failed scrape is no change of price."""
         status = Status.SOLD_OUT if terms.availability == "sold out" else Status.LISTED
         if (price := terms.price_on(day)) is None and last:
-            return last._replace(status=status)
+            return last._replace(status=status) if terms.availability or last.status == Status.GONE else last
         form = [getattr(terms, name) for name in _FORM]
         is_plain = form[1:] == [Terms._field_defaults[name] for name in _FORM[1:]]
         return cls(price, terms.currency if is_plain else json.dumps(form), status)

@@ -10,6 +10,7 @@ from offermatch.store import labels
 from offermatch.store.catalog import Catalog
 
 _MOST_LABELS = 2_000  # the latest; each costs a start about 0.2 ms
+_COMMONER = 3  # times the rarest word; set by hand
 
 
 class Teaching:
@@ -43,5 +44,9 @@ class Teaching:
             evidence = products.align(packed, products.packed(rows[0]))
         if label.quantity > 1 or label.kind != "confirm" and evidence.firm_conflict[0]:
             return None
-        words = frozenset(sided(evidence.unexplained([0])[0])[0].tolist()) - {0}
-        return Example(words, label.product_id or str(rows[0]), label.kind == "confirm")
+        words = (keys := sided(evidence.unexplained([0])[0])[0])[keys != 0]
+        if label.kind != "confirm" and len(words):
+            # Beside a rare word, a no is not about one that many sure matches have, such as "bottle".
+            counts = experience.habits.unexplained(words)
+            words = words[counts <= _COMMONER * (counts.min() + 1)]
+        return Example(frozenset(words.tolist()), label.product_id or str(rows[0]), label.kind == "confirm")

@@ -169,3 +169,27 @@ def test_a_feed_that_fails_to_be_stored_leaves_nothing(shop, tmp_path, monkeypat
             sql.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in ("feed_offers", "states", "unseen")
         ]
     assert counts == [1, 1, 0]
+
+
+def test_an_id_that_is_used_again_for_something_else_starts_a_history_of_its_own(shop):
+    hose = {"id": "o0", "seller": "Acme", "title": "Zorbly garden hose", "price": 5}
+    for day, first in zip(DAYS, ([hose], rows({0: 35}), rows({0: 34}), [hose]), strict=False):
+        shop.feed(first + rows({1: 36}), date=day)
+        if day == DAYS[2]:
+            assert next(row for row in shop.prices() if row["id"] == "K0")["undercut_since"] == DAYS[1]
+    assert [(day, *rest) for day, id_, *rest in history(shop) if id_ == "o0"] == [
+        (DAYS[0], "listed", 5, ""),
+        (DAYS[1], "gone", "", 5),
+        (DAYS[1], "listed", 35, ""),
+        (DAYS[2], "price changed", 34, 35),
+        (DAYS[3], "gone", "", 34),
+        (DAYS[3], "listed", 5, ""),
+    ]
+    shop.undo_change(shop.changes()[-1]["number"])
+    assert next(row for row in shop.prices() if row["id"] == "K0")["lowest"] == 34
+
+
+def test_a_failed_scrape_does_not_bring_a_sold_out_offer_back(shop):
+    shop.feed(rows({0: "out"}), date=DAYS[0])
+    shop.feed(rows({0: "N/A"}, availability=""), date=DAYS[1])
+    assert history(shop, since=DAYS[1]) == []

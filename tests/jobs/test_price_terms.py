@@ -4,7 +4,10 @@ import re
 
 import pytest
 
-from offermatch import InputError, Matcher, Product
+from offermatch import InputError, Matcher, Product, price_report
+from offermatch.apps.review.prices import Prices
+from offermatch.engine import model_of
+from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.store.database import DATABASE
 from offermatch.store.model import Model
 from offermatch.store.store import Store
@@ -133,3 +136,40 @@ def test_the_command_and_the_service_give_what_python_gives(live, model_copy, tm
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert report.count("<svg") > 2 and "&lt;script&gt;$a$ 店" in report
     assert not re.search(r"<script|src=|https?:|@import", report)
+
+
+@pytest.mark.parametrize(
+    ("product", "stored", "update", "shown"),
+    [
+        (KETTLE, {"price": 30, "currency": "GBP"}, "price\n31", "31.00 GBP"),
+        (KETTLE, {"price": "30 + VAT"}, "price\n31", "31.00 net"),
+        (KETTLE, {"price": 30, "availability": "sold out"}, "price\n31", "31.00 sold out"),
+        (KETTLE, {"price": 30, "availability": "sold out"}, "availability\nin stock", 30),
+        (KETTLE, {"price": 38, "sale_price": 30}, "price\n37", 37),
+        (CHEESE, {"price": "28 €/kg"}, "price\n30", 7.5),
+    ],
+)
+def test_an_update_changes_only_what_it_states(shop, tmp_path, product, stored, update, shown):
+    row_of(shop, product, stored)
+    (file := tmp_path / "update.csv").write_text("id," + update.replace("\n", "\n1,"))
+    shop.feed(file, seller="Acme", partial=True)
+    assert next(row for row in shop.prices() if row["id"] == product.id)["Acme"] == shown
+
+
+@pytest.mark.parametrize(
+    "name", ["Fecha fin oferta", "Angebot gültig bis", "Actie tot", "validUntil", "Fin de la promo"]
+)
+def test_a_sales_last_day_is_known_by_the_words_of_its_column(shop, name):
+    assert row_of(shop, KETTLE, {"price": 38, "sale_price": 30, name: "2021-01-31"})["lowest"] == 38
+
+
+def test_the_news_give_a_packs_price_by_the_piece(shop):
+    shop.feed([pack := {"id": "1", "seller": "Acme", "title": f"6 x {KETTLE.title}", "price": 192}])
+    shop.confirm(pack, KETTLE.id, quantity=6)
+    [row] = Prices(StoredFeeds.of(model_of(shop))).news(["Acme"])["parts"]["undercutting"]["rows"]
+    assert (row["price"], row["gap"]) == (32, 0.25)
+
+
+def test_the_report_does_not_call_us_cheapest_where_nothing_was_compared(shop):
+    row_of(shop, KETTLE, {})
+    assert "no price could be compared" in (page := price_report(shop)) and "Nobody is cheaper" not in page

@@ -102,6 +102,16 @@ def test_a_word_that_was_twice_called_harmless_stops_blocking(shop):
     assert stored(shop)[offers[2]].decision != "match" and board.counts(["Acme"])["match"] == matched
 
 
+def test_a_no_is_not_held_against_a_habitual_word_beside_a_rare_one(shop):
+    offers = [offer_for(one, "crated" * (n % 2)) for n, one in enumerate(PRODUCTS[:36])]
+    refused = [offer_for(one, "crated replica") for one in PRODUCTS[36:38]]
+    before = [one.decision for one in shop.feed(offers + refused)][:36]
+    for offer in refused:
+        shop.confirm(offer, None)
+    assert [stored(shop)[one].decision for one in offers] == before and before[1] == "match"
+    assert "people have found such a difference decisive" in shop.match(offer_for(PRODUCTS[39], "replica")).reasons
+
+
 @pytest.mark.parametrize("is_absent", [True, False])
 def test_a_word_that_was_twice_called_decisive_blocks(shop, is_absent):
     offers = [offer_for(one, "studio" * (n % 3 == 0)) for n, one in enumerate(PRODUCTS)]

@@ -35,7 +35,9 @@ def as_html(market: Market, since: str | date = LAST_FEED) -> Html:
     counts = Counter(one.name for one in changes)
     figures = tiles(
         ("Products that others sell", f"{len(market.quotes):,}", f"of {len(market.products):,}"),
-        ("Undercut", f"{len({one.candidate_id for one in cheaper}):,}", "someone is cheaper than we are"),
+        ("Undercut", f"{len({one.candidate_id for one in cheaper}):,}", "someone is cheaper than we are")
+        if found
+        else ("Undercut", "–", "no price could be compared"),
         ("Price changes", f"{counts['price changed']:,}", period),
         ("Waiting for review", f"{waiting:,}", "products that others may sell too"),
     )
@@ -45,7 +47,7 @@ def as_html(market: Market, since: str | date = LAST_FEED) -> Html:
         f"As of {market.today}. Only offers that are matched to our products count.",
         figures,
         _index_section(found),
-        section("Where we are undercut most", _gaps(market, cheaper[:_ROWS])),
+        *([section("Where we are undercut most", _gaps(market, cheaper[:_ROWS]))] if found else []),
         section(
             f"The largest moves {period}", _moves(moves), note(f"Other changes of these offers. {others.capitalize()}.")
         ),

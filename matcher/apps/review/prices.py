@@ -68,7 +68,8 @@ class Prices:
             "gone": sorted((one for one in found if one.name in ("gone", "sold out")), key=_matched_first),
         }
         listed = {
-            name: {"total": len(own), "rows": list(map(_event_view, own[:LISTED]))} for name, own in parts.items()
+            name: {"total": len(own), "rows": [_event_view(one, market) for one in own[:LISTED]]}
+            for name, own in parts.items()
         }
         is_first = all(len(market.store.history.stamps(seller)) == 1 for seller in sellers)
         return {"parts": listed, "is_first": is_first, "warnings": price_warnings(market, plain=True)}
@@ -140,17 +141,23 @@ def _quote_view(quote: Quote) -> View:
     return {"seller": quote.seller or UNNAMED, "title": variant_title(quote.offer), "link": web_address(quote.link)}
 
 
-def _event_view(event: Event) -> View:
-    quote = event.quote
+def _event_view(event: Event, market: Market) -> View:
+    """Prices are for one of the product and in its currency where they can be compared, and otherwise as stated."""
+    quote, now, then = event.quote, event.point.price, event.before and event.before.price
+    ours, is_comparable = (
+        quote.product and quote.product.price,
+        now.amount and (not then or then.amount or not then.stated),
+    )
+    price, previous, currency = now.stated, then and then.stated, now.currency
+    if quote.product and is_comparable:
+        price, previous, currency = now.amount, then and then.amount, market.currency_of(quote.product)
     return {
         **_quote_view(quote),
         "event": event.name,
         "decision": quote.decision,
         "product": quote.product and record_view(quote.product),
-        "price": None if event.name == "gone" else event.point.price.stated,
-        "previous_price": event.before and event.before.price.stated,
-        "currency": event.point.price.currency,
-        "gap": undercut(quote) / quote.price.amount
-        if quote.price.amount and quote.product and quote.product.price
-        else None,
+        "price": None if event.name == "gone" else price,
+        "previous_price": previous,
+        "currency": currency,
+        "gap": ours / now.amount - 1 if ours and now.amount and quote.price.amount else None,
     }

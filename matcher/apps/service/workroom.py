@@ -18,6 +18,7 @@ from offermatch.apps.review.queue import Queue
 from offermatch.engine import Matcher, model_of
 from offermatch.jobs.feeds.stored import StoredFeeds
 from offermatch.runtime.background import Background
+from offermatch.store.database import Version
 
 QueueName = Literal["products", "offers", "audit", "pairs", "sample", "proposals"]
 
@@ -34,6 +35,7 @@ class Workroom:
         self.catalog, self.store, self.feeds = model.catalog, model.catalog.store, StoredFeeds.of(model)
         self.consulting = partial(self.judging.consulting, model.notebook)
         self.board, self.desk, self.prices = Board(self.feeds), Desk(self.store), Prices(self.feeds)
+        self._searched_at: dict[bool, Version] = {}  # by whether it was for proposals
 
     def offers(self, feed: str | None) -> OfferQueue:
         return OfferQueue(self.feeds, self.catalog, self.board, feeds_beside(self.store, feed))
@@ -42,6 +44,7 @@ class Workroom:
         return self.proposals if name == "proposals" else self.duplicates if name in ("pairs", "sample") else None
 
     def start_search(self, name: QueueName) -> None:
+        self._searched_at[name == "proposals"] = self.store.database.version()
         if name == "proposals":
             self.proposals.start(self._proposals)
         else:
@@ -57,7 +60,8 @@ class Workroom:
             return ProductQueue(self.catalog, self.board, feeds_beside(self.store, feed))
         if (search := self.search_of(name)) is None:
             return self.offers(feed) if name == "offers" else AuditQueue(self.feeds, self.catalog)
-        if search.result is None and not search.error:
+        has_changed = self._searched_at.get(name == "proposals") != self.store.database.version()
+        if has_changed if search.error else search.result is None:
             self.start_search(name)
         if name == "proposals":
             return self._proposal_queue(is_opening)

@@ -107,6 +107,20 @@ _TERMS = {
     "fecha fecha-de-actualización actualizado data-aggiornamento data-aktualizacji дата "
     "дата-обновления 日付 更新日 日期",
 }
+# Any other name for a sale's first or last day is made of one of its own words, and some of those that follow.
+_ENDS = {
+    "sale from": keys(
+        "from start starts begin begins von ab beginn début du desde inicio inizio dal van vanaf od från"
+    ),
+    "sale until": keys(
+        "to until till end ends bis ende fin au hasta fine al fim até tot t/m einde do slut до окончание"
+    ),
+}
+_OF_A_PERIOD = keys(
+    f"{_SALE} offre solde soldes rebaja promoción promozione promoção offerta aanbieding actieprijs promocji rabatt "
+    "kampanj акции valid validity gültig valable válido válida valido geldig ważna date datum fecha data дата"
+)
+_FILLERS = keys("price preis prix precio prezzo prijs cena of on de la del da di der")
 _TERM_KEYS = {name: (term, rank) for term, names in _TERMS.items() for rank, name in enumerate(keys(names))}
 
 
@@ -181,7 +195,16 @@ def term_columns(names: Sequence[str]) -> dict[str, list[str]]:
             forms.append(price_name(name).stem)
         if known := next((_TERM_KEYS[form] for form in forms if form in _TERM_KEYS), None):
             found.append(("tax rate" if known[0] == "tax" and "%" in name else known[0], known[1], name))
+        elif end := _end_of_a_sale(name):
+            found.append((end, len(_TERM_KEYS), name))
     terms: dict[str, list[str]] = {}
     for term, _, name in sorted(found):
         terms.setdefault(term, []).append(name)
     return terms
+
+
+def _end_of_a_sale(name: str) -> str:
+    words = set(map(plain_key, re.split(r"[\s_.()-]+", _CAMEL.sub(" ", name[:200])))) - {""}
+    own = words.difference(_OF_A_PERIOD, _FILLERS)
+    is_period = len(own) == 1 and not words.isdisjoint(_OF_A_PERIOD)
+    return next((term for term, ends in _ENDS.items() if is_period and own <= {*ends}), "")

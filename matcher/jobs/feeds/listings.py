@@ -27,7 +27,8 @@ class Listings:
     def __init__(self, source: Source, options: FeedOptions, store: Store) -> None:
         self._spellings = store.spellings()
         stored = store.feeds.of_sellers([seller := self._spellings.name(text(options.seller))]).get(seller)
-        self._reader = reader = Reader(source, "offers", Offer, seller, options.day, options.settings(stored)[0])
+        currency = options.settings(stored)[0]
+        self._reader = reader = Reader(source, "offers", Offer, seller, options.day, currency, options.is_partial)
         self.name, self.is_partial, self.is_update = Path(reader.table.name).name, options.is_partial, reader.is_update
         self._columns, self.count = dict.fromkeys(reader.table.columns or ()), 0
         self._repeats: Counter[int] = Counter()

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from offermatch.core.labels import text_key
-from offermatch.core.records import Change
+from offermatch.core.records import Change, Offer
+from offermatch.facts.parsing import parse
 from offermatch.jobs.feeds.listings import digest_of
 from offermatch.runtime.parallel import batched
 from offermatch.store.feeds import Listing
@@ -59,6 +60,8 @@ class Tracker:
         found = self._store.history.known(self._seller, identities, self.stamp) if self.stamps else {}
         for listing, identity in zip(listings, identities, strict=True):
             known, terms = found.get(identity), listing.terms
+            if known and not self._is_partial and self.following is None and _is_reused(known, listing):
+                known = None
             last = known.state if known else None
             state = State.of(terms, self._day, last)
             if terms.is_deleted:
@@ -94,6 +97,14 @@ class Tracker:
             ):
                 found = history.known(self._seller, some, self.stamp)
                 yield from ((name, one) for name, one in found.items() if one.state and one.state.status != Status.GONE)
+
+
+def _is_reused(known: Known, listing: Listing) -> bool:
+    """Whether the id now names something else, whose prices must not follow on from the earlier ones."""
+    if known.title == listing.offer.title:
+        return False
+    old, new = ({token.key for token in parse(Offer(title=one)).tokens} for one in (known.title, listing.offer.title))
+    return bool(old and new) and old.isdisjoint(new)
 
 
 def as_gone(listing: Listing, product_id: str) -> GoneOffer:

@@ -5,21 +5,39 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from offermatch.core.records import has_title
+from offermatch.core.terms import Terms
 from offermatch.jobs.feeds.listings import Listings, digest_of
 from offermatch.store.feeds import Answer, Listing, StoredFeed
 from offermatch.store.store import Store
 
 
 def completed(listings: Listings, store: Store) -> Iterator[Listing]:
-    """A row of an update may hold only an id and a price. It then keeps its stored text."""
+    """A row of an update may hold only an id and a price. It then keeps its stored text and terms."""
     for listing in listings:
         offer, is_update = listing.offer, listings.is_partial or listings.is_update
         if is_update and not has_title(offer):
             for stored, _ in store.feeds.with_identities(offer.seller, [listing.identity]):
-                whole = replace(stored.offer, price=offer.price, currency=offer.currency or stored.offer.currency)
-                listing = listing._replace(offer=whole, link=listing.link or stored.link)
-                listing = listing._replace(digest=digest_of(listing, listing.terms))
+                terms, price = _updated(stored.terms, listing.terms), offer.price
+                if terms.basis != listing.terms.basis:
+                    price = price / terms.per if price and terms.basis == "piece" else None
+                if not _has_price(listing.terms):
+                    price = stored.offer.price
+                whole = replace(stored.offer, price=price, currency=offer.currency or stored.offer.currency)
+                listing = listing._replace(offer=whole, link=listing.link or stored.link, terms=terms)
+                listing = listing._replace(digest=digest_of(listing))
         yield listing
+
+
+def _has_price(terms: Terms) -> bool:
+    return bool(terms.regular or terms.sale or terms.written)
+
+
+def _updated(stored: Terms, given: Terms) -> Terms:
+    """A new price replaces the old one and its sale. All else stays unless the row says otherwise."""
+    said = {name: value for name, value in given._asdict().items() if value != Terms._field_defaults[name]}
+    replaced = ["regular", "sale", "sale_from", "sale_until", "written"] * _has_price(given)
+    replaced += ["per"] * bool(given.basis) + ["is_inactive"] * bool(given.availability) + ["is_deleted", "dated"]
+    return stored._replace(**said | {name: getattr(given, name) for name in replaced})
 
 
 def carried(

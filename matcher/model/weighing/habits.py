@@ -137,6 +137,10 @@ class Habits:
         counts[:, at[0], at[1], at[2], at[3]] = found[0] - found[1], found[2] - found[3], self._explained[plain][0]
         return WordCounts(*counts.clip(min=0))
 
+    def unexplained(self, words: np.ndarray) -> np.ndarray:
+        """For each of these `sided` keys, the products whose sure pairs leave it unexplained."""
+        return np.asarray(self._words[words.astype(np.uint64)][0])
+
     def manner(self, sellers: np.ndarray) -> Manner:
         """A share or a mean is NaN where next to no pair shows it."""
         pairs, *sums, priced, ratios, distances = self._sellers[sellers]

@@ -106,6 +106,7 @@ def test_two_reviewers_get_their_own_offers_and_see_a_conflict(page, tabs, servi
         press(bob, "n", "2 answered")
         expect(bob.locator("#conflicts")).to_contain_text("Someone has already answered")
         assert live.decisions()[-1].product_id == "P01"
+        bob.reload()
         bob.get_by_text("Replace it with mine").click()
         expect(bob.locator("#count-none")).to_have_text("1")
 
@@ -228,13 +229,22 @@ def test_pairs_and_new_products_take_the_same_keys(page, live):
     expect(page.locator("#finish")).to_be_hidden()
     assert len({member.cluster_id for member in live.dedup() if member.record.id in (first, second)}) == 1
 
+    expect(open_tab(page, "proposals").locator("#done")).to_contain_text("no stored feed")
     live.feed([{"id": "1", "title": "Zyqqor trampoline ZQ-7710 305 cm"}], seller="North")
-    open_tab(page, "proposals")
+    page.reload()
     expect(page.locator("#proposal-offers")).to_contain_text("Zyqqor")
     page.get_by_label("Title", exact=True).fill("Zyqqor ZQ-7710 sunny trampoline")
     page.keyboard.press("Enter")
     press(page, "y", "0 proposed products · 1 added")
     assert live.match("Zyqqor trampoline ZQ-7710 305 cm").product.title == "Zyqqor ZQ-7710 sunny trampoline"
+
+
+def test_a_refused_new_product_comes_straight_back_as_it_was_typed(page, live):
+    live.feed([{"id": "1", "title": "Zyqqor trampoline ZQ-7710"}, {"id": "2", "title": "Brixwell garden swing BX-20"}])
+    open_tab(page, "proposals").get_by_label("Id", exact=True).fill("P01")
+    page.click("#yes")
+    expect(page.locator("#alert-words")).to_contain_text("Give another id")
+    expect(page.get_by_label("Id", exact=True)).to_have_value("P01")
 
 
 def test_the_price_table_can_be_read_and_downloaded(page, live):

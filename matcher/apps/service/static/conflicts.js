@@ -1,12 +1,21 @@
-// Answers that were not saved. Each stays on the page until it is dealt with.
+// Answers that were not saved. Each stays on the page, through a reload too, until it is dealt with.
 
 import { button, byId, element } from "./dom.js";
 import { newKey, send } from "./outbox.js";
 import { go, offerAlone } from "./session.js";
 
-export function showConflict(action, { words, seen, subject }) {
+const open = new Set();
+const remember = () => sessionStorage.setItem("conflicts", JSON.stringify([...open]));
+
+export function showConflict(action, conflict) {
+  const { words, seen, subject } = conflict;
+  const kept = [action, conflict];
+  open.add(kept);
+  remember();
   const closing = (work) => () => {
     line.remove();
+    open.delete(kept);
+    remember();
     work?.();
   };
   const replace = () => send({ ...action, body: { ...action.body, key: newKey(), seen } });
@@ -20,3 +29,5 @@ export function showConflict(action, { words, seen, subject }) {
   );
   byId("conflicts").append(line);
 }
+
+for (const kept of JSON.parse(sessionStorage.getItem("conflicts") ?? "[]")) showConflict(...kept);

@@ -166,6 +166,7 @@ listen((action, fresh) => {
   replies++;
   for (const conflict of fresh?.conflicts ?? []) showConflict(action, conflict);
   if (byId("review").hidden || action.queue !== name || back) return;
+  if (!fresh && name === "proposals") shown = null; // the refused one comes back, to be corrected
   show(fresh && action.query.feed === query.feed ? fresh : state);
 });
 
