@@ -81,6 +81,9 @@ class Tally:
     def finish(self) -> Arrays:
         """The statistics of the whole index."""
 
+def find_hashes(hashes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The place of each wanted one among the sorted `hashes`, or else their number."""
+
 def inverse_norms(shard: Arrays, statistics: Arrays) -> np.ndarray: ...
 
 class Shard:
@@ -110,6 +113,10 @@ class NgramIndex:
     def reprice(self, row: int, price: float, currency: str) -> None: ...
     def remove(self, row: int) -> None: ...
     def packed(self, row: int) -> bytes: ...
+    def checksums(self, rows: np.ndarray) -> np.ndarray:
+        """Of the packed records. They hold only for this build."""
+    def unknown_shares(self, offers: Sequence[bytes]) -> list[float]:
+        """Of each one's words, the share that no product has."""
     def search(self, packed: bytes, count: int) -> list[int]: ...
     def holders(self, packed: bytes) -> list[int]:
         """The rows that have one of this record's barcodes."""

@@ -1,7 +1,9 @@
 """Offer, Product, Match: the words that every folder shares."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cache
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 Decision = Literal["match", "review", "none"]
@@ -27,6 +29,24 @@ class Record:
     currency: str = ""
     description: str = ""
     attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Large files are spooled, and the default takes several times as long."""
+        return _restored, (type(self), _slots(type(self))[0](self))
+
+
+@cache
+def _slots(kind: type[Record]) -> tuple[Callable[[Record], tuple[object, ...]], list[Callable[..., None]]]:
+    """A function that reads all the fields, and one that sets each."""
+    names = [one.name for one in fields(kind)]
+    return attrgetter(*names), [getattr(kind, name).__set__ for name in names]
+
+
+def _restored(kind: type[Record], values: tuple[object, ...]) -> Record:
+    record = object.__new__(kind)
+    for put, value in zip(_slots(kind)[1], values, strict=True):
+        put(record, value)
+    return record
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,6 +6,7 @@ from offermatch.io.frames import Rows
 from offermatch.io.values import printable, text
 from offermatch.store import sellers
 from offermatch.store.directory import INDEXES
+from offermatch.store.scores import forget_scores
 from offermatch.store.store import Store
 from offermatch.store.undoing import Undone
 
@@ -42,6 +43,8 @@ def erase_seller(store: Store, seller: str) -> sellers.Erased:
     finally:
         if not store.database.has_passed(version):  # the indexes hold words of theirs
             shutil.rmtree(store.database.file.with_name(INDEXES), ignore_errors=True)
+        if store.database.version() != version:  # and so do the scores, also of other sellers' offers
+            forget_scores(store.database.file.parent)
 
 
 def erased_summary(erased: sellers.Erased) -> list[str]:

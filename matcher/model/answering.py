@@ -15,7 +15,8 @@ from offermatch.model.labels.applying import Ruling, apply_labels
 from offermatch.model.opinions import Opinion, judged_probabilities, opinion_reasons
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.reasons import is_priced_as_one, quantity_in, worded
-from offermatch.model.scoring import CANDIDATES_SHOWN, NO_ROW, Case, Scored, cases_for
+from offermatch.model.scored import CANDIDATES_SHOWN, NO_ROW, Case, Scored
+from offermatch.model.scoring import cases_for
 from offermatch.model.weighing.clues import WEIGHED, Clues
 from offermatch.model.weighing.stage import FAR_PRICE
 from offermatch.model.weighing.vocabulary import Vocabulary, is_blocked, is_cleared, packed, sided
@@ -185,7 +186,7 @@ def _reasons(
     case: Case | None, offer: Offer, product: Product, title: str, before: Sequence[str], after: Sequence[str]
 ) -> tuple[str, ...]:
     """There is no case where the catalog changed while the offer was matched."""
-    said = worded(case.grounds, offer, product, full_title=title) if case else []
+    said = list(case.sentences or worded(case.grounds, offer, product, full_title=title)) if case else []
     if case and case.confirmed_title:
         said.append(f'like the confirmed offer "{case.confirmed_title}"')
     if case and case.barcode_holders > 1:

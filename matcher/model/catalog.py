@@ -21,6 +21,8 @@ class Searchable(Protocol):
 
     def retrieve(self, queries: Queries, prune: bool = True) -> Candidates: ...
 
+    def search_key(self) -> int: ...
+
 
 class LiveCatalog(Protocol):
     """A product is named by its row, which it keeps for good."""

@@ -1,6 +1,6 @@
 """A whole file on its way down the pipeline."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -24,10 +24,12 @@ from offermatch.model.labels.scope import OfferLabels
 from offermatch.model.opinions import Opinion
 from offermatch.model.ranking.features import WEIGHING_FEATURES
 from offermatch.model.ranking.ranker import Ranker
-from offermatch.model.scoring import CANDIDATES_SHOWN, Reading, Scored
+from offermatch.model.reuse import KeptScores
+from offermatch.model.scored import CANDIDATES_SHOWN, Scored, ToKeep
+from offermatch.model.scoring import Reading
 from offermatch.model.weighing.clues import WEIGHED
 from offermatch.model.weighing.file import FileScores, competition, file_weight, weigh
-from offermatch.model.weighing.habits import MOST_SIGHTINGS, Habits, merged, seller_key, seller_keys, sightings
+from offermatch.model.weighing.habits import MOST_SIGHTINGS, Habits, merged, seller_key, sightings
 from offermatch.model.weighing.profiles import LONG_FILE
 from offermatch.model.weighing.stage import Stage, file_features
 from offermatch.model.weighing.survey import Survey
@@ -64,10 +66,16 @@ class WeighedFile:
     """Offers that were scored and weighed together. Memory holds a few numbers for each, and the rest is on disk."""
 
     def __init__(
-        self, pipeline: Stages, earlier: Experience, offers: Iterable[Offer], progress: Progress | None
+        self,
+        pipeline: Stages,
+        earlier: Experience,
+        offers: Iterable[Offer],
+        progress: Progress | None,
+        kept: KeptScores | None,
     ) -> None:
         self._pipeline, self.survey = pipeline, Survey()
         self._offers, self._scored = Batches[list[Offer]](), Batches[Scored]()
+        self.to_keep = Batches[Sequence[ToKeep]]()
         for batch in batched(map(Spellings(earlier.sellers).offer, offers), BATCH):
             self.survey.add(batch)
             self._offers.append(batch)
@@ -78,7 +86,7 @@ class WeighedFile:
         self.sellers = self.survey.places()
         self.boilerplate = self.survey.boilerplate(pipeline.catalog, earlier.boilerplate)
         if self.sellers:
-            scores, said = self._score(earlier, progress)
+            scores, said = self._score(earlier, progress, kept)
             self._scores, self.experience = scores, replace(earlier, habits=self._habits(earlier))
             margin = ADAPTED_MARGIN if pipeline.ranker.scorer.is_adapted else GENERAL_MARGIN
             self._adjustments, self._measured = weigh(
@@ -99,18 +107,18 @@ class WeighedFile:
         return Habits(merged([own, merged([stored], MOST_SIGHTINGS // 2)], 2 * MOST_SIGHTINGS))
 
     def _features(self, rivalry: np.ndarray) -> Iterator[tuple[Scored, np.ndarray]]:
-        def work(batch: tuple[int, list[Offer], Scored]) -> tuple[Scored, np.ndarray]:
-            start, offers, scored = batch
-            own = scored.rows[:, :WEIGHED], scored.clues, rivalry[start : start + len(offers)]
-            return scored, file_features(self.experience.habits, seller_keys(offers), *own, scored.products)
+        def work(batch: tuple[int, Scored]) -> tuple[Scored, np.ndarray]:
+            start, scored = batch
+            own = scored.rows[:, :WEIGHED], scored.clues, rivalry[start : start + len(scored.rows)]
+            return scored, file_features(self.experience.habits, scored.sellers, *own, scored.products)
 
-        return in_order(work, zip(range(0, len(self), BATCH), self._offers, self._scored, strict=True))
+        return in_order(work, zip(range(0, len(self), BATCH), self._scored, strict=True))
 
     def _corrections(self, rivalry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         stage, learned, for_decoys = self._pipeline.stage, [], []
         for scored, features in self._features(rivalry):
             learned.append(stage.corrections(features, scored.log_odds[:, :WEIGHED]))
-            for_decoys.append(stage.corrections(features[scored.decoyed], scored.decoys[:, :WEIGHED]))
+            for_decoys.append(stage.corrections(features[scored.decoyed], scored.decoys[scored.decoyed]))
         return np.concatenate(learned), np.concatenate(for_decoys)
 
     def stage_inputs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -120,26 +128,29 @@ class WeighedFile:
         features[..., WEIGHING_FEATURES.columns["score"]] = self._scores.log_odds
         return self._scores.rows, features
 
-    def _score(self, earlier: Experience, progress: Progress | None) -> tuple[FileScores, dict[int, OfferLabels]]:
+    def _score(
+        self, earlier: Experience, progress: Progress | None, kept: KeptScores | None
+    ) -> tuple[FileScores, dict[int, OfferLabels]]:
         known = dict(earlier.boilerplate)
         for seller, phrases in self.boilerplate.items():
             if phrases != Boilerplate():
                 known[seller] = known.get(seller, Boilerplate()) + phrases
-        reading = Reading(self.boilerplate, known, -(-len(self) // _MOST_DECOYS))
+        reading = Reading(self.boilerplate, known, -(-len(self) // _MOST_DECOYS), kept=kept)
         columns = [np.empty((len(self), WEIGHED), kind) for kind in (np.int32, np.float32, bool)]
         texts, decoyed, decoys, start = np.empty(len(self), np.int64), [], [], 0
         said: dict[int, OfferLabels] = {}
-        for offers, scored in zip(self._offers, self._pipeline.each_scored(self._offers, reading), strict=True):
-            seen = sightings(seller_keys(offers), scored.texts, scored.rows, scored.log_odds, scored.clues)
+        for scored in self._pipeline.each_scored(self._offers, reading):
+            seen = sightings(scored.sellers, scored.texts, scored.rows, scored.log_odds, scored.clues)
             self._seen = [*self._seen, seen] if len(self._seen) < _PARTS_MERGED else [merged([*self._seen, seen])]
             span = slice(start, start + len(scored.rows))
             for column, values in zip(columns, (scored.rows, scored.log_odds, scored.is_barred), strict=True):
                 column[span] = values[:, :WEIGHED]
             texts[span] = scored.texts
             decoyed.append(start + scored.decoyed)
-            decoys.append(scored.decoys[:, :WEIGHED])
+            decoys.append(scored.decoys[scored.decoyed])
             said |= {start + place: labels for place, labels in scored.said.items()}
-            self._scored.append(scored)
+            self._scored.append(scored._replace(to_keep=()))
+            self.to_keep.append(scored.to_keep)
             start = span.stop
             if progress:
                 progress(start, len(self))

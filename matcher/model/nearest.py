@@ -14,7 +14,7 @@ from offermatch.model.answering import without_candidates
 from offermatch.model.catalog import LiveCatalog
 from offermatch.model.labels.applying import apply_labels
 from offermatch.model.labels.scope import OfferLabels, labels_of
-from offermatch.model.scoring import CANDIDATES_SHOWN
+from offermatch.model.scored import CANDIDATES_SHOWN
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,10 @@ from offermatch.model.labels.scope import OfferLabels, labels_of
 from offermatch.model.nearest import CosineThresholds, nearest_matches
 from offermatch.model.opinions import Opinion
 from offermatch.model.ranking.ranker import Ranker
-from offermatch.model.scoring import CANDIDATES_SHOWN, Reading, Scored, score
+from offermatch.model.reuse import KeptScores
+from offermatch.model.scored import CANDIDATES_SHOWN, Scored
+from offermatch.model.scoring import Reading, score
 from offermatch.model.weighing.clues import WEIGHED
-from offermatch.model.weighing.habits import seller_keys
 from offermatch.model.weighing.stage import Stage, file_features
 from offermatch.runtime.parallel import batched, in_order
 from offermatch.runtime.sequences import Batches
@@ -79,8 +80,10 @@ class Pipeline:
         file.consult(consultation, precision)
         return (one.match for one in file.judged(precision))
 
-    def file(self, offers: Iterable[Offer], progress: Progress | None = None) -> WeighedFile:
-        return WeighedFile(self, self.experience(), offers, progress)
+    def file(
+        self, offers: Iterable[Offer], progress: Progress | None = None, kept: KeptScores | None = None
+    ) -> WeighedFile:
+        return WeighedFile(self, self.experience(), offers, progress, kept)
 
     def each(
         self,
@@ -135,7 +138,7 @@ class Pipeline:
         experience = self.experience()
         offers = [Spellings(experience.sellers).offer(offer) for offer in offers]
         scored = self.scored(offers, Reading(experience.boilerplate, experience.boilerplate, 0, obeys_labels))
-        rows, sellers = scored.rows[:, :WEIGHED], seller_keys(offers)
+        rows, sellers = scored.rows[:, :WEIGHED], scored.sellers
         features = file_features(experience.habits, sellers, rows, scored.clues, np.zeros(rows.shape), scored.products)
         adjustments = np.zeros((*rows.shape, 2), np.float32)
         adjustments[..., 1] = self.stage.corrections(features, scored.log_odds[:, :WEIGHED])

@@ -16,42 +16,15 @@ from offermatch.model.labels.scope import OfferLabels, labels_of
 from offermatch.model.ranking.features import ODD_PRICE, Features, candidate_features
 from offermatch.model.ranking.ranker import Ranker
 from offermatch.model.ranking.reach import within_reach
-from offermatch.model.reasons import Grounds, grounds
+from offermatch.model.reasons import grounds
 from offermatch.model.retrieval.candidates import Candidates, Queries
+from offermatch.model.reuse import KeptScores, Reuse, offer_keys
+from offermatch.model.scored import CANDIDATES_SHOWN, NO_ROW, Case, Scored
 from offermatch.model.weighing.clues import WEIGHED, Clues
+from offermatch.model.weighing.habits import seller_keys
 
-CANDIDATES_SHOWN = 10
-NO_ROW = -1
 _MAY_OVERTAKE = 1.0  # in log-odds; searching again for such a candidate's grounds would cost more than keeping them
 _NEARER, _NEAR = 0.1, 0.6  # cosines, set by hand, from which a confirmed offer is worth naming among the reasons
-
-
-class Case(NamedTuple):
-    """What the reasons for one candidate are worded from."""
-
-    grounds: Grounds
-    confirmed_title: str  # of a confirmed offer that spoke for it
-    barcode_holders: int
-
-
-class Scored(NamedTuple):
-    """A batch. Arrays have a row an offer and a column a candidate, best first. Log-odds are against "none"."""
-
-    rows: np.ndarray
-    log_odds: np.ndarray  # at the usual absent share
-    is_barred: np.ndarray
-    is_firmly_barred: np.ndarray  # so that no judge can lift it
-    is_suspect: np.ndarray  # it has an unexplained word or an odd price
-    is_unread: np.ndarray
-    clues: Clues
-    products: int  # how many the catalog has, about
-    texts: np.ndarray  # a key for each offer's text, in a file
-    decoyed: np.ndarray  # the places of the offers that were scored again
-    decoys: np.ndarray  # and their log-odds then, with the first candidate hidden
-    cases: dict[tuple[int, int], Case]  # by place and column, for the candidates that are likely to come first
-    titles: dict[int, str]  # by place, those that had boilerplate, without it
-    said: dict[int, OfferLabels]
-    quantities: np.ndarray  # how many of each candidate the offer is
 
 
 class Reading(NamedTuple):
@@ -61,11 +34,13 @@ class Reading(NamedTuple):
     known_boilerplate: Mapping[str, Boilerplate]  # and all that a label survives
     decoy_stride: int = 0  # one offer in so many makes a decoy; 0 for single offers, which make none
     obeys_labels: bool = True
+    kept: KeptScores | None = None  # for a feed
 
 
 def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequence[Offer]) -> Scored:
     titles = _plain_titles(offers, reading.boilerplate)
     plain = [replace(offer, title=titles[place]) if place in titles else offer for place, offer in enumerate(offers)]
+    texts, reuse = np.array(list(map(text_key, plain if reading.decoy_stride else ())), np.int64), None
     with catalog.indexes() as indexes:
         said = labels_of(
             catalog, indexes.ngrams.products, offers if reading.obeys_labels else (), reading.known_boilerplate
@@ -73,8 +48,13 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         # A file is measured as if nobody had answered, so its confirmed offers are scored, without finding themselves.
         settled = () if reading.decoy_stride else {n for n, labels in said.items() if labels.confirmed is not None}
         places = np.array([n for n, offer in enumerate(offers) if has_title(offer) and n not in settled], int)
-        queries = _queries(catalog, plain, said, places.tolist())
-        candidates = within_reach(indexes.retrieve(queries), ranker.reach)
+        decoyed = places[texts[places] % reading.decoy_stride == 0] if reading.decoy_stride else places[:0]
+        if reading.kept:
+            keys = offer_keys(reading.kept, {n: offers[n] for n in places.tolist()}, titles, said, decoyed.tolist())
+            reuse = Reuse(reading.kept, catalog, indexes, keys)
+            places = reuse.to_search()
+        candidates = within_reach(indexes.retrieve(_queries(catalog, plain, said, places.tolist())), ranker.reach)
+        candidates = reuse.to_compare(places, candidates) if reuse else candidates
         features, products = candidate_features(candidates, indexes.ngrams), len(indexes.ngrams.products)
     ranking = ranker.score(candidates, features)
     is_shown = ranking.groups.ranks < CANDIDATES_SHOWN
@@ -86,35 +66,34 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         filled[at] = values[shown]
         return filled
 
-    texts, decoyed, decoys = np.empty(0, np.int64), np.empty(0, int), np.empty((0, CANDIDATES_SHOWN), np.float32)
-    if reading.decoy_stride:
-        texts = np.array(list(map(text_key, plain)), np.int64)
-        decoyed, again = places[texts[places] % reading.decoy_stride == 0], np.full(len(owners), NEVER, np.float32)
+    log_odds, again = ranking.log_odds, np.full(len(owners), NEVER, np.float32)
+    if len(decoyed):
         others = np.isin(owners, decoyed)
         others[ranking.best] = False
         again[others] = ranker.score(candidates.among(others), features.among(others)).log_odds
-        decoys = table(again, NEVER)[decoyed]
-    lags = ranking.log_odds[ranking.best][ranking.groups.owner[shown]] - ranking.log_odds[shown]
+    lags = log_odds[ranking.best][ranking.groups.owner[shown]] - log_odds[shown]
     is_near = (at[1] < WEIGHED) & (lags <= _MAY_OVERTAKE)
     cases = _cases(catalog, ranker, candidates, features, shown[is_near])
     is_weighed, prices = at[1] < WEIGHED, np.log([offer.price or np.nan for offer in offers], dtype=np.float32)
-    return Scored(
+    scored = Scored(
         table(candidates["row"], NO_ROW),
-        table(ranking.log_odds.astype(np.float32), NEVER),
+        table(log_odds.astype(np.float32), NEVER),
         table(ranker.bars(features), False),
         table(features.evidence.firm_conflict, False),
         table(_suspect(features), False),
         table(_unread(features), False),
+        table(features.evidence.quantity.astype(np.int16), 1),
+        table(again, NEVER)[:, :WEIGHED].copy(),
         Clues.of(features, shown[is_weighed], (at[0][is_weighed], at[1][is_weighed]), prices),
-        products,
-        texts,
         decoyed,
-        decoys,
+        products,
+        seller_keys(offers),
+        texts,
         dict(zip(zip(at[0][is_near].tolist(), at[1][is_near].tolist(), strict=True), cases, strict=True)),
         titles,
         said,
-        table(features.evidence.quantity.astype(np.int16), 1),
     )
+    return reuse.completed(scored, offers, plain) if reuse else scored
 
 
 def cases_for(

@@ -20,9 +20,11 @@ from offermatch.store.reviews import any_step
 FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 INDEXES = "indexes"
+SCORES = "scores.sqlite"
 EARLIER = "earlier"  # a folder for each retraining that can be undone, with what it replaced
 _FORMAT = "offermatch model"
-_LIVE = (DATABASE, f"{DATABASE}-journal", INDEXES, EARLIER)  # these change, and are checked by their own means
+# These change, and are checked by their own means.
+_LIVE = (DATABASE, f"{DATABASE}-journal", INDEXES, SCORES, f"{SCORES}-journal", EARLIER)
 
 
 def check_destination(path: Path, successor: Database | None = None, is_heir: bool = False) -> None:

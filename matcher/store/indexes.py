@@ -14,6 +14,7 @@ from typing import Self
 
 import numpy as np
 
+from offermatch.core.labels import key_of
 from offermatch.facts.digest import PARSING_DIGEST
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.retrieval.candidates import Candidates, Queries, retrieve
@@ -41,6 +42,19 @@ class Indexes:
     folder: Path | None = None  # where they were loaded from
     scratch: TemporaryDirectory[str] | None = None  # or where they were built, if they are mapped from there
     outdated: list[int] = field(default_factory=list)  # the rows that were removed or reworded since
+
+    def __post_init__(self) -> None:
+        self._built_at, self._search_key = self.version, ((self.version, -1), 0)
+
+    def search_key(self) -> int:
+        """It changes with all that can change what a search finds, also in another process. Prices cannot."""
+        state, key = self._search_key
+        if state != (now := (self.version, len(self.outdated))):
+            ngrams, rows = self.ngrams, np.unique(np.array(self.outdated, np.int32))
+            parts = rows, ngrams.products.checksums(rows), ngrams.owners[: len(ngrams.confirmed)]
+            key = key_of(repr((self._built_at, ngrams.counts_key, *map(zlib.crc32, parts))))
+            self._search_key = now, key
+        return key
 
     @property
     def vectors(self) -> Vectors:

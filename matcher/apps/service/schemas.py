@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from offermatch.apps.service import limits
 from offermatch.core.records import Change, Decision, LabelKind
 from offermatch.model.calibration.curve import DEFAULT_PRECISION
-from offermatch.model.scoring import CANDIDATES_SHOWN
+from offermatch.model.scored import CANDIDATES_SHOWN
 
 Id = Annotated[str, Field(max_length=limits.ID_CHARACTERS)]
 Text = Annotated[str, Field(max_length=limits.FIELD_CHARACTERS)]

@@ -23,6 +23,7 @@ from offermatch.runtime.sequences import Batches
 from offermatch.store.feed_writing import Row, SellerFeed, write_feeds
 from offermatch.store.feeds import Answer, Listing, StoredFeed
 from offermatch.store.history import GoneOffer, State, Status
+from offermatch.store.scores import ScoreFile
 from offermatch.store.sellers import in_words
 
 _SAMPLE = 300  # of each seller's offers, to tell whether their ids have changed
@@ -68,7 +69,8 @@ class FeedJob:
             for stored in carried(feeds.store, self._before, self._read, self._columns):
                 self._carried.append(stored)
         own = (listing.offer for batch in self._read for listing in batch)
-        self._file = feeds.pipeline.file(chain(own, self._carried_offers()), progress)
+        self._scores = ScoreFile.beside(feeds.store.database, feeds.fingerprint)
+        self._file = feeds.pipeline.file(chain(own, self._carried_offers()), progress, self._scores)
         self._file.consult(consultation, options.precision, self._listings.count)
         self._report = consultation.report if consultation else None
 
@@ -154,6 +156,8 @@ class FeedJob:
         summary = f"{self._listings.name} of {self._options.day}: {offers}."
         feeds = list(map(self._seller_feed, self._trackers))
         write_feeds(self._feeds.store, feeds, rows, len(self._file), summary, check)
+        others = {feed.seller for feed in self._feeds.store.feeds.all()} - self._trackers.keys()
+        self._scores.replace(self._file.to_keep, others)
 
     def _seller_feed(self, seller: str) -> SellerFeed:
         tracker, experience, options = self._trackers[seller], self._file.experience, self._options

@@ -1,13 +1,16 @@
 """The products and their confirmed offers, searchable by n-grams and barcodes."""
 
 import os
+import zlib
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from offermatch._native import Draft, NgramIndex, Shard, Tally, inverse_norms
+from offermatch.core.labels import key_of
 from offermatch.core.records import ConfirmedOffer, Product, Record
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import pack
@@ -98,10 +101,19 @@ class NgramIndexes:
         offers = packed((offer if product_id else None for offer, product_id in confirmed), glossary)
         return cls.build(IndexArrays.of(packed(products, glossary)), offers, owners)
 
+    @cached_property
+    def counts_key(self) -> int:
+        """Of the counts that weigh terms and words."""
+        return key_of(repr([zlib.crc32(array) for _, array in sorted(self._products.statistics.items())]))
+
     def with_products(self, products: IndexArrays) -> Self:
         """The same confirmed offers, under the weights of these."""
         confirmed = [*map(self.confirmed.packed, range(len(self.confirmed)))]
         return self.build(products, confirmed, self.owners[: len(confirmed)])
+
+    def with_confirmed(self, confirmed: Sequence[bytes], owners: Sequence[int]) -> Self:
+        """The same products, as they were built."""
+        return self.build(self._products, confirmed, owners)
 
     def let_go(self) -> None:
         """Of the pages that searches have touched, when none will follow for a while."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offermatch._native import EXPLAINED_WORDS, UNEXPLAINED_WORDS
+from offermatch._native import EXPLAINED_WORDS, UNEXPLAINED_WORDS, find_hashes
 from offermatch.core.labels import key_of
 from offermatch.core.records import Offer
 from offermatch.model.calibration.odds import sigmoid
@@ -24,7 +24,7 @@ _SURE, _LEAST_SURENESS = 1.0, 0.05  # the log-odds at which a pair counts half
 _CLEAN = 0.45  # the most weight of unexplained words on a clean side
 _PRIOR_PAIRS, _USUAL_SPREAD, _PRICE_ROUNDS = 2, 0.3, 4
 _SIDES = np.array([[0], [1 << 32]], np.uint64)
-_ROW = np.uint64(0x9E3779B97F4A7C15)  # spreads a row over all the bits of a key
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads numbers evenly, and keeps them apart
 
 
 @lru_cache(10_000)
@@ -65,16 +65,13 @@ class _Sums:
     """Columns of numbers, added up by key."""
 
     def __init__(self, keys: np.ndarray, *columns: np.ndarray) -> None:
-        self._keys, groups = np.unique(keys, return_inverse=True)
+        self._keys, groups = np.unique(keys * _SPREAD, return_inverse=True)
         sums = (np.bincount(groups.ravel(), one.ravel(), len(self._keys) + 1) for one in columns)
         self._sums = np.array(list(sums), np.float32)
 
     def __getitem__(self, keys: np.ndarray) -> np.ndarray:
         """The first axis is the column."""
-        places = np.searchsorted(self._keys, keys)
-        if len(self._keys):
-            places[self._keys.take(places, mode="clip") != keys] = len(self._keys)
-        return np.asarray(self._sums[:, places])
+        return self._sums.take(find_hashes(self._keys, keys * _SPREAD), 1)
 
 
 class WordCounts(NamedTuple):
@@ -155,7 +152,7 @@ class Habits:
 
 
 def _row_keys(rows: np.ndarray) -> np.ndarray:
-    return (rows + 2).astype(np.uint64) * _ROW
+    return (rows + 2).astype(np.uint64) * _SPREAD
 
 
 def _twin_keys(row_keys: np.ndarray, words: np.ndarray) -> np.ndarray:

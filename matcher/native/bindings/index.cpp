@@ -97,6 +97,23 @@ void bind_ngram_index(py::module_& module) {
         .def("reprice", &NgramIndex::reprice)
         .def("remove", &NgramIndex::remove)
         .def("packed", [](const NgramIndex& index, int row) { return py::bytes(index.packed(row)); })
+        .def("checksums",
+             [](const NgramIndex& index, py::object array) {
+                 Span<int32_t> rows = to_span<int32_t>(array);
+                 return to_array(unlocked([&] {
+                     std::vector<uint64_t> checksums;
+                     for (int row : rows) checksums.push_back(std::hash<std::string>()(index.packed(row)));
+                     return checksums;
+                 }));
+             })
+        .def("unknown_shares",
+             [](const NgramIndex& index, const std::vector<std::string_view>& offers) {
+                 return unlocked([&] {
+                     std::vector<double> shares;
+                     for (std::string_view packed : offers) shares.push_back(index.open_offer(packed)->unknown_share);
+                     return shares;
+                 });
+             })
         .def("search",
              [](const NgramIndex& index, std::string_view packed, size_t count) {
                  TermVector query = index.weighted(terms_of(unpack(packed)));
@@ -164,4 +181,11 @@ void bind_index(py::module_& module) {
     bind_shards(module);
     bind_ngram_index(module);
     bind_retrieval(module);
+    module.def("find_hashes", [](py::object sorted, Array<uint64_t> wanted) {
+        Span<uint64_t> hashes = to_span<uint64_t>(sorted);
+        Array<int64_t> places(std::vector(wanted.shape(), wanted.shape() + wanted.ndim()));
+        std::transform(wanted.data(), wanted.data() + wanted.size(), places.mutable_data(),
+                       [&](uint64_t hash) { return hashes.find(hash); });
+        return places;
+    });
 }

@@ -1,0 +1,82 @@
+"""The scores of the stored feeds' offers, for their next feeds. They are a cache, so trouble with them is no error."""
+
+import json
+import sqlite3
+import sys
+import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from offermatch import _native, model
+from offermatch.facts.digest import PARSING_DIGEST
+from offermatch.model.scored import ToKeep
+from offermatch.model.weighing.habits import seller_key
+from offermatch.store.database import Database
+from offermatch.store.directory import SCORES
+
+_PATIENCE = 5  # seconds
+_SCHEMA = """PRAGMA auto_vacuum = FULL; PRAGMA synchronous = OFF;
+    CREATE TABLE IF NOT EXISTS scores (key INTEGER, seller INTEGER, checksum INTEGER, entry BLOB);
+    CREATE UNIQUE INDEX IF NOT EXISTS by_key ON scores (key, seller);
+    CREATE TEMP TABLE used (key INTEGER PRIMARY KEY);"""
+_FIND = "SELECT key, checksum, entry FROM scores WHERE key IN (SELECT value FROM json_each(?))"
+_FORGET = """DELETE FROM scores WHERE rowid IN (SELECT rowid FROM scores INDEXED BY by_key
+    WHERE seller NOT IN (SELECT value FROM json_each(?)) AND key NOT IN used)"""
+
+
+@dataclass(frozen=True)
+class ScoreFile:
+    file: Path
+    scorer: str
+
+    @classmethod
+    def beside(cls, database: Database, fingerprint: str) -> Self:
+        return cls(database.file.with_name(SCORES), f"{fingerprint} {_CODE}")
+
+    def find(self, keys: Sequence[int]) -> dict[int, bytes]:
+        with suppress(sqlite3.DatabaseError, TypeError), self._connected("ro") as sql:
+            rows = sql.execute(_FIND, (json.dumps(keys),))
+            return {key: entry for key, checksum, entry in rows if checksum == _checksum(key, entry)}
+        return {}
+
+    def replace(self, batches: Iterable[Sequence[ToKeep]], others: Iterable[str]) -> None:
+        """All else is forgotten, but for the offers of the `others`, who are sellers."""
+        try:
+            with self._connected("rwc") as sql:
+                sql.executescript(_SCHEMA)
+                for batch in batches:
+                    rows = ((key, seller >> 1, _checksum(key, entry), entry) for key, seller, entry in batch if entry)
+                    sql.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?)", rows)
+                    used = json.dumps([key for key, *_ in batch])
+                    sql.execute("INSERT OR IGNORE INTO used SELECT value FROM json_each(?)", (used,))
+                sql.execute(_FORGET, (json.dumps([seller_key(seller) >> 1 for seller in others]),))
+                sql.commit()
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_BUSY:  # it is damaged, or the disk is full
+                with suppress(OSError):
+                    forget_scores(self.file.parent)
+
+    def _connected(self, mode: str) -> closing[sqlite3.Connection]:
+        return closing(sqlite3.connect(f"{self.file.as_uri()}?mode={mode}", _PATIENCE, uri=True))
+
+
+def forget_scores(folder: Path) -> None:
+    for file in folder.glob(f"{SCORES}*"):
+        file.unlink(missing_ok=True)
+
+
+def _checksum(key: int, entry: bytes) -> int:
+    return zlib.crc32(entry, key % 2**32)
+
+
+def _code_digest() -> int:
+    digest = zlib.crc32(f"{sys.version} {PARSING_DIGEST}".encode())
+    for file in (Path(_native.__file__), *sorted(Path(model.__file__).parent.rglob("[!.]*.py"))):
+        digest = zlib.crc32(file.read_bytes(), digest)
+    return digest
+
+
+_CODE = _code_digest()  # so that no release takes over another's scores; at once, as PARSING_DIGEST is
