@@ -8,7 +8,7 @@ from offermatch.core.errors import InputError
 from offermatch.core.records import ConfirmedOffer, has_title
 from offermatch.engine import Matcher, model_of
 from offermatch.facts.glossary import Glossary
-from offermatch.io.reading import each_product, matchable, read_matches
+from offermatch.io.reading import each_product, read_matches
 from offermatch.io.sources import Source, source_name
 from offermatch.runtime.workers import LOCAL, Workers
 from offermatch.training.catalogs import TrainingCatalog
@@ -52,11 +52,8 @@ def train_with(
     """The `workers` build the shards. A cluster's folder holds the model, so save it before the cluster is left."""
     if isinstance(catalog, str | os.PathLike) and Path(catalog).is_dir():
         catalog = Matcher.load(catalog)
-    if isinstance(catalog, Matcher):
-        old = model_of(catalog)
-        products = matchable(old.catalog.store.each_product(), "The model's catalog")
-    else:
-        old, products = None, each_product(catalog)
+    old = model_of(catalog) if isinstance(catalog, Matcher) else None
+    products = model_of(catalog).catalog.store if isinstance(catalog, Matcher) else each_product(catalog)
     config = config or (inherited_config(old) if old else TrainingConfig())
     check_folders(config)
     stored = TrainingCatalog(products, workers.folder)

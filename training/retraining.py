@@ -4,7 +4,8 @@ import logging
 import random
 import secrets
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any
 
@@ -57,12 +58,11 @@ def retrain(
 
     asked = list(held_out.values())
     asked = asked or synthetic_offers(list(stored.sample((), run.config).values()), _SYNTHETIC, run.config.seed + 1)
-    as_before = replace(new.catalog.builder, encoder=old.encoder, glossary=old.catalog.glossary)
-    same_catalog = Catalog(stored.store, as_before, as_before.build(stored.store.database))
     absent = old.pipeline.experience().profiles.absent_share("") if held_out else USUAL_ABSENT
     compared: dict[str, Any] = {"offers": len(asked), "made": not held_out}
-    for name, model in (("old", replace(old, catalog=same_catalog)), ("new", new)):
-        compared[name] = held_out_figures(model, asked, absent)
+    with _with_labels_of(new, old, stored) as same_catalog:
+        for name, model in (("old", replace(old, catalog=same_catalog)), ("new", new)):
+            compared[name] = held_out_figures(model, asked, absent)
 
     # Copied last, so that it also has what people changed during the training. A save adds what they change later.
     store = old.catalog.store.copy(new.folder / "inherited.sqlite")
@@ -74,7 +74,10 @@ def retrain(
     )
     retraining, copied_at = Retraining(summary, earlier.name, further), store.database.version()
     first = retraining.record(store).start
-    catalog = Catalog(store, new.catalog.builder, new.catalog.builder.build(store.database))
+    builder, is_current = new.catalog.builder, stored.is_copy_of(store) and not new.encoder.pools
+    with new.catalog.indexes() as built:
+        indexes = builder.with_labels_of(store.database, built) if is_current else builder.build(store.database)
+    catalog = Catalog(store, builder, indexes)
     about = {**new.training, "last_decision": last + len(further) * (first == last + 1), "comparison": compared}
     new = replace(new, catalog=catalog, training=about)
     if store.feeds.all():
@@ -83,6 +86,19 @@ def retrain(
         logging.getLogger("offermatch").info("%s", comparison(compared))
     source, worse = old.catalog.store.database.file.parent, list(shortcomings(compared))
     return replace(new, inheritance=Inheritance(source, copied_at, retraining, store.database.version(), worse))
+
+
+@contextmanager
+def _with_labels_of(new: Model, old: Model, stored: TrainingCatalog) -> Iterator[Catalog]:
+    """The old model's catalog, without what was held out. It has the new n-grams and the old vectors, if those fit."""
+    glossary = old.catalog.glossary
+    builder = replace(new.catalog.builder, encoder=old.encoder, glossary=glossary)
+    reads_alike = replace(new.catalog.glossary, dictionary=glossary.dictionary) == glossary
+    with old.catalog.indexes() as before, new.catalog.indexes() as built:
+        if reads_alike and not old.encoder.pools and stored.is_copy_of(old.catalog.store):
+            yield Catalog(stored.store, builder, replace(built, by_encoder=before.by_encoder, encoder=old.encoder))
+            return
+    yield Catalog(stored.store, builder, builder.build(stored.store.database))
 
 
 def _held_out(

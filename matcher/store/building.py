@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import compress
 from pathlib import Path
+from sqlite3 import Connection
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ import numpy as np
 
 from offermatch._native import Draft
 from offermatch.core.errors import FREE_SPACE, ModelError, Remedy
+from offermatch.core.labels import Label
 from offermatch.core.records import ConfirmedOffer, Product
 from offermatch.facts.glossary import Glossary
 from offermatch.model.encoding.encoder import Encoder
@@ -65,10 +67,9 @@ class Builder:
         An encoder that pools a product with its confirmed offers takes those in `pooled`, or else all.
         """
         with database.reading() as sql:
-            version, decided, size = database.version(), labels.after(sql, 0), products.row_count(sql)
-            owners = labels.owners(sql, [one.number for one in decided], [])
+            version, decided, size = database.version(), _decided(sql), products.row_count(sql)
         if pooled is None:
-            pooled = [ConfirmedOffer(one.offer, one.product_id) for one in decided if owners[one.number] is not None]
+            pooled = [ConfirmedOffer(one.offer, one.product_id) for one, owner in decided if owner != NO_OWNER]
         read, shards = partial(self._read, database, pooled), self.shards or max(-(-size // _USUAL_SHARD), 1)
         if shards > 1 or size > LARGEST_GRAPH:
             arrays, vectors, scratch = _through_files(read, size, shards, self.workers, show)
@@ -76,9 +77,19 @@ class Builder:
             shard, scratch = _drafted(read, range(size), show), None
             arrays = IndexArrays.of_drafts([shard.ngrams])
             vectors = {name: VectorIndex.build(own, shard.rows) for name, own in shard.vectors.items()}
-        offers = packed((one.offer if one.kind == "confirm" else None for one in decided), self.glossary)
-        rows = [NO_OWNER if (owner := owners[one.number]) is None else owner for one in decided]
-        return Indexes(NgramIndexes.build(arrays, offers, rows), vectors, version, self.encoder, scratch=scratch)
+        ngrams = NgramIndexes.build(arrays, *self._confirmed(decided))
+        return Indexes(ngrams, vectors, version, self.encoder, scratch=scratch)
+
+    def with_labels_of(self, database: Database, built: Indexes) -> Indexes:
+        """For a database that has the very products that these indexes were built from, in the same rows."""
+        with database.reading() as sql:
+            version, decided = database.version(), _decided(sql)
+        ngrams = built.ngrams.with_confirmed(*self._confirmed(decided))
+        return Indexes(ngrams, built.by_encoder, version, self.encoder, scratch=built.scratch)
+
+    def _confirmed(self, decided: Sequence[tuple[Label, int]]) -> tuple[list[bytes], list[int]]:
+        offers = (one.offer if one.kind == "confirm" else None for one, _ in decided)
+        return packed(offers, self.glossary), [owner for _, owner in decided]
 
     def _read(self, database: Database, pooled: Sequence[ConfirmedOffer], rows: range) -> _Part:
         with turn(), database.reading() as sql:
@@ -94,6 +105,13 @@ class Builder:
         if self.encoder and self.encoder.multilingual:
             vectors[MEANINGS] = self.encoder.multilingual.encode(listed).astype(np.float16)
         return vectors
+
+
+def _decided(sql: Connection) -> list[tuple[Label, int]]:
+    """Every label, with the row of the product that it confirms."""
+    decided = labels.after(sql, 0)
+    owners = labels.owners(sql, [one.number for one in decided], [])
+    return [(one, NO_OWNER if (owner := owners[one.number]) is None else owner) for one in decided]
 
 
 def folded(indexes: Indexes) -> Indexes:

@@ -15,7 +15,15 @@ from typing import Any, NamedTuple
 
 from offermatch.core.errors import InputError
 from offermatch.core.records import Product
-from offermatch.store.database import RECORD, RECORD_SLOTS, Version, log_change, record_fields, record_values
+from offermatch.store.database import (
+    RECORD,
+    RECORD_SLOTS,
+    Version,
+    changes_since,
+    log_change,
+    record_fields,
+    record_values,
+)
 from offermatch.store.journal import Steps
 
 _PRODUCT = f"family_id, image, {RECORD}"
@@ -45,8 +53,8 @@ class Changed(NamedTuple):
     prices: list[tuple[int, float | None, str]]  # of the others, each with its currency
 
 
-def insert_first(sql: Connection, products: Iterable[Product]) -> None:
-    sql.executemany(_INSERT, ((row, 0, 0, *product_values(product)) for row, product in enumerate(products)))
+def insert_first(sql: Connection, by_row: Iterable[tuple[int, Product]]) -> None:
+    sql.executemany(_INSERT, ((row, 0, 0, *product_values(product)) for row, product in by_row))
 
 
 def put(sql: Connection, products: Iterable[Product], steps: Steps) -> Changes:
@@ -141,6 +149,10 @@ def changed_since(sql: Connection, version: Version) -> Changed:
         else:
             changed.prices.append((row, price, currency))
     return changed
+
+
+def any_changed_since(sql: Connection, version: Version) -> bool:
+    return bool(changes_since(sql, version, "product") or changes_since(sql, version, "sync"))
 
 
 def row_count(sql: Connection) -> int:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -16,7 +17,7 @@ from offermatch.io.sources import Source, source_name
 from offermatch.io.values import text
 from offermatch.store import journal, labels, merging, products, sellers, syncing, undoing
 from offermatch.store.audits import AuditTable
-from offermatch.store.database import Database, log_changes, name_origin
+from offermatch.store.database import Database, Version, log_changes, name_origin
 from offermatch.store.directory import open_database
 from offermatch.store.feeds import FeedTables, stored_offer
 from offermatch.store.history import History
@@ -47,8 +48,8 @@ class Store:
         return cls(open_database(model))
 
     @classmethod
-    def create(cls, file: Path, catalog: Iterable[Product]) -> Self:
-        """The products are read as a stream."""
+    def create(cls, file: Path, catalog: Iterable[Product], rows: Iterable[int] | None = None) -> Self:
+        """The products are read as a stream. Each one's row is the next of the `rows`, which by default count up."""
         database, digest = Database.create(file), hashlib.sha256()
 
         def digested() -> Iterator[Product]:
@@ -57,7 +58,7 @@ class Store:
                 yield product
 
         with database.writing() as sql:
-            products.insert_first(sql, digested())
+            products.insert_first(sql, ((row, one) for one, row in zip(digested(), rows or count(), strict=False)))
             name_origin(sql, digest.hexdigest()[:16])
         return cls(database)
 
@@ -116,9 +117,9 @@ class Store:
     def remove(self, ids: Iterable[str]) -> int:
         listed = list(map(text, ids))
         with changing(self.database, "removal") as (sql, steps):
-            count = products.remove(sql, listed, steps)
-            steps.summary = f"Products{''.join(f', such as {id_!r}' for id_ in listed[:1])}: {count:,} removed."
-        return count
+            removed = products.remove(sql, listed, steps)
+            steps.summary = f"Products{''.join(f', such as {id_!r}' for id_ in listed[:1])}: {removed:,} removed."
+        return removed
 
     def withdraw_proposed(self, product_id: str) -> None:
         """Remove an accepted product, unless it has become more than that."""
@@ -176,11 +177,19 @@ class Store:
             return list(products.all_live(sql))
 
     def each_product(self) -> Iterator[Product]:
+        return (product for _, product in self.each_with_row())
+
+    def each_with_row(self) -> Iterator[tuple[int, Product]]:
         """As a stream, which keeps no writer waiting."""
         with self.database.reading() as sql:
             size = products.row_count(sql)
         for start in range(0, size, _BATCH):
-            yield from self.products_at(range(start, start + _BATCH)).values()
+            yield from self.products_at(range(start, start + _BATCH)).items()
+
+    def has_products_of(self, version: Version) -> bool:
+        """Whether they are still just as they were then."""
+        with self.database.reading() as sql:
+            return self.database.has_passed(version) and not products.any_changed_since(sql, version)
 
     def products_at(self, rows: Iterable[int]) -> dict[int, Product]:
         """In the order of their rows, and without removed ones."""

@@ -6,6 +6,8 @@ import pytest
 
 from offermatch import InputError, Matcher, ModelError, Offer
 from offermatch.engine import model_of
+from offermatch.store.building import Builder
+from offermatch.store.catalog import Catalog
 from offermatch.training import retraining, train
 from tests.support import CATALOG, candidate_ids, catalog_of, lamps, matched_id, run_command
 
@@ -35,6 +37,28 @@ def test_the_command_retrains_on_the_catalog_and_decisions_as_they_stand(live, m
     assert "P17" not in candidate_ids(new, replace(WASHER, title="Kaldora WM-9140"))
     new.undo(new.decisions()[-1])
     assert "P17" in candidate_ids(new, WASHER) - candidate_ids(live, WASHER)
+
+
+@pytest.mark.parametrize("changes_meanwhile", [False, True])
+def test_the_products_are_indexed_once_unless_they_change_meanwhile(
+    live, borrowed_encoder, monkeypatch, products, changes_meanwhile
+):
+    live.remove(["P02", "P28"])
+    live.add(lamps(range(3)))
+    live.confirm("Orvelle reading light", "L1")
+    builds, build, fit = [], Builder.build, retraining.fit
+
+    def slow_fit(*arguments):
+        live.add(lamps(range(3 + changes_meanwhile)))
+        return fit(*arguments)
+
+    monkeypatch.setattr(Builder, "build", lambda *arguments: builds.append(1) or build(*arguments))
+    monkeypatch.setattr(retraining, "fit", slow_fit)
+    new = train(live, progress=False)
+    assert len(builds) == (3 if changes_meanwhile else 1)
+    catalog, offers = model_of(new).catalog, [*products, *lamps(range(4)), "Orvelle reading lights"]
+    rebuilt = Matcher(replace(model_of(new), catalog=Catalog(catalog.store, catalog.builder)))
+    assert new.match_many(offers) == rebuilt.match_many(offers)
 
 
 def test_old_and_new_are_compared_on_decisions_that_neither_learned(live, products, confirmed, taught, monkeypatch):

@@ -37,6 +37,11 @@ class Encoder:
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return Encoder, (self._folder,)
 
+    @property
+    def pools(self) -> bool:
+        """Whether a product's vector depends on its confirmed offers."""
+        return self._pooling is not None
+
     def encode(self, records: Sequence[Record]) -> np.ndarray:
         vectors = np.empty((len(records), self.size), dtype=np.float32)
 
