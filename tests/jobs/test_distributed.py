@@ -119,6 +119,13 @@ def test_an_actor_holds_only_its_shard_and_a_killed_one_loses_and_doubles_nothin
     assert in_actor(actors[1], os.getpid) != killed
 
 
+def test_workers_score_a_sharded_feed_through_the_actors(cluster, sharded, confirmed, monkeypatch):
+    offers, model = [match.offer for match in confirmed] * 12, Model.load(sharded)
+    expected, pipeline = Matcher.load(sharded).match_many(offers), matching.pipeline_on(cluster, model)
+    monkeypatch.setattr("offermatch.model.pipeline.score", None)  # in this process only
+    assert list(pipeline.matches(offers, 0.95)) == expected
+
+
 def test_actors_follow_changes_and_new_indexes(cluster, sharded, products):
     on_ray, alone = Matcher(on_actors(cluster, sharded)[0]), Matcher.load(sharded)
     for change in (lambda: on_ray.remove("P30"), lambda: on_ray.add(lamps(range(110)))):
@@ -171,7 +178,7 @@ def test_a_killed_worker_loses_and_doubles_nothing(cluster, model_dir, confirmed
             os.kill(os.getpid(), signal.SIGKILL)
         return matching._run(settings, batch)
 
-    shared = model_dir, partial(Pipeline.singly, precision=0.95)
+    shared = matching._Source(model_dir), partial(Pipeline.singly, precision=0.95)
     answered = map(pickle.loads, chain.from_iterable(cluster.map(answers_or_death, shared, batched(offers, 20))))
     assert [one.match for batch in answered for one in batch] == list(map(Matcher.load(model_dir).match, offers))
     assert killed.exists()

@@ -17,8 +17,9 @@ from offermatch.runtime.workers import R, S, T, Workers
 class RayWorkers(Workers):
     """Every node must see `folder`, and the model, at the same path."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, most: int | None = None) -> None:
+        """There is an actor for each CPU, or at `most` so many."""
+        self.folder, self._most = folder, most
 
     def map(self, work: Callable[[S, T], R], shared: S, batches: Iterable[T]) -> Iterator[R]:
         with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as name:
@@ -27,7 +28,7 @@ class RayWorkers(Workers):
                 write_batch(folder / f"in-{count}.parquet", batch)
             if not count:
                 return
-            size = min(count, max(int(ray.cluster_resources().get("CPU", 1)), 1))
+            size = min(count, self._most or count, max(int(ray.cluster_resources().get("CPU", 1)), 1))
             results = ray.data.from_items(list(range(1, count + 1)), override_num_blocks=count).map_batches(
                 _Actor,
                 fn_constructor_kwargs={"work": work, "shared": [ray.put(shared)], "folder": folder},

@@ -1,4 +1,4 @@
-"""An actor for each shard. The offers are read and ranked here, and every search goes to all of the actors."""
+"""An actor for each shard. Every search goes to all of them."""
 
 import secrets
 from collections.abc import Sequence
@@ -26,11 +26,15 @@ def spread(shared: Path, indexes: Indexes) -> list[Any]:
         indexes.write(folder := shared / f"indexes-{secrets.token_hex(4)}")
     start = ray.remote(**_OPTIONS, max_restarts=RETRIES, max_task_retries=RETRIES)(ShardActor).remote
     actors = [start(folder, number, shards, list(indexes.by_encoder)) for number in range(shards)]
+    search_through(actors, indexes)
+    return actors
+
+
+def search_through(actors: Sequence[Any], indexes: Indexes) -> None:
     indexes.ngrams.products.search_through(partial(_ask, actors, indexes.outdated, "by_ngrams"))
     for name, index in indexes.by_encoder.items():
         if isinstance(index, CellIndex):
             index.remote = partial(_ask, actors, indexes.outdated, "by_vectors", name)
-    return actors
 
 
 def _ask(actors: Sequence[Any], outdated: Sequence[int], method: str, *arguments: object) -> list[Any]:

@@ -11,7 +11,7 @@ from offermatch.runtime.locks import SharedLock
 
 
 class ShardActor:
-    """Every call names the rows that are `outdated`, so a replacement needs no history."""
+    """Every call names the rows that are `outdated`, so a replacement needs no history, nor callers any order."""
 
     def __init__(self, indexes: Path, number: int, shards: int, encoders: list[str]) -> None:
         folder = shard_folder(indexes, number)
@@ -19,7 +19,7 @@ class ShardActor:
             raise FileNotFoundError(f"{folder} is not there")
         self._ngrams = open_shard(arrays, number, shards)
         self._cells = {name: Cells(mapped_arrays(folder, name), shards) for name in encoders}
-        self._removed, self._lock = 0, SharedLock()
+        self._removed, self._lock = np.empty(0, np.int32), SharedLock()
 
     def by_ngrams(self, outdated: np.ndarray, requests: bytes) -> bytes:
         self._remove(outdated)
@@ -33,11 +33,11 @@ class ShardActor:
 
     def _remove(self, outdated: np.ndarray) -> None:
         """It waits for other threads' searches, which read the same arrays without the GIL."""
-        if len(outdated) <= self._removed:
+        if not len(rows := np.setdiff1d(outdated, self._removed)):
             return
         with self._lock.exclusive():
-            for row in outdated[self._removed :].tolist():
+            for row in rows.tolist():
                 self._ngrams.remove(row)
                 for cells in self._cells.values():
                     cells.remove(row)
-                self._removed += 1
+            self._removed = np.union1d(self._removed, rows)
