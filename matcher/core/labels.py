@@ -3,7 +3,7 @@
 import hashlib
 from typing import NamedTuple
 
-from offermatch.core.records import LabelKind, Offer, RowNumber, text_of
+from offermatch.core.records import LabelKind, Offer, Record, RowNumber, text_of
 
 
 class Label(NamedTuple):
@@ -38,6 +38,12 @@ def text_key(offer: Offer) -> int:
 
 def title_key(offer: Offer) -> int:
     return key_of(f"{offer.title.casefold()}\n")
+
+
+def content_key(one: Record, *others: object) -> int:
+    """Of all that can be compared or quoted, and of the `others`. The id may be only a row's number."""
+    fields = one.title, one.brand, one.category, one.gtin, one.mpn, one.price, one.currency, one.description
+    return key_of(repr((fields, sorted(one.attributes.items()), others)))
 
 
 def key_of(text: str) -> int:

@@ -32,18 +32,19 @@ class Record:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Large files are spooled, and the default takes several times as long."""
-        return _restored, (type(self), _slots(type(self))[0](self))
+        kind: type = type(self)
+        return _restored, (kind, _slots(kind)[0](self))
 
 
 @cache
-def _slots(kind: type[Record]) -> tuple[Callable[[Record], tuple[object, ...]], list[Callable[..., None]]]:
+def _slots(kind: type) -> tuple[Callable[[Record], tuple[object, ...]], list[Callable[..., None]]]:
     """A function that reads all the fields, and one that sets each."""
     names = [one.name for one in fields(kind)]
     return attrgetter(*names), [getattr(kind, name).__set__ for name in names]
 
 
-def _restored(kind: type[Record], values: tuple[object, ...]) -> Record:
-    record = object.__new__(kind)
+def _restored(kind: type, values: tuple[object, ...]) -> Record:
+    record: Record = object.__new__(kind)
     for put, value in zip(_slots(kind)[1], values, strict=True):
         put(record, value)
     return record

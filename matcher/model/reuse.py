@@ -10,8 +10,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from offermatch.core.labels import key_of
-from offermatch.core.records import Offer, Record
+from offermatch.core.labels import content_key, key_of
+from offermatch.core.records import Offer
 from offermatch.model.catalog import LiveCatalog, Searchable
 from offermatch.model.labels.scope import OfferLabels
 from offermatch.model.ranking.groups import Groups
@@ -64,7 +64,7 @@ class Reuse:
         records = self._records([one.basis.rows for one in entries.values()])
         entries = {n: one for (n, one), key in zip(entries.items(), records, strict=True) if one.basis.records == key}
         firsts = catalog.at_rows({one.first[0] for one in entries.values()})
-        wordings = {(row, _wording(product)) for row, product in firsts.items()}
+        wordings = {(row, content_key(product)) for row, product in firsts.items()}
         self._entries = {place: one for place, one in entries.items() if one.first in wordings}
         self._bases: dict[int, _Basis] = {}  # of the offers that were searched for
 
@@ -127,7 +127,9 @@ class Reuse:
                     case = case._replace(grounds=b"", sentences=tuple(said))
                 cases[place].append((column, case[:]))
             return {
-                place: _Entry(self._bases[place], (row, _wording(products[row])), arrays[place].tobytes(), cases[place])
+                place: _Entry(
+                    self._bases[place], (row, content_key(products[row])), arrays[place].tobytes(), cases[place]
+                )
                 for place, row in firsts.items()
             }
 
@@ -143,16 +145,6 @@ def offer_keys(
     labels = {place: (sorted(one.rejected), one.own_rows) for place, one in said.items()}
     have_decoys = set(decoyed)
     return {
-        n: key_of(repr((kept.scorer, one.seller, _fields(one), titles.get(n), labels.get(n), n in have_decoys)))
+        n: content_key(one, kept.scorer, one.seller, titles.get(n), labels.get(n), n in have_decoys)
         for n, one in offers.items()
     }
-
-
-def _wording(record: Record) -> int:
-    return key_of(repr(_fields(record)))
-
-
-def _fields(one: Record) -> tuple[object, ...]:
-    """Without the id, which may be only a row's number."""
-    attributes = one.attributes and sorted(one.attributes.items())
-    return one.title, one.brand, one.category, one.gtin, one.mpn, one.price, one.currency, one.description, attributes

@@ -16,8 +16,7 @@ import numpy as np
 
 from offermatch._native import Draft
 from offermatch.core.errors import FREE_SPACE, ModelError, Remedy
-from offermatch.core.labels import Label
-from offermatch.core.records import ConfirmedOffer, Product
+from offermatch.core.records import ConfirmedOffer, Product, Verdict
 from offermatch.facts.glossary import Glossary
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.retrieval.arrays import mapped_shards, save_arrays, shard_folder
@@ -87,7 +86,7 @@ class Builder:
         ngrams = built.ngrams.with_confirmed(*self._confirmed(decided))
         return Indexes(ngrams, built.by_encoder, version, self.encoder, scratch=built.scratch)
 
-    def _confirmed(self, decided: Sequence[tuple[Label, int]]) -> tuple[list[bytes], list[int]]:
+    def _confirmed(self, decided: Sequence[tuple[Verdict, int]]) -> tuple[list[bytes], list[int]]:
         offers = (one.offer if one.kind == "confirm" else None for one, _ in decided)
         return packed(offers, self.glossary), [owner for _, owner in decided]
 
@@ -107,7 +106,7 @@ class Builder:
         return vectors
 
 
-def _decided(sql: Connection) -> list[tuple[Label, int]]:
+def _decided(sql: Connection) -> list[tuple[Verdict, int]]:
     """Every label, with the row of the product that it confirms."""
     decided = labels.after(sql, 0)
     owners = labels.owners(sql, [one.number for one in decided], [])
@@ -130,6 +129,14 @@ def folded(indexes: Indexes) -> Indexes:
     else:
         arrays, vectors, scratch = _through_files(read, len(index), indexes.ngrams.shards)
     return Indexes(indexes.ngrams.with_products(arrays), vectors, indexes.version, indexes.encoder, scratch=scratch)
+
+
+def ngrams_through_files(
+    packed_at: Callable[[int], bytes], size: int, shards: int
+) -> tuple[IndexArrays, TemporaryDirectory[str]]:
+    """The arrays are mapped from that folder."""
+    arrays, _, scratch = _through_files(lambda rows: _Part(list(map(packed_at, rows)), {}), size, shards)
+    return arrays, scratch
 
 
 def _drafted(read: _Read, rows: range, show: bool = False) -> _Shard:

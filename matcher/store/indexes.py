@@ -52,7 +52,7 @@ class Indexes:
         if state != (now := (self.version, len(self.outdated))):
             ngrams, rows = self.ngrams, np.unique(np.array(self.outdated, np.int32))
             parts = rows, ngrams.products.checksums(rows), ngrams.owners[: len(ngrams.confirmed)]
-            key = key_of(repr((self._built_at, ngrams.counts_key, *map(zlib.crc32, parts))))
+            key = key_of(repr((self._built_at, ngrams.counts_key, [zlib.crc32(one.data) for one in parts])))
             self._search_key = now, key
         return key
 

@@ -70,7 +70,7 @@ def _example(catalog: KnownCatalog, classifier: PairClassifier) -> Iterator[Exam
     # Public catalogs hold duplicates that their labels miss. Where nothing differs, the label is not believed.
     same = np.equal(*products[found.pairs.T]) | found.scored["is_alike"]
     if len(found.clues):
-        yield Example(found.context(listings).astype(np.float32), same[found.is_playing])
+        yield Example(np.vstack([*found.context(listings)]).astype(np.float32), same[found.is_playing])
 
 
 def fit_context(sources: Sequence[Sequence[Example]]) -> Trees:

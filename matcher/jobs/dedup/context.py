@@ -1,6 +1,6 @@
 """The catalog as evidence: duplicates share their duplicates, and siblings their wording and their differences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -10,13 +10,16 @@ from offermatch._native import UNEXPLAINED_WORDS
 from offermatch.core.records import Record
 from offermatch.jobs.dedup.shape import estimated_shift
 from offermatch.jobs.dedup.style import style_features
-from offermatch.jobs.dedup.wording import wording_features
+from offermatch.jobs.dedup.wording import WORDING, wording_features
 from offermatch.model.ranking.features import CONTEXT_FEATURES, KEPT_PAIR_FEATURES, PAIR_FEATURES, Features
 from offermatch.model.ranking.trees import Trees
 
 IN_PLAY = -4.5  # pairs with lower log-odds are never joined or listed
-# Of a pair that is in play: some of its features, and the keys of each side's unexplained words.
-CLUES = np.dtype([("features", np.float16, len(KEPT_PAIR_FEATURES)), ("words", np.uint32, (2, UNEXPLAINED_WORDS))])
+# Of a pair that is in play: some of its features, the keys of each side's unexplained words, and its wording.
+CLUES = np.dtype(
+    [("features", np.float16, len(KEPT_PAIR_FEATURES)), ("words", np.uint32, (2, UNEXPLAINED_WORDS))]
+    + [(name, np.float32) for name in WORDING]
+)
 _KEPT = [PAIR_FEATURES.columns[name] for name in KEPT_PAIR_FEATURES]
 _NO_RUNNER_UP = -6.0
 _OF_TWO_AUTHORS = ("reordered", "written_otherwise", "other_fields")
@@ -29,91 +32,111 @@ _BATCH = 20_000
 
 
 def clues_of(features: Features) -> np.ndarray:
-    clues = np.empty(len(features.values), CLUES)
+    """Without the wording, which needs the records."""
+    clues = np.zeros(len(features.values), CLUES)
     clues["features"], clues["words"] = features.values[:, _KEPT], features.evidence.unexplained(range(len(clues)))[0]
+    return clues
+
+
+def with_wording(clues: np.ndarray, records: Sequence[Record], pairs: np.ndarray) -> np.ndarray:
+    clues = clues.copy()
+    for name, column in wording_features(records, pairs).items():
+        clues[name] = column
     return clues
 
 
 def context_features(
     records: Sequence[Record], pairs: np.ndarray, scored: np.ndarray, clues: np.ndarray, near: int
-) -> np.ndarray:
-    """A row of CONTEXT_FEATURES for each pair that is in play.
+) -> Iterator[np.ndarray]:
+    """In batches, a row of CONTEXT_FEATURES for each pair that is in play.
 
     `records` has one a listing. The first `near` pairs are of each listing with its nearest.
     """
-    scores = scored["score"].astype(float)
-    listings, playing = len(records), scores > IN_PLAY
-    probabilities, ends, own = expit(scores), pairs[playing].T, scores[playing]
-    best, second = _two_best(listings, pairs, scores)
-    weaker, stronger = np.sort(np.where(own >= best[ends], second[ends], best[ends]), axis=0)
-    totals = sum(np.bincount(column, probabilities, listings) for column in pairs.T)
-    smaller, larger = np.sort(np.asarray(totals)[ends] - probabilities[playing], axis=0)
-    shared, disputed = _thirds(sparse.coo_array((probabilities, tuple(pairs.T)), (listings, listings)).tocsr(), ends)
-    wording, is_counted = wording_features(records, ends.T), scored["is_alike"].copy()
-    is_reworded = np.any([wording[name] for name in _OF_TWO_AUTHORS], 0)
+    if not len(clues):
+        return
+    scores, listings = scored["score"], len(records)
+    playing, is_counted = np.flatnonzero(scores > IN_PLAY), scored["is_alike"].copy()
+    is_reworded = np.any([clues[name] for name in _OF_TWO_AUTHORS], 0)
     is_counted[playing] |= is_reworded
     shape = estimated_shift(scores[:near], (is_counted & ~scored["is_apart"])[:near])
-    return CONTEXT_FEATURES.stack(
-        {
-            "score": own,
-            "smaller_lead": own - stronger,
-            "larger_lead": own - weaker,
-            "weaker_runner_up": weaker,
-            "stronger_runner_up": stronger,
-            "smaller_degree": smaller,
-            "larger_degree": larger,
-            "shared": shared,
-            "shared_share": shared / (larger + 0.5),
-            "disputed": disputed,
-            "shape": np.full(len(own), shape),
-            "listings": np.full(len(own), min(listings, _LARGE_CATALOG)),
-            **dict(zip(KEPT_PAIR_FEATURES, clues["features"].T, strict=True)),
-            **wording,
-            **style_features(records, ends.T),
-            **_differences(clues["words"].reshape(len(own), 2 * UNEXPLAINED_WORDS), is_reworded),
-        }
-    )
+    differences, styles = _Differences(clues["words"], is_reworded), style_features(records)
+    best, second = _two_best(listings, pairs, scores)
+    links = sparse.coo_array((expit(scores), tuple(pairs.T)), (listings, listings)).tocsr()
+    links = links + links.T
+    totals = links.sum(1).astype(float)
+    for span in (slice(start, start + _BATCH) for start in range(0, len(playing), _BATCH)):
+        ends, own = pairs[playing[span]].T, scores[playing[span]].astype(float)
+        weaker, stronger = np.sort(np.where(own >= best[ends], second[ends], best[ends]), axis=0)
+        smaller, larger = np.sort(totals[ends] - expit(own), axis=0).clip(min=0)
+        shared, disputed = _thirds(links, ends)
+        yield CONTEXT_FEATURES.stack(
+            {
+                "score": own,
+                "smaller_lead": own - stronger,
+                "larger_lead": own - weaker,
+                "weaker_runner_up": weaker,
+                "stronger_runner_up": stronger,
+                "smaller_degree": smaller,
+                "larger_degree": larger,
+                "shared": shared,
+                "shared_share": shared / (larger + 0.5),
+                "disputed": disputed,
+                "shape": np.full(len(own), shape),
+                "listings": np.full(len(own), min(listings, _LARGE_CATALOG)),
+                **dict(zip(KEPT_PAIR_FEATURES, clues["features"][span].T, strict=True)),
+                **{name: clues[name][span] for name in WORDING},
+                **styles(ends.T),
+                **differences.features(span),
+            }
+        )
 
 
-def _differences(words: np.ndarray, is_reworded: np.ndarray) -> dict[str, np.ndarray]:
+class _Differences:
     """How many other pairs differ in these very words, or in each of them, and how often those have one author."""
 
-    def others(keys: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
-        groups, weights = (
-            np.unique(keys, return_inverse=True)[1].reshape(keys.shape),
-            np.broadcast_to(weights, keys.shape),
-        )
-        return np.where(keys > 0, np.bincount(groups.ravel(), weights.ravel())[groups] - weights, np.nan)
+    def __init__(self, words: np.ndarray, is_reworded: np.ndarray) -> None:
+        self._words, self._is_reworded = words, is_reworded
+        self._same = np.unique(words.sum((1, 2), np.uint64), return_counts=True)
+        self._all = np.unique(words[words > 0], return_counts=True)
+        self._of_one_author = np.unique(words[(words > 0) & ~is_reworded[:, None, None]], return_counts=True)
 
-    uses = others(words)
-    return {
-        "same_difference": others(words.sum(1, np.uint64)),
-        "most_habitual": np.fmax.reduce(uses, 1),
-        "least_habitual": np.fmin.reduce(uses, 1),
-        "separating": np.fmax.reduce(others(words, 1.0 * ~is_reworded[:, None]) / (uses + 1), 1),
-    }
+    def features(self, span: slice) -> dict[str, np.ndarray]:
+        words = self._words[span].reshape(-1, 2 * UNEXPLAINED_WORDS)
+        uses = _counts(words, *self._all) - 1
+        by_one_author = _counts(words, *self._of_one_author) - ~self._is_reworded[span, None]
+        return {
+            "same_difference": _counts(words.sum(1, np.uint64), *self._same) - 1,
+            "most_habitual": np.fmax.reduce(uses, 1),
+            "least_habitual": np.fmin.reduce(uses, 1),
+            "separating": np.fmax.reduce(by_one_author / (uses + 1), 1),
+        }
+
+
+def _counts(wanted: np.ndarray, keys: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """NaN for the key 0, which names no word."""
+    found = np.zeros(wanted.shape)
+    if len(keys):
+        places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+        found += counts[places] * (keys[places] == wanted)
+    return np.where(wanted > 0, found, np.nan)
 
 
 def _two_best(listings: int, pairs: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each listing's two highest scores."""
     telling = scores > _NO_RUNNER_UP
     ends, both = pairs[telling].T.ravel(), np.tile(scores[telling], 2)
-    order = np.lexsort((both, ends))
-    others = order[np.diff(ends[order], append=-1) == 0]
-    best, second = np.full(listings, _NO_RUNNER_UP), np.full(listings, _NO_RUNNER_UP)
+    best, second = (np.full(listings, _NO_RUNNER_UP, np.float32) for _ in range(2))
     np.maximum.at(best, ends, both)
-    np.maximum.at(second, ends[others], both[others])
-    return best, second
+    is_best = both == best[ends]
+    np.maximum.at(second, ends[~is_best], both[~is_best])
+    return best, np.where(np.bincount(ends[is_best], minlength=listings) > 1, best, second)
 
 
 def _thirds(links: sparse.csr_array, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Over the listings that were compared with both ends: how far they agree, and the widest disagreement."""
-    links, shared, disputed = links + links.T, [np.empty(0)], [np.empty(0)]
-    for start in range(0, ends.shape[1], _BATCH):
-        one, other = (links[rows] for rows in ends[:, start : start + _BATCH])
-        shared.append(one.multiply(other).sum(1))
-        disputed.append(abs(one.multiply(other > 0) - other.multiply(one > 0)).max(1).toarray().ravel())
-    return np.concatenate(shared), np.concatenate(disputed)
+    one, other = (links[rows].astype(float) for rows in ends)
+    disputed = abs(one.multiply(other > 0) - other.multiply(one > 0)).max(1).toarray().ravel()
+    return one.multiply(other).sum(1), disputed
 
 
 def in_context(trees: Trees, features: np.ndarray) -> np.ndarray:

@@ -18,8 +18,8 @@ def doubtful_line(probabilities: np.ndarray, listings: int, marks: int) -> float
 
 def duplicated_share(graph: Graph) -> float:
     """Each record counts with its likeliest pair, and in full if it has an identical copy."""
-    likeliest, sizes = np.zeros(len(graph.nodes)), np.array([len(node.rows) for node in graph.nodes], int)
-    np.maximum.at(likeliest, graph.ends.ravel(), graph.probabilities.repeat(2))
+    likeliest, sizes, playing = np.zeros(len(graph.nodes)), graph.nodes.sizes, np.flatnonzero(graph.probabilities)
+    np.maximum.at(likeliest, graph.ends[playing].ravel(), graph.probabilities[playing].repeat(2))
     return round(float(np.where(sizes > 1, sizes, likeliest).sum() / max(sizes.sum(), 1)), 4)
 
 

@@ -1,8 +1,10 @@
 """Families: the records that are variants of one model, such as its sizes, colours and flavours."""
 
 import hashlib
+import sys
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,27 +15,51 @@ from offermatch.core.records import Product
 from offermatch.facts.parsing import ParsedRecord, parse
 from offermatch.facts.tokens import squeeze
 from offermatch.jobs.dedup.listings import Listings
+from offermatch.jobs.dedup.parts import Parts
+from offermatch.runtime.sequences import Computed
 
 _SHORTEST_NAME = 2  # words
 _SIZE_SYSTEMS = frozenset({"eu", "uk", "us"})
 
 
-def variant_links(records: Sequence[Product], listings: Listings) -> np.ndarray:
-    """Pairs of rows that are in one family. A record with a shop's own parent goes by that alone."""
-    named = lru_cache(10_000)(lambda brand, title: parse(Product(brand=brand, title=title), listings.glossary))
-    firsts: dict[int, int] = {}
-    links = []
-    for listing, rows in enumerate(listings.rows):
-        for row in rows:
-            record = records[row]
+class Families:
+    """A record with a shop's own parent goes by that alone."""
+
+    def __init__(self, records: Sequence[Product], listings: Listings) -> None:
+        named = lru_cache(10_000)(lambda brand, title: parse(Product(brand=brand, title=title), listings.glossary))
+        keys, rows, self._parents = array("q"), array("i"), [""] * len(records)
+        for row, (record, listing) in enumerate(zip(records, listings.rows.holders(len(records)).data, strict=True)):
+            own: Iterable[Hashable] = ()
             if record.family_id:
-                continue
-            # Where the variant has columns of its own, the title is the model's name.
-            parsed = named(record.brand, record.title) if record.attributes or record.mpn else listings.parsed(listing)
-            links += [(firsts.setdefault(hash(key), row), row) for key in _keys(parsed, record.price)]
-    parents: dict[str, int] = {}
-    links += [(parents.setdefault(one.family_id, row), row) for row, one in enumerate(records) if one.family_id]
-    return np.array([link for link in links if link[0] != link[1]], np.int64).reshape(-1, 2)
+                own = [record.family_id]
+                self._parents[row] = sys.intern(str(record.family_id))
+            elif listing >= 0:
+                # Where the variant has columns of its own, the title is the model's name.
+                has_columns = record.attributes or record.mpn
+                parsed = named(record.brand, record.title) if has_columns else listings.parsed(listing, record)
+                own = _keys(parsed, record.price)
+            keys.extend(map(hash, own))
+            rows.extend([row] * (len(keys) - len(rows)))
+        order = np.argsort(keys)
+        is_shared, sorted_rows = np.diff(np.asarray(keys)[order]) == 0, np.asarray(rows)[order]
+        self._of_variants = _components(len(records), sorted_rows[:-1][is_shared], sorted_rows[1:][is_shared])
+
+    def ids(self, record_ids: Sequence[str], clusters: Parts) -> Sequence[str]:
+        """For each record. Duplicates are in one family, which has its most common parent's id if it has a parent."""
+        variants, later = self._of_variants, np.flatnonzero(~clusters.is_first)
+        families = _components(len(variants), *variants[clusters.rows[[later - 1, later]]])[variants]
+        firsts, parents = [""] * len(variants), defaultdict(list)
+        for family, id_, parent in zip(families.data, record_ids, self._parents, strict=True):
+            firsts[family] = min(firsts[family] or id_, id_)
+            if parent:
+                parents[family].append(parent)
+        usual = {family: Counter(sorted(own)).most_common(1)[0][0] for family, own in parents.items()}
+        return Computed(families.data, lambda family: usual.get(family) or _hashed(firsts[family]))
+
+
+def _components(size: int, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    graph = sparse.coo_array((np.ones(len(firsts), bool), (firsts, seconds)), (size, size))
+    return np.asarray(sparse.csgraph.connected_components(graph, directed=False)[1])
 
 
 def _keys(parsed: ParsedRecord, price: float | None) -> Iterator[Hashable]:
@@ -58,23 +84,5 @@ def _keys(parsed: ParsedRecord, price: float | None) -> Iterator[Hashable]:
         yield price, *name[:-1]
 
 
-def family_ids(records: Sequence[Product], links: np.ndarray, clusters: Sequence[Sequence[int]]) -> list[str]:
-    """For each record. Duplicates are in one family, which has its most common parent's id if it has a parent."""
-    same = np.array([(rows[0], row) for rows in clusters for row in rows[1:]], np.int64).reshape(-1, 2)
-    ends = np.vstack([links, same]).T
-    graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (len(records),) * 2)
-    families = sparse.csgraph.connected_components(graph, directed=False)[1].tolist()
-    firsts: dict[int, str] = {}
-    parents = defaultdict(list)
-    for record, family in zip(records, families, strict=True):
-        firsts[family] = min(firsts.get(family, record.id), record.id)
-        if record.family_id:
-            parents[family].append(record.family_id)
-    ids = {family: _id(first, parents.get(family, [])) for family, first in firsts.items()}
-    return [ids[family] for family in families]
-
-
-def _id(first: str, parents: Sequence[str]) -> str:
-    if parents:
-        return Counter(sorted(parents)).most_common(1)[0][0]
+def _hashed(first: str) -> str:
     return "f" + hashlib.sha256(first.encode()).hexdigest()[:12]

@@ -2,30 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from offermatch.core.records import Record, has_title
 from offermatch.jobs.dedup.clustering import Linkage
 from offermatch.jobs.dedup.compatibility import NO_LISTING, Compatibility
 from offermatch.jobs.dedup.listings import Listings
 from offermatch.jobs.dedup.marks import Constraints
+from offermatch.jobs.dedup.parts import Parts
 
 Link = tuple[int, int, float]
 
 
-class Node(NamedTuple):
-    """Records that always stay together: a listing's, as far as no mark parts them, or a single untitled one."""
-
-    rows: list[int]
-    listing: int
-
-
 @dataclass
 class Graph:
-    nodes: list[Node]
+    nodes: Parts  # records that always stay together: a listing's, as far as no mark parts them, or an untitled one
+    listing_of: np.ndarray  # each node's
     ends: np.ndarray  # of each link, as nodes
     probabilities: np.ndarray
     listings: Listings
@@ -35,39 +29,53 @@ class Graph:
     @classmethod
     def of(
         cls,
-        records: Sequence[Record],
+        ids: Sequence[str],
         listings: Listings,
         pairs: np.ndarray,
         probabilities: np.ndarray,
         constraints: Constraints,
     ) -> Self:
-        marked = _MarkedGroups(records, constraints)
-        nodes: list[Node] = []
-        firsts = []
-        for listing, rows in enumerate(listings.rows):
-            firsts.append(len(nodes))
-            nodes += [Node(part, listing) for part in marked.parts(rows)]
-        untitled = (row for row, record in enumerate(records) if not has_title(record))
-        nodes += [Node([row], NO_LISTING) for row in sorted(untitled, key=lambda row: records[row].id)]
-        ends = np.array(firsts, dtype=np.int64)[pairs]
-        return cls(nodes, ends, probabilities, listings, *marked.between(nodes))
+        marked, listed = _MarkedGroups(ids, constraints), listings.rows
+        listing_of = listed.holders(len(ids))
+        untitled = sorted(np.flatnonzero(listing_of == NO_LISTING).tolist(), key=ids.__getitem__)
+        rows = np.concatenate([listed.rows, np.array(untitled, np.int32)])
+        is_first = np.concatenate([listed.is_first, np.ones(len(untitled), bool)])
+        for listing in sorted(set(listing_of[marked.rows].tolist()) - {NO_LISTING}):
+            parts, span = marked.parts(listed[listing]), listed.span(listing)
+            rows[span] = [row for part in parts for row in part]
+            is_first[span] = [not place for part in parts for place in range(len(part))]
+        nodes = Parts(rows, is_first)
+        if len(nodes) > len(listed) + len(untitled):
+            pairs = (np.cumsum(is_first, dtype=np.int32) - 1)[listed.starts[:-1]][pairs]
+        ties = marked.between(nodes.holders(len(ids)))
+        return cls(nodes, listing_of[nodes.firsts], pairs, probabilities, listings, *ties)
 
     def links(self, chosen: np.ndarray) -> list[Link]:
         return list(zip(*self.ends[chosen].T.tolist(), self.probabilities[chosen].tolist(), strict=True))
 
-    def linkage(self, threshold: float) -> Linkage:
+    def is_within(self, groups: np.ndarray) -> np.ndarray:
+        """Which links have both ends in one of the nodes' `groups`."""
+        return np.asarray(groups[self.ends[:, 0]] == groups[self.ends[:, 1]])
+
+    def groups(self, threshold: float) -> np.ndarray:
+        """Each node's, named by one of its nodes."""
         # Groups only join over a link that reaches the threshold, so links that leave such a component never count.
-        strong = np.vstack([self.ends[self.probabilities >= threshold], np.array(self.same, np.int64).reshape(-1, 2)])
+        strong = np.vstack([self.ends[self.probabilities >= threshold], np.array(self.same, np.int32).reshape(-1, 2)])
         graph = sparse.coo_array((np.ones(len(strong)), tuple(strong.T)), (len(self.nodes),) * 2)
-        first, second = sparse.csgraph.connected_components(graph, directed=False)[1][self.ends.T]
-        gate = Compatibility(self.listings, [node.listing for node in self.nodes])
-        linkage = Linkage(len(self.nodes), self.links(first == second), gate)
-        for ends in self.same:
-            linkage.join(*ends)
-        for ends in self.apart:
-            linkage.keep_apart(*ends)
+        links = self.links(self.is_within(sparse.csgraph.connected_components(graph, directed=False)[1]))
+        joining = np.unique(strong)
+        place = {node: number for number, node in enumerate(joining.tolist())}
+        gate = Compatibility(self.listings, self.listing_of[joining].tolist())
+        linkage = Linkage(len(joining), ((place[one], place[other], chance) for one, other, chance in links), gate)
+        for one, other in self.same:
+            linkage.join(place[one], place[other])
+        for one, other in self.apart:
+            if one in place and other in place:
+                linkage.keep_apart(place[one], place[other])
         linkage.grow(threshold)
-        return linkage
+        groups = np.arange(len(self.nodes), dtype=np.int32)
+        groups[joining] = joining[list(map(linkage.group, range(len(joining))))]
+        return groups
 
 
 class _NoGate:
@@ -84,21 +92,20 @@ class _MarkedGroups:
     Identical records share a node wherever the marks allow: a second node would weaken the listing's links.
     """
 
-    def __init__(self, records: Sequence[Record], constraints: Constraints) -> None:
+    def __init__(self, ids: Sequence[str], constraints: Constraints) -> None:
         numbers = {name: number for number, name in enumerate(sorted(set(constraints.group.values())))}
-        names = (constraints.group.get(record.id) for record in (records if numbers else ()))
+        names = map(constraints.group.get, ids if numbers else ())
         self._of_row = {row: numbers[name] for row, name in enumerate(names) if name is not None}
+        self.rows = list(self._of_row)
         self._apart = sorted((numbers[one], numbers[other]) for one, other in constraints.apart)
         self._groups = Linkage(len(numbers), [], _NoGate())
         for one, other in self._apart:
             self._groups.keep_apart(one, other)
 
     def parts(self, rows: Sequence[int]) -> list[list[int]]:
-        """Identical records, in as few parts as the marks allow. Unmarked ones go to the first."""
+        """Identical records, of which some are marked, in as few parts as the marks allow. The others go first."""
         parts: dict[int, list[int]] = {}
-        first = next((self._of_row[row] for row in rows if row in self._of_row), None)
-        if first is None:
-            return [list(rows)]
+        first = next(self._of_row[row] for row in rows if row in self._of_row)
         for row in rows:
             group = self._of_row.get(row, first)
             part = next((other for other in parts if not self._groups.are_apart(other, group)), group)
@@ -106,14 +113,13 @@ class _MarkedGroups:
             parts.setdefault(part, []).append(row)
         return list(parts.values())
 
-    def between(self, nodes: Sequence[Node]) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-        """The pairs of nodes that must be together, and those that must be apart."""
+    def between(self, node_of: np.ndarray) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+        """The pairs of nodes that must be together, and those that must be apart. `node_of` is by row."""
         group = self._groups.group
         leaders: dict[int, int] = {}
         same = []
-        for number, node in enumerate(nodes):
-            marked = next((self._of_row[row] for row in node.rows if row in self._of_row), None)
-            if marked is not None and (leader := leaders.setdefault(group(marked), number)) != number:
+        for number, marked in sorted({node_of.item(row): marked for row, marked in self._of_row.items()}.items()):
+            if (leader := leaders.setdefault(group(marked), number)) != number:
                 same.append((leader, number))
         ends = ((group(one), group(other)) for one, other in self._apart)
         return same, [(leaders[one], leaders[other]) for one, other in ends if one in leaders and other in leaders]

@@ -21,21 +21,21 @@ def read_previous(source: Source) -> dict[str, str]:
 def cluster_ids(clusters: Sequence[Sequence[str]], previous: Mapping[str, str]) -> list[str]:
     """An earlier id goes to the cluster that has most of its records. A new id is never one that was in use."""
     names = [min(members) for members in clusters]
-    overlaps = Counter((number, previous[id_]) for number, ids in enumerate(clusters) for id_ in ids if id_ in previous)
-    ids: dict[int, str] = {}
-    taken = set()
+    members = ((number, id_) for number, ids in enumerate(clusters if previous else ()) for id_ in ids)
+    overlaps = Counter((number, previous[id_]) for number, id_ in members if id_ in previous)
+    ids, taken = [""] * len(clusters), set()
     for number, old in sorted(overlaps, key=lambda key: (-overlaps[key], key[1], names[key[0]])):
-        if number not in ids and old not in taken:
+        if not ids[number] and old not in taken:
             ids[number] = old
             taken.add(old)
     taken.update(previous.values())
-    for number in sorted(set(range(len(clusters))) - ids.keys(), key=names.__getitem__):
+    for number in sorted((number for number, id_ in enumerate(ids) if not id_), key=names.__getitem__):
         new = _hashed(names[number])
         while new in taken:
             new = _hashed(new)
         ids[number] = new
         taken.add(new)
-    return [ids[number] for number in range(len(clusters))]
+    return ids
 
 
 def changes(

@@ -1,6 +1,5 @@
 """The dedup job: records to scored pairs once, and those to clusters at any threshold."""
 
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -12,16 +11,16 @@ import numpy as np
 from offermatch.core.errors import InputError
 from offermatch.core.records import Product, Record, completeness
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.jobs.dedup.clustering import Linkage
 from offermatch.jobs.dedup.compatibility import NO_LISTING
 from offermatch.jobs.dedup.estimates import doubtful_line, duplicated_share, joined_precision
-from offermatch.jobs.dedup.families import family_ids, variant_links
+from offermatch.jobs.dedup.families import Families
 from offermatch.jobs.dedup.files import sample_row
 from offermatch.jobs.dedup.grouping import Graph, Link
 from offermatch.jobs.dedup.identity import changes, cluster_ids
 from offermatch.jobs.dedup.judging import ask_about_links, with_opinions
 from offermatch.jobs.dedup.listings import Listings
 from offermatch.jobs.dedup.marks import Constraints
+from offermatch.jobs.dedup.parts import Parts
 from offermatch.jobs.dedup.results import Cluster, DoubtfulPair, Duplicates, Member
 from offermatch.jobs.dedup.sample import Sampler
 from offermatch.jobs.dedup.scoring import score_pairs
@@ -78,27 +77,29 @@ class DedupJob:
         Of a cluster, the record with the lowest of the `ranks`, by row, is canonical. The usual rank is 0.
         """
         self._records, self._classifier, self._previous, self._show = records, classifier, previous, show
-        self._ids = [record.id for record in records]
         listings = step("reading", show, lambda: Listings(records, workers, glossary))
         found, probabilities = score_pairs(listings, classifier, encoder, work, show)
-        self._graph, self._ranks = Graph.of(records, listings, found.pairs, probabilities, constraints), ranks or {}
+        self._ids = [record.id for record in records]
+        self._graph, self._ranks = Graph.of(self._ids, listings, found.pairs, probabilities, constraints), ranks or {}
         self._line = doubtful_line(probabilities, len(listings), len(constraints.marks))
         graph, self._stated = self._graph, self._graph.probabilities
         self._report, self._unheard = consultation.report if consultation else None, self._stated
         self._opinions: dict[tuple[int, int], float] = {}  # by the ends of a link
         if consultation:
             chances = ask_about_links(
-                graph, lambda node: (originals or records)[graph.nodes[node].rows[0]], consultation, self._line
+                graph, lambda node: (originals or records)[graph.nodes[node][0]], consultation, self._line
             )
             self._stated, is_asked = with_opinions(self._stated, chances, consultation), ~np.isnan(chances)
             self._opinions = dict(
                 zip(map(tuple, graph.ends[is_asked].tolist()), chances[is_asked].tolist(), strict=True)
             )
-        self._node_ids = ids = [self._ids[node.rows[0]] for node in graph.nodes]
+        self._node_ids = ids = Computed(graph.nodes.firsts.data, self._ids.__getitem__)
         self._sampler = Sampler(ids, graph.ends, self._stated, constraints.marks)
-        graph.probabilities = self._sampler.calibration.applied(self._stated) * (self._stated > 0)
+        graph.probabilities, is_playing = np.zeros(len(self._stated)), self._stated > 0
+        graph.probabilities[is_playing] = self._sampler.calibration.applied(self._stated[is_playing])
         graph.probabilities = taught(graph.probabilities, found, self._sampler.said)
-        self._variants = step("families", show, lambda: variant_links(records, listings))
+        del found
+        self._families = step("families", show, lambda: Families(records, listings))
         self._marked_groups = constraints.group
         sizes = Counter(map(constraints.group.get, self._ids))
         self._marked_same = {id_ for id_, group in constraints.group.items() if sizes[group] > 1}
@@ -116,10 +117,11 @@ class DedupJob:
 
     def result(self, threshold: float) -> Duplicates:
         check_threshold(threshold)
-        linkage = step("clustering", self._show, lambda: self._graph.linkage(threshold))
-        inside, doubtful = self._sorted_links(linkage, threshold)
+        groups = step("clustering", self._show, lambda: self._graph.groups(threshold))
+        is_joined = self._graph.is_within(groups)
+        inside, doubtful = self._sorted_links(groups, is_joined)
         self._explain([*map(_strongest, inside.values()), *doubtful])
-        members, clusters, cluster_id_of = self._clusters(list(linkage.members.values()), inside)
+        members, clusters, cluster_id_of = self._clusters(groups, inside)
         current = {id_: cluster_id_of[row] for row, id_ in enumerate(self._ids) if id_ in self._previous}
         merges, splits = changes(current, self._previous)
         return Duplicates(
@@ -130,7 +132,7 @@ class DedupJob:
             merges,
             splits,
             duplicated_share(self._graph),
-            *self._precision(linkage),
+            *self._precision(is_joined),
             self._report and self._counted(self._report, threshold),
             self.result,
             self._sample,
@@ -143,73 +145,68 @@ class DedupJob:
         return replace(report)
 
     def _precision(
-        self, linkage: Linkage
+        self, joined: np.ndarray
     ) -> tuple[float | None, tuple[float, float] | None, tuple[float, float] | None]:
         """Of the scored pairs inside clusters."""
-        joined, sampler = np.equal(*self._groups_of_ends(linkage)), self._sampler
-        groups = [self._marked_groups.get(id_, node) for node, id_ in enumerate(self._node_ids)]
-        is_marked = np.equal(*np.array(groups, object)[self._graph.ends[joined].T])
+        marked, ids, sampler = self._marked_groups, self._node_ids, self._sampler
+        ends = self._graph.ends[joined].tolist()
+        is_marked = np.array([marked.get(ids[one], one) == marked.get(ids[other], other) for one, other in ends], bool)
         return joined_precision(
             self._stated[joined][~is_marked], int(is_marked.sum()), sampler.calibration, sampler.is_measured
         )
-
-    def _groups_of_ends(self, linkage: Linkage) -> np.ndarray:
-        return np.array(list(map(linkage.group, range(len(self._graph.nodes)))), np.int64)[self._graph.ends.T]
 
     def _sample(self) -> list[dict[str, str]]:
         return [sample_row(*map(self._record_of, self._graph.ends[link])) for link in self._sampler.draw()]
 
     def _record_of(self, node: int) -> Product:
-        return self._records[self._graph.nodes[node].rows[0]]
+        return self._records[self._graph.nodes[node][0]]
 
     def _kept(self, results: Computed[T]) -> Sequence[T]:
         """Results stay out of memory where the records do."""
         return results if isinstance(self._records, Computed) else tuple(results)
 
     def _clusters(
-        self, groups: Sequence[Sequence[int]], inside: Mapping[int, list[Link]]
-    ) -> tuple[Computed[Member], Computed[Cluster], list[str]]:
-        """`groups` are of nodes. Returns the members by row, the clusters by size, and each row's cluster id."""
-        nodes, records, record_ids = self._graph.nodes, self._records, self._ids
-        rows = [[row for node in group for row in nodes[node].rows] for group in groups]
-        for own in (own for own in rows if len(own) > 1):
-            own.sort(key=lambda row: (self._ranks.get(row, 0), -completeness(records[row]), record_ids[row]))
+        self, groups: np.ndarray, inside: Mapping[int, list[Link]]
+    ) -> tuple[Computed[Member], Computed[Cluster], Computed[str]]:
+        """`groups` gives each node's. Returns the members by row, the clusters by size, and each row's cluster id."""
+        records, record_ids = self._records, self._ids
+        node_of = self._graph.nodes.holders(len(records))
+        rows = Parts.by(groups[node_of])
+        rows.sort(lambda row: (self._ranks.get(row, 0), -completeness(records[row]), record_ids[row]))
         ids = cluster_ids(Computed(rows, lambda own: [record_ids[row] for row in own]), self._previous)
-        families = family_ids(records, self._variants, rows)
-        node_of, cluster_of = (_holders(parts, len(records)) for parts in ([node.rows for node in nodes], rows))
+        families, cluster_of, firsts = self._families.ids(record_ids, rows), rows.holders(len(records)), rows.firsts
 
         def member(row: int) -> Member:
-            node, number = node_of[row], cluster_of[row]
+            node, number = node_of.item(row), cluster_of.item(row)
             is_marked = record_ids[row] in self._marked_same
             probability, reasons, opinion = _MARKED if is_marked else self._grounds(node, inside.get(node, []))
-            is_canonical = row == rows[number][0]
+            is_canonical = row == firsts.item(number)
             return Member(records[row], ids[number], is_canonical, probability, reasons, families[row], opinion)
 
-        order = sorted(range(len(rows)), key=lambda number: (-len(rows[number]), ids[number]))
-        clusters = Computed(order, lambda number: Cluster(ids[number], tuple(map(member, rows[number]))))
-        return Computed(range(len(records)), member), clusters, [ids[number] for number in cluster_of]
+        order = np.array(sorted(range(len(rows)), key=ids.__getitem__), np.int32)
+        order = order[np.argsort(-rows.sizes[order], kind="stable")]
+        clusters = Computed(order.data, lambda number: Cluster(ids[number], tuple(map(member, rows[number]))))
+        return Computed(range(len(records)), member), clusters, Computed(cluster_of.data, ids.__getitem__)
 
     def _grounds(self, node: int, links: Sequence[Link]) -> tuple[float, tuple[str, ...], float | None]:
         """The probability, reasons and opinion of a node's records, from its links inside its cluster."""
-        nodes = self._graph.nodes
         if links:
             best = _strongest(links)
             other = self._node_ids[best[0] if best[1] == node else best[1]]
             probability = round(fmean(link[2] for link in links), 4)
             return probability, (f"like {other}", *self._reasons_for(best)), self._opinions.get(best[:2])
-        if nodes[node].listing == NO_LISTING:
+        if self._graph.listing_of[node] == NO_LISTING:
             return 1.0, ("the title has no letter or digit",), None
-        return 1.0, ("identical to another record",) if len(nodes[node].rows) > 1 else (), None
+        return 1.0, ("identical to another record",) if len(self._graph.nodes[node]) > 1 else (), None
 
-    def _sorted_links(self, linkage: Linkage, threshold: float) -> tuple[dict[int, list[Link]], list[Link]]:
+    def _sorted_links(self, group_of: np.ndarray, is_joined: np.ndarray) -> tuple[dict[int, list[Link]], list[Link]]:
         """Each node's links inside its cluster, and the best link between each two clusters that came close."""
-        different = {frozenset(map(linkage.group, ends)) for ends in self._graph.apart}
+        different = {frozenset(map(group_of.item, ends)) for ends in self._graph.apart}
         inside: dict[int, list[Link]] = defaultdict(list)
         between: dict[frozenset[int], Link] = {}
-        ends = self._groups_of_ends(linkage)
-        for link in self._graph.links((ends[0] == ends[1]) | (self._graph.probabilities >= self._line)):
+        for link in self._graph.links(is_joined | (self._graph.probabilities >= self._line)):
             first, second, _ = link
-            groups = frozenset((linkage.group(first), linkage.group(second)))
+            groups = frozenset((group_of.item(first), group_of.item(second)))
             if len(groups) == 1:
                 inside[first].append(link)
                 inside[second].append(link)
@@ -218,7 +215,7 @@ class DedupJob:
         return inside, sorted(between.values(), key=lambda link: -link[2])
 
     def _listings_of(self, link: Link) -> tuple[int, int]:
-        return self._graph.nodes[link[0]].listing, self._graph.nodes[link[1]].listing
+        return self._graph.listing_of.item(link[0]), self._graph.listing_of.item(link[1])
 
     def _explain(self, links: Iterable[Link]) -> None:
         listings = self._graph.listings
@@ -246,12 +243,3 @@ class DedupJob:
 
 def _strongest(links: Iterable[Link]) -> Link:
     return max(links, key=lambda link: link[2])
-
-
-def _holders(parts: Sequence[Sequence[int]], size: int) -> Sequence[int]:
-    """For each row, which of the parts has it."""
-    holders = array("i", bytes(4 * size))
-    for number, rows in enumerate(parts):
-        for row in rows:
-            holders[row] = number
-    return holders

@@ -77,4 +77,4 @@ def _has_stranger(question: Question) -> bool:
 
 
 def _is_barred(graph: Graph, nodes: list[int]) -> bool:
-    return graph.listings.index.ngrams.cannot_link(*(graph.nodes[node].listing for node in nodes))
+    return graph.listings.index.ngrams.cannot_link(*(graph.listing_of.item(node) for node in nodes))

@@ -1,21 +1,26 @@
 """A catalog's distinct listings, in an order that does not depend on its rows, and each one's neighbours."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress
+from operator import ne
 
 import numpy as np
 
+from offermatch.core.labels import content_key
 from offermatch.core.records import Record, completeness, has_title
 from offermatch.facts.glossary import USUAL, Glossary
 from offermatch.facts.parsing import ParsedRecord, listing_key, parse
+from offermatch.jobs.dedup.parts import Parts
 from offermatch.model.ranking.features import Features, pair_features
 from offermatch.model.ranking.groups import Groups
 from offermatch.model.retrieval.candidates import Candidates, Queries, retrieve
 from offermatch.model.retrieval.cells import Vectors, index_of
 from offermatch.model.retrieval.ngrams import IndexArrays, NgramIndexes
-from offermatch.runtime.parallel import batched
+from offermatch.runtime.parallel import batched, turn
 from offermatch.runtime.sequences import Computed, Spooled
 from offermatch.runtime.workers import LOCAL, Workers
+from offermatch.store.building import ngrams_through_files
 
 # Set by hand; the `dedup` benchmark shows a change.
 NEIGHBOURS = 10
@@ -23,45 +28,69 @@ _FURTHER_NEIGHBOURS = 64
 _FURTHER_STRIDE = 3
 _LEAST_COSINE, _LEAST_ENCODER_COSINE = 0.15, 0.5
 _BATCH = 1_000
-NO_PAIRS = np.empty((0, 2), np.int64)
+_SHARD = 500_000  # listings; a larger index is built in shards, and mapped from files
+NO_PAIRS = np.empty((0, 2), np.int32)
 
 
 class Listings:
-    """Records with the same words, barcode and category are one listing. Those without a title are in none."""
+    """Records with the same words, barcode and category are one listing. Those without a title are in none.
+
+    `rows` gives each listing's records, the most complete first, and `records` and `contents` are of those first ones.
+    """
 
     def __init__(self, records: Sequence[Record], workers: Workers = LOCAL, glossary: Glossary = USUAL) -> None:
         self.workers, self.glossary = workers, glossary
-        ranked = ((-completeness(one), one.id, row) for row, one in enumerate(records) if has_title(one))
-        titled = [row for *_, row in sorted(ranked)]
-        groups: dict[str, list[int]] = defaultdict(list)
-        packed, places, rows = Spooled[bytes](), np.empty(len(records), np.int64), iter(titled)
-        places[titled] = np.arange(len(titled))
-        for batch in workers.map(_parsed, glossary, batched(Computed(titled, records.__getitem__), _BATCH)):
-            packed.extend([record for _, record in batch])
-            for key, _ in batch:
-                groups[key].append(next(rows))
-        keys = sorted(groups)
-        self.rows = [groups[key] for key in keys]  # each listing's records, the most complete first
-        firsts = [rows[0] for rows in self.rows]
-        self.records = Computed(firsts, records.__getitem__)
-        self.has_barcode = np.array([key.count("\0") > 1 for key in keys], bool)
-        del groups, keys
-        self.index = ListingIndex(IndexArrays.of(Computed(places[firsts].tolist(), packed.__getitem__)))
+        packed, keys, contents = Spooled[bytes](), list[str](), array("q")
+        for batch in workers.map(_parsed, glossary, batched(records, _BATCH)):
+            packed.extend([record for _, record, _ in batch])
+            keys += (key for key, *_ in batch)
+            contents.extend(content for *_, content in batch)
+        titled = sorted(compress(range(len(keys)), keys), key=keys.__getitem__)
+        keys = list(map(keys.__getitem__, titled))
+        self.rows = Parts(np.array(titled), np.fromiter(map(ne, keys, chain([""], keys)), bool, len(keys)))
+        self.has_barcode = np.array([key.count("\0") > 1 for key in compress(keys, self.rows.is_first)], bool)
+        del titled, keys
+        self.rows.sort(lambda row: (-completeness(record := records[row]), record.id))
+        firsts = self.rows.firsts
+        self.records, self.contents = Computed(firsts.data, records.__getitem__), np.array(contents, np.int64)[firsts]
+        self.index = ListingIndex(self._arrays(Computed(firsts.data, packed.__getitem__)))
+
+    def _arrays(self, packed: Sequence[bytes]) -> IndexArrays:
+        if len(packed) <= _SHARD:
+            return IndexArrays.of(packed)
+        arrays, self._scratch = ngrams_through_files(packed.__getitem__, len(packed), -(-len(packed) // _SHARD))
+        return arrays
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def parsed(self, listing: int) -> ParsedRecord:
-        return ParsedRecord.unpacked(self.records[listing], self.index.ngrams.packed(listing))
+    def parsed(self, listing: int, record: Record | None = None) -> ParsedRecord:
+        """`record` is any of its records."""
+        return ParsedRecord.unpacked(record or self.records[listing], self.index.ngrams.packed(listing))
 
     def near_pairs(self, vectors: np.ndarray | None = None) -> np.ndarray:
         """Each listing with its candidates, as an offer finds them. `vectors` are the listings' own, by an encoder."""
         searched = self.index, vectors, None if vectors is None else index_of(vectors)
-        return union(NO_PAIRS, *self.workers.map(_near, searched, batched(range(len(self)), _BATCH)))
+        return self._union(self.workers.map(_near, searched, batched(range(len(self)), _BATCH)))
 
     def further_pairs(self, crowded: np.ndarray) -> np.ndarray:
         """A sample of more distant neighbours, for listings whose nearest ones were mostly duplicates."""
-        return union(NO_PAIRS, *self.workers.map(_further, self.index, batched(crowded.tolist(), _BATCH)))
+        return self._union(self.workers.map(_further, self.index, batched(crowded.tolist(), _BATCH)))
+
+    def _union(self, batches: Iterable[np.ndarray]) -> np.ndarray:
+        """Of `pair_keys`, as sorted rows of (lower, higher)."""
+        found = array("q")
+        for batch in batches:
+            found.frombytes(batch.tobytes())
+        self.index.let_go()
+        (keys := np.frombuffer(found, np.int64)).sort()
+        is_new = np.ones(len(keys), bool)
+        np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
+        keys = keys[is_new]
+        del found
+        pairs = np.empty((len(keys), 2), np.int32)
+        pairs[:, 0], pairs[:, 1] = keys >> 32, keys
+        return pairs
 
     def features(self, pairs: np.ndarray) -> Features:
         return pair_features(pairs, self.index.ngrams)
@@ -71,7 +100,7 @@ class ListingIndex:
     """An index that can be sent to another process."""
 
     def __init__(self, arrays: IndexArrays) -> None:
-        self._arrays, self._indexes = arrays, NgramIndexes.build(arrays, [], [])
+        self.arrays, self._indexes = arrays, NgramIndexes.build(arrays, [], [])
         self.ngrams = self._indexes.products
 
     def candidates(
@@ -82,15 +111,18 @@ class ListingIndex:
         queries = Queries((), packed, encoded, themselves, [()] * len(listings))
         return retrieve(queries, self._indexes, vectors, by_title=by_title, prune=False)
 
+    def let_go(self) -> None:
+        self._indexes.let_go()
+
     def __reduce__(self) -> tuple[type, tuple[object]]:
-        return ListingIndex, (self._arrays,)
+        return ListingIndex, (self.arrays,)
 
 
-def _parsed(glossary: Glossary, records: list[Record]) -> list[tuple[str, bytes]]:
-    return [
-        (listing_key(parsed), parsed.packed)
-        for parsed in (parse(record, glossary, translates=True) for record in records)
-    ]
+def _parsed(glossary: Glossary, records: list[Record]) -> list[tuple[str, bytes, int]]:
+    """Each one's listing key, which is empty without a title; its packed form; and the key of its content."""
+    with turn():
+        parsed = ((one, parse(one, glossary, translates=True)) for one in records)
+        return [(listing_key(own) * has_title(one), own.packed, content_key(one)) for one, own in parsed]
 
 
 def _near(searched: tuple[ListingIndex, np.ndarray | None, Vectors | None], listings: list[int]) -> np.ndarray:
@@ -109,19 +141,18 @@ def _further(index: ListingIndex, listings: list[int]) -> np.ndarray:
 
 
 def _pairs(listings: Sequence[int], candidates: Candidates) -> np.ndarray:
-    """Rows of (lower, higher), sorted."""
-    return union(np.sort(np.column_stack([np.array(listings, np.int64)[candidates["offer"]], candidates["row"]]), 1))
-
-
-def union(*pairs: np.ndarray) -> np.ndarray:
-    keys = np.sort(np.concatenate(list(map(_keys, pairs))))
-    keys = keys[np.diff(keys, prepend=-1) != 0]
-    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
+    ends = np.column_stack([np.array(listings, np.int64)[candidates["offer"]], candidates["row"]])
+    return np.unique(pair_keys(np.sort(ends, 1)))
 
 
 def without(pairs: np.ndarray, known: np.ndarray) -> np.ndarray:
-    return pairs[~np.isin(_keys(pairs), _keys(known), assume_unique=True)]
+    known = known[np.isin(known[:, 0], pairs[:, 0])]
+    return pairs[~np.isin(pair_keys(pairs), pair_keys(known), assume_unique=True)]
 
 
-def _keys(pairs: np.ndarray) -> np.ndarray:
-    return pairs[:, 0] << 32 | pairs[:, 1]
+def pair_keys(pairs: np.ndarray) -> np.ndarray:
+    """They are in the order of the pairs."""
+    keys = pairs[:, 0].astype(np.int64)
+    keys <<= 32
+    keys |= pairs[:, 1]
+    return keys

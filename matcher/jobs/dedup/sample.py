@@ -28,18 +28,17 @@ class Sampler:
         self._said = {_name(mark.first, mark.second): mark.same for mark in marks}
         drawn = [link for queue in self._queues() for link in self._from_the_front(queue)] if marks else []
         drawn = drawn if len(drawn) >= min(_FEWEST_MARKS, (stated > 0).sum()) else []
-        self.said = {
-            n: self._said[name] for n in self._links.tolist() * bool(marks) if (name := self._name_of(n)) in self._said
-        }
+        links = self._links.data if marks else ()
+        self.said = {link: self._said[name] for link in links if (name := self._name_of(link)) in self._said}
         known = sorted({*drawn, *self._in_stretches()})
         answers = Evidence.of_answers(stated[known], [self.said[link] for link in known])
         self.calibration, self.is_measured = Calibration.fit(answers), bool(drawn)
 
     def _in_stretches(self) -> list[int]:
         """The marked pairs among whose neighbours by probability most are marked too."""
-        falling = self._links[np.argsort(-self._stated[self._links], kind="stable")]
         if len(self.said) < _FEWEST_MARKS:
             return []
+        falling = self._links[np.argsort(-self._stated[self._links], kind="stable")]
         is_marked = np.isin(falling, list(self.said))
         return list(
             falling[is_marked & (np.convolve(is_marked, np.ones(_FEWEST_MARKS), "same") > 0.6 * _FEWEST_MARKS)].tolist()

@@ -1,34 +1,32 @@
 """The costly stages of the job: finding pairs and scoring them. Each finished stage can be kept on disk."""
 
-import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import tee
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from offermatch.core.errors import InputError
 from offermatch.core.records import Record
 from offermatch.facts.digest import PARSING_DIGEST
-from offermatch.jobs.dedup.context import CLUES, IN_PLAY, clues_of, context_features, in_context
-from offermatch.jobs.dedup.listings import NEIGHBOURS, NO_PAIRS, ListingIndex, Listings, without
+from offermatch.jobs.dedup.context import CLUES, IN_PLAY, clues_of, context_features, in_context, with_wording
+from offermatch.jobs.dedup.listings import NEIGHBOURS, NO_PAIRS, ListingIndex, Listings, pair_keys, without
 from offermatch.jobs.dedup.shape import checked_by_barcodes
+from offermatch.jobs.dedup.stages import Earlier, Stages
 from offermatch.model.encoding.encoder import Encoder
 from offermatch.model.ranking.features import Features, pair_features
 from offermatch.model.ranking.pair_classifier import PairClassifier
 from offermatch.runtime.parallel import batched
 from offermatch.runtime.progress import progress_bar, step
+from offermatch.runtime.sequences import Computed
 
 _BATCH = 2_000
 # `is_alike`: nothing differs. `is_apart`: their barcodes differ, and the score is as if they had none.
 _SCORED = np.dtype([("score", np.float32), ("is_alike", bool), ("is_apart", bool)])
 _BARRED = -6.0  # the log-odds of a pair that is never joined
-_Stage = Callable[[str, Callable[[], np.ndarray]], np.ndarray]
-
-
-def _unkept(_: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
-    return compute()
+_LOOKED_UP = 500 * _BATCH  # pairs at a time
 
 
 class ScoredPairs(NamedTuple):
@@ -41,8 +39,28 @@ class ScoredPairs(NamedTuple):
     def is_playing(self) -> np.ndarray:
         return np.asarray(self.scored["score"] > IN_PLAY)
 
-    def context(self, listings: Listings) -> np.ndarray:
+    def context(self, listings: Listings) -> Iterator[np.ndarray]:
         return context_features(listings.records, self.pairs, self.scored, self.clues, self.near)
+
+
+class _Known:
+    """What an earlier job worked out for some of its pairs."""
+
+    def __init__(self, earlier: Earlier, pairs: np.ndarray, values: np.ndarray) -> None:
+        self._places, self._keys, self._values = earlier.places, pair_keys(pairs), values
+        if (self._keys[1:] < self._keys[:-1]).any():
+            order = np.argsort(self._keys, kind="stable")
+            self._keys, self._values = self._keys[order], values[order]
+
+    def fill(self, pairs: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Returns which of them it knew."""
+        if not len(self._keys):
+            return np.zeros(len(pairs), bool)
+        keys = pair_keys(self._places[pairs])  # negative for a new listing
+        places = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
+        is_known = self._keys[places] == keys
+        values[is_known] = self._values[places[is_known]]
+        return np.asarray(is_known)
 
 
 def score_pairs(
@@ -54,55 +72,108 @@ def score_pairs(
 ) -> tuple[ScoredPairs, np.ndarray]:
     """And the probability that each is one product. Pairs that are out of play get 0."""
     encoder = encoder if classifier.uses_encoder else None
-    stage = _Stages(work, _fingerprint(listings, classifier, encoder) if work else "")
-    found = scored_pairs(listings, classifier, encoder, stage, show)
-    return found, stage("probabilities", lambda: _probabilities(listings, classifier, found))
+    weights = classifier.scorer.texts, classifier.context.text, classifier.blend, encoder and encoder.checksum
+    stages = Stages(work, repr((weights, listings.glossary, PARSING_DIGEST, _SCORED, CLUES)), listings.contents)
+    arrays = listings.index.arrays
+    if (counts := stages.counts(arrays.statistics)) is not arrays.statistics:
+        listings.index = ListingIndex(arrays.weighed_by(counts))
+    del arrays
+    found = scored_pairs(listings, classifier, encoder, stages, show)
+    probabilities = stages("probabilities", lambda: _probabilities(listings, classifier, found))
+    stages.forget_other_jobs()
+    return found, probabilities
 
 
 def scored_pairs(
-    listings: Listings, classifier: PairClassifier, encoder: Encoder | None, stage: _Stage = _unkept, show: bool = False
+    listings: Listings,
+    classifier: PairClassifier,
+    encoder: Encoder | None,
+    stages: Stages | None = None,
+    show: bool = False,
 ) -> ScoredPairs:
     if len(listings) < 2:
         return ScoredPairs(NO_PAIRS, 0, np.empty(0, _SCORED), np.empty(0, CLUES))
+    stage, workers = stages or Stages(), listings.workers
+    earlier, vectors = stage.earlier, None
+    if encoder:
+        vectors = stage("vectors", lambda: step("encoding", show, lambda: _vectors(listings, encoder, earlier)))
 
-    def encoded() -> np.ndarray:
-        assert encoder is not None
-        return np.concatenate(list(listings.workers.map(_encoded, encoder, batched(listings.records, _BATCH))))
-
-    vectors = stage("vectors", lambda: step("encoding", show, encoded)) if encoder else None
-
-    def scored(name: str, pairs: np.ndarray) -> np.ndarray:
-        scores, batches = (
-            [np.empty(0, _SCORED)],
-            (pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)),
-        )
-        with progress_bar(name, len(pairs), "pair", show and len(pairs) > 0) as bar:
-            for batch in listings.workers.map(_scores, (listings.index, classifier, vectors), batches):
-                scores.append(batch)
-                bar.update(len(batch))
-        return np.concatenate(scores)
+    def scored(name: str, pairs: np.ndarray, prefix: str = "") -> np.ndarray:
+        known = _Known(earlier, *earlier.scored(prefix)) if earlier else None
+        work = partial(workers.map, _scores, (listings.index, classifier, vectors))
+        return _for_each(pairs, _SCORED, known, work, name, show)
 
     near = stage("pairs", lambda: step("candidates", show, lambda: listings.near_pairs(vectors)))
-    near_scores = stage("scores", lambda: scored("scoring", near))
-    crowded = np.flatnonzero(np.bincount(near[near_scores["score"] > 0].ravel()) >= NEIGHBOURS * 0.6)
+    scores = stage("scores", lambda: scored("scoring", near))
+    crowded = np.flatnonzero(np.bincount(near[scores["score"] > 0].ravel()) >= NEIGHBOURS * 0.6)
     further = stage("further-pairs", lambda: without(listings.further_pairs(crowded), near))
-    scores = np.concatenate([near_scores, stage("further-scores", lambda: scored("large groups", further))])
+    scores = np.concatenate([scores, stage("further-scores", lambda: scored("large groups", further, "further-"))])
     pairs = np.vstack([near, further])
-    playing = pairs[scores["score"] > IN_PLAY]
+    near = pairs[: len(near)]
+    clues = stage("clues", lambda: _all_clues(listings, pairs[scores["score"] > IN_PLAY], earlier, show))
+    listings.index.let_go()
+    return ScoredPairs(pairs, len(near), scores, clues)
 
-    def clues() -> np.ndarray:
-        batches = (playing[start : start + _BATCH] for start in range(0, len(playing), _BATCH))
-        return np.concatenate([np.empty(0, CLUES), *listings.workers.map(_clues, listings.index, batches)])
 
-    return ScoredPairs(pairs, len(near), scores, stage("clues", clues))
+def _for_each(
+    pairs: np.ndarray,
+    kind: np.dtype,
+    known: _Known | None,
+    work: Callable[[Iterable[np.ndarray]], Iterable[np.ndarray]],
+    name: str,
+    show: bool,
+) -> np.ndarray:
+    """A value for each pair: a known one, or else what `work` gives for its batch."""
+    values, is_known = np.empty(len(pairs), kind), np.zeros(len(pairs), bool)
+    spans = [slice(start, start + _LOOKED_UP) for start in range(0, len(pairs), _LOOKED_UP)]
+    if known:
+        for span in spans:
+            is_known[span] = known.fill(pairs[span], values[span])
+
+    def batches() -> Iterator[np.ndarray]:
+        for span in spans:
+            places = span.start + np.flatnonzero(~is_known[span])
+            yield from (places[start : start + _BATCH] for start in range(0, len(places), _BATCH))
+
+    with progress_bar(name, count := int((~is_known).sum()), "pair", show and count > 0) as bar:
+        for batch, places in zip(work(pairs[places] for places in batches()), batches(), strict=True):
+            values[places] = batch
+            bar.update(len(batch))
+    return values
+
+
+def _vectors(listings: Listings, encoder: Encoder, earlier: Earlier | None) -> np.ndarray:
+    vectors, lacking = np.empty((len(listings), encoder.size), np.float16), np.arange(len(listings))
+    if earlier and "vectors" in earlier.stages:
+        lacking, is_known = lacking[earlier.places < 0], earlier.places >= 0
+        vectors[is_known] = earlier.stages["vectors"][earlier.places[is_known]]
+    batches = batched(Computed(lacking.data, listings.records.__getitem__), _BATCH)
+    for number, batch in enumerate(listings.workers.map(_encoded, encoder, batches)):
+        vectors[lacking[number * _BATCH :][:_BATCH]] = batch
+    return vectors
+
+
+def _all_clues(listings: Listings, playing: np.ndarray, earlier: Earlier | None, show: bool) -> np.ndarray:
+    known = None
+    if earlier:
+        pairs = np.vstack([pairs[scores["score"] > IN_PLAY] for pairs, scores in map(earlier.scored, ("", "further-"))])
+        known = _Known(earlier, pairs, earlier.stages["clues"])
+
+    def work(batches: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        sent, own = tee(batches)
+        for clues, pairs in zip(listings.workers.map(_clues, listings.index, sent), own, strict=True):
+            yield with_wording(clues, listings.records, pairs)
+
+    return _for_each(playing, CLUES, known, work, "wording", show)
 
 
 def _probabilities(listings: Listings, classifier: PairClassifier, found: ScoredPairs) -> np.ndarray:
+    corrected = [in_context(classifier.context, batch) for batch in found.context(listings)]
     is_apart, probabilities = found.scored["is_apart"], np.zeros(len(found.pairs))
-    if len(found.clues):
-        probabilities[found.is_playing] = expit(in_context(classifier.context, found.context(listings)))
-    has_barcodes = listings.has_barcode[found.pairs].all(1)
-    return checked_by_barcodes(probabilities, is_apart, ~has_barcodes) * ~is_apart
+    probabilities[found.is_playing] = expit(np.concatenate([np.empty(0), *corrected]))
+    probabilities = checked_by_barcodes(probabilities, is_apart, ~listings.has_barcode[found.pairs].all(1))
+    probabilities[is_apart] = 0
+    return probabilities
 
 
 def _clues(index: ListingIndex, pairs: np.ndarray) -> np.ndarray:
@@ -128,37 +199,3 @@ def _scores(shared: tuple[ListingIndex, PairClassifier, np.ndarray | None], pair
     scored["score"] = classifier.score(features, cosines, scored["is_apart"] & (features["hard_conflicts"] == 0))
     scored["score"][features.evidence.cannot_link & ~(scored["is_apart"] & (features["hard_conflicts"] == 0))] = _BARRED
     return scored
-
-
-class _Stages:
-    """The folder keeps one job: its files are named by a fingerprint of the input and the model."""
-
-    def __init__(self, folder: Path | None, fingerprint: str) -> None:
-        self._folder, self._fingerprint = folder, fingerprint
-
-    def __call__(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
-        if self._folder is None:
-            return compute()
-        file = self._folder / f"dedup-{self._fingerprint}-{name}.npy"
-        try:
-            return np.load(file)
-        except (OSError, ValueError, EOFError):  # not run yet, or cut short
-            pass
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            for old in self._folder.glob(f"dedup-{'?' * len(self._fingerprint)}-*.npy"):
-                if self._fingerprint not in old.name:
-                    old.unlink()
-            result = compute()
-            np.save(file, result)
-        except OSError as error:
-            raise InputError(f"{self._folder} cannot be written: {error.strerror}. Choose another folder.") from error
-        return result
-
-
-def _fingerprint(listings: Listings, classifier: PairClassifier, encoder: Encoder | None) -> str:
-    weights = classifier.scorer.texts, classifier.context.text, classifier.blend, encoder and encoder.checksum
-    digest = hashlib.sha256(repr((weights, listings.glossary, PARSING_DIGEST, _SCORED, CLUES)).encode())
-    for record in listings.records:
-        digest.update(repr(record).encode())
-    return digest.hexdigest()[:16]

@@ -25,7 +25,7 @@ def odds_shift(same: float, different: float) -> float:
 
 def estimated_shift(scores: np.ndarray, is_counted: np.ndarray) -> float:
     """`scores` are of each listing with its nearest. The count does not depend on the shift, so it cannot run away."""
-    return odds_shift(_PER_COUNTED * expit(2 * scores[is_counted]).sum(), len(scores))
+    return odds_shift(_PER_COUNTED * expit(2 * scores[is_counted]).sum(dtype=float), len(scores))
 
 
 def checked_by_barcodes(probabilities: np.ndarray, is_apart: np.ndarray, is_open: np.ndarray) -> np.ndarray:
@@ -36,6 +36,9 @@ def checked_by_barcodes(probabilities: np.ndarray, is_apart: np.ndarray, is_open
     likely = np.flatnonzero(is_open & (probabilities >= BANDS[0]))
     if is_apart.sum() < _FEWEST_APART or not len(likely):
         return probabilities
-    tally = Tally.of(probabilities[is_open]) + Tally.of(probabilities[is_apart], 0, is_open.sum() / is_apart.sum())
+    own, decoys = (np.flatnonzero(flags & (probabilities > 0)) for flags in (is_open, is_apart))
+    tally = Tally.of(probabilities[own]) + Tally.of(probabilities[decoys], 0, is_open.sum() / is_apart.sum())
     calibration = Calibration.fit((tally * min(_MOST_ANSWERS / len(likely), 1)).evidence(0, BANDS[0]))
-    return np.where(is_open, np.minimum(calibration.applied(probabilities), probabilities), probabilities)
+    lowered = probabilities.copy()
+    lowered[own] = np.minimum(calibration.applied(probabilities[own]), probabilities[own])
+    return lowered

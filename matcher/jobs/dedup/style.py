@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -18,7 +18,8 @@ _SHAPES = tuple(
 _FIELDS = ("brand", "category", "gtin", "mpn", "price", "description", "attributes")
 
 
-def style_features(records: Sequence[Record], pairs: np.ndarray) -> dict[str, np.ndarray]:
+def style_features(records: Sequence[Record]) -> Callable[[np.ndarray], dict[str, np.ndarray]]:
+    """A function that gives them for pairs of these records."""
     sample = [_marks(record) for record in records[:: 1 + len(records) // _SAMPLED]]
     counts = Counter(mark for marks in sample for mark in marks)
 
@@ -39,9 +40,12 @@ def style_features(records: Sequence[Record], pairs: np.ndarray) -> dict[str, np
         surprises = (one for both in zip(own, other, strict=True) for one in (max(both), max(both) - min(both)))
         return len(marks ^ other_marks) / len(marks | other_marks), *surprises
 
-    table = np.array([compared(*pair) for pair in pairs.tolist()], np.float32).reshape(len(pairs), 7)
-    names = [f"{name}_{way}" for name in ("rarest_mark", "marks", "fields") for way in ("surprise", "gap")]
-    return dict(zip(["other_marks", *names], table.T, strict=True))
+    def features(pairs: np.ndarray) -> dict[str, np.ndarray]:
+        table = np.array([compared(*pair) for pair in pairs.tolist()], np.float32).reshape(len(pairs), 7)
+        names = [f"{name}_{way}" for name in ("rarest_mark", "marks", "fields") for way in ("surprise", "gap")]
+        return dict(zip(["other_marks", *names], table.T, strict=True))
+
+    return features
 
 
 def _marks(record: Record) -> frozenset[str]:

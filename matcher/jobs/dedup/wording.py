@@ -39,6 +39,9 @@ class _Wording(NamedTuple):
     other_letters: bool
 
 
+WORDING = _Wording._fields
+
+
 def wording_features(records: Sequence[Record], pairs: np.ndarray) -> dict[str, np.ndarray]:
     @lru_cache(10_000)
     def words(row: int) -> _Words:
@@ -59,7 +62,7 @@ def wording_features(records: Sequence[Record], pairs: np.ndarray) -> dict[str, 
             "".join(sorted(filter(str.isalpha, "".join(found)))),
         )
 
-    rows = (_compared(words(first), words(second)) for first, second in pairs)
+    rows = (_compared(words(first), words(second)) for first, second in pairs.tolist())
     table = np.fromiter(rows, np.dtype((np.float32, len(_Wording._fields))), len(pairs))
     return dict(zip(_Wording._fields, table.T, strict=True))
 

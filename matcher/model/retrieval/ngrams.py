@@ -68,6 +68,14 @@ class IndexArrays(NamedTuple):
             let_go(shard)
         return cls(statistics, shards)
 
+    def weighed_by(self, statistics: Arrays) -> Self:
+        """Which must have all of its terms."""
+        shards = []
+        for shard in self.shards:
+            shards.append({**shard, "inverse_norms": inverse_norms(shard, statistics)})
+            let_go(shard)
+        return type(self)(statistics, shards)
+
     def opened(self, products: NgramIndex | None = None) -> NgramIndex:
         shards = [open_shard(arrays, number, len(self.shards)) for number, arrays in enumerate(self.shards)]
         return NgramIndex(self.statistics, shards, products)
@@ -104,7 +112,7 @@ class NgramIndexes:
     @cached_property
     def counts_key(self) -> int:
         """Of the counts that weigh terms and words."""
-        return key_of(repr([zlib.crc32(array) for _, array in sorted(self._products.statistics.items())]))
+        return key_of(repr([zlib.crc32(array.data) for _, array in sorted(self._products.statistics.items())]))
 
     def with_products(self, products: IndexArrays) -> Self:
         """The same confirmed offers, under the weights of these."""

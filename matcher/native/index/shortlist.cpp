@@ -12,7 +12,12 @@ size_t Shortlist::add_up(std::vector<Postings>& lists, uint32_t start, float* su
         unread = list;
     }
     size_t count = 0;
-    for (uint16_t group = 0; group < BLOCK / GROUP; ++group) groups[count] = group, count += is_touched[group];
+    for (uint16_t first = 0; first < BLOCK / GROUP; first += 8) {
+        uint64_t any_of_eight;  // in a large index, a search for rare terms touches few
+        std::memcpy(&any_of_eight, is_touched + first, sizeof any_of_eight);
+        if (!any_of_eight) continue;
+        for (uint16_t group = first; group < first + 8; ++group) groups[count] = group, count += is_touched[group];
+    }
     return count;
 }
 
