@@ -15,7 +15,7 @@ from offermatch.core.errors import InputError, OfferMatchError
 SUITES = (
     *("accuracy", "labels", "additions", "feeds", "absent", "judge", "review", "queue", "languages"),
     *("dedup", "proposals", "peers", "pairs", "tuning", "encoders", "paper"),
-    *("speed", "first_result", "scale", "shards", "large_feed", "history", "sync", "service"),
+    *("speed", "first_result", "scale", "shards", "workers", "large_feed", "history", "sync", "service"),
 )
 
 

@@ -14,13 +14,16 @@ from benchmarks.suites.large_feed import made_up_offers
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
 from offermatch.engine import Matcher, model_of
+from offermatch.store.directory import SCORES
 
 _OFFERS, _DAYS, _CHANGED = 100_000, 3, 0.02
 _COLUMNS = {
     "first_seconds": "First feed, s",
     "later_seconds": "A later one, s",
+    "ratio": "Ratio",
     "longest_wait": "Longest wait of a match, s",
     "first_mib": "After the first, MiB",
+    "scores_mib": "Kept scores, MiB",
     "year_mib": "A year adds, MiB",
 }
 
@@ -43,12 +46,14 @@ def measure(setup: Setup, task: Task, count: int) -> Row:
             sizes.append(_sizes(matcher))
             for offer in rng.sample(offers, round(_CHANGED * count)):
                 offer["price"] = f"{float(offer['price']) * rng.uniform(0.8, 1.2):.2f}"
+        scores = model_of(matcher).catalog.store.database.file.with_name(SCORES).stat().st_size / 2**20
     (first, _), (before, undone_before), (last, undone) = sizes[0], *sizes[-2:]
     daily = last - before - (undone - undone_before)
     row: Row = {"task": task.name, "offers": count, "first_seconds": seconds[0], "later_seconds": seconds[-1]}
     return row | {
         "longest_wait": max(waits),
         "first_mib": first,
+        "scores_mib": scores,
         "year_mib": 365 * daily + 31 * (undone - undone_before),
     }
 
@@ -73,5 +78,8 @@ def _longest_wait(matcher: Matcher, work: Callable[[], object]) -> float:
 
 
 def report(results: ResultFile) -> Tables:
-    rows = {f"{row['task']}, {row['offers']:,}": row for row in results.rows()}
+    rows = {}
+    for row in results.rows():
+        ratio = f"{row['later_seconds'] / row['first_seconds']:.2f}"
+        rows[f"{row['task']}, {row['offers']:,}"] = {**row, "ratio": ratio}
     return {"Daily feeds": table("Offers", rows, _COLUMNS)}

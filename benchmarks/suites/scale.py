@@ -1,8 +1,11 @@
 """The largest task's offers against one and ten million products: training, matching, sync and dedup, timed."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import repeat
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -14,6 +17,8 @@ from benchmarks.suites.accuracy import trained
 from benchmarks.suites.speed import medians, own_speed
 from benchmarks.tables import Tables, table
 from benchmarks.task import Task
+from offermatch.core.records import Product
+from offermatch.io.reading import each_product
 from offermatch.io.values import text
 from offermatch.io.writing import write_table
 from offermatch.model.retrieval.candidates import Queries, retrieve
@@ -22,7 +27,7 @@ from offermatch.model.retrieval.vectors import THOROUGH, VectorIndex
 from offermatch.store.model import Model
 
 _SIZES = (1_000_000, 10_000_000)
-_LARGEST_DEDUP = 1_000_000
+_CHANGED = 100  # one product in so many, before a second dedup
 _FIELDS = ("id", "title", "brand", "category", "gtin", "mpn", "price", "currency", "description", "attributes")
 _SEARCHED = 1_000
 _COMPARED = 20_000  # vectors at a time
@@ -33,19 +38,22 @@ _COLUMNS = {
     "recall": "Among the candidates",
     "exact_recall": "With exact search",
     "match_mib": "Matching, MiB",
+}
+_JOBS = {
     "train_seconds": "Training, s",
     "train_mib": "MiB",
     "sync_seconds": "Sync, s",
     "sync_mib": "MiB",
     "dedup_seconds": "Dedup, s",
     "dedup_mib": "MiB",
+    "again_seconds": "Dedup again, s",
 }
 
 
 def runs(setup: Setup) -> Runs:
     for task in setup.largest():
         for size in () if setup.quick else _SIZES:
-            for job in (training, matching, sync, dedup)[: 3 + (size <= _LARGEST_DEDUP)]:
+            for job in (training, matching, sync, dedup):
                 yield f"{task.name}-{size}-{job.__name__}", partial(job, setup, task, size)
 
 
@@ -53,9 +61,12 @@ def _catalog(setup: Setup, task: Task, size: int) -> Path:
     file = setup.work / f"{task.name}-{size}.csv"
     if not file.exists():
         others = [Task(folder).products for folder in setup.other_catalogs(task.name)]
-        products = large_catalog(task.products, others, size)
-        write_table(str(file), _FIELDS, ([text(getattr(product, name)) for name in _FIELDS] for product in products))
+        _write(file, large_catalog(task.products, others, size))
     return file
+
+
+def _write(file: Path, products: Iterable[Product]) -> None:
+    write_table(str(file), _FIELDS, ([text(getattr(product, name)) for name in _FIELDS] for product in products))
 
 
 def model_at(setup: Setup, task: Task, size: int) -> Path:
@@ -68,7 +79,19 @@ def training(setup: Setup, task: Task, size: int) -> Row:
 
 
 def dedup(setup: Setup, task: Task, size: int) -> Row:
-    return {"size": size, **command_cost("dedup", _catalog(setup, task, size), "--out", "-")}
+    """The smallest catalog is run again, after some of its titles have changed."""
+    catalog = _catalog(setup, task, size)
+    with TemporaryDirectory(dir=setup.work) as folder:
+        options = "--out", Path(folder, "clusters.csv"), "--work", Path(folder, "work")
+        row = {"size": size, **command_cost("dedup", catalog, *options)}
+        if size == _SIZES[0]:
+            numbered = enumerate(each_product(catalog))
+            products = (
+                one if number % _CHANGED else replace(one, title=f"{one.title} new") for number, one in numbered
+            )
+            _write(changed := Path(folder, "changed.csv"), products)
+            row["again_seconds"] = command_cost("dedup", changed, *options)["dedup_seconds"]
+    return row
 
 
 def sync(setup: Setup, task: Task, size: int) -> Row:
@@ -141,4 +164,4 @@ def report(results: ResultFile) -> Tables:
     rows: dict[str, Row] = {}
     for row in sorted(results.rows(), key=lambda row: row["size"]):
         rows.setdefault(f"{row['size']:,}", {}).update(row)
-    return {"Scale": table("Products", rows, _COLUMNS)}
+    return {"Scale": table("Products", rows, _COLUMNS), "Jobs at scale": table("Products", rows, _JOBS)}

@@ -1,14 +1,15 @@
 """Offer, Product, Match: the words that every folder shares."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar, cast
 
 Decision = Literal["match", "review", "none"]
 Change = Literal["new", "changed", "same", "gone"]  # of an offer, since its seller's previous feed
 LabelKind = Literal["confirm", "reject", "absent"]
+R = TypeVar("R", bound="Record")
 
 
 class RowNumber(str):
@@ -32,8 +33,7 @@ class Record:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Large files are spooled, and the default takes several times as long."""
-        kind: type = type(self)
-        return _restored, (kind, _slots(kind)[0](self))
+        return from_values, (type(self), _slots(cast(type, type(self)))[0](self))
 
 
 @cache
@@ -43,9 +43,10 @@ def _slots(kind: type) -> tuple[Callable[[Record], tuple[object, ...]], list[Cal
     return attrgetter(*names), [getattr(kind, name).__set__ for name in names]
 
 
-def _restored(kind: type, values: tuple[object, ...]) -> Record:
-    record: Record = object.__new__(kind)
-    for put, value in zip(_slots(kind)[1], values, strict=True):
+def from_values(kind: type[R], values: Iterable[object]) -> R:
+    """One for each field, in their order. It is several times as quick as the constructor."""
+    record = object.__new__(kind)
+    for put, value in zip(_slots(cast(type, kind))[1], values, strict=True):
         put(record, value)
     return record
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from offermatch.core.errors import InputError
 from offermatch.core.records import LabelKind, Offer, RowNumber
 from offermatch.store import labels, products
-from offermatch.store.database import Database, log_change, log_changes, record_fields, record_values
+from offermatch.store.database import Database, log_change, log_changes, record_of, record_values
 from offermatch.store.journal import Steps
 from offermatch.store.spellings import spelling
 
@@ -122,4 +122,4 @@ class AuditTable:
 
 def _offer(stored: str, seller: str) -> Offer:
     is_numbered, id_, *rest = json.loads(stored)
-    return Offer(**record_fields([RowNumber(id_) if is_numbered else id_, *rest]), seller=seller)
+    return record_of(Offer, [RowNumber(id_) if is_numbered else id_, *rest], seller)

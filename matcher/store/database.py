@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from offermatch.core.errors import ModelBusyError, ModelError, ModelVersionError, Remedy
-from offermatch.core.records import Record
+from offermatch.core.records import R, Record, from_values
 from offermatch.store.migrations import FIRST_SCHEMA, migrate, steps_behind
 
 DATABASE = "catalog.sqlite"
@@ -216,8 +216,9 @@ def record_values(record: Record) -> tuple[Any, ...]:
     return str(record.id), *_AFTER_ID(record), attributes
 
 
-def record_fields(values: Sequence[Any]) -> dict[str, Any]:
-    return dict(zip(_FIELDS, values, strict=False), attributes={} if values[-1] == "{}" else json.loads(values[-1]))
+def record_of(kind: type[R], values: Sequence[Any], *others: str) -> R:
+    """From what `record_values` gave, and the `others` that this kind adds to every record's fields."""
+    return from_values(kind, (*values[:-1], {} if values[-1] == "{}" else json.loads(values[-1]), *others))
 
 
 def check_sqlite() -> None:

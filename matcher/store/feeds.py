@@ -15,7 +15,7 @@ from offermatch.model.deciding import Hold, Odds
 from offermatch.model.reasons import quantity_in
 from offermatch.model.weighing.habits import SIGHTING, merged
 from offermatch.model.weighing.profiles import Profile
-from offermatch.store.database import RECORD, RECORD_SLOTS, Database, record_fields, record_values
+from offermatch.store.database import RECORD, RECORD_SLOTS, Database, record_of, record_values
 
 _BATCH = 2_000
 
@@ -61,7 +61,7 @@ class Listing(NamedTuple):
     @classmethod
     def of(cls, values: Sequence[Any], seller: str) -> "Listing":
         place, identity, digest, cells, link, track, currency, saved, is_numbered, id_, *rest = values
-        offer = Offer(**record_fields([RowNumber(id_) if is_numbered else id_, *rest]), seller=seller)
+        offer = record_of(Offer, [RowNumber(id_) if is_numbered else id_, *rest], seller)
         terms = Terms(*json.loads(saved)) if saved else Terms(offer.price, currency=currency)
         return cls(place, identity, digest, cells, link, track, terms, offer)
 

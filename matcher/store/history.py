@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from offermatch.core.records import Offer, RowNumber
 from offermatch.core.terms import Terms
-from offermatch.store.database import RECORD, RECORD_SLOTS, Database, record_fields, record_values
+from offermatch.store.database import RECORD, RECORD_SLOTS, Database, record_of, record_values
 
 FEEDS_A_DAY = 10_000
 _BATCH = 2_000
@@ -154,7 +154,7 @@ class History:
                     track,
                     identity,
                     product_id,
-                    Offer(**record_fields([RowNumber(id_) if numbered else id_, *rest]), seller=seller),
+                    record_of(Offer, [RowNumber(id_) if numbered else id_, *rest], seller),
                 )
                 for track, identity, product_id, numbered, id_, *rest in rows
             ]

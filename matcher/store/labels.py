@@ -21,7 +21,7 @@ from offermatch.core.records import ConfirmedOffer, LabelKind, Offer, Verdict, h
 from offermatch.core.sellers import Spellings
 from offermatch.model.experience import Lesson
 from offermatch.store import products
-from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_fields, record_values
+from offermatch.store.database import RECORD, RECORD_SLOTS, log_changes, record_of, record_values
 from offermatch.store.feeds import doubted, has_opinion, stated_quantity
 from offermatch.store.spellings import known, registered, spelling
 
@@ -255,7 +255,7 @@ def after(sql: Connection, number: int) -> list[Verdict]:
 
 def offers_of(sql: Connection, numbers: Sequence[int]) -> dict[int, Offer]:
     query = f"SELECT number, {RECORD} FROM decisions WHERE number IN (SELECT value FROM json_each(?))"
-    return {number: Offer(**record_fields(values)) for number, *values in sql.execute(query, (json.dumps(numbers),))}
+    return {number: record_of(Offer, values, "") for number, *values in sql.execute(query, (json.dumps(numbers),))}
 
 
 def owners(sql: Connection, numbers: Sequence[int], product_rows: Sequence[int]) -> dict[int, int | None]:
@@ -309,4 +309,4 @@ def _label(row: Sequence[Any]) -> Label:
 
 def _verdict(row: Sequence[Any]) -> Verdict:
     number, kind, product_id, made_at, reviewer, quantity, seller, *values = row
-    return Verdict(number, kind, Offer(**record_fields(values), seller=seller), product_id, made_at, reviewer, quantity)
+    return Verdict(number, kind, record_of(Offer, values, seller), product_id, made_at, reviewer, quantity)

@@ -21,7 +21,7 @@ from offermatch.store.database import (
     Version,
     changes_since,
     log_change,
-    record_fields,
+    record_of,
     record_values,
 )
 from offermatch.store.journal import Steps
@@ -229,4 +229,4 @@ def product_values(product: Product) -> tuple[Any, ...]:
 
 
 def product_of(values: Sequence[Any]) -> Product:
-    return Product(family_id=values[0], image=values[1], **record_fields(values[2:]))
+    return record_of(Product, values[2:], values[0], values[1])

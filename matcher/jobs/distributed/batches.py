@@ -11,9 +11,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from pyarrow import parquet
 
 from offermatch.core.records import Offer, Product, Record, RowNumber
-from offermatch.store.database import record_fields, record_values
-
-_RECORDS = {"Offer": Offer, "Product": Product}
+from offermatch.store.database import record_of, record_values
 
 
 def write_batch(file: Path, batch: Any) -> None:
@@ -49,9 +47,5 @@ def read_batch(file: Path) -> Any:
     rows = list(zip(*table.to_pydict().values(), strict=True))
     if kind == "tuples":
         return rows
-    return [
-        _RECORDS[kind](
-            **record_fields((RowNumber(id_) if numbered else id_, *rest)), **({"seller": seller} if seller else {})
-        )
-        for numbered, seller, id_, *rest in rows
-    ]
+    records = (((RowNumber(id_) if numbered else id_, *rest), seller) for numbered, seller, id_, *rest in rows)
+    return [record_of(Offer, *one) if kind == "Offer" else record_of(Product, one[0], "", "") for one in records]
