@@ -8,15 +8,13 @@
 
 namespace {
 
-// The rows that `search` finds for each of so many queries, padded with -1, and their cosines.
-template <class Find>
-py::tuple hit_table(size_t queries, size_t count, Find search) {
+// Each query's rows, padded with -1, and their cosines.
+py::tuple hit_table(const std::vector<std::vector<Hit>>& found, size_t count) {
+    size_t queries = found.size();
     std::vector<int32_t> rows(queries * count, -1);
     std::vector<float> cosines(rows.size());
-    unlocked([&] {
-        for (size_t n = 0, at = 0; n < queries; at = ++n * count)
-            for (Hit hit : search(n)) rows[at] = hit.row, cosines[at++] = hit.cosine;
-    });
+    for (size_t n = 0, at = 0; n < queries; at = ++n * count)
+        for (Hit hit : found[n]) rows[at] = hit.row, cosines[at++] = hit.cosine;
     return py::make_tuple(to_array(std::move(rows)).reshape({queries, count}),
                           to_array(std::move(cosines)).reshape({queries, count}));
 }
@@ -69,12 +67,11 @@ void bind_shards(py::module_& module) {
             vectors{to_span<int8_t>(arrays["codes"]), to_span<float>(arrays["factors"])};
         auto starts = to_span<int64_t>(arrays["starts"]);
         size_t width = queries.shape(1);
-        if (width * vectors.factors.size() != vectors.codes.size())
+        if (!width || width * vectors.factors.size() != vectors.codes.size())
             throw py::value_error("the vectors are of another size");
-        return hit_table(queries.shape(0), count, [&, first = queries.data()](size_t n) {
-            Span<float> query(first + n * width, first + (n + 1) * width);
-            return nearest_in_cells(query, centres, vectors, starts, count, scanned);
-        });
+        Span<float> all(queries.data(), queries.data() + queries.size());
+        return hit_table(
+            unlocked([&] { return nearest_in_cells(all, width, centres, vectors, starts, count, scanned); }), count);
     });
 }
 

@@ -8,6 +8,7 @@ struct Quantised {
     Span<float> factors;
 };
 
-// Up to `count` places among `vectors`, nearest first, from the nearest cells that together hold `scanned` of them.
-std::vector<Hit> nearest_in_cells(Span<float> unit_query, Quantised centres, Quantised vectors, Span<int64_t> starts,
-                                  size_t count, size_t scanned);
+// For each query of `width` numbers, up to `count` places among `vectors`, nearest first. They come from the nearest
+// cells that together hold `scanned` vectors.
+std::vector<std::vector<Hit>> nearest_in_cells(Span<float> unit_queries, size_t width, Quantised centres,
+                                               Quantised vectors, Span<int64_t> starts, size_t count, size_t scanned);
