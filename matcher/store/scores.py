@@ -18,7 +18,8 @@ from offermatch.store.database import Database
 from offermatch.store.directory import SCORES
 
 _PATIENCE = 5  # seconds
-_SCHEMA = """PRAGMA auto_vacuum = FULL; PRAGMA synchronous = OFF;
+_MOST_HOLES = 0.15  # that forgotten entries have left, as a share of the entries
+_SCHEMA = """PRAGMA page_size = 16384; PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS scores (key INTEGER, seller INTEGER, checksum INTEGER, entry BLOB);
     CREATE UNIQUE INDEX IF NOT EXISTS by_key ON scores (key, seller);
     CREATE TEMP TABLE used (key INTEGER PRIMARY KEY);"""
@@ -47,13 +48,14 @@ class ScoreFile:
         try:
             with self._connected("rwc") as sql:
                 sql.executescript(_SCHEMA)
-                for batch in batches:
-                    rows = ((key, seller >> 1, _checksum(key, entry), entry) for key, seller, entry in batch if entry)
-                    sql.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?)", rows)
-                    used = json.dumps([key for key, *_ in batch])
-                    sql.execute("INSERT OR IGNORE INTO used SELECT value FROM json_each(?)", (used,))
+                holes = _count(sql) + sum(_put(sql, batch) for batch in batches)
                 sql.execute(_FORGET, (json.dumps([seller_key(seller) >> 1 for seller in others]),))
+                holes += sql.execute("PRAGMA user_version").fetchone()[0] - (count := _count(sql))
+                is_sparse = holes > _MOST_HOLES * count
+                sql.execute(f"PRAGMA user_version = {0 if is_sparse else holes}")
                 sql.commit()
+                if is_sparse:
+                    sql.execute("VACUUM")
         except sqlite3.DatabaseError as error:
             if getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_BUSY:  # it is damaged, or the disk is full
                 with suppress(OSError):
@@ -66,6 +68,18 @@ class ScoreFile:
 def forget_scores(folder: Path) -> None:
     for file in folder.glob(f"{SCORES}*"):
         file.unlink(missing_ok=True)
+
+
+def _put(sql: sqlite3.Connection, batch: Sequence[ToKeep]) -> int:
+    """Returns how many entries were written."""
+    rows = [(key, seller >> 1, _checksum(key, entry), entry) for key, seller, entry in batch if entry]
+    sql.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?)", rows)
+    sql.execute("INSERT OR IGNORE INTO used SELECT value FROM json_each(?)", (json.dumps([key for key, *_ in batch]),))
+    return len(rows)
+
+
+def _count(sql: sqlite3.Connection) -> int:
+    return int(sql.execute("SELECT count(*) FROM scores").fetchone()[0])
 
 
 def _checksum(key: int, entry: bytes) -> int:

@@ -1,5 +1,6 @@
 """A feed takes over the scores of the last one, and gives what it would give without them."""
 
+import random
 import shutil
 import sqlite3
 import tempfile
@@ -149,6 +150,18 @@ def test_only_the_stored_feeds_scores_are_kept(fed, model_copy):
     fed.rename_seller("shop 1", "another")
     fed.feed(own)
     assert kept(model_copy) == len(own)
+
+
+def test_daily_changes_do_not_grow_the_file(tmp_path):
+    scores, rng, sizes = ScoreFile(tmp_path / SCORES, ""), random.Random(0), []
+    keys, fresh = list(range(1_000)), range(1_000)
+    for day in range(1, 80):
+        scores.replace([[(key, 0, bytes(1_500) * (key in fresh)) for key in keys]], [])
+        sizes.append(scores.file.stat().st_size)
+        fresh = range(1_000 * day, 1_000 * day + 20)
+        for place, key in zip(rng.sample(range(len(keys)), len(fresh)), fresh, strict=True):
+            keys[place] = key
+    assert max(sizes) < 1.2 * sizes[0]
 
 
 def test_a_dry_run_keeps_nothing_and_erasing_a_seller_leaves_nothing(live, model_copy):
