@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from operator import attrgetter
+from types import MemberDescriptorType
 from typing import Literal, NamedTuple, TypeVar, cast
 
 Decision = Literal["match", "review", "none"]
@@ -40,7 +41,13 @@ class Record:
 def _slots(kind: type) -> tuple[Callable[[Record], tuple[object, ...]], list[Callable[..., None]]]:
     """A function that reads all the fields, and one that sets each."""
     names = [one.name for one in fields(kind)]
-    return attrgetter(*names), [getattr(kind, name).__set__ for name in names]
+
+    def setter(name: str) -> Callable[..., None]:
+        if isinstance(slot := getattr(kind, name, None), MemberDescriptorType):
+            return slot.__set__
+        return lambda record, value: object.__setattr__(record, name, value)  # a user's subclass may have no slots
+
+    return attrgetter(*names), list(map(setter, names))
 
 
 def from_values(kind: type[R], values: Iterable[object]) -> R:

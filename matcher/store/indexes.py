@@ -45,14 +45,15 @@ class Indexes:
 
     def __post_init__(self) -> None:
         self._built_at, self._search_key = self.version, ((self.version, -1), 0)
+        self._put: dict[int, list[int]] = {}  # checksums of what each row was given since
 
     def search_key(self) -> int:
         """It changes with all that can change what a search finds, also in another process. Prices cannot."""
         state, key = self._search_key
         if state != (now := (self.version, len(self.outdated))):
-            ngrams, rows = self.ngrams, np.unique(np.array(self.outdated, np.int32))
-            parts = rows, ngrams.products.checksums(rows), ngrams.owners[: len(ngrams.confirmed)]
-            key = key_of(repr((self._built_at, ngrams.counts_key, [zlib.crc32(one.data) for one in parts])))
+            rows = [(row, self._put.get(row)) for row in sorted(set(self.outdated))]
+            owners = zlib.crc32(self.ngrams.owners[: len(self.ngrams.confirmed)].data)
+            key = key_of(repr((self._built_at, self.ngrams.counts_key, rows, owners)))
             self._search_key = now, key
         return key
 
@@ -70,12 +71,14 @@ class Indexes:
 
     def put(self, row: int, record: bytes, vectors: Mapping[str, np.ndarray]) -> None:
         self.outdated.append(row)
+        self._put[row] = list(map(zlib.crc32, (record, *(one.tobytes() for one in vectors.values()))))
         self.ngrams.products.put(row, record)
         for name, index in self.by_encoder.items():
             index.put(row, vectors[name])
 
     def remove(self, row: int) -> None:
         self.outdated.append(row)
+        self._put.pop(row, None)
         self.ngrams.products.remove(row)
         for index in self.by_encoder.values():
             index.remove(row)
@@ -127,11 +130,11 @@ class Indexes:
 
 def _stamp(folder: Path, encoder: Encoder | None) -> dict[str, object]:
     found = [file for file in sorted(folder.rglob("[!.]*")) if file.is_file() and file.name != _STAMP]
-    files = dict(zip((file.relative_to(folder).as_posix() for file in found), in_order(_checksum, found), strict=True))
+    files = dict(zip((file.relative_to(folder).as_posix() for file in found), in_order(crc_of, found), strict=True))
     return {"layout": INDEX_VERSION, "parsing": PARSING_DIGEST, "encoder": encoder and encoder.checksum, "files": files}
 
 
-def _checksum(file: Path) -> int:
+def crc_of(file: Path) -> int:
     total = 0
     with file.open("rb", buffering=0) as stream:
         for block in iter(partial(stream.read, 1 << 18), b""):

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import sys
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
@@ -10,14 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from offermatch import _native, model
-from offermatch.facts.digest import PARSING_DIGEST
+from offermatch import model
+from offermatch.facts.digest import code_digest
 from offermatch.model.scored import ToKeep
 from offermatch.model.weighing.habits import seller_key
 from offermatch.store.database import Database
 from offermatch.store.directory import SCORES
 
+_CODE = code_digest(model)
 _PATIENCE = 5  # seconds
+_TROUBLE = sqlite3.DatabaseError, TypeError, UnicodeDecodeError  # the last two come from damaged cells and names
 _MOST_HOLES = 0.15  # that forgotten entries have left, as a share of the entries
 _SCHEMA = """PRAGMA page_size = 16384; PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS scores (key INTEGER, seller INTEGER, checksum INTEGER, entry BLOB);
@@ -38,7 +39,7 @@ class ScoreFile:
         return cls(database.file.with_name(SCORES), f"{fingerprint} {_CODE}")
 
     def find(self, keys: Sequence[int]) -> dict[int, bytes]:
-        with suppress(sqlite3.DatabaseError, TypeError), self._connected("ro") as sql:
+        with suppress(*_TROUBLE), self._connected("ro") as sql:
             rows = sql.execute(_FIND, (json.dumps(keys),))
             return {key: entry for key, checksum, entry in rows if checksum == _checksum(key, entry)}
         return {}
@@ -56,10 +57,13 @@ class ScoreFile:
                 sql.commit()
                 if is_sparse:
                     sql.execute("VACUUM")
-        except sqlite3.DatabaseError as error:
+        except _TROUBLE as error:
             if getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_BUSY:  # it is damaged, or the disk is full
-                with suppress(OSError):
-                    forget_scores(self.file.parent)
+                self.forget()
+
+    def forget(self) -> None:
+        with suppress(OSError):
+            forget_scores(self.file.parent)
 
     def _connected(self, mode: str) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(f"{self.file.as_uri()}?mode={mode}", _PATIENCE, uri=True))
@@ -84,13 +88,3 @@ def _count(sql: sqlite3.Connection) -> int:
 
 def _checksum(key: int, entry: bytes) -> int:
     return zlib.crc32(entry, key % 2**32)
-
-
-def _code_digest() -> int:
-    digest = zlib.crc32(f"{sys.version} {PARSING_DIGEST}".encode())
-    for file in (Path(_native.__file__), *sorted(Path(model.__file__).parent.rglob("[!.]*.py"))):
-        digest = zlib.crc32(file.read_bytes(), digest)
-    return digest
-
-
-_CODE = _code_digest()  # so that no release takes over another's scores; at once, as PARSING_DIGEST is

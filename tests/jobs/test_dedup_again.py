@@ -96,6 +96,26 @@ def test_the_words_are_counted_afresh_once_many_listings_have_changed(records, t
     assert is_fresh == [False, True]
 
 
+@pytest.mark.parametrize("stage", ["counts", "pairs", "scores", "clues"])
+@pytest.mark.parametrize("changes", [[], [("remove", 3)]])
+def test_a_damaged_stage_is_passed_over(records, tmp_path, stage, changes):
+    scores(records, tmp_path)
+    [file] = tmp_path.glob(f"dedup-{'?' * 24}-{stage}.npy")
+    whole = file.read_bytes()
+    file.write_bytes(whole[:-400] + bytes(300 * [63]) + whole[-100:])
+    records = changed(records, changes)
+    for own, expected in zip(scores(records, tmp_path), scores(records, None), strict=True):
+        np.testing.assert_array_equal(own, expected)
+
+
+def test_another_release_scores_all_pairs_again(records, compared, tmp_path, monkeypatch):
+    scores(records, tmp_path)
+    first = sum(compared)
+    monkeypatch.setattr(scoring, "_CODE", 0)
+    scores(records[1:], tmp_path)
+    assert sum(compared) > 1.9 * first
+
+
 def test_an_index_in_files_finds_what_one_in_memory_finds(records, monkeypatch):
     def result():
         found = DedupJob(records, PairClassifier.untrained(), None, Constraints([]), {}).result(0.4)

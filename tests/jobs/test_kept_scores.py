@@ -138,6 +138,20 @@ def test_a_new_product_is_searched_for_once_and_compared_only_where_it_is_found(
     assert not work["searched"]
 
 
+def test_a_second_edit_that_only_the_encoder_can_see_counts(live):
+    for price in ("19.99", "24.50"):
+        live.add([{**product, "title": f"{product['title']} ${price}"} for product in PRODUCTS[:20]])
+        expected = afresh(live, SELLERS_OFFERS)
+        assert answers(live.feed(SELLERS_OFFERS)) == expected
+
+
+def test_a_seller_who_is_erased_just_before_the_scores_are_written_leaves_none(live, model_copy, monkeypatch):
+    write = ScoreFile.replace
+    monkeypatch.setattr(ScoreFile, "replace", lambda *arguments: (live.erase_seller("shop 0"), write(*arguments)))
+    live.feed(SELLERS_OFFERS)
+    assert not (model_copy / SCORES).exists()
+
+
 def kept(path):
     with closing(sqlite3.connect(path / SCORES)) as sql:
         return sql.execute("SELECT count(*) FROM scores").fetchone()[0]
@@ -172,12 +186,14 @@ def test_a_dry_run_keeps_nothing_and_erasing_a_seller_leaves_nothing(live, model
     assert not (model_copy / SCORES).exists()
 
 
-@pytest.mark.parametrize("damage", ["not a database", "cut short", "other bytes"])
+@pytest.mark.parametrize("damage", ["not a database", "cut short", "other bytes", "other schema"])
 def test_damaged_scores_cost_only_time(fed, model_copy, damage):
     file, expected, count = model_copy / SCORES, afresh(fed, SELLERS_OFFERS), kept(model_copy)
     if damage == "other bytes":
         with closing(sqlite3.connect(file)) as sql, sql:
             sql.execute("UPDATE scores SET entry = (SELECT entry FROM scores LIMIT 1)")
+    elif damage == "other schema":
+        file.write_bytes(file.read_bytes().replace(b"CREATE TABLE", b"CREATE \xd4ABLE"))
     else:
         file.write_bytes(file.read_bytes()[:10_000] if damage == "cut short" else b"?" * 5_000)
     assert answers(fed.feed(SELLERS_OFFERS)) == expected

@@ -61,14 +61,16 @@ def context_features(
     shape = estimated_shift(scores[:near], (is_counted & ~scored["is_apart"])[:near])
     differences, styles = _Differences(clues["words"], is_reworded), style_features(records)
     best, second = _two_best(listings, pairs, scores)
-    links = sparse.coo_array((expit(scores), tuple(pairs.T)), (listings, listings)).tocsr()
+    totals = sum(np.bincount(column, expit(scores, dtype=float), listings) for column in pairs.T)
+    numbers = np.arange(1, len(pairs) + 1, dtype=np.int32)  # they take half the room of the probabilities
+    links = sparse.coo_array((numbers, tuple(pairs.T)), (listings, listings)).tocsr()
+    del numbers
     links = links + links.T
-    totals = links.sum(1).astype(float)
     for span in (slice(start, start + _BATCH) for start in range(0, len(playing), _BATCH)):
         ends, own = pairs[playing[span]].T, scores[playing[span]].astype(float)
         weaker, stronger = np.sort(np.where(own >= best[ends], second[ends], best[ends]), axis=0)
-        smaller, larger = np.sort(totals[ends] - expit(own), axis=0).clip(min=0)
-        shared, disputed = _thirds(links, ends)
+        smaller, larger = np.sort(np.asarray(totals)[ends] - expit(own), axis=0)
+        shared, disputed = _thirds(links, scores, ends)
         yield CONTEXT_FEATURES.stack(
             {
                 "score": own,
@@ -132,9 +134,11 @@ def _two_best(listings: int, pairs: np.ndarray, scores: np.ndarray) -> tuple[np.
     return best, np.where(np.bincount(ends[is_best], minlength=listings) > 1, best, second)
 
 
-def _thirds(links: sparse.csr_array, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _thirds(links: sparse.csr_array, scores: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Over the listings that were compared with both ends: how far they agree, and the widest disagreement."""
-    one, other = (links[rows].astype(float) for rows in ends)
+    one, other = (links[rows] for rows in ends)
+    for own in (one, other):
+        own.data = expit(scores[own.data - 1], dtype=float)
     disputed = abs(one.multiply(other > 0) - other.multiply(one > 0)).max(1).toarray().ravel()
     return one.multiply(other).sum(1), disputed
 

@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from offermatch import model
 from offermatch.core.records import Record
-from offermatch.facts.digest import PARSING_DIGEST
+from offermatch.facts.digest import code_digest
+from offermatch.jobs import dedup
 from offermatch.jobs.dedup.context import CLUES, IN_PLAY, clues_of, context_features, in_context, with_wording
 from offermatch.jobs.dedup.listings import NEIGHBOURS, NO_PAIRS, ListingIndex, Listings, pair_keys, without
 from offermatch.jobs.dedup.shape import checked_by_barcodes
@@ -22,6 +24,7 @@ from offermatch.runtime.parallel import batched
 from offermatch.runtime.progress import progress_bar, step
 from offermatch.runtime.sequences import Computed
 
+_CODE = code_digest(model, dedup)
 _BATCH = 2_000
 # `is_alike`: nothing differs. `is_apart`: their barcodes differ, and the score is as if they had none.
 _SCORED = np.dtype([("score", np.float32), ("is_alike", bool), ("is_apart", bool)])
@@ -73,7 +76,7 @@ def score_pairs(
     """And the probability that each is one product. Pairs that are out of play get 0."""
     encoder = encoder if classifier.uses_encoder else None
     weights = classifier.scorer.texts, classifier.context.text, classifier.blend, encoder and encoder.checksum
-    stages = Stages(work, repr((weights, listings.glossary, PARSING_DIGEST, _SCORED, CLUES)), listings.contents)
+    stages = Stages(work, repr((weights, listings.glossary, _CODE)), listings.contents)
     arrays = listings.index.arrays
     if (counts := stages.counts(arrays.statistics)) is not arrays.statistics:
         listings.index = ListingIndex(arrays.weighed_by(counts))

@@ -25,7 +25,7 @@ def odds_shift(same: float, different: float) -> float:
 
 def estimated_shift(scores: np.ndarray, is_counted: np.ndarray) -> float:
     """`scores` are of each listing with its nearest. The count does not depend on the shift, so it cannot run away."""
-    return odds_shift(_PER_COUNTED * expit(2 * scores[is_counted]).sum(dtype=float), len(scores))
+    return odds_shift(_PER_COUNTED * expit(2 * scores[is_counted], dtype=float).sum(), len(scores))
 
 
 def checked_by_barcodes(probabilities: np.ndarray, is_apart: np.ndarray, is_open: np.ndarray) -> np.ndarray:

@@ -7,16 +7,19 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from offermatch.core.errors import InputError
 from offermatch.model.retrieval.arrays import Arrays
+from offermatch.store.indexes import crc_of
 
 # Set by hand.
 _FEWEST_LISTINGS = 2_000  # a smaller job is quick, and a few records move its counts
 _MOST_DRIFT = 0.05  # the share of the listings that may change, over all jobs, before the words are counted afresh
-_UNREADABLE = OSError, ValueError, EOFError  # not run yet, or cut short
+_UNREADABLE = OSError, ValueError  # not run yet, cut short or damaged
+_INTACT = 0x2144DF1C  # the CRC-32 of any bytes that end with their own
 _KEYED = {"term_counts": "known_terms", "word_counts": "words"}
 _NEEDED = ("listings", "drift", "counts", "pairs", "scores", "further-pairs", "further-scores", "clues")
 
@@ -63,7 +66,7 @@ class Stages:
             if (name := last.name.split("-")[1]) != self._name:
                 with suppress(*_UNREADABLE):
                     stages = (*_NEEDED, *["vectors"] * _file(folder, name, "vectors").exists())
-                    mapped = {stage: np.load(_file(folder, name, stage), mmap_mode="r") for stage in stages}
+                    mapped = {stage: _loaded(_file(folder, name, stage), "r") for stage in stages}
                     if len(mapped["listings"]) and (earlier := Earlier(mapped, listings)).drift <= _MOST_DRIFT:
                         return earlier
         return None
@@ -82,10 +85,10 @@ class Stages:
         if self._folder is None:
             return compute()
         with suppress(*_UNREADABLE):
-            return np.asarray(np.load(_file(self._folder, self._name, stage)))
+            return _loaded(_file(self._folder, self._name, stage))
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            np.save(_file(self._folder, self._name, stage), result := compute())
+            _save(_file(self._folder, self._name, stage), result := compute())
         except OSError as error:
             raise InputError(f"{self._folder} cannot be written: {error.strerror}. Choose another folder.") from error
         return result
@@ -96,6 +99,18 @@ class Stages:
             if self._name not in file.name:
                 with suppress(OSError):
                     file.unlink()
+
+
+def _save(file: Path, array: np.ndarray) -> None:
+    np.save(file, array)
+    with file.open("ab") as stream:
+        stream.write(crc_of(file).to_bytes(4, "little"))
+
+
+def _loaded(file: Path, mapped: Literal["r"] | None = None) -> np.ndarray:
+    if crc_of(file) != _INTACT:
+        raise ValueError(f"{file} is damaged")
+    return np.asarray(np.load(file, mapped))
 
 
 def _packed(arrays: Arrays) -> np.ndarray:

@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import chain, islice
 
-from offermatch.core.errors import InputError, Remedy
+from offermatch.core.errors import InputError, ModelError, Remedy
 from offermatch.core.records import Offer
 from offermatch.io.sources import Source
 from offermatch.jobs.feeds.listings import Listings
@@ -70,6 +71,7 @@ class FeedJob:
                 self._carried.append(stored)
         own = (listing.offer for batch in self._read for listing in batch)
         self._scores = ScoreFile.beside(feeds.store.database, feeds.fingerprint)
+        self._scored_at = feeds.store.database.version()
         self._file = feeds.pipeline.file(chain(own, self._carried_offers()), progress, self._scores)
         self._file.consult(consultation, options.precision, self._listings.count)
         self._report = consultation.report if consultation else None
@@ -156,8 +158,14 @@ class FeedJob:
         summary = f"{self._listings.name} of {self._options.day}: {offers}."
         feeds = list(map(self._seller_feed, self._trackers))
         write_feeds(self._feeds.store, feeds, rows, len(self._file), summary, check)
-        others = {feed.seller for feed in self._feeds.store.feeds.all()} - self._trackers.keys()
-        self._scores.replace(self._file.to_keep, others)
+        self._keep_scores()
+
+    def _keep_scores(self) -> None:
+        store, sellers = self._feeds.store, self._trackers.keys()
+        with suppress(ModelError):  # the feed is stored, whatever happens here
+            self._scores.replace(self._file.to_keep, {feed.seller for feed in store.feeds.all()} - sellers)
+            if store.feeds.of_sellers(sellers).keys() != sellers or not store.database.has_passed(self._scored_at):
+                self._scores.forget()  # a seller was erased meanwhile
 
     def _seller_feed(self, seller: str) -> SellerFeed:
         tracker, experience, options = self._trackers[seller], self._file.experience, self._options
