@@ -24,11 +24,9 @@ from offermatch.store.model import Model
 
 _OFFERS = 40_000
 _COLUMNS = {
-    "rate_1": "Scored a second, one worker",
-    "rate_2": "Two workers",
+    "seconds_1": "One worker, s",
+    "seconds_2": "Two workers, s",
     "efficiency": "Efficiency",
-    "seconds_1": "The whole feed, s",
-    "seconds_2": "With two",
     "own_us": "Your machine, µs an offer",
 }
 
@@ -48,12 +46,12 @@ def measure(setup: Setup, task: Task, shards: int) -> Row:
             catalog = Model.load(path := shutil.copytree(setup.model_path(task), Path(folder, "model"))).catalog
             replace(catalog.builder, shards=shards).build(catalog.store.database).save(path / INDEXES)
             row |= apart(_feed, task, path, workers)
-    return row | {"efficiency": percent(row["rate_2"] / row["rate_1"] / 2)}
+    return row | {"efficiency": percent(row["seconds_1"] / row["seconds_2"] / 2)}
 
 
 def _feed(task: Task, path: Path, count: int) -> Row:
-    """The rate leaves out the first tenth of the offers, while the workers start."""
-    model, times = Model.load(path), list[tuple[int, float]]()
+    """The whole of it, with the start of the workers but not that of the cluster."""
+    model = Model.load(path)
     offers = [dict(zip(("id", "seller", "title"), row, strict=False)) for row in made_up_offers(task, _OFFERS)]
     with workers_at("local", path.parent) as cluster:
         from offermatch.jobs.distributed.pool import RayWorkers
@@ -62,11 +60,9 @@ def _feed(task: Task, path: Path, count: int) -> Row:
         start, own = time.perf_counter(), time.process_time()
         pipeline = pipeline_on(RayWorkers(cluster.folder, count), model)
         feeds = StoredFeeds(model.catalog.store, pipeline, model.fingerprint)
-        FeedJob(feeds, offers, FeedOptions(), lambda done, _: times.append((done, time.perf_counter()))).store()
+        FeedJob(feeds, offers, FeedOptions()).store()
         seconds, own = time.perf_counter() - start, time.process_time() - own
-    (first, begun), (last, ended) = times[len(times) // 10], times[-1]
-    rate = round((last - first) / (ended - begun))
-    return {f"rate_{count}": rate, f"seconds_{count}": round(seconds), "own_us": round(1e6 * own / _OFFERS)}
+    return {f"seconds_{count}": round(seconds, 1), "own_us": round(1e6 * own / _OFFERS)}
 
 
 def report(results: ResultFile) -> Tables:
