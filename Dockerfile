@@ -6,7 +6,7 @@ COPY . .
 # By default hnswlib is compiled for the builder's processor, and crashes on an older one.
 ENV HNSWLIB_NO_NATIVE=1
 RUN python -m venv /opt/offermatch \
-    && /opt/offermatch/bin/pip install --no-cache-dir -c constraints.txt -r requirements-serving.txt \
+    && /opt/offermatch/bin/pip install --no-cache-dir -c constraints.txt -r requirements-serving.txt openai \
     && /opt/offermatch/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim
