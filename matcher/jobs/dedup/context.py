@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from offermatch._native import UNEXPLAINED_WORDS
 from offermatch.core.records import Record
+from offermatch.jobs.dedup.parts import places_in
 from offermatch.jobs.dedup.shape import estimated_shift
 from offermatch.jobs.dedup.style import style_features
 from offermatch.jobs.dedup.wording import WORDING, wording_features
@@ -116,10 +117,8 @@ class _Differences:
 
 def _counts(wanted: np.ndarray, keys: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """NaN for the key 0, which names no word."""
-    found = np.zeros(wanted.shape)
-    if len(keys):
-        places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-        found += counts[places] * (keys[places] == wanted)
+    places, found = places_in(keys, wanted), np.zeros(wanted.shape)
+    found[places >= 0] = counts[places[places >= 0]]
     return np.where(wanted > 0, found, np.nan)
 
 

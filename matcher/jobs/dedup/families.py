@@ -1,6 +1,5 @@
 """Families: the records that are variants of one model, such as its sizes, colours and flavours."""
 
-import hashlib
 import sys
 from array import array
 from collections import Counter, defaultdict
@@ -8,14 +7,14 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
-from scipy import sparse
 
 from offermatch._native import Kind
 from offermatch.core.records import Product
 from offermatch.facts.parsing import ParsedRecord, parse
 from offermatch.facts.tokens import squeeze
+from offermatch.jobs.dedup.identity import hashed_id
 from offermatch.jobs.dedup.listings import Listings
-from offermatch.jobs.dedup.parts import Parts
+from offermatch.jobs.dedup.parts import Parts, components
 from offermatch.runtime.sequences import Computed
 
 _SHORTEST_NAME = 2  # words
@@ -42,24 +41,19 @@ class Families:
             rows.extend([row] * (len(keys) - len(rows)))
         order = np.argsort(keys)
         is_shared, sorted_rows = np.diff(np.asarray(keys)[order]) == 0, np.asarray(rows)[order]
-        self._of_variants = _components(len(records), sorted_rows[:-1][is_shared], sorted_rows[1:][is_shared])
+        self._of_variants = components(len(records), sorted_rows[:-1][is_shared], sorted_rows[1:][is_shared])
 
     def ids(self, record_ids: Sequence[str], clusters: Parts) -> Sequence[str]:
         """For each record. Duplicates are in one family, which has its most common parent's id if it has a parent."""
         variants, later = self._of_variants, np.flatnonzero(~clusters.is_first)
-        families = _components(len(variants), *variants[clusters.rows[[later - 1, later]]])[variants]
+        families = components(len(variants), *variants[clusters.rows[[later - 1, later]]])[variants]
         firsts, parents = [""] * len(variants), defaultdict(list)
         for family, id_, parent in zip(families.data, record_ids, self._parents, strict=True):
             firsts[family] = min(firsts[family] or id_, id_)
             if parent:
                 parents[family].append(parent)
         usual = {family: Counter(sorted(own)).most_common(1)[0][0] for family, own in parents.items()}
-        return Computed(families.data, lambda family: usual.get(family) or _hashed(firsts[family]))
-
-
-def _components(size: int, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    graph = sparse.coo_array((np.ones(len(firsts), bool), (firsts, seconds)), (size, size))
-    return np.asarray(sparse.csgraph.connected_components(graph, directed=False)[1])
+        return Computed(families.data, lambda family: usual.get(family) or hashed_id("f", firsts[family]))
 
 
 def _keys(parsed: ParsedRecord, price: float | None) -> Iterator[Hashable]:
@@ -82,7 +76,3 @@ def _keys(parsed: ParsedRecord, price: float | None) -> Iterator[Hashable]:
         yield price, *name
     if len(name) > shortest and counts[name[-1]] == 1 and name[-1].isalpha():
         yield price, *name[:-1]
-
-
-def _hashed(first: str) -> str:
-    return "f" + hashlib.sha256(first.encode()).hexdigest()[:12]

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from offermatch.jobs.dedup.clustering import Linkage
 from offermatch.jobs.dedup.compatibility import NO_LISTING, Compatibility
 from offermatch.jobs.dedup.listings import Listings
 from offermatch.jobs.dedup.marks import Constraints
-from offermatch.jobs.dedup.parts import Parts
+from offermatch.jobs.dedup.parts import Parts, components
 
 Link = tuple[int, int, float]
 
@@ -61,8 +60,7 @@ class Graph:
         """Each node's, named by one of its nodes."""
         # Groups only join over a link that reaches the threshold, so links that leave such a component never count.
         strong = np.vstack([self.ends[self.probabilities >= threshold], np.array(self.same, np.int32).reshape(-1, 2)])
-        graph = sparse.coo_array((np.ones(len(strong)), tuple(strong.T)), (len(self.nodes),) * 2)
-        links = self.links(self.is_within(sparse.csgraph.connected_components(graph, directed=False)[1]))
+        links = self.links(self.is_within(components(len(self.nodes), *strong.T)))
         joining = np.unique(strong)
         place = {node: number for number, node in enumerate(joining.tolist())}
         gate = Compatibility(self.listings, self.listing_of[joining].tolist())
@@ -103,7 +101,7 @@ class _MarkedGroups:
             self._groups.keep_apart(one, other)
 
     def parts(self, rows: Sequence[int]) -> list[list[int]]:
-        """Identical records, of which some are marked, in as few parts as the marks allow. The others go first."""
+        """Identical records, some of them marked, in as few parts as the marks allow. The rest join the first."""
         parts: dict[int, list[int]] = {}
         first = next(self._of_row[row] for row in rows if row in self._of_row)
         for row in rows:

@@ -30,9 +30,9 @@ def cluster_ids(clusters: Sequence[Sequence[str]], previous: Mapping[str, str]) 
             taken.add(old)
     taken.update(previous.values())
     for number in sorted((number for number, id_ in enumerate(ids) if not id_), key=names.__getitem__):
-        new = _hashed(names[number])
+        new = hashed_id("c", names[number])
         while new in taken:
-            new = _hashed(new)
+            new = hashed_id("c", new)
         ids[number] = new
         taken.add(new)
     return ids
@@ -53,5 +53,6 @@ def changes(
     return merges, splits
 
 
-def _hashed(text: str) -> str:
-    return "c" + hashlib.sha256(text.encode()).hexdigest()[:12]  # the letter keeps a spreadsheet from seeing a number
+def hashed_id(letter: str, text: str) -> str:
+    """The letter keeps a spreadsheet from seeing a number."""
+    return letter + hashlib.sha256(text.encode()).hexdigest()[:12]

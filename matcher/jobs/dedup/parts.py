@@ -1,9 +1,10 @@
-"""Rows in groups, as two arrays. A list for each would take more memory than all else that is known of a record."""
+"""Groups and lookups in arrays. A list or a dict would take more memory than all else that is known of a record."""
 
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 
 class Parts(Sequence[list[int]]):
@@ -46,3 +47,17 @@ class Parts(Sequence[list[int]]):
         """Within each part."""
         for number in np.flatnonzero(self.sizes > 1).tolist():
             self.rows[self.span(number)] = sorted(self[number], key=key)
+
+
+def components(size: int, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """For each of so many nodes, the number of the group that these links put it in."""
+    graph = sparse.coo_array((np.ones(len(firsts), bool), (firsts, seconds)), (size, size))
+    return np.asarray(sparse.csgraph.connected_components(graph, directed=False)[1])
+
+
+def places_in(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Of each wanted one among the sorted keys, or -1."""
+    if not len(keys):
+        return np.full(wanted.shape, -1)
+    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[places] == wanted, places, -1)

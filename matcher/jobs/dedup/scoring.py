@@ -15,6 +15,7 @@ from offermatch.facts.digest import code_digest
 from offermatch.jobs import dedup
 from offermatch.jobs.dedup.context import CLUES, IN_PLAY, clues_of, context_features, in_context, with_wording
 from offermatch.jobs.dedup.listings import NEIGHBOURS, NO_PAIRS, ListingIndex, Listings, pair_keys, without
+from offermatch.jobs.dedup.parts import places_in
 from offermatch.jobs.dedup.shape import checked_by_barcodes
 from offermatch.jobs.dedup.stages import Earlier, Stages
 from offermatch.model.encoding.encoder import Encoder
@@ -57,13 +58,10 @@ class _Known:
 
     def fill(self, pairs: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Returns which of them it knew."""
-        if not len(self._keys):
-            return np.zeros(len(pairs), bool)
-        keys = pair_keys(self._places[pairs])  # negative for a new listing
-        places = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
-        is_known = self._keys[places] == keys
+        places = places_in(self._keys, pair_keys(self._places[pairs]))  # a new listing makes a key negative
+        is_known = places >= 0
         values[is_known] = self._values[places[is_known]]
-        return np.asarray(is_known)
+        return is_known
 
 
 def score_pairs(

@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 
 from offermatch.core.errors import InputError
+from offermatch.jobs.dedup.parts import places_in
 from offermatch.model.retrieval.arrays import Arrays
 from offermatch.store.indexes import crc_of
 
@@ -30,8 +31,7 @@ class Earlier:
     def __init__(self, stages: Arrays, listings: np.ndarray) -> None:
         self.stages, before = stages, stages["listings"]
         order = np.argsort(before)
-        places = order.take(np.searchsorted(before, listings, sorter=order), mode="clip")
-        self.places = np.where(before[places] == listings, places, -1).astype(np.int32)
+        self.places = np.append(order, -1)[places_in(before[order], listings)].astype(np.int32)
         changed = max(len(listings), len(before)) - np.count_nonzero(self.places >= 0)
         self.drift = stages["drift"] + changed / len(listings)
 
@@ -67,7 +67,7 @@ class Stages:
                 with suppress(*_UNREADABLE):
                     stages = (*_NEEDED, *["vectors"] * _file(folder, name, "vectors").exists())
                     mapped = {stage: _loaded(_file(folder, name, stage), "r") for stage in stages}
-                    if len(mapped["listings"]) and (earlier := Earlier(mapped, listings)).drift <= _MOST_DRIFT:
+                    if (earlier := Earlier(mapped, listings)).drift <= _MOST_DRIFT:
                         return earlier
         return None
 

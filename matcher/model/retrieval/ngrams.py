@@ -60,13 +60,8 @@ class IndexArrays(NamedTuple):
         for part in range(parts):
             tally.add(counts, part, parts)
             let_go(*counts)
-        statistics, shards = tally.finish(), []
-        for shard, _ in drafts:
-            shards.append(
-                {**shard, "inverse_norms": inverse_norms(shard, products.statistics if products else statistics)}
-            )
-            let_go(shard)
-        return cls(statistics, shards)
+        unweighed = cls(tally.finish(), [shard for shard, _ in drafts])
+        return cls(unweighed.statistics, unweighed.weighed_by((products or unweighed).statistics).shards)
 
     def weighed_by(self, statistics: Arrays) -> Self:
         """Which must have all of its terms."""
