@@ -14,6 +14,7 @@ from offermatch.core.records import Record
 from offermatch.model.encoding.inputs import PADDING, Inputs, encoded_text
 from offermatch.tokenizer.bpe import SPECIAL_TOKENS, train_bpe
 from offermatch.training.config import TrainingConfig
+from offermatch.training.encoders.inference import last_layer
 from offermatch.training.encoders.network import Network
 from offermatch.training.encoders.pretrained import load_pretrained, no_progress_bars, truncating
 from offermatch.training.losses import Contrast, in_batch_losses, mined_losses
@@ -84,14 +85,12 @@ class _CompactEComBert(nn.Module):
 
     def __init__(self, encoder: EComBert) -> None:
         super().__init__()
-        self.bert = encoder.bert
-        basis = encoder.basis()
+        self.states, basis = last_layer(encoder.bert), encoder.basis()
         self.weight = nn.Parameter(basis.T @ encoder.projection.weight.detach())
         self.bias = nn.Parameter(basis.T @ encoder.projection.bias.detach())
 
     def forward(self, ids: Tensor) -> Tensor:
-        pooled = self.bert(input_ids=ids).last_hidden_state.mean(1)
-        return functional.normalize(functional.linear(pooled, self.weight, self.bias))
+        return functional.normalize(functional.linear(self.states(ids).mean(1), self.weight, self.bias))
 
 
 def _untrained(texts: Sequence[str], config: TrainingConfig) -> tuple[Any, Any]:
