@@ -1,7 +1,7 @@
 """Patterns that keep the GIL. `regex` gives it up for every match, which on short texts makes threads queue for it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any
 
@@ -10,7 +10,14 @@ import regex
 from offermatch._native import Signs
 
 
+def _method(name: str) -> "cached_property[Callable[..., Any]]":
+    return cached_property(lambda pattern: partial(getattr(pattern._compiled, name), concurrent=False))
+
+
 class Pattern:
+    match, fullmatch, split = _method("match"), _method("fullmatch"), _method("split")
+    search, finditer, sub = _method("search"), _method("finditer"), _method("sub")
+
     def __init__(self, pattern: str, flags: int = 0, signs: str = "", **word_lists: Iterable[str]) -> None:
         r"""`\L<name>` stands for any word of that list, the longest first.
 
@@ -19,20 +26,19 @@ class Pattern:
         """
         for name, words in word_lists.items():
             pattern = pattern.replace(rf"\L<{name}>", _any_of(sorted(set(words))))
-        compiled = regex.compile(pattern, flags)
         self.pattern: str = pattern
         self.signs: str = signs
-        self.match = partial(compiled.match, concurrent=False)
-        self.fullmatch = partial(compiled.fullmatch, concurrent=False)
-        self.split = partial(compiled.split, concurrent=False)
-        self.search: Callable[[str], Any] = partial(compiled.search, concurrent=False)
-        self.finditer: Callable[[str], Iterable[Any]] = partial(compiled.finditer, concurrent=False)
-        self.sub: Callable[[Any, str], str] = partial(compiled.sub, concurrent=False)
+        self._flags = flags
         if signs:
-            has_sign, search, finditer, sub = Signs(signs.split("|")).occur_in, self.search, self.finditer, self.sub
-            self.search = lambda text: search(text) if has_sign(text) else None
-            self.finditer = lambda text: finditer(text) if has_sign(text) else ()
-            self.sub = lambda new, text: sub(new, text) if has_sign(text) else text
+            has_sign = Signs(signs.split("|")).occur_in
+            self.search = lambda text: self._compiled.search(text, concurrent=False) if has_sign(text) else None
+            self.finditer = lambda text: self._compiled.finditer(text, concurrent=False) if has_sign(text) else ()
+            self.sub = lambda new, text: self._compiled.sub(new, text, concurrent=False) if has_sign(text) else text
+
+    @cached_property
+    def _compiled(self) -> regex.Pattern[str]:
+        """When it is first needed. A short run needs few, and compiling all would take longer than the run."""
+        return regex.compile(self.pattern, self._flags)
 
 
 def _any_of(words: Sequence[str]) -> str:

@@ -14,11 +14,16 @@ _TIMES = "[x×х*]"
 # Not inside a code such as WMX-8140W, but after the x of 2x16GB and of "jam x454g".
 _AFTER_LONE_X = r"(?<= x)(?=[0-9.,]{1,5}(?:k?g|ml|cc|l)|[0-9.,]{1,5} (?:k?gr?s?|ml|cc|lt?s?|gramos|kilos?|litros?)\b)"
 _START = rf"(?:(?<![0-9]|[0-9][.,]|{_LETTER}|{_LETTER}-)|(?<=(?:[0-9] ?|\p{{Thai}}\.?){_TIMES})|{_AFTER_LONE_X})"
-_END = rf"(?={_TIMES} ?[0-9]|(?!{_LETTER}|[0-9]))"
-_MEASURE = Pattern(
-    rf"{_START}(?P<number>{_NUMBER})[ -]?(?P<unit>fl\.? ?oz|er[ -]?(?:pack|set)|\L<units>){_END}",
-    units=[*UNITS, *(f"{prefix} {ohm}" for prefix in ("k", "m", "kilo", "mega") for ohm in ("ω", "ohm", "ohms"))],
+_FIGURE = Pattern(rf"{_START}(?P<number>{_NUMBER})[ -]?(?![0-9 .,-])")
+_UNIT_END = Pattern(rf"{_TIMES} ?[0-9]|(?!{_LETTER}|[0-9])")
+_SPACED_UNITS = (
+    *(f"fl{point}{space}oz" for point in ("", ".") for space in ("", " ")),
+    *(f"er{space}{noun}" for space in ("", " ", "-") for noun in ("pack", "set")),
+    *(f"{prefix} {ohm}" for prefix in ("k", "m", "kilo", "mega") for ohm in ("ω", "ohm", "ohms")),
 )
+# Looking them up is quicker than a pattern of them all, which would also take a tenth of a second to compile.
+_SPELLINGS = frozenset((*UNITS, *_SPACED_UNITS))
+_LONGEST_UNIT = max(map(len, _SPELLINGS))
 _NUMBER_START = re.compile(r"[0-9.](?<![0-9a-wyz].)")  # far quicker to look for
 _TIMES_BEFORE = Pattern(rf"(?r){_START}(?:(?P<outer>[0-9]{{1,2}}) ?{_TIMES} ?)?(?P<n>[0-9]{{1,3}}) ?{_TIMES} ?$")
 _TIMES_AFTER = Pattern(rf",? ?[-(]? ?{_TIMES} ?(?P<n>[0-9]{{1,3}})(?![0-9]|[.,][0-9])")
@@ -70,18 +75,20 @@ def parse_quantities(text: str) -> list[Quantity]:
     """`text` is folded. A pack gives two quantities: the amount of one item, and the count."""
     found, end = [], 0
     for number in _NUMBER_START.finditer(text):
-        if number.start() < end or not (measure := _MEASURE.match(text, number.start())):
+        if number.start() < end or not (figure := _FIGURE.match(text, number.start())):
             continue
-        start, end = measure.span()
+        if not (written := _unit_at(text, figure.end())):
+            continue
+        start, end = figure.start(), figure.end() + len(written)
         if _NOT_A_UNIT.match(text, start):
             continue
-        unit = measure["unit"].replace(" ", "").replace(".", "").replace("-", "")
-        dimension, factor = UNITS.get(unit) or UNITS[measure["unit"]]
-        value = _value(measure["number"], factor)
+        unit = written.replace(" ", "").replace(".", "").replace("-", "")
+        dimension, factor = UNITS.get(unit) or UNITS[written]
+        value = _value(figure["number"], factor)
         times = None
         if dimension in AMOUNTS:
             times = _TIMES_BEFORE.match(text, max(start - 12, 0), start) or _TIMES_AFTER.match(text, end)
-        found.append(Quantity(dimension, value, measure[0], start, end, 1, unit in ROUNDED_UNITS, bool(times)))
+        found.append(Quantity(dimension, value, text[start:end], start, end, 1, unit in ROUNDED_UNITS, bool(times)))
         if times:
             count = int(times["n"]) * int(times.groupdict().get("outer") or 1)
             found.append(Quantity(COUNT, count, f"{count} x", *times.span()))
@@ -90,6 +97,14 @@ def parse_quantities(text: str) -> list[Quantity]:
     for pack in _PACK.finditer(text):
         found.append(Quantity(COUNT, COUNT_WORDS.get(pack["n"]) or int(pack["n"]), pack[0].strip(), *pack.span()))
     return _packed(found)
+
+
+def _unit_at(text: str, start: int) -> str:
+    """The longest that ends where a word does."""
+    for end in range(min(start + _LONGEST_UNIT, len(text)), start, -1):
+        if text[start:end] in _SPELLINGS and _UNIT_END.match(text, end):
+            return text[start:end]
+    return ""
 
 
 def _electrical(text: str, known: list[Quantity]) -> list[Quantity]:

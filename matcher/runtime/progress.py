@@ -5,19 +5,20 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
-from tqdm import tqdm
-
 T = TypeVar("T")
 _WORTH_A_BAR = 1_000
 is_wanted = True  # --quiet switches it off
 
 
-def _is_drawn(show: bool) -> bool:
-    return show and is_wanted and bool(sys.stderr and sys.stderr.isatty())
+def _bar(name: str, total: int | None, show: bool, **style: Any) -> Any:
+    from tqdm import tqdm  # late, since matching one offer needs none
+
+    is_drawn = show and is_wanted and bool(sys.stderr and sys.stderr.isatty())
+    return tqdm(desc=name, total=total, disable=not is_drawn, **style)
 
 
 def progress_bar(name: str, total: int | None, unit: str, show: bool, initial: int = 0) -> Any:
-    return tqdm(desc=name, total=total, unit=unit, initial=initial, disable=not _is_drawn(show), mininterval=0.2)
+    return _bar(name, total, show, unit=unit, initial=initial, mininterval=0.2)
 
 
 @contextmanager
@@ -40,9 +41,7 @@ def counting(
 
 def step(name: str, show: bool, compute: Callable[[], T]) -> T:
     """Name a stage that has no count to show."""
-    with tqdm(
-        desc=name, total=1, disable=not _is_drawn(show), bar_format="{desc}: {percentage:3.0f}% [{elapsed}]"
-    ) as bar:
+    with _bar(name, 1, show, bar_format="{desc}: {percentage:3.0f}% [{elapsed}]") as bar:
         result = compute()
         bar.update()
     return result
