@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from types import MemberDescriptorType
 from typing import Literal, NamedTuple, TypeVar, cast
 
@@ -148,10 +148,10 @@ class Verdict:
 def text_of(record: Record) -> str:
     """The title, and the values that it does not already hold. Descriptions and attribute names match worse."""
     text = record.title
-    if record.brand.casefold() not in text.casefold():
+    if record.brand and record.brand.casefold() not in text.casefold():
         text = f"{record.brand} {text}"
-    for value in (record.mpn, *(value for _, value in sorted(record.attributes.items()))):
-        if f" {value.casefold()} " not in f" {text.casefold()} " and value:
+    for value in (record.mpn, *map(itemgetter(1), sorted(record.attributes.items()))):
+        if value and f" {value.casefold()} " not in f" {text.casefold()} ":
             text = f"{text} {value}"
     return text
 

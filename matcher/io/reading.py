@@ -114,13 +114,18 @@ def read_rows(
     """Each row's place and the named cells, from a table that offermatch wrote and a person may have edited."""
     table = open_table(source, role, required)
 
-    def require(names: list[str], place: str) -> None:
-        if missing := [name for name in required if key(name) not in map(key, names)]:
-            raise InputError(f"{place} has no column '{missing[0]}'; it has {', '.join(map(repr, names))}. Add it.")
+    def spelled(names: Iterable[Any], place: str) -> dict[str, Any]:
+        """The wanted names that it has, each as the table spells it."""
+        by_key = {key(str(name)): name for name in names}
+        if missing := [name for name in required if key(name) not in by_key]:
+            listed = ", ".join(repr(str(name)) for name in names)
+            raise InputError(f"{place} has no column '{missing[0]}'; it has {listed}. Add it.")
+        return {name: by_key[key(name)] for name in blank if key(name) in by_key}
 
+    blank, own = dict.fromkeys(required + optional, ""), None
     for number, row in table.rows():
         if not isinstance(row, Mapping):
             raise InputError(f"{table.place(number)}: expected a mapping, got {type(row).__name__}.")
-        require(table.columns or list(map(str, row)), table.name if table.columns else table.place(number))
-        cells = {key(str(name)): cell for name, cell in row.items()}
-        yield table.place(number), {name: text(cells.get(key(name))) for name in required + optional}
+        if own is None or not table.columns:
+            own = spelled(table.columns or row, table.name if table.columns else table.place(number))
+        yield table.place(number), blank | {name: text(row.get(column)) for name, column in own.items()}

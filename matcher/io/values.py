@@ -60,6 +60,7 @@ _UNLIKELY = {
 NULLS = frozenset(
     ("None", "null", "NULL", "nan", "NaN", "N/A", "n/a", "#N/A", "\\N", "undefined", "<NA>")
 )  # of scripts
+as_json = json.JSONEncoder(ensure_ascii=False).encode  # `json.dumps` would set one up for every call
 
 
 def text(value: Any) -> str:

@@ -1,7 +1,6 @@
 """Results as CSV, Excel, JSON or Parquet, by the file's extension."""
 
 import csv
-import json
 import math
 import re
 import tempfile
@@ -13,7 +12,7 @@ from offermatch.core.errors import InputError, Remedy
 from offermatch.core.records import Match, Offer, Record, RowNumber
 from offermatch.io.names import key
 from offermatch.io.output import binary_file, extension, output_file
-from offermatch.io.values import text
+from offermatch.io.values import as_json, text
 from offermatch.runtime.optional import require
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -75,7 +74,7 @@ def details_cell(offer: Offer) -> str:
         del details["description"]
     if isinstance(offer.id, RowNumber):
         details["id"] = ""
-    return json.dumps(details, ensure_ascii=False)
+    return as_json(details)
 
 
 def record_row(record: Record, columns: Sequence[str] = RECORD_COLUMNS) -> list[str]:
@@ -168,7 +167,7 @@ def _write_json(path: str, rows: Iterable[dict[str, Any]], as_list: bool) -> Non
     with output_file(path) as stream:
         stream.write("[\n" * as_list)
         for number, row in enumerate(rows):
-            stream.write("," * bool(number and as_list) + json.dumps(row, ensure_ascii=False) + "\n")
+            stream.write("," * bool(number and as_list) + as_json(row) + "\n")
         stream.write("]\n" * as_list)
 
 

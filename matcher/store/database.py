@@ -8,7 +8,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -100,10 +100,8 @@ class Database:
     def _changes_on_disk(self) -> int:
         return int(self._on_disk.execute("PRAGMA data_version").fetchone()[0])
 
-    @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._transaction("DEFERRED") as sql:
-            yield sql
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._transaction("DEFERRED")
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:

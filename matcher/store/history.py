@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from enum import IntEnum
+from operator import attrgetter
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -17,6 +18,8 @@ from offermatch.store.database import RECORD, RECORD_SLOTS, Database, record_of,
 FEEDS_A_DAY = 10_000
 _BATCH = 2_000
 _FORM = ("currency", "basis", "per", "is_net", "tax")
+_form_of = attrgetter(*_FORM)
+_PLAIN_FORM = _form_of(Terms())[1:]  # in any currency
 _STATE_AT = """LEFT JOIN states ON states.track = own.track
     AND stamp = (SELECT max(stamp) FROM states WHERE track = own.track AND stamp <= :stamp)"""
 _OF_FEED = "feed = (SELECT number FROM feeds WHERE seller = :seller)"
@@ -40,9 +43,8 @@ class State(NamedTuple):
         status = Status.SOLD_OUT if terms.availability == "sold out" else Status.LISTED
         if (price := terms.price_on(day)) is None and last:
             return last._replace(status=status) if terms.availability or last.status == Status.GONE else last
-        form = [getattr(terms, name) for name in _FORM]
-        is_plain = form[1:] == [Terms._field_defaults[name] for name in _FORM[1:]]
-        return cls(price, terms.currency if is_plain else json.dumps(form), status)
+        form = _form_of(terms)
+        return cls(price, terms.currency if form[1:] == _PLAIN_FORM else json.dumps(form), status)
 
     @property
     def terms(self) -> Terms:

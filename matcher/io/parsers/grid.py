@@ -63,9 +63,12 @@ def grid_table(name: str, lines: Callable[[], Lines], known: Collection[str], he
                     f"{name}, row {number}: {len(cells)} fields, but the header has {len(current)}. "
                     "Put quotes around values that hold the separator, and check that the file is complete."
                 )
-            if "" in current and any(cell.strip() for column, cell in zip(current, cells, strict=False) if not column):
-                table.note("a column without a name was left out")
-            yield number, {column: cell for column, cell in zip(current, cells, strict=False) if column}
+            row = dict(zip(current, cells, strict=False))
+            if "" in row:
+                del row[""]
+                if any(cell.strip() for column, cell in zip(current, cells, strict=False) if not column):
+                    table.note("a column without a name was left out")
+            yield number, row
         if repeats:
             table.note(f"passed over the rows that repeat the header: {repeats:,}")
 

@@ -1,20 +1,19 @@
 """A file's rows as listings: offers with their own cells, their link, and an identity that lasts to next week."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from offermatch.core.errors import InputError
-from offermatch.core.labels import own_id, text_key
+from offermatch.core.labels import key_of, own_id, text_key
 from offermatch.core.records import Offer, RowNumber
 from offermatch.core.terms import Terms
 from offermatch.io.names import LINK_KEYS, key
 from offermatch.io.reader import Entry, Reader
 from offermatch.io.sources import Source
-from offermatch.io.values import as_written, text
+from offermatch.io.values import as_json, as_written, text
 from offermatch.jobs.feeds.options import FeedOptions
 from offermatch.store.database import record_values
 from offermatch.store.feeds import Listing, identity_of
@@ -66,12 +65,11 @@ class Listings:
         offer, row = entry.record, entry.row
         if self._reader.table.columns is None:
             self._columns.update(dict.fromkeys(row))
-        cells = json.dumps([as_written(row.get(name)) for name in self._columns], ensure_ascii=False)
-        link = next((text(cell) for name, cell in row.items() if cell and key(name) in LINK_KEYS), "")
-        listing = Listing(
-            place, self._identity(offer), 0, cells.encode(errors="replace").decode(), link, 0, entry.terms, offer
+        cells = as_json([as_written(row.get(name)) for name in self._columns]).encode(errors="replace").decode()
+        link = next((text(cell) for name in _link_columns(tuple(row)) if (cell := row[name])), "")
+        return Listing(
+            place, self._identity(offer), digest_of(offer, entry.terms, link), cells, link, 0, entry.terms, offer
         )
-        return listing._replace(digest=digest_of(listing))
 
     def _identity(self, offer: Offer) -> str:
         if own_id(offer):
@@ -80,9 +78,11 @@ class Listings:
         return identity_of(offer, self._repeats[same])
 
 
-def digest_of(listing: Listing, terms: Terms | None = None) -> int:
-    """Of all its fields. With `terms`, it is as if it had their price. Stored feeds depend on these values."""
-    offer = replace(listing.offer, price=terms.regular) if terms else listing.offer
-    _, *fields = record_values(offer)
-    described = repr((fields, (terms or listing.terms).currency, listing.link))
-    return int.from_bytes(hashlib.blake2b(described.encode(), digest_size=8).digest(), signed=True)
+@lru_cache(1_000)
+def _link_columns(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if key(name) in LINK_KEYS]
+
+
+def digest_of(offer: Offer, terms: Terms, link: str) -> int:
+    """Of all a listing's fields. Stored feeds depend on these values."""
+    return key_of(repr((list(record_values(offer)[1:]), terms.currency, link)))

@@ -66,8 +66,9 @@ class Tracker:
             state = State.of(terms, self._day, last)
             if terms.is_deleted:
                 state = (last or state)._replace(status=Status.GONE)
-            elif last and last.terms != terms and terms.price_on(self._day) is None:  # a failed scrape
-                listing = listing._replace(digest=digest_of(listing, last.terms))
+            elif last and terms.price_on(self._day) is None and last.terms != terms:  # a failed scrape
+                priced = replace(listing.offer, price=last.terms.regular)
+                listing = listing._replace(digest=digest_of(priced, last.terms, listing.link))
             change: Change = "gone" if terms.is_deleted else "new"
             if known:
                 self._claimed.append(known.track)

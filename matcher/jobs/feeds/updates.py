@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from offermatch.core.records import has_title
 from offermatch.core.terms import Terms
+from offermatch.io.values import as_json
 from offermatch.jobs.feeds.listings import Listings, digest_of
 from offermatch.store.feeds import Answer, Listing, StoredFeed
 from offermatch.store.store import Store
@@ -23,8 +24,8 @@ def completed(listings: Listings, store: Store) -> Iterator[Listing]:
                 if not _has_price(listing.terms):
                     price = stored.offer.price
                 whole = replace(stored.offer, price=price, currency=offer.currency or stored.offer.currency)
-                listing = listing._replace(offer=whole, link=listing.link or stored.link, terms=terms)
-                listing = listing._replace(digest=digest_of(listing))
+                link = listing.link or stored.link
+                listing = listing._replace(offer=whole, link=link, terms=terms, digest=digest_of(whole, terms, link))
         yield listing
 
 
@@ -58,4 +59,4 @@ def _moved(cells: str, old: Sequence[str], new: Sequence[str]) -> str:
     if list(old) == list(new):
         return cells
     by_name = dict(zip(old, json.loads(cells), strict=False))
-    return json.dumps([by_name.get(name, "") for name in new], ensure_ascii=False)
+    return as_json([by_name.get(name, "") for name in new])
