@@ -26,6 +26,10 @@ TOP_CANDIDATES: int  # of an offer's candidates, this many get the corrections l
 PAIR_FEATURES: list[tuple[str, str, int]]  # name, topic and direction
 MATCH_FEATURES: list[tuple[str, str, int]]
 TOKEN_FEATURES: list[tuple[str, str, int]]
+WEIGHING_FEATURES: list[tuple[str, str, int]]
+KEPT_FEATURES: list[str]  # of a match, for the stage that weighs a file
+FAR_PRICE: float  # as the log of a ratio
+SIGHTING: np.dtype  # one offer with its best candidate
 
 class Kind(IntEnum):
     WORD = ...
@@ -62,6 +66,12 @@ class Parser:
 def unpack(packed: bytes) -> tuple[Any, ...]:
     """The fields of a ParsedRecord."""
 
+def listing_fields(packed: bytes) -> tuple[str, str, list[str]]:
+    """The folded text, the condition, and the barcodes in their order."""
+
+def family_keys(packed: bytes, price: float, has_brand: bool) -> list[int]:
+    """Variants of one model share one of these. A price of 0 is unknown."""
+
 def headwords(packed: bytes) -> list[tuple[str, int, int, bool]]: ...
 
 class Draft:
@@ -80,9 +90,6 @@ class Tally:
 
     def finish(self) -> Arrays:
         """The statistics of the whole index."""
-
-def find_hashes(hashes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The place of each wanted one among the sorted `hashes`, or else their number."""
 
 def inverse_norms(shard: Arrays, statistics: Arrays) -> np.ndarray: ...
 
@@ -192,7 +199,7 @@ class Evidence:
     def grounds(self, rows: Sequence[int]) -> list[bytes]:
         """For `unpack_grounds`."""
 
-    def among(self, kept: np.ndarray) -> Evidence: ...
+    def among(self, kept: np.ndarray, wanted: np.ndarray) -> Evidence: ...
 
 def candidate_evidence(
     offers: Sequence[bytes], candidates: np.ndarray, products: NgramIndex, confirmed: NgramIndex
@@ -273,7 +280,7 @@ class CitedPair(NamedTuple):
 def unpack_grounds(packed: bytes) -> CitedPair: ...
 
 class Trees:
-    def __init__(self, width: int, columns: Sequence[int], trees: Sequence[Mapping[str, Sequence[float]]]) -> None: ...
+    def __init__(self, width: int, columns: Sequence[int], trees: Sequence[Mapping[str, str]]) -> None: ...
     def scores(self, features: np.ndarray) -> np.ndarray: ...
     def contributions(self, features: np.ndarray, groups: Sequence[int]) -> np.ndarray:
         """For each row, how far each group of features moved its score."""
@@ -293,3 +300,13 @@ class Scorer:
         local: Trees | None,
     ) -> None: ...
     def scores(self, evidence: Evidence) -> np.ndarray: ...
+
+class Habits:
+    def __init__(self, seen: np.ndarray) -> None: ...
+    def unexplained(self, words: np.ndarray) -> np.ndarray:
+        """For each of these `sided` keys, the products whose sure pairs leave it unexplained."""
+
+    def features(self, clues: Arrays, products: int) -> np.ndarray:
+        """Rows of WEIGHING_FEATURES, end to end. `clues` are the ClueArrays of native/weigh/stage.hpp."""
+
+def corrections(trees: Trees, weight: float, features: np.ndarray, log_odds: np.ndarray) -> np.ndarray: ...

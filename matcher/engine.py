@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from offermatch.core.records import Match, Offer, Product, Record, Verdict, has_title
-from offermatch.facts.parsing import listing_key, parse
+from offermatch.facts.parsing import listing_key, pack
 from offermatch.io.frames import Matches, Products, Rows, Verdicts
 from offermatch.io.reading import as_offer, read_offers
 from offermatch.io.sources import Source
@@ -280,11 +280,11 @@ class Matcher:
         model, records = self._model, (as_offer(first), as_offer(second))
         if not all(map(has_title, records)):
             return 0.0
-        one, other = (parse(record, model.catalog.glossary, translates=True) for record in records)
-        if listing_key(one) == listing_key(other):
+        one, other = (pack(record, model.catalog.glossary, translates=True) for record in records)
+        if listing_key(records[0], one) == listing_key(records[1], other):
             return 1.0
         with model.catalog.indexes() as indexes:
-            features = Features(PAIR_FEATURES, indexes.ngrams.products.compare_outside(one.packed, other.packed))
+            features = Features(PAIR_FEATURES, indexes.ngrams.products.compare_outside(one, other))
         vectors = model.encoder.encode(records)
         return round(float(sigmoid(model.classifier.score(features, float(vectors[0] @ vectors[1])))[0]), 4)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import repeat
 from typing import Self
 
-from offermatch._native import CONDITION, Kind, unpack
+from offermatch._native import CONDITION, Kind, listing_fields, unpack
 from offermatch.core.records import Record, text_of
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.conditions import without_condition
@@ -111,8 +111,7 @@ def parse(record: Record, glossary: Glossary = USUAL, translates: bool = False) 
     return ParsedRecord.unpacked(record, pack(record, glossary, translates))
 
 
-def listing_key(parsed: ParsedRecord) -> str:
+def listing_key(record: Record, packed: bytes) -> str:
     """Records with one key are the same beyond doubt."""
-    return "\0".join(
-        (f"{parsed.text}\n{parsed.condition}", parsed.record.category.casefold(), *sorted(parsed.barcodes))
-    )
+    text, condition, barcodes = listing_fields(packed)
+    return "\0".join((f"{text}\n{condition}", record.category.casefold(), *barcodes))

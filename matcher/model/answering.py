@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from offermatch._native import FAR_PRICE
 from offermatch.core.records import Candidate, Match, Offer, Product, has_title, variant_title
 from offermatch.model.calibration.odds import chances, shift
 from offermatch.model.catalog import LiveCatalog
@@ -18,7 +19,6 @@ from offermatch.model.reasons import is_priced_as_one, quantity_in, worded
 from offermatch.model.scored import CANDIDATES_SHOWN, NO_ROW, Case, Scored
 from offermatch.model.scoring import cases_for
 from offermatch.model.weighing.clues import WEIGHED, Clues
-from offermatch.model.weighing.stage import FAR_PRICE
 from offermatch.model.weighing.vocabulary import Vocabulary, is_blocked, is_cleared, packed, sided
 from offermatch.runtime.parallel import turn
 
@@ -27,6 +27,7 @@ _DOUBTED = -4.0  # what the learned stage takes off a look-alike's log-odds, at 
 _JUDGED = 0.25  # from this probability on, an offer in another script has enough in common to be judged as any other
 _CONTESTED = -0.7  # a penalty that halves the odds is worth a reason
 _ADJUSTMENT = np.dtype([("row", "<i4"), ("both", "<f4", 2)])
+_FOLLOWED = np.minimum(np.arange(CANDIDATES_SHOWN), WEIGHED - 1)
 _NO_RULING = Ruling()
 _NO_CHANCES: Sequence[float | None] = (None,) * CANDIDATES_SHOWN
 _NOTHING_LEFT = "the catalog has no product left that it could be"
@@ -86,22 +87,22 @@ def answers(
     for place, ruling in rulings.items():
         holds[place] = holds[place] or ruling.hold if ruling.hold in FREE else ruling.hold
     is_mispriced = _only_the_price_differs(scored.clues) & (order[:, 0] == 0) & (falling[:, 0] < 0.5)
-    for place in np.flatnonzero(is_mispriced).tolist():
+    for place in is_mispriced.nonzero()[0].tolist():
         holds[place] = holds[place] or ("" if place in opinions else "price")
     against = (adjustments[..., 1] + effects)[weighed_first]
-    for place in np.flatnonzero(against < _DOUBTED).tolist():
+    for place in (against < _DOUBTED).nonzero()[0].tolist():
         holds[place] = holds[place] or ("" if place in opinions else "doubted")
     shares = falling[:, 1:] / np.maximum(1 - falling[:, :1], 1e-9)
     quantities = scored.quantities[every[:, None], order]
-    for place, column in np.argwhere(quantities[:, :shown] > 1).tolist():
+    for place, column in zip(*(quantities[:, :shown] > 1).nonzero(), strict=True):
         if is_priced_as_one(offers[place], listed[place][column], quantities.item(place, column)):
             quantities[place, column] = 1
-    others = np.where(quantities[:, 0] > 1, 1, shares.sum(1).clip(max=1))  # several of a product are no stranger
+    others = np.where(quantities[:, 0] > 1, 1, np.minimum(shares.sum(1), 1))  # several of a product are no stranger
     numbers = falling[:, 0].tolist(), shares[:, 0].tolist(), others.tolist()
     odds = list(map(Odds, *numbers, holds, map(opinions.__contains__, range(len(offers)))))
     decided = decide(odds, policies)
     best = np.array([probability for probability, _ in decided])[:, None]
-    probabilities = np.hstack([best, np.minimum(shares * (1 - best), best)])[:, :shown].round(4).tolist()
+    probabilities = np.concatenate([best, np.minimum(shares * (1 - best), best)], 1)[:, :shown].round(4).tolist()
 
     plain = [replace(one, title=scored.titles[n]) if n in scored.titles else one for n, one in enumerate(offers)]
     firsts = order[:, 0].tolist()
@@ -111,7 +112,7 @@ def answers(
         cases |= cases_for(catalog, ranker, plain, scored.said, lacking)
     saved, words, judged = _saved(scored.rows, adjustments), packed(sided(scored.clues.words[:, 0])), []
     is_contested, taught = (adjustments[:, 0, 0] < _CONTESTED).tolist(), _taught(effect)
-    flags = np.column_stack([is_suspect[:, 0], is_firm[:, 0]]).tolist()
+    flags = list(zip(is_suspect[:, 0].tolist(), is_firm[:, 0].tolist(), strict=True))
     with turn():
         for place, (offer, (probability, decision)) in enumerate(zip(offers, decided, strict=True)):
             ruling, remarks = rulings.get(place, _NO_RULING), [taught[place]] if place in taught else []
@@ -147,11 +148,11 @@ def _ranked(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each offer's columns from the best down, and their probabilities before calibration."""
     # The candidates that were not weighed follow the last one that was, so that they do not overtake it.
-    penalties = penalties[:, np.arange(scored.rows.shape[1]).clip(max=penalties.shape[1] - 1)]
+    penalties = penalties[:, _FOLLOWED]
     shifts = np.array([shift(policy.absent) for policy in policies])[:, None]
     final = np.where(scored.rows == NO_ROW, -np.inf, scored.log_odds + penalties + shifts)
-    order = np.argsort(-final, axis=1, kind="stable")
-    falling = np.take_along_axis(chances(final), order, 1)
+    order = (-final).argsort(1, kind="stable")
+    falling = chances(final)[np.arange(len(order))[:, None], order]
     for place, opinion in opinions.items():
         rows, calibration = scored.rows[place, order[place]], policies[place].calibration
         judged = judged_probabilities(falling[place], rows, opinion, calibration)
@@ -178,7 +179,7 @@ def _taught(effect: np.ndarray) -> dict[int, str]:
     return {
         place: f"people have found such a difference {verdict}"
         for verdict, flags in found.items()
-        for place in np.flatnonzero(flags).tolist()
+        for place in flags.nonzero()[0].tolist()
     }
 
 

@@ -138,8 +138,8 @@ class Pipeline:
         experience = self.experience()
         offers = [Spellings(experience.sellers).offer(offer) for offer in offers]
         scored = self.scored(offers, Reading(experience.boilerplate, experience.boilerplate, 0, obeys_labels))
-        rows, sellers = scored.rows[:, :WEIGHED], scored.sellers
-        features = file_features(experience.habits, sellers, rows, scored.clues, np.zeros(rows.shape), scored.products)
+        rows, rivalry = scored.rows[:, :WEIGHED], np.zeros((len(offers), WEIGHED), np.float32)
+        features = file_features(experience.habits, scored.sellers, rows, scored.clues, rivalry, scored.products)
         adjustments = np.zeros((*rows.shape, 2), np.float32)
         adjustments[..., 1] = self.stage.corrections(features, scored.log_odds[:, :WEIGHED])
         for place, own in enumerate(map(stored_adjustments, stored)):

@@ -13,8 +13,8 @@ from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.calibration.odds import NEVER
 from offermatch.model.catalog import LiveCatalog
 from offermatch.model.labels.scope import OfferLabels, labels_of
-from offermatch.model.ranking.features import ODD_PRICE, Features, candidate_features
-from offermatch.model.ranking.ranker import Ranker
+from offermatch.model.ranking.features import MATCH_FEATURES, ODD_PRICE, Features, candidate_features
+from offermatch.model.ranking.ranker import Ranker, Ranking
 from offermatch.model.ranking.reach import within_reach
 from offermatch.model.reasons import grounds
 from offermatch.model.retrieval.candidates import Candidates, Queries
@@ -25,6 +25,11 @@ from offermatch.model.weighing.habits import seller_keys
 
 _MAY_OVERTAKE = 1.0  # in log-odds; searching again for such a candidate's grounds would cost more than keeping them
 _NEARER, _NEAR = 0.1, 0.6  # cosines, set by hand, from which a confirmed offer is worth naming among the reasons
+_UNEXPLAINED = [
+    MATCH_FEATURES.columns[f"{side}_{name}"]
+    for side in ("offer", "product")
+    for name in ("missing_words", "respelled", "missing_numbers", "missing_measures")
+]
 
 
 class Reading(NamedTuple):
@@ -57,20 +62,20 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         candidates = reuse.to_compare(places, candidates) if reuse else candidates
         features, products = candidate_features(candidates, indexes.ngrams), len(indexes.ngrams.products)
     ranking = ranker.score(candidates, features)
-    is_shown = ranking.groups.ranks < CANDIDATES_SHOWN
+    is_shown = (ranks := ranking.groups.ranks) < CANDIDATES_SHOWN
     shown, owners = ranking.order[is_shown], places[candidates["offer"]]
-    at = owners[shown], ranking.groups.ranks[is_shown]
+    at = owners[shown], ranks[is_shown]
 
     def table(values: np.ndarray, empty: float) -> np.ndarray:
-        filled = np.full((len(offers), CANDIDATES_SHOWN), empty, values.dtype)
+        filled = np.empty((len(offers), CANDIDATES_SHOWN), values.dtype)
+        filled.fill(empty)
         filled[at] = values[shown]
         return filled
 
-    log_odds, again = ranking.log_odds, np.full(len(owners), NEVER, np.float32)
+    log_odds = ranking.log_odds
+    decoys = np.full((len(offers), WEIGHED), NEVER, np.float32)
     if len(decoyed):
-        others = np.isin(owners, decoyed)
-        others[ranking.best] = False
-        again[others] = ranker.score(candidates.among(others), features.among(others)).log_odds
+        decoys[:] = table(_decoys(ranker, candidates, features, ranking, np.isin(owners, decoyed)), NEVER)[:, :WEIGHED]
     lags = log_odds[ranking.best][ranking.groups.owner[shown]] - log_odds[shown]
     is_near = (at[1] < WEIGHED) & (lags <= _MAY_OVERTAKE)
     cases = _cases(catalog, ranker, candidates, features, shown[is_near])
@@ -83,7 +88,7 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         table(_suspect(features), False),
         table(_unread(features), False),
         table(features.evidence.quantity.astype(np.int16), 1),
-        table(again, NEVER)[:, :WEIGHED].copy(),
+        decoys,
         Clues.of(features, shown[is_weighed], (at[0][is_weighed], at[1][is_weighed]), prices),
         decoyed,
         products,
@@ -94,6 +99,21 @@ def score(catalog: LiveCatalog, ranker: Ranker, reading: Reading, offers: Sequen
         said,
     )
     return reuse.completed(scored, offers, plain) if reuse else scored
+
+
+def _decoys(
+    ranker: Ranker, candidates: Candidates, features: Features, ranking: Ranking, is_decoyed: np.ndarray
+) -> np.ndarray:
+    """The log-odds with each offer's best candidate hidden. Those far behind only stand beside the scored ones."""
+    groups, log_odds, ranks = ranking.groups, np.full(len(is_decoyed), NEVER, np.float32), np.empty_like(ranking.order)
+    ranks[ranking.order] = groups.ranks
+    others = is_decoyed & (ranks > 0)
+    cosines = np.where(others, candidates.encoder_cosine, -np.inf)
+    wanted = others & (ranks <= WEIGHED)
+    wanted[groups.order(cosines)[groups.starts]] = True  # the blend measures from the encoder's favourite
+    wanted &= others
+    log_odds[wanted] = ranker.score(candidates.among(wanted), features.among(others, wanted)).log_odds
+    return log_odds
 
 
 def cases_for(
@@ -129,11 +149,7 @@ def _queries(
 
 def _suspect(features: Features) -> np.ndarray:
     """A word that the other record spells only nearly alike is not explained either."""
-    is_odd = features["price_distance"] > ODD_PRICE
-    for side in ("offer", "product"):
-        for name in ("missing_words", "respelled", "missing_numbers", "missing_measures"):
-            is_odd |= features[f"{side}_{name}"] > 0
-    return np.asarray(is_odd)
+    return np.asarray((features.values[:, _UNEXPLAINED] > 0).any(1) | (features["price_distance"] > ODD_PRICE))
 
 
 def _unread(features: Features) -> np.ndarray:

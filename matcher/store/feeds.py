@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from offermatch._native import SIGHTING
 from offermatch.core.labels import own_id, text_key
 from offermatch.core.records import Change, Decision, Offer, RowNumber
 from offermatch.core.terms import Terms
 from offermatch.facts.boilerplate import Boilerplate
 from offermatch.model.deciding import Hold, Odds
 from offermatch.model.reasons import quantity_in
-from offermatch.model.weighing.habits import SIGHTING, merged
+from offermatch.model.weighing.habits import merged
 from offermatch.model.weighing.profiles import Profile
 from offermatch.store.database import RECORD, RECORD_SLOTS, Database, record_of, record_values
 

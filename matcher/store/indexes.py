@@ -25,7 +25,7 @@ from offermatch.model.retrieval.vectors import VectorIndex
 from offermatch.runtime.parallel import in_order
 from offermatch.store.database import Database, Version
 
-INDEX_VERSION = 4  # raise it when Python writes other files; PARSING_DIGEST follows the records and terms in them
+INDEX_VERSION = 5  # raise it when Python writes other files; PARSING_DIGEST follows the records and terms in them
 VECTORS, MEANINGS = "vectors", "meanings"  # the encoder's and the multilingual encoder's
 _STAMP = "stamp.json"
 UNREADABLE = OSError, ValueError, RuntimeError, LookupError  # another process may be clearing the files away

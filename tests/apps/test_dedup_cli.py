@@ -74,7 +74,7 @@ def test_marks_in_the_review_file_survive_reruns_and_follow_previous():
 
 def test_a_doubtful_pair_is_listed_once():
     pair = DoubtfulPair(Product(id="a", title="Lamp"), Product(id="b", title="Oak lamp"), 0.4, ("why",))
-    duplicates = Duplicates(0.5, (), (), (pair,), {}, {}, 0.0, None, None, None, None, never, never)
+    duplicates = Duplicates(0.5, (), (), (), (pair,), {}, {}, 0.0, None, None, None, None, never, never)
     assert review_table(duplicates, [])[1] == [["a", "b", "", "0.4000", "Lamp", "Oak lamp", "why"]]
     assert len(review_table(duplicates, [{"id_a": "b", "id_b": "a", "mark": "", "note": "ask"}])[1]) == 1
 

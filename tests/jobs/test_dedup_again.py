@@ -11,11 +11,13 @@ from hypothesis import strategies as st
 
 from offermatch import Product
 from offermatch.engine import model_of
-from offermatch.jobs.dedup import listings, scoring, stages
+from offermatch.facts.glossary import USUAL
+from offermatch.jobs.dedup import listings, parses, scoring, stages
 from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.listings import Listings
 from offermatch.jobs.dedup.marks import Constraints
 from offermatch.model.ranking.pair_classifier import PairClassifier
+from offermatch.runtime.workers import LOCAL
 
 PLACE = st.integers(0, 10_000)
 CHANGES = st.lists(st.tuples(st.sampled_from(["reword", "shout", "reprice", "copy", "remove"]), PLACE), max_size=2)
@@ -30,7 +32,7 @@ def records(products, confirmed):
 @pytest.fixture(scope="module", autouse=True)
 def small_catalogs_too():
     with pytest.MonkeyPatch.context() as monkeypatch:
-        monkeypatch.setattr(stages, "_FEWEST_LISTINGS", 2)
+        monkeypatch.setattr(stages, "FEWEST_LISTINGS", 2)
         yield
 
 
@@ -50,7 +52,7 @@ def changed(records, changes):
 
 def scores(records, work, classifier=None, encoder=None):
     found, probabilities = scoring.score_pairs(
-        Listings(records), classifier or PairClassifier.untrained(), encoder, work
+        Listings(records, work=work), classifier or PairClassifier.untrained(), encoder, work
     )
     return found.pairs, found.scored["score"], probabilities
 
@@ -85,6 +87,24 @@ def test_only_new_pairs_are_compared_and_one_job_is_kept(records, compared, tmp_
     scores(changed(records, [("reword", 3)]), tmp_path)
     assert 0 < sum(compared) < first / 10
     assert len(list(tmp_path.iterdir())) == files
+
+
+@pytest.mark.parametrize("trouble", ["none", "damage", "parser", "glossary"])
+def test_only_changed_records_are_parsed_again(records, tmp_path, monkeypatch, trouble):
+    Listings(records, work=tmp_path)
+    records, glossary, parsed, pack = changed(records, [("reword", 3), ("reprice", 5)]), USUAL, [], parses.pack
+    if trouble == "damage":
+        [file] = tmp_path.iterdir()
+        file.write_bytes(file.read_bytes().replace(b"drill", b"grill"))
+    elif trouble == "parser":
+        monkeypatch.setattr(parses, "PARSING_DIGEST", "")
+    elif trouble == "glossary":
+        glossary = replace(USUAL, ignore_condition=True)
+    expected = parses.parse_all(records, LOCAL, glossary, None)
+    monkeypatch.setattr(parses, "pack", lambda one, *rest, **named: parsed.append(one) or pack(one, *rest, **named))
+    found = parses.parse_all(records, LOCAL, glossary, tmp_path)
+    assert (list(found.packed), found.keys) == (list(expected.packed), expected.keys)
+    assert parsed == (records[-2:] if trouble == "none" else records)
 
 
 def test_the_words_are_counted_afresh_once_many_listings_have_changed(records, tmp_path):

@@ -63,6 +63,15 @@ def test_hiding_candidates_gives_the_features_that_the_rest_have_alone(ngrams, c
     np.testing.assert_array_equal(hidden.values, candidate_features(candidates.among(kept), ngrams).values)
 
 
+def test_candidates_that_are_not_wanted_still_stand_beside_the_others(ngrams, candidates):
+    features, rows = candidate_features(candidates, ngrams), np.arange(len(candidates["row"]))
+    kept, scorer = rows % 3 > 0, Scorer.untrained("ranker")
+    wanted = kept & (rows % 2 == 0) & (candidates["offer"] != 2)
+    some, whole = features.among(kept, wanted), features.among(kept)
+    np.testing.assert_array_equal(some.values, whole.values[wanted[kept]])
+    np.testing.assert_array_equal(scorer.scores(some), scorer.scores(whole)[wanted[kept]])
+
+
 def test_features_become_probabilities(ngrams, candidates, ids):
     features = candidate_features(candidates, ngrams)
     ranking = Ranker(Scorer(general_trees("ranker"))).score(candidates, features)

@@ -111,6 +111,19 @@ def test_cells_find_a_near_copy_by_reading_a_few_of_the_vectors(shards):
     np.testing.assert_allclose(index.vectors(np.arange(len(vectors))), vectors, atol=0.005)
 
 
+@pytest.mark.parametrize("width", [8, 64, 100, 193])
+def test_the_signs_find_the_nearest_at_any_width_and_beside_removed_copies(width):
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(2_000, width))
+    vectors[1_000:] = vectors[0]
+    queries = vectors[:50] + 0.2 * rng.normal(size=(50, width))
+    vectors, queries = (own / np.linalg.norm(own, axis=1, keepdims=True) for own in (vectors, queries))
+    index = cell_index(vectors, 1)
+    for row in range(1_000, 2_000):
+        index.remove(row)
+    assert np.ravel(index.search(queries, 1)).tolist() == (queries @ vectors[:1_000].T).argmax(1).tolist()
+
+
 def test_vectors_do_not_drift_when_cells_are_built_again():
     once = cell_index(unit_vectors(500, 0), 2).vectors(np.arange(500))
     np.testing.assert_array_equal(cell_index(once.astype(np.float16), 2).vectors(np.arange(500)), once)

@@ -77,7 +77,7 @@ class DedupJob:
         Of a cluster, the record with the lowest of the `ranks`, by row, is canonical. The usual rank is 0.
         """
         self._records, self._classifier, self._previous, self._show = records, classifier, previous, show
-        listings = step("reading", show, lambda: Listings(records, workers, glossary))
+        listings = step("reading", show, lambda: Listings(records, workers, glossary, work))
         found, probabilities = score_pairs(listings, classifier, encoder, work, show)
         self._ids = [record.id for record in records]
         self._graph, self._ranks = Graph.of(self._ids, listings, found.pairs, probabilities, constraints), ranks or {}
@@ -121,13 +121,14 @@ class DedupJob:
         is_joined = self._graph.is_within(groups)
         inside, doubtful = self._sorted_links(groups, is_joined)
         self._explain([*map(_strongest, inside.values()), *doubtful])
-        members, clusters, cluster_id_of = self._clusters(groups, inside)
+        members, clusters, cluster_id_of, family_ids = self._clusters(groups, inside)
         current = {id_: cluster_id_of[row] for row, id_ in enumerate(self._ids) if id_ in self._previous}
         merges, splits = changes(current, self._previous)
         return Duplicates(
             threshold,
             self._kept(members),
             self._kept(clusters),
+            self._kept(family_ids),
             self._kept(Computed(doubtful, self._doubtful_pair)),
             merges,
             splits,
@@ -167,8 +168,11 @@ class DedupJob:
 
     def _clusters(
         self, groups: np.ndarray, inside: Mapping[int, list[Link]]
-    ) -> tuple[Computed[Member], Computed[Cluster], Computed[str]]:
-        """`groups` gives each node's. Returns the members by row, the clusters by size, and each row's cluster id."""
+    ) -> tuple[Computed[Member], Computed[Cluster], Computed[str], Computed[str]]:
+        """`groups` gives each node's.
+
+        Returns the members by row, the clusters by size, each row's cluster id, and each cluster's family id.
+        """
         records, record_ids = self._records, self._ids
         node_of = self._graph.nodes.holders(len(records))
         rows = Parts.by(groups[node_of])
@@ -186,7 +190,8 @@ class DedupJob:
         order = np.array(sorted(range(len(rows)), key=ids.__getitem__), np.int32)
         order = order[np.argsort(-rows.sizes[order], kind="stable")]
         clusters = Computed(order.data, lambda number: Cluster(ids[number], tuple(map(member, rows[number]))))
-        return Computed(range(len(records)), member), clusters, Computed(cluster_of.data, ids.__getitem__)
+        members, family_ids = Computed(range(len(records)), member), Computed(firsts[order].data, families.__getitem__)
+        return members, clusters, Computed(cluster_of.data, ids.__getitem__), family_ids
 
     def _grounds(self, node: int, links: Sequence[Link]) -> tuple[float, tuple[str, ...], float | None]:
         """The probability, reasons and opinion of a node's records, from its links inside its cluster."""

@@ -4,21 +4,22 @@ from array import array
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress
 from operator import ne
+from pathlib import Path
 
 import numpy as np
 
-from offermatch.core.labels import content_key
-from offermatch.core.records import Record, completeness, has_title
+from offermatch.core.records import Record, completeness
 from offermatch.facts.glossary import USUAL, Glossary
-from offermatch.facts.parsing import ParsedRecord, listing_key, parse
+from offermatch.facts.parsing import ParsedRecord
+from offermatch.jobs.dedup.parses import parse_all
 from offermatch.jobs.dedup.parts import Parts
 from offermatch.model.ranking.features import Features, pair_features
 from offermatch.model.ranking.groups import Groups
 from offermatch.model.retrieval.candidates import Candidates, Queries, retrieve
 from offermatch.model.retrieval.cells import Vectors, index_of
 from offermatch.model.retrieval.ngrams import IndexArrays, NgramIndexes
-from offermatch.runtime.parallel import batched, turn
-from offermatch.runtime.sequences import Computed, Spooled
+from offermatch.runtime.parallel import batched
+from offermatch.runtime.sequences import Computed
 from offermatch.runtime.workers import LOCAL, Workers
 from offermatch.store.building import ngrams_through_files
 
@@ -38,13 +39,11 @@ class Listings:
     `rows` gives each listing's records, the most complete first, and `records` and `contents` are of those first ones.
     """
 
-    def __init__(self, records: Sequence[Record], workers: Workers = LOCAL, glossary: Glossary = USUAL) -> None:
+    def __init__(
+        self, records: Sequence[Record], workers: Workers = LOCAL, glossary: Glossary = USUAL, work: Path | None = None
+    ) -> None:
         self.workers, self.glossary = workers, glossary
-        packed, keys, contents = Spooled[bytes](), list[str](), array("q")
-        for batch in workers.map(_parsed, glossary, batched(records, _BATCH)):
-            packed.extend([record for _, record, _ in batch])
-            keys += (key for key, *_ in batch)
-            contents.extend(content for *_, content in batch)
+        packed, keys, contents = parse_all(records, workers, glossary, work)
         titled = sorted(compress(range(len(keys)), keys), key=keys.__getitem__)
         keys = list(map(keys.__getitem__, titled))
         self.rows = Parts(np.array(titled), np.fromiter(map(ne, keys, chain([""], keys)), bool, len(keys)))
@@ -52,7 +51,7 @@ class Listings:
         del titled, keys
         self.rows.sort(lambda row: (-completeness(record := records[row]), record.id))
         firsts = self.rows.firsts
-        self.records, self.contents = Computed(firsts.data, records.__getitem__), np.array(contents, np.int64)[firsts]
+        self.records, self.contents = Computed(firsts.data, records.__getitem__), contents[firsts]
         self.index = ListingIndex(self._arrays(Computed(firsts.data, packed.__getitem__)))
 
     def _arrays(self, packed: Sequence[bytes]) -> IndexArrays:
@@ -64,9 +63,8 @@ class Listings:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def parsed(self, listing: int, record: Record | None = None) -> ParsedRecord:
-        """`record` is any of its records."""
-        return ParsedRecord.unpacked(record or self.records[listing], self.index.ngrams.packed(listing))
+    def parsed(self, listing: int) -> ParsedRecord:
+        return ParsedRecord.unpacked(self.records[listing], self.index.ngrams.packed(listing))
 
     def near_pairs(self, vectors: np.ndarray | None = None) -> np.ndarray:
         """Each listing with its candidates, as an offer finds them. `vectors` are the listings' own, by an encoder."""
@@ -116,13 +114,6 @@ class ListingIndex:
 
     def __reduce__(self) -> tuple[type, tuple[object]]:
         return ListingIndex, (self.arrays,)
-
-
-def _parsed(glossary: Glossary, records: list[Record]) -> list[tuple[str, bytes, int]]:
-    """Each one's listing key, which is empty without a title; its packed form; and the key of its content."""
-    with turn():
-        parsed = ((one, parse(one, glossary, translates=True)) for one in records)
-        return [(listing_key(own) * has_title(one), own.packed, content_key(one)) for one, own in parsed]
 
 
 def _near(searched: tuple[ListingIndex, np.ndarray | None, Vectors | None], listings: list[int]) -> np.ndarray:

@@ -56,6 +56,7 @@ class Duplicates(Tabular):
     threshold: float
     members: Sequence[Member] = field(repr=False)
     clusters: Sequence[Cluster] = field(repr=False)  # largest first, down to the records that stand alone
+    family_ids: Sequence[str] = field(repr=False)  # for each of the clusters
     doubtful: Sequence[DoubtfulPair] = field(repr=False)  # likeliest first
     merges: Mapping[str, tuple[str, ...]] = field(repr=False)  # a cluster, and the previous clusters in it
     splits: Mapping[str, tuple[str, ...]] = field(repr=False)  # a previous cluster, and the clusters it went to

@@ -17,9 +17,9 @@ from offermatch.model.retrieval.arrays import Arrays
 from offermatch.store.indexes import crc_of
 
 # Set by hand.
-_FEWEST_LISTINGS = 2_000  # a smaller job is quick, and a few records move its counts
+FEWEST_LISTINGS = 2_000  # a smaller job is quick, and a few records move its counts
 _MOST_DRIFT = 0.05  # the share of the listings that may change, over all jobs, before the words are counted afresh
-_UNREADABLE = OSError, ValueError  # not run yet, cut short or damaged
+UNREADABLE = OSError, ValueError  # not run yet, cut short or damaged
 _INTACT = 0x2144DF1C  # the CRC-32 of any bytes that end with their own
 _KEYED = {"term_counts": "known_terms", "word_counts": "words"}
 _NEEDED = ("listings", "drift", "counts", "pairs", "scores", "further-pairs", "further-scores", "clues")
@@ -57,14 +57,14 @@ class Stages:
         self._folder, self._model, self.earlier = folder, _digest(model.encode()), None
         if folder and listings is not None:
             self._name = self._model + _digest(listings.data)
-            self.earlier = self._earlier(folder, listings) if len(listings) >= _FEWEST_LISTINGS else None
+            self.earlier = self._earlier(folder, listings) if len(listings) >= FEWEST_LISTINGS else None
             self("listings", lambda: listings)
             self("drift", lambda: np.array(self.earlier.drift if self.earlier else 0.0))
 
     def _earlier(self, folder: Path, listings: np.ndarray) -> Earlier | None:
         for last in folder.glob(f"dedup-{self._model}*-probabilities.npy"):
             if (name := last.name.split("-")[1]) != self._name:
-                with suppress(*_UNREADABLE):
+                with suppress(*UNREADABLE):
                     stages = (*_NEEDED, *["vectors"] * _file(folder, name, "vectors").exists())
                     mapped = {stage: _loaded(_file(folder, name, stage), "r") for stage in stages}
                     if (earlier := Earlier(mapped, listings)).drift <= _MOST_DRIFT:
@@ -84,7 +84,7 @@ class Stages:
     def __call__(self, stage: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
         if self._folder is None:
             return compute()
-        with suppress(*_UNREADABLE):
+        with suppress(*UNREADABLE):
             return _loaded(_file(self._folder, self._name, stage))
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -101,15 +101,23 @@ class Stages:
                     file.unlink()
 
 
-def _save(file: Path, array: np.ndarray) -> None:
-    np.save(file, array)
+def seal(file: Path) -> None:
     with file.open("ab") as stream:
         stream.write(crc_of(file).to_bytes(4, "little"))
 
 
-def _loaded(file: Path, mapped: Literal["r"] | None = None) -> np.ndarray:
+def check_seal(file: Path) -> None:
     if crc_of(file) != _INTACT:
         raise ValueError(f"{file} is damaged")
+
+
+def _save(file: Path, array: np.ndarray) -> None:
+    np.save(file, array)
+    seal(file)
+
+
+def _loaded(file: Path, mapped: Literal["r"] | None = None) -> np.ndarray:
+    check_seal(file)
     return np.asarray(np.load(file, mapped))
 
 

@@ -27,7 +27,7 @@ def summary(duplicates: Duplicates, estimates: bool = True) -> list[str]:
         is_in_doubt = any(pair.probability >= 0.5 for pair in duplicates.doubtful[:1])
         lines.append("No pair is sure enough to be joined." if is_in_doubt else "No duplicates were found.")
     lines.append(shape_summary(duplicates, estimates))
-    sizes = Counter(cluster.members[0].family_id for cluster in duplicates.clusters)
+    sizes = Counter(duplicates.family_ids)
     if families := [size for size in sizes.values() if size > 1]:
         lines.append(f"Families of variants: {len(families):,}, with {sum(families):,} products.")
     changed = [f"  merged: {_some(old)} into {new}" for new, old in duplicates.merges.items()]

@@ -1,11 +1,13 @@
 """The features stage: the numbers that the trees read, as a table with named columns.
 
-native/score/pair_features.cpp and list_features.cpp declare those of pairs and of candidates.
+native/score/pair_features.cpp and list_features.cpp declare those of pairs and of candidates, and
+native/weigh/stage.cpp those that a file adds.
 """
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -45,6 +47,7 @@ class FeatureSet:
 MATCH_FEATURES = FeatureSet(_native.MATCH_FEATURES, format_1.MATCH_FEATURES.split())
 PAIR_FEATURES = FeatureSet(_native.PAIR_FEATURES, format_1.PAIR_FEATURES.split())
 TOKEN_FEATURES = FeatureSet(_native.TOKEN_FEATURES, ())
+WEIGHING_FEATURES = FeatureSet(_native.WEIGHING_FEATURES, ())
 _OF_SIDES = (
     "cover",
     "weight",
@@ -92,24 +95,6 @@ CONTEXT_FEATURES = FeatureSet(  # computed in dedup/context.py
     ],
     (),
 )
-_OF_WORDS = {"missing": EITHER, "habitual": EITHER} | dict.fromkeys(
-    ("novel", "most_novel", "telling", "most_telling", "respelled"), HURTS
-)
-_OF_SELLER = ("pairs", "offer_clean", "product_clean", "offer_load", "product_load", "spread")
-_OF_PAIR = ("barcode_agrees", "shared_code", "offer_cover", "product_cover", "offer_weight", "product_weight", "frame")
-WEIGHING_FEATURES = FeatureSet(  # computed in weighing/stage.py
-    [
-        ("score", "pair", EITHER),
-        *((name, "pair", EITHER) for name in (*_OF_PAIR, "foreignness", "sibling_overlap", "swapped_rarity")),
-        *((f"{side}_{name}", "words", way) for side in ("offer", "product") for name, way in _OF_WORDS.items()),
-        *((name, "pair", EITHER) for name in ("offer_missing_separator", "product_missing_separator", "others_gain")),
-        ("novel_swap", "words", HURTS),
-        *((f"seller_{name}", "seller", EITHER) for name in _OF_SELLER),
-        *((name, "price", HURTS) for name in ("cheaper", "dearer", "price_surprise", "price_against_rivals")),
-        *((name, "others", EITHER) for name in ("competition", "rivals", "twins", "products")),
-    ],
-    (),
-)
 
 
 @dataclass(frozen=True)
@@ -119,16 +104,16 @@ class Features:
     names: FeatureSet
     evidence: _native.Evidence  # the pairs' alignments and conflicts
 
-    @property
+    @cached_property
     def values(self) -> np.ndarray:
         return self.evidence.features
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.values[:, self.names.columns[name]]
 
-    def among(self, kept: np.ndarray) -> Self:
-        """The candidates that `kept` flags, as if the others had never been found."""
-        return type(self)(self.names, self.evidence.among(kept))
+    def among(self, kept: np.ndarray, wanted: np.ndarray | None = None) -> Self:
+        """The candidates that `kept` flags, as if the others had never been found. Only `wanted` ones get a row."""
+        return type(self)(self.names, self.evidence.among(kept, kept if wanted is None else wanted))
 
 
 def candidate_features(candidates: Candidates, ngrams: NgramIndexes) -> Features:

@@ -35,8 +35,8 @@ class Trees(_native.Trees):
         if unknown := [name for name in self.names if name not in features.columns]:
             raise ValueError(f"it reads the unknown feature '{unknown[0]}'")
         self.text = text
-        numbers = [{name: list(map(float, tree.get(name, "").split())) for name in _LINES} for tree in trees]
-        super().__init__(len(features.columns), [features.columns[name] for name in self.names], numbers)
+        lines = [{name: tree.get(name, "") for name in _LINES} for tree in trees]
+        super().__init__(len(features.columns), [features.columns[name] for name in self.names], lines)
 
     def __reduce__(self) -> tuple[type, tuple[str, FeatureSet]]:
         return Trees, (self.text, self.features)

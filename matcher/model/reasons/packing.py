@@ -29,7 +29,7 @@ _HEAD = struct.Struct(f"<{len(TOPICS)}d")
 
 def grounds(evidence: Evidence, rows: Sequence[int], contributions: Mapping[str, np.ndarray]) -> list[Grounds]:
     """For each of these rows. For each of TOPICS, `contributions` has a value for each of them."""
-    moved = np.column_stack([contributions[topic] for topic in TOPICS]).tolist()
+    moved = zip(*(contributions[topic] for topic in TOPICS), strict=True)
     return [_HEAD.pack(*own) + cited for own, cited in zip(moved, evidence.grounds(rows), strict=True)]
 
 

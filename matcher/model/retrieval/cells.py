@@ -28,17 +28,13 @@ def cell_arrays(vectors: np.ndarray, rows: np.ndarray, shards: int) -> Arrays:
     centres = _centres(vectors)
     cells = _nearest_centres(vectors, centres)
     order = np.argsort(cells, kind="stable")
-    codes, factors = _quantised(vectors)
     places = np.full(rows.max(initial=-1) // shards + 1, -1, np.int32)
     places[rows[order] // shards] = np.arange(len(rows))
-    arrays = dict(zip(("centre_codes", "centre_factors"), _quantised(centres), strict=True))
-    arrays["starts"] = np.searchsorted(cells[order], np.arange(len(centres) + 1))
-    return arrays | {
-        "codes": codes[order],
-        "factors": factors[order],
-        "rows": rows[order].astype(np.int32),
-        "places": places,
-    }
+    arrays = {f"centre_{name}": array for name, array in _quantised(centres, np.arange(len(centres))).items()}
+    starts = np.searchsorted(cells[order], np.arange(len(centres) + 1))
+    return (
+        arrays | _quantised(vectors, order) | {"starts": starts, "rows": rows[order].astype(np.int32), "places": places}
+    )
 
 
 def _centres(vectors: np.ndarray) -> np.ndarray:
@@ -59,14 +55,18 @@ def _nearest_centres(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return cells
 
 
-def _quantised(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Codes, and the factors that make unit vectors of them. Doing it again changes neither."""
+def _quantised(vectors: np.ndarray, order: np.ndarray) -> Arrays:
+    """As `Quantised` in native/index/cells.hpp. The factors make unit vectors. Doing it again changes nothing."""
     codes, factors = np.empty(vectors.shape, np.int8), np.empty(len(vectors), np.float32)
-    for start in range(0, len(vectors), _BATCH):
-        part = vectors[start : start + _BATCH].astype(np.float32)
-        codes[start : start + _BATCH] = part = np.rint(part * (127 / (abs(part).max(1, keepdims=True) + 1e-9)))
-        factors[start : start + _BATCH] = 1 / np.maximum(np.linalg.norm(part, axis=1), 1)
-    return codes, factors
+    words = max(round(vectors.shape[1] / 64), 1)
+    signs = np.zeros((len(vectors), 8 * words), np.uint8)
+    for span in (slice(start, start + _BATCH) for start in range(0, len(vectors), _BATCH)):
+        part = vectors[order[span]].astype(np.float32)
+        codes[span] = part = np.rint(part * (127 / (abs(part).max(1, keepdims=True) + 1e-9)))
+        factors[span] = 1 / np.maximum(np.linalg.norm(part, axis=1), 1)
+        bits = np.packbits(part[:, : 64 * words] > 0, 1, "little")
+        signs[span, : bits.shape[1]] = bits
+    return {"codes": codes, "factors": factors, "signs": signs.view("<u8").T.copy()}
 
 
 class Cells:

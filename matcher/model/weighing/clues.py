@@ -5,15 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from offermatch import _native
+from offermatch._native import KEPT_FEATURES
 from offermatch.facts.sales_words import is_about_the_sale
 from offermatch.model.ranking.features import MATCH_FEATURES, Features
 
 WEIGHED = 4  # candidates an offer; the others have next to no chance
-KEPT_FEATURES = (
-    *("price_ratio", "barcode_agrees", "shared_code", "offer_cover", "product_cover", "offer_weight"),
-    *("product_weight", "frame", "foreignness", "sibling_overlap", "swapped_rarity"),
-    *("offer_missing_separator", "product_missing_separator", "others_gain"),
-)
 _COLUMNS = [MATCH_FEATURES.columns[name] for name in KEPT_FEATURES]
 
 
@@ -44,6 +40,3 @@ class Clues(NamedTuple):
 
     def feature(self, name: str) -> np.ndarray:
         return self.features[..., KEPT_FEATURES.index(name)]
-
-    def among(self, places: np.ndarray) -> "Clues":
-        return Clues(*(column[places] for column in self))

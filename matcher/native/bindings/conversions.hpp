@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "score/feature.hpp"
 #include "span.hpp"
 #include "text/text.hpp"
 
@@ -149,4 +150,10 @@ py::dict to_dict(Vectors vectors) {
     py::dict arrays;
     vectors.each([&](const char* name, auto& items) { arrays[name] = to_array(std::move(items)); });
     return arrays;
+}
+
+inline py::list described(const FeatureNames& names) {
+    py::list list;
+    for (auto& one : names) list.append(py::make_tuple(one.name, one.topic, int(one.direction)));
+    return list;
 }

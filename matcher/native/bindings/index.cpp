@@ -63,8 +63,12 @@ void bind_shards(py::module_& module) {
             return py::bytes(unlocked([&] { return answer(shard, requests); }));
         });
     module.def("nearest_in_cells", [](Array<float> queries, py::dict arrays, size_t count, size_t scanned) {
-        Quantised centres{to_span<int8_t>(arrays["centre_codes"]), to_span<float>(arrays["centre_factors"])},
-            vectors{to_span<int8_t>(arrays["codes"]), to_span<float>(arrays["factors"])};
+        auto quantised = [&](std::string prefix) {
+            auto array = [&](const char* name) { return arrays[py::str(prefix + name)]; };
+            return Quantised{to_span<int8_t>(array("codes")), to_span<float>(array("factors")),
+                             to_span<uint64_t>(array("signs"))};
+        };
+        Quantised centres = quantised("centre_"), vectors = quantised("");
         auto starts = to_span<int64_t>(arrays["starts"]);
         size_t width = queries.shape(1);
         if (!width || width * vectors.factors.size() != vectors.codes.size())
@@ -153,7 +157,7 @@ void bind_ngram_index(py::module_& module) {
         .def("align", [](const NgramIndex& index, std::string_view offer, std::string_view product) {
             auto compared = std::make_shared<Compared>();
             compared->comparisons.emplace_back(index.open(offer), index.open(product));
-            return Evidence{compared, {0}, {}, Matrix(0, 1)};
+            return Evidence{compared, {0}, {}, {}, Matrix(0, 1)};
         });
 }
 
@@ -178,11 +182,4 @@ void bind_index(py::module_& module) {
     bind_shards(module);
     bind_ngram_index(module);
     bind_retrieval(module);
-    module.def("find_hashes", [](py::object sorted, Array<uint64_t> wanted) {
-        Span<uint64_t> hashes = to_span<uint64_t>(sorted);
-        Array<int64_t> places(std::vector(wanted.shape(), wanted.shape() + wanted.ndim()));
-        std::transform(wanted.data(), wanted.data() + wanted.size(), places.mutable_data(),
-                       [&](uint64_t hash) { return hashes.find(hash); });
-        return places;
-    });
 }

@@ -7,4 +7,5 @@ PYBIND11_MODULE(_native, module) {
     bind_parse(module);
     bind_index(module);
     bind_score(module);
+    bind_weigh(module);
 }

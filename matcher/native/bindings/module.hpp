@@ -5,3 +5,4 @@
 void bind_parse(pybind11::module_& module);
 void bind_index(pybind11::module_& module);
 void bind_score(pybind11::module_& module);
+void bind_weigh(pybind11::module_& module);

@@ -3,6 +3,7 @@
 
 #include "bindings/conversions.hpp"
 #include "bindings/module.hpp"
+#include "compare/families.hpp"
 #include "parse/parser.hpp"
 #include "parse/quantities.hpp"
 #include "text/signs.hpp"
@@ -74,6 +75,17 @@ void bind_parser(py::module_& module) {
         writer(p.text, p.squeezed, p.tokens, p.quantities, p.scales, p.barcodes, p.colours, p.sizes, p.accessory,
                has_target);
         return writer.items;
+    });
+    module.def("listing_fields", [](std::string_view packed) {
+        ParsedRecord parsed = unpack_fields(packed);
+        Text condition = parsed.condition() ? parsed.condition()->value : Text();
+        TupleWriter writer;
+        writer(parsed.text, condition, parsed.barcodes);
+        return writer.items;
+    });
+    module.def("family_keys", [](std::string_view packed, double price, bool has_brand) {
+        std::vector<Hash> keys = family_keys(unpack_fields(packed), price, has_brand);
+        return std::vector<int64_t>(keys.begin(), keys.end());
     });
     module.def("headwords", [](std::string_view packed) {
         std::vector<Headword> found = headwords(unpack_fields(packed).tokens);

@@ -13,12 +13,6 @@
 
 namespace {
 
-py::list described(const FeatureNames& names) {
-    py::list list;
-    for (auto& one : names) list.append(py::make_tuple(one.name, one.topic, int(one.direction)));
-    return list;
-}
-
 // As `Pair.aligned` in ranking/pair.py takes it.
 py::tuple alignment(const Comparison& comparison) {
     auto of_side = [](const Side& side) {
@@ -45,6 +39,18 @@ py::list differences(const Comparison& comparison) {
         names.append(py::reinterpret_steal<py::str>(text));
     });
     return names;
+}
+
+// They stand between spaces. The C library would read them by the user's locale.
+std::vector<double> numbers_in(const std::string& line) {
+    std::vector<double> numbers;
+    for (size_t at = 0; (at = line.find_first_not_of(' ', at)) != line.npos;) {
+        char* end;
+        numbers.push_back(PyOS_string_to_double(&line[at], &end, nullptr));
+        if (PyErr_Occurred()) throw py::error_already_set();
+        at = end - line.data();
+    }
+    return numbers;
 }
 
 // Freeing a batch takes long enough to keep other threads waiting for the GIL.
@@ -128,13 +134,13 @@ void bind_evidence(py::module_& module) {
                  for (const std::string& bytes : packed) list.append(py::bytes(bytes));
                  return list;
              })
-        .def("among", [](const Evidence& all, Array<bool> kept) {
-            if (all.starts.empty() || size_t(kept.size()) != all.pairs.size())
+        .def("among", [](const Evidence& all, Array<bool> kept, Array<bool> wanted) {
+            if (all.starts.empty() || size_t(kept.size()) != all.pairs.size() || wanted.size() != kept.size())
                 throw py::value_error("expected a flag for each candidate");
-            std::vector<size_t> pairs;
+            std::vector<Entrant> entrants;
             for (size_t row = 0; row < all.pairs.size(); ++row)
-                if (kept.data()[row]) pairs.push_back(all.pairs[row]);
-            return unlocked([&] { return ranked_among(all.compared, std::move(pairs)); });
+                if (kept.data()[row]) entrants.push_back({all.pairs[row], wanted.data()[row]});
+            return unlocked([&] { return ranked_among(all.compared, entrants); });
         });
     module.def("candidate_evidence", [](const std::vector<std::string_view>& offers, py::object table,
                                         const NgramIndex& products, const NgramIndex& confirmed) {
@@ -170,7 +176,12 @@ void bind_scorer(py::module_& module) {
         return size_t(features.shape(0));
     };
     py::class_<Trees, std::shared_ptr<Trees>>(module, "Trees")
-        .def(py::init<size_t, std::vector<int>, const std::vector<TreeLines>&>())
+        .def(py::init([](size_t width, std::vector<int> columns, const std::vector<py::dict>& texts) {
+            std::vector<TreeLines> trees(texts.size());
+            for (size_t n = 0; n < texts.size(); ++n)
+                for (auto [name, line] : texts[n]) trees[n][py::str(name)] = numbers_in(py::str(line));
+            return Trees(width, std::move(columns), trees);
+        }))
         .def("scores",
              [=](const Trees& trees, Array<float> features) {
                  std::vector<const float*> rows(rows_of(trees, features));

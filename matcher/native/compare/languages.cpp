@@ -16,6 +16,7 @@ void read_glosses(Side& side, Side& other, Bridges& bridges) {
     constexpr double TRANSLATED = 0.9, TELLING = 0.12;
     const ParsedRecord &mine = side.parsed, &theirs = other.parsed;
     if (mine.glosses.empty()) return;
+    if (!any(mine.glosses, [&](auto& gloss) { return theirs.has(gloss.hash); })) return;
     std::vector<double> own(mine.tokens.size()), named(theirs.tokens.size());
     auto each_meeting = [&](auto take) {
         for (const Gloss& gloss : mine.glosses)

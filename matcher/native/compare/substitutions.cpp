@@ -22,6 +22,7 @@ struct Gap {
 std::vector<Gap> gaps(const Side& side) {
     const auto& tokens = side.parsed.tokens;
     std::vector<Gap> found;
+    found.reserve(side.missing.size());
     for (size_t row = 0, end; row < tokens.size(); row = end) {
         end = row + 1;
         if (side.qualities[row] >= FOUND) continue;

@@ -6,6 +6,7 @@
 struct Quantised {
     Span<int8_t> codes;
     Span<float> factors;
+    Span<uint64_t> signs;  // a bit for each positive code: every vector's first 64, then every vector's next 64
 };
 
 // For each query of `width` numbers, up to `count` places among `vectors`, nearest first. They come from the nearest

@@ -122,6 +122,7 @@ std::vector<Candidate> candidates(int number, const Query& query, const Searched
     const TermVector& terms = searched.terms;
     std::vector<int> rows, by_offers, holders = products.holders(offer);
     std::vector<Hit> near;
+    near.reserve(CONFIRMED_SEARCHED), rows.reserve(2 * searched.titles.size());
     for (Hit hit : confirmed.search(confirmed.by_terms(terms, CONFIRMED_SEARCHED, prune))) {
         if (owners[hit.row] < 0 || holds(query.hidden, hit.row)) continue;
         near.push_back(hit);
@@ -141,6 +142,7 @@ std::vector<Candidate> candidates(int number, const Query& query, const Searched
     for (auto& source : query.proposed) rows.insert(rows.end(), source.begin(), source.end());
 
     std::vector<Candidate> found;
+    found.reserve(rows.size());
     for (int row : rows) {
         if (!products.is_live(row) || holds(query.excluded, row) ||
             any(found, [&](auto& one) { return one.row == row; }))

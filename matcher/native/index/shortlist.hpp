@@ -18,7 +18,9 @@ struct Hit {
 // The best few of many hits.
 class Shortlist {
   public:
-    explicit Shortlist(size_t count, float least = FLT_MIN) : count_(count), least_(least) {}
+    explicit Shortlist(size_t count, float least = FLT_MIN) : count_(count), least_(least) {
+        hits_.reserve(2 * std::min(count, USUAL) + 1);
+    }
 
     float least() const { return least_; }  // a lower hit cannot be among them
 
@@ -40,6 +42,7 @@ class Shortlist {
     // These affect only speed. No tuning of them is on record; the `scale` benchmark would show a change.
     static constexpr size_t BLOCK = 1 << 14;  // positions that are summed at a time, so that they stay in the cache
     static constexpr size_t GROUP = 16;       // positions that are looked over at a time
+    static constexpr size_t USUAL = 256;      // hits that are asked for, at most
 
     static size_t add_up(std::vector<Postings>& lists, uint32_t start, float* sums, uint16_t* groups);
     WIDE float sure_to_be_reached(const float* sums, Span<float> norms) const;

@@ -28,6 +28,7 @@ void add_trigrams(std::vector<Term>& terms, View text, Hash seed = 0) {
 std::vector<Term> terms_of(const ParsedRecord& parsed) {
     View text = parsed.squeezed;
     std::vector<Term> terms;
+    terms.reserve(2 * text.size());
     auto add = [&](View term) { terms.push_back(Term(hash_of(term))); };
     add_trigrams(terms, text);
     for (const Token& token : parsed.tokens) {

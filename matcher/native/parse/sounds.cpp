@@ -43,6 +43,7 @@ Text sounds_of(View word) {
 
 std::vector<Spoken> spoken_words(const ParsedRecord& parsed) {
     std::vector<Spoken> words;
+    words.reserve(parsed.tokens.size());
     for (const Token& token : parsed.tokens) {
         View latin = parsed.in_latin(token);
         Spoken* open = words.empty() ? nullptr : &words.back();

@@ -13,10 +13,12 @@ size_t pair_width() {
     return width;
 }
 
-std::vector<size_t> all_of(const Compared& compared) {
-    std::vector<size_t> pairs(compared.comparisons.size());
-    std::iota(pairs.begin(), pairs.end(), 0);
-    return pairs;
+NearestProducts nearest_products(const std::vector<ComparedCandidate>& list) {
+    static const size_t COSINE = column_of(match_features().names, "ngrams");
+    NearestProducts nearest{};
+    std::vector<const ComparedCandidate*> closest = closest_by(COSINE, list, nearest.size());
+    for (size_t n = 0; n < closest.size(); ++n) nearest[n] = closest[n]->comparison.product.get();
+    return nearest;
 }
 
 // A candidate's product, and its nearest confirmed offers. Only the first of those is read in full.
@@ -36,15 +38,22 @@ struct Records {
 
 }  // namespace
 
-Evidence ranked_among(std::shared_ptr<const Compared> compared, std::vector<size_t> pairs) {
-    Evidence evidence{compared, pairs, {0}, Matrix(pairs.size(), match_features().names.size())};
+Evidence ranked_among(std::shared_ptr<const Compared> compared, const std::vector<Entrant>& entrants) {
+    size_t rows = how_many(entrants, [](Entrant one) { return one.is_wanted; });
+    Evidence evidence{compared, {}, {0}, {}, Matrix(rows, match_features().names.size())};
     std::vector<ComparedCandidate> list;
-    for (size_t row = 0; row < pairs.size(); ++row) {
-        size_t at = pairs[row];
-        list.push_back({compared->comparisons[at], compared->own_features[at], compared->explained[at]});
-        if (row + 1 < pairs.size() && compared->offers[pairs[row + 1]] == compared->offers[at]) continue;
-        match_features().put_list(evidence.features[evidence.starts.back()], list);
-        evidence.starts.push_back(row + 1), list.clear();
+    for (size_t n = 0; n < entrants.size(); ++n) {
+        auto [at, is_wanted] = entrants[n];
+        float* row = is_wanted ? evidence.features[evidence.pairs.size()] : nullptr;
+        list.push_back({compared->comparisons[at], compared->own_features[at], compared->explained[at], row});
+        if (is_wanted) evidence.pairs.push_back(at);
+        if (n + 1 < entrants.size() && compared->offers[entrants[n + 1].pair] == compared->offers[at]) continue;
+        if (evidence.pairs.size() > evidence.starts.back()) {
+            match_features().put_list(list);
+            evidence.nearest.resize(evidence.pairs.size(), nearest_products(list));
+            evidence.starts.push_back(evidence.pairs.size());
+        }
+        list.clear();
     }
     return evidence;
 }
@@ -62,13 +71,14 @@ Evidence candidate_evidence(const std::vector<std::string_view>& offers, Span<Ca
             records[row].known[n] = confirmed.parsed(candidates[row].confirmed[n]);
     }
     RecordPointer offer;
+    std::vector<Entrant> entrants;
     for (size_t row = 0; row < candidates.size(); ++row) {
         if (row + 2 < records.size()) records[row + 2].prefetch_fields();
         if (row + 1 < records.size()) records[row + 1].prefetch_contents();
         const Candidate& one = candidates[row];
         auto& [product, known] = records[row];
         if (!row || one.offer != all->offers.back()) offer = products.open_offer(offers.at(one.offer));
-        all->offers.push_back(one.offer);
+        all->offers.push_back(one.offer), entrants.push_back({row, true});
         const Comparison& comparison = all->comparisons.emplace_back(offer, std::move(product));
         bool is_nearer = one.nearness() > one.ngram_cosine + 1e-6;
         if (is_nearer) put_pair_features(of_confirmed.data(), {offer, known[0]}, 0, 0);
@@ -79,7 +89,7 @@ Evidence candidate_evidence(const std::vector<std::string_view>& offers, Span<Ca
             for (size_t token = 0; other && token < explained.size(); ++token)
                 if (explained[token] < 1 && other->has(offer->tokens[token].hash)) explained[token] = 1;
     }
-    return ranked_among(all, all_of(*all));
+    return ranked_among(all, entrants);
 }
 
 Evidence pair_evidence(std::vector<RecordPair> pairs) {
@@ -93,5 +103,7 @@ Evidence pair_evidence(std::vector<RecordPair> pairs) {
         const Comparison& comparison = all->comparisons.emplace_back(first, second);
         put_pair_features(features[row], comparison, cosine, double(first->shares_barcode(*second)));
     }
-    return {all, all_of(*all), {}, std::move(features)};
+    std::vector<size_t> places(pairs.size());
+    std::iota(places.begin(), places.end(), 0);
+    return {all, std::move(places), {}, {}, std::move(features)};
 }

@@ -17,17 +17,28 @@ struct Compared {
     Matrix own_features{0, 1};
 };
 
+// The products of an offer that are nearest to it by n-grams, nearest first; then null. One is not its own neighbour,
+// so there is one to spare.
+constexpr size_t NEIGHBOURS = 4;
+using NearestProducts = std::array<const ParsedRecord*, NEIGHBOURS + 1>;
+
 struct Evidence {
     std::shared_ptr<const Compared> compared;
-    std::vector<size_t> pairs;   // for each row, its place in `compared`
-    std::vector<size_t> starts;  // of each offer's rows, and then their end; empty for dedup's pairs
+    std::vector<size_t> pairs;             // for each row, its place in `compared`
+    std::vector<size_t> starts;            // of each offer's rows, and then their end; empty for dedup's pairs
+    std::vector<NearestProducts> nearest;  // for each row of an offer
     Matrix features;
 
     const Comparison& comparison(size_t row) const { return compared->comparisons[pairs.at(row)]; }
 };
 
-// The features of these candidates, as if the others did not exist.
-Evidence ranked_among(std::shared_ptr<const Compared> compared, std::vector<size_t> pairs);
+struct Entrant {
+    size_t pair;     // its place in `Compared`
+    bool is_wanted;  // or else it gets no row, and only stands beside the others
+};
+
+// The features of these candidates, as if no others existed.
+Evidence ranked_among(std::shared_ptr<const Compared> compared, const std::vector<Entrant>& entrants);
 
 // `candidates` are in the order of their offers.
 Evidence candidate_evidence(const std::vector<std::string_view>& offers, Span<Candidate> candidates,

@@ -93,6 +93,18 @@ constexpr Feature<Retrieved> RETRIEVAL_FEATURES[] = {
 
 }  // namespace
 
+std::vector<const ComparedCandidate*> closest_by(size_t column, const std::vector<ComparedCandidate>& list,
+                                                 size_t count) {
+    std::vector<const ComparedCandidate*> closest;
+    closest.reserve(count + 1);
+    auto is_higher = [&](auto one, auto other) { return one->features[column] > other->features[column]; };
+    for (const ComparedCandidate& one : list) {
+        closest.insert(std::upper_bound(closest.begin(), closest.end(), &one, is_higher), &one);
+        closest.resize(std::min(closest.size(), count));
+    }
+    return closest;
+}
+
 MatchFeatures::MatchFeatures() {
     add_names(names, RETRIEVAL_FEATURES);
     // known_NAME is the better of the product's value and its nearest confirmed offer's. These may only ever help,
@@ -123,12 +135,8 @@ void MatchFeatures::put_own(float* row, const Comparison& comparison, const Cand
         *next++ = confirmed ? std::fmax(row[at] * sign, confirmed[at] * sign) * sign : row[at];
 }
 
-void MatchFeatures::put_list(float* rows, const std::vector<ComparedCandidate>& list) const {
-    std::vector<const ComparedCandidate*> closest;
-    for (auto& candidate : list) closest.push_back(&candidate);
-    std::stable_sort(closest.begin(), closest.end(),
-                     [&](auto one, auto other) { return one->features[nearness_] > other->features[nearness_]; });
-    closest.resize(std::min(closest.size(), ListSummary::CLOSEST));
+void MatchFeatures::put_list(const std::vector<ComparedCandidate>& list) const {
+    std::vector<const ComparedCandidate*> closest = closest_by(nearness_, list, ListSummary::CLOSEST);
     const auto& tokens = list[0].comparison.offer->tokens;
     double explainable = 0;
     for (size_t token = 0; token < tokens.size(); ++token) {
@@ -136,20 +144,21 @@ void MatchFeatures::put_list(float* rows, const std::vector<ComparedCandidate>& 
         for (auto& candidate : list) best = std::max(best, candidate.explained[token]);
         explainable += best * tokens[token].stats.rarity;
     }
-    put_leads(rows + own_width, list);
+    put_leads(list);
     for (auto& own : list) {
-        rows = std::copy_n(own.features, own_width, rows) + leads_.size();
+        if (!own.row) continue;
+        float* next = std::copy_n(own.features, own_width, own.row) + leads_.size();
         ListSummary summary;
         summary.against_others(own, closest, explainable);
         summary.against_sibling(own, closest, own.features[product_weight_], own.features[product_cover_]);
-        rows = put_values<LIST_FEATURES>(rows, summary);
+        put_values<LIST_FEATURES>(next, summary);
     }
 }
 
-// `first` is their place in the first row.
-void MatchFeatures::put_leads(float* first, const std::vector<ComparedCandidate>& list) const {
-    for (auto [at, sign] : leads_) {
-        float best = -INFINITY, second = -INFINITY, *lead = first++;
+void MatchFeatures::put_leads(const std::vector<ComparedCandidate>& list) const {
+    for (size_t n = 0; n < leads_.size(); ++n) {
+        auto [at, sign] = leads_[n];
+        float best = -INFINITY, second = -INFINITY;
         for (auto& one : list) {
             float value = std::max(-INFINITY, one.features[at] * sign);  // also in place of an unknown one
             second = std::max(second, std::min(best, value)), best = std::max(best, value);
@@ -157,8 +166,7 @@ void MatchFeatures::put_leads(float* first, const std::vector<ComparedCandidate>
         for (auto& one : list) {
             float mine = one.features[at] * sign, other = mine == best ? second : best;
             // Without another candidate, the lead is over a product that shares nothing.
-            *lead = other > -INFINITY ? mine - other : sign > 0 ? mine : float(UNKNOWN);
-            lead += names.size();
+            if (one.row) one.row[own_width + n] = other > -INFINITY ? mine - other : sign > 0 ? mine : float(UNKNOWN);
         }
     }
 }

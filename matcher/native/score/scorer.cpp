@@ -1,6 +1,5 @@
 #include "score/scorer.hpp"
 
-#include <map>
 #include <numeric>
 
 #include "compare/named_differences.hpp"
@@ -19,8 +18,9 @@ Scorer::Scorer(std::shared_ptr<Trees> general, std::shared_ptr<Network> network,
     : general_(general), local_(local), network_(network), linear_(linear) {
     if (any(linear_, [&](auto& term) { return term.first >= general_->width; }))
         throw std::invalid_argument("a weighted feature lies outside the row");
-    std::map<Hash, double> sorted;
-    for (auto& [name, weight] : sparse_weights) sorted[hash_of_name({name})] = weight;
+    std::vector<std::pair<Hash, double>> sorted;
+    for (auto& [name, weight] : sparse_weights) sorted.emplace_back(hash_of_name({name}), weight);
+    std::sort(sorted.begin(), sorted.end());
     for (auto [name, weight] : sorted)
         names_.push_back(name), weights_.push_back(weight), marks_.set(name % marks_.size());
 }
@@ -39,10 +39,7 @@ std::vector<double> Scorer::scores(const Evidence& evidence) const {
     for (auto [column, weight] : linear_)
         for (size_t row = 0; row < rows; ++row)
             if (!std::isnan(starts[row][column])) scores[row] += weight * starts[row][column];
-    if (names_.empty() && !local_) return scores;
-    if (evidence.starts.empty()) correct(evidence, 0, rows, rows, scores);
-    for (size_t n = 1; n < evidence.starts.size(); ++n)
-        correct(evidence, evidence.starts[n - 1], evidence.starts[n], TOP_CANDIDATES, scores);
+    if (!names_.empty() || local_) correct(evidence, scores);
     return scores;
 }
 
@@ -62,30 +59,41 @@ void Scorer::choose_by_meaning(const Evidence& evidence, size_t first, size_t en
     for (size_t row = first; row < end; ++row) scores[row] += std::log(before / after);
 }
 
-// Corrections are learned on the `top` best by the general trees, and hold only for those.
-void Scorer::correct(const Evidence& evidence, size_t first, size_t end, size_t top,
-                     std::vector<double>& scores) const {
-    std::vector<size_t> order(end - first);
-    std::iota(order.begin(), order.end(), first);
-    if (order.size() > top)
-        std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return scores[a] > scores[b]; });
-    top = std::min(top, order.size());
-    for (size_t place = 0; place < top; ++place) add_named(evidence.comparison(order[place]), scores[order[place]]);
-    if (local_) {
-        Matrix extended(top, local_->width);  // the features, and then the score so far
-        std::vector<const float*> starts(top);
-        for (size_t place = 0; place < top; ++place) {
-            starts[place] = extended[place];
-            *std::copy_n(evidence.features[order[place]], evidence.features.width, extended[place]) =
-                float(scores[order[place]]);
+// Corrections are learned on an offer's best candidates by the general trees, and hold only for those. The others stay
+// below them.
+void Scorer::correct(const Evidence& evidence, std::vector<double>& scores) const {
+    std::vector<size_t> order(scores.size()), corrected;
+    std::iota(order.begin(), order.end(), 0);
+    if (evidence.starts.empty()) corrected = order;
+    for (size_t n = 1; n < evidence.starts.size(); ++n) {
+        size_t *first = order.data() + evidence.starts[n - 1], count = evidence.starts[n] - evidence.starts[n - 1];
+        if (count > TOP_CANDIDATES)
+            std::stable_sort(first, first + count, [&](size_t a, size_t b) { return scores[a] > scores[b]; });
+        corrected.insert(corrected.end(), first, first + std::min(count, TOP_CANDIDATES));
+    }
+    for (size_t row : corrected) add_named(evidence.comparison(row), scores[row]);
+    if (local_) add_local(evidence, corrected, scores);
+    for (size_t n = 1; n < evidence.starts.size(); ++n) {
+        double lowest = INFINITY;
+        for (size_t first = evidence.starts[n - 1], at = first; at < evidence.starts[n]; ++at) {
+            double& score = scores[order[at]];
+            (at - first < TOP_CANDIDATES ? lowest : score) = std::min(score, lowest);
+        }
+    }
+}
+
+void Scorer::add_local(const Evidence& evidence, const std::vector<size_t>& rows, std::vector<double>& scores) const {
+    constexpr size_t AT_ONCE = 32;
+    Matrix extended(AT_ONCE, local_->width);  // the features, and then the score so far
+    for (size_t first = 0; first < rows.size(); first += AT_ONCE) {
+        std::vector<const float*> starts(std::min(rows.size() - first, AT_ONCE));
+        for (size_t n = 0; n < starts.size(); ++n) {
+            size_t row = rows[first + n];
+            *std::copy_n(evidence.features[row], evidence.features.width, extended[n]) = float(scores[row]);
+            starts[n] = extended[n];
         }
         std::vector<double> changes = local_->scores(starts);
-        for (size_t place = 0; place < top; ++place) scores[order[place]] += changes[place];
-    }
-    double lowest = INFINITY;
-    for (size_t place = 0; place < order.size(); ++place) {
-        double& score = scores[order[place]];
-        (place < top ? lowest : score) = std::min(score, lowest);
+        for (size_t n = 0; n < changes.size(); ++n) scores[rows[first + n]] += changes[n];
     }
 }
 

@@ -17,7 +17,8 @@ class Scorer {
 
   private:
     static void choose_by_meaning(const Evidence& evidence, size_t first, size_t end, std::vector<double>& scores);
-    void correct(const Evidence& evidence, size_t first, size_t end, size_t top, std::vector<double>& scores) const;
+    void correct(const Evidence& evidence, std::vector<double>& scores) const;
+    void add_local(const Evidence& evidence, const std::vector<size_t>& rows, std::vector<double>& scores) const;
     void add_named(const Comparison& comparison, double& score) const;
 
     std::shared_ptr<Trees> general_, local_;

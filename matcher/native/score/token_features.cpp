@@ -1,7 +1,5 @@
 #include "score/token_features.hpp"
 
-#include "score/list_features.hpp"
-
 // No tuning of the limits here is on record. Saved rankers learned from them, so give a changed feature a new name; the
 // `accuracy` benchmark would show its worth.
 
@@ -63,16 +61,12 @@ constexpr Feature<PlacedToken> TOKEN_FEATURES[] = {
 
 // The products of the same offer that are nearest to it, nearest first. Dedup's pairs have none.
 std::vector<const ParsedRecord*> other_candidates(const Evidence& evidence, size_t row) {
-    static const size_t NEARNESS = column_of(match_features().names, "ngrams");
     std::vector<const ParsedRecord*> products;
-    if (evidence.starts.empty()) return products;
-    auto end = std::upper_bound(evidence.starts.begin(), evidence.starts.end(), row);
-    std::vector<std::pair<float, size_t>> others;
-    for (size_t other = end[-1]; other < *end; ++other)
-        if (other != row) others.emplace_back(-evidence.features[other][NEARNESS], other);
-    std::sort(others.begin(), others.end());
-    for (size_t n = 0; n < std::min<size_t>(others.size(), 4); ++n)
-        products.push_back(evidence.comparison(others[n].second).product.get());
+    if (evidence.nearest.empty()) return products;
+    products.reserve(NEIGHBOURS);
+    for (const ParsedRecord* other : evidence.nearest[row])
+        if (other && other != evidence.comparison(row).product.get() && products.size() < NEIGHBOURS)
+            products.push_back(other);
     return products;
 }
 
@@ -97,7 +91,7 @@ Matrix token_features(const Evidence& evidence, size_t row) {
                                at,
                                side == &pair.product,
                                double(!others.empty() && has(others[0])),
-                               how_many(others, has) / 4.0,
+                               how_many(others, has) / double(NEIGHBOURS),
                                pair.foreignness};
             next = put_values<TOKEN_FEATURES>(next, placed), ++count;
         }

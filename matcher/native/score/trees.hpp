@@ -35,14 +35,14 @@ class Trees {
         float threshold;
         int32_t left_leaves;  // a bit a leaf, from the left
     };
-    struct Fork {
-        double change[2];  // of the expected score, to the left and to the right
-        size_t right;      // where the splits to the right begin; those to the left come straight after this one
+    struct Step {
+        float change;      // of the expected score
+        uint16_t column;   // of the split that it comes down from
+        int16_t previous;  // its place among the tree's steps, or -1
     };
+    // Where its own begin in the arrays below, which a single row then reads straight through.
     struct Tree {
-        std::vector<Split> splits;
-        std::vector<Fork> forks;  // one a split
-        std::vector<double> leaves;
+        size_t splits, leaves, steps;
     };
     struct Reached {
         double rows, mean;  // in training
@@ -52,9 +52,17 @@ class Trees {
         return !std::isnan(value) ? value : goes_right ? INFINITY : -INFINITY;
     }
 
+    template <class Visit>
+    void each_tree(const float* const* rows, size_t count, Visit visit) const;
     WIDE void add_scores(const float* const* rows, size_t count, double* sums) const;
-    Reached place(const TreeLines& lines, int source, Tree& tree) const;
+    WIDE void add_steps(const float* const* rows, size_t count, const int* groups, size_t group_count,
+                        double* moved) const;
+    Reached place(const TreeLines& lines, int source, int step);
 
     std::vector<int> columns_;
-    std::vector<Tree> trees_;
+    std::vector<Tree> trees_;  // and then the ends of the last one's
+    std::vector<Split> splits_;
+    std::vector<double> leaves_;
+    std::vector<Step> steps_;
+    std::vector<int16_t> last_steps_;  // for each leaf
 };

@@ -10,6 +10,7 @@ uint32_t key_of(Hash hash) { return uint32_t(hash ^ hash >> 32) | 1; }
 void put_unexplained(const Side& side, uint32_t* keys, float* weights) {
     std::vector<std::pair<float, uint32_t>> found;
     const auto& tokens = side.parsed.tokens;
+    found.reserve(std::max(tokens.size(), UNEXPLAINED_WORDS));
     for (size_t row = 0; row < tokens.size(); ++row) {
         const Token& token = tokens[row];
         double quality = side.qualities[row], rarity = token.stats.rarity;
@@ -21,10 +22,10 @@ void put_unexplained(const Side& side, uint32_t* keys, float* weights) {
                tokens[row + 1].compound == token.compound && side.qualities[row + 1] < FOUND)
             hash = hash * 31 + tokens[++row].hash, rarity = std::max(rarity, tokens[row].stats.rarity), ++length;
         double weight = std::max(rarity, 0.05) * (length > 2 || token.is_number() ? 1 : 0.4);
-        found.emplace_back(quality < FOUND ? weight : -weight, key_of(hash));
+        auto lighter =
+            std::find_if(found.begin(), found.end(), [&](auto& one) { return std::abs(one.first) < float(weight); });
+        found.emplace(lighter, quality < FOUND ? weight : -weight, key_of(hash));
     }
-    std::stable_sort(found.begin(), found.end(),
-                     [](auto& one, auto& other) { return std::abs(one.first) > std::abs(other.first); });
     found.resize(UNEXPLAINED_WORDS);
     for (auto [weight, key] : found) *weights++ = weight, *keys++ = key;
 }
