@@ -3,8 +3,8 @@
 #include "packing.hpp"
 #include "parse/sounds.hpp"
 
-// No tuning of the budgets for postings and shortlists is on record; the `accuracy` and `scale` benchmarks would show a
-// change.
+// The budgets for postings and shortlists beyond a million rows were chosen on the catalog of the `scale` benchmark, by
+// how often the answers are those of a far wider search. No tuning of the others is on record.
 
 NgramIndex::NgramIndex(Statistics own, std::vector<std::shared_ptr<Shard>> shards, const NgramIndex* products)
     : own_(own), weights_(products ? products->own_ : own), shards_(std::move(shards)) {
@@ -82,7 +82,7 @@ float NgramIndex::cosine(const TermVector& query, int row) const {
 }
 
 Search NgramIndex::by_terms(const TermVector& query, size_t count, bool prune) const {
-    size_t listed = count * (prune ? std::max(2, size() / 120'000) : 4);
+    size_t listed = count * (prune ? std::clamp(size() / 120'000, 2, 10) : 4);
     return {rarest(query.terms, prune ? matching_budget() : postings_budget), listed, count, &query};
 }
 
@@ -141,10 +141,12 @@ void NgramIndex::prefetch_terms(const std::vector<Hit>& hits) const {
         if (hit.row < built_) shard_of(hit.row).terms.prefetch(hit.row / shards_.size());
 }
 
-// Even rare terms have long lists on a large index. Dedup keeps the fixed budget, or its cost would be quadratic.
+// Even rare terms have long lists on a large index. Beyond a million rows the budget grows with their root. Dedup keeps
+// the fixed budget, or its cost would be quadratic.
 size_t NgramIndex::matching_budget() const {
     size_t rows = size();
-    return std::max(std::min(postings_budget, std::max<size_t>(rows / 8, 4'000)), rows / 20);
+    return std::max(std::min(postings_budget, std::max<size_t>(rows / 8, 4'000)),
+                    std::min(rows / 20, size_t(50 * std::sqrt(rows))));
 }
 
 WeightedTerms NgramIndex::rarest(const WeightedTerms& terms, size_t budget) const {

@@ -12,5 +12,5 @@ void Recent::put(int row, std::string_view packed, const Statistics& weights) {
 }
 
 void Recent::remove(int row) {
-    if (auto gone = positions_.extract(row)) inverse_norms[gone.mapped()] = 0, records[gone.mapped()] = {};
+    if (auto gone = positions_.extract(row)) inverse_norms.remove(gone.mapped()), records[gone.mapped()] = {};
 }

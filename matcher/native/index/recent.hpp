@@ -2,6 +2,7 @@
 #pragma once
 #include <unordered_map>
 
+#include "index/norms.hpp"
 #include "index/postings.hpp"
 #include "index/statistics.hpp"
 
@@ -13,7 +14,7 @@ class Recent {
         std::vector<Term> terms;
     };
     std::vector<Record> records;
-    std::vector<float> inverse_norms;  // 0 for one that was removed or replaced
+    InverseNorms inverse_norms;
 
     void put(int row, std::string_view packed, const Statistics& weights);
 

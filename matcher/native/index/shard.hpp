@@ -23,19 +23,19 @@ class Shard {
   public:
     Ragged<char> packed;
     Ragged<Term> terms;
-    std::vector<float> inverse_norms;  // 0 for a row that is empty, removed or replaced
+    InverseNorms inverse_norms;
 
     Shard(ShardArrays<Span> arrays, Span<float> norms, size_t number, size_t shards)
         : packed(arrays.packed, arrays.packed_starts),
           terms(arrays.terms, arrays.term_starts),
-          inverse_norms(norms.begin(), norms.end()),
+          inverse_norms(norms),
           arrays_(arrays),
           number_(number),
           shards_(shards) {}
 
     int row_at(size_t position) const { return int(position * shards_ + number_); }
     void remove(size_t row) {
-        if (row / shards_ < inverse_norms.size()) inverse_norms[row / shards_] = 0;
+        if (row / shards_ < inverse_norms.size()) inverse_norms.remove(row / shards_);
     }
 
     Span<uint16_t> postings(Term term) const {

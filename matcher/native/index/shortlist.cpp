@@ -22,12 +22,12 @@ size_t Shortlist::add_up(std::vector<Postings>& lists, uint32_t start, float* su
 }
 
 // A value that enough of a block's positions reach, and not many more. It spares sorting out all the lower ones.
-WIDE float Shortlist::sure_to_be_reached(const float* sums, Span<float> norms) const {
-    constexpr size_t LANES = 256;
+WIDE float Shortlist::sure_to_be_reached(const float* sums, const InverseNorms& norms, size_t start) const {
+    constexpr size_t LANES = 256, SAMPLED = 1 << 14;
     float highest[LANES] = {};
-    for (size_t start = 0; start + LANES <= std::min(norms.size(), BLOCK); start += LANES)
+    for (size_t at = 0; at + LANES <= std::min(norms.size() - start, SAMPLED); at += LANES)
         for (size_t lane = 0; lane < LANES; ++lane) {
-            float value = sums[start + lane] * norms[start + lane];
+            float value = sums[at + lane] * norms[start + at + lane];
             highest[lane] = value > highest[lane] ? value : highest[lane];
         }
     uint32_t bits = 0;  // positive floats are in the order of their bits, so this searches by halves
@@ -44,14 +44,17 @@ WIDE float Shortlist::sure_to_be_reached(const float* sums, Span<float> norms) c
 
 // The next group that may have a hit, from the nth on. The sums of those before it are cleared.
 WIDE size_t Shortlist::next_reaching(const uint16_t* groups, size_t n, size_t count, float* sums,
-                                     Span<float> norms) const {
-    for (; n < count && GROUP * (groups[n] + 1) <= norms.size(); ++n) {
-        float* own = sums + GROUP * groups[n];
-        const float* scales = &norms[GROUP * groups[n]];
+                                     const InverseNorms& norms, size_t start) const {
+    auto reaches = [&](const float* own, auto scale) {
         int reaching = 0;
 #pragma GCC unroll 1  // or it is unrolled in place of being vectorised
-        for (size_t at = 0; at < GROUP; ++at) reaching |= -int(own[at] * scales[at] >= least_);
-        if (reaching) break;
+        for (size_t at = 0; at < GROUP; ++at) reaching |= -int(own[at] * scale(at) >= least_);
+        return reaching;
+    };
+    for (; n < count && start + GROUP * (groups[n] + 1) <= norms.size(); ++n) {
+        float *own = sums + GROUP * groups[n], bound = norms.bound(start / GROUP + groups[n]);
+        const float* scales = &norms[start + GROUP * groups[n]];
+        if (reaches(own, [&](size_t) { return bound; }) && reaches(own, [&](size_t at) { return scales[at]; })) break;
         std::fill_n(own, GROUP, 0.0f);
     }
     return n;
@@ -63,23 +66,22 @@ void Shortlist::trim() {
     hits_.resize(count_);
 }
 
-void Shortlist::add(std::vector<Postings> lists, Span<float> inverse_norms, const std::function<int(size_t)>& row_at) {
+void Shortlist::add(std::vector<Postings> lists, const InverseNorms& norms, const std::function<int(size_t)>& row_at) {
     thread_local std::vector<float> block_sums(BLOCK);
     for (Postings& list : lists) list.advance();
-    for (size_t start = 0; start < inverse_norms.size() && !lists.empty(); start += BLOCK) {
+    for (size_t start = 0; start < norms.size() && !lists.empty(); start += BLOCK) {
         float* sums = block_sums.data();
         uint16_t groups[BLOCK / GROUP + 1];
         size_t count = add_up(lists, uint32_t(start), sums, groups);
-        Span<float> norms(inverse_norms.first + start, inverse_norms.last);
-        if (hits_.empty()) least_ = std::max(least_, sure_to_be_reached(sums, norms));
-        for (size_t n = 0; (n = next_reaching(groups, n, count, sums, norms)) < count; ++n) {
+        if (hits_.empty()) least_ = std::max(least_, sure_to_be_reached(sums, norms, start));
+        for (size_t n = 0; (n = next_reaching(groups, n, count, sums, norms, start)) < count; ++n) {
             size_t first = GROUP * groups[n], found = 0;
             uint8_t reaching[GROUP];  // listed without a branch, since nothing can predict which they are
-            for (size_t at = 0, end = std::min(GROUP, norms.size() - first); at < end; ++at)
-                reaching[found] = uint8_t(at), found += sums[first + at] * norms[first + at] >= least_;
+            for (size_t at = 0, end = std::min(GROUP, norms.size() - start - first); at < end; ++at)
+                reaching[found] = uint8_t(at), found += sums[first + at] * norms[start + first + at] >= least_;
             while (found--) {
                 size_t at = first + reaching[found];
-                add({row_at(start + at), sums[at] * norms[at]});
+                add({row_at(start + at), sums[at] * norms[start + at]});
             }
             std::fill_n(sums + first, GROUP, 0.0f);
         }

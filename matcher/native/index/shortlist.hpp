@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "dispatch.hpp"
+#include "index/norms.hpp"
 #include "index/postings.hpp"
 
 struct Hit {
@@ -30,7 +31,7 @@ class Shortlist {
     }
 
     // Each position by the weights of its lists times its inverse norm.
-    void add(std::vector<Postings> lists, Span<float> inverse_norms, const std::function<int(size_t)>& row_at);
+    void add(std::vector<Postings> lists, const InverseNorms& norms, const std::function<int(size_t)>& row_at);
 
     // In no order.
     std::vector<Hit> hits() {
@@ -40,13 +41,14 @@ class Shortlist {
 
   private:
     // These affect only speed. No tuning of them is on record; the `scale` benchmark would show a change.
-    static constexpr size_t BLOCK = 1 << 14;  // positions that are summed at a time, so that they stay in the cache
-    static constexpr size_t GROUP = 16;       // positions that are looked over at a time
-    static constexpr size_t USUAL = 256;      // hits that are asked for, at most
+    static constexpr size_t BLOCK = 1 << 16;  // positions that are summed at a time, so that they stay in the cache
+    static constexpr size_t GROUP = InverseNorms::GROUP;  // positions that are looked over at a time
+    static constexpr size_t USUAL = 256;                  // hits that are asked for, at most
 
     static size_t add_up(std::vector<Postings>& lists, uint32_t start, float* sums, uint16_t* groups);
-    WIDE float sure_to_be_reached(const float* sums, Span<float> norms) const;
-    WIDE size_t next_reaching(const uint16_t* groups, size_t n, size_t count, float* sums, Span<float> norms) const;
+    WIDE float sure_to_be_reached(const float* sums, const InverseNorms& norms, size_t start) const;
+    WIDE size_t next_reaching(const uint16_t* groups, size_t n, size_t count, float* sums, const InverseNorms& norms,
+                              size_t start) const;
     void trim();
 
     size_t count_;
