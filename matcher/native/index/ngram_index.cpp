@@ -4,7 +4,7 @@
 #include "parse/sounds.hpp"
 
 // The budgets for postings and shortlists beyond a million rows were chosen on the catalog of the `scale` benchmark, by
-// how often the answers are those of a far wider search. No tuning of the others is on record.
+// how often the answers are those of a wider search. No tuning of the others is on record.
 
 NgramIndex::NgramIndex(Statistics own, std::vector<std::shared_ptr<Shard>> shards, const NgramIndex* products)
     : own_(own), weights_(products ? products->own_ : own), shards_(std::move(shards)) {
