@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "containers.hpp"
+#include "dispatch.hpp"
 
 namespace {
 

@@ -15,8 +15,8 @@ class InverseNorms {
     size_t size() const { return values_.size(); }
     const float& operator[](size_t position) const { return values_[position]; }
 
-    // None in the group is higher. Most of a large index is ruled out by these, which stay in the cache.
-    float bound(size_t group) const { return bounds_[group]; }
+    // One a group, none of whose positions is higher. They stay in the cache, and rule out most of a large index.
+    const float* bounds_from(size_t position) const { return &bounds_[position / GROUP]; }
 
     void push_back(float value) {
         if (size() % GROUP == 0) bounds_.push_back(0);

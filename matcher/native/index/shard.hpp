@@ -59,7 +59,7 @@ void add_rows(Shortlist& shortlist, const Part& part, const WeightedTerms& read)
     std::vector<Postings> lists;
     lists.reserve(read.size());
     for (auto [term, weight] : read)
-        if (Span<uint16_t> gaps = part.postings(term); gaps.size())
+        if (Span<uint16_t> gaps = part.postings(term); gaps.size() && weight > 0)
             lists.push_back({gaps, weight}), __builtin_prefetch(gaps.first);
     shortlist.add(std::move(lists), part.inverse_norms, [&](size_t position) { return part.row_at(position); });
 }

@@ -3,7 +3,6 @@
 #include <cfloat>
 #include <functional>
 
-#include "dispatch.hpp"
 #include "index/norms.hpp"
 #include "index/postings.hpp"
 
@@ -30,7 +29,7 @@ class Shortlist {
         if (hits_.size() > 2 * count_) trim();
     }
 
-    // Each position by the weights of its lists times its inverse norm.
+    // Each position by the weights of its lists, which must be positive, times its inverse norm.
     void add(std::vector<Postings> lists, const InverseNorms& norms, const std::function<int(size_t)>& row_at);
 
     // In no order.
@@ -40,15 +39,10 @@ class Shortlist {
     }
 
   private:
-    // These affect only speed. No tuning of them is on record; the `scale` benchmark would show a change.
-    static constexpr size_t BLOCK = 1 << 16;  // positions that are summed at a time, so that they stay in the cache
-    static constexpr size_t GROUP = InverseNorms::GROUP;  // positions that are looked over at a time
-    static constexpr size_t USUAL = 256;                  // hits that are asked for, at most
+    static constexpr size_t BLOCK = 1 << 16;  // positions that are summed at a time: they fit the cache, and 16 bits
+    static constexpr size_t USUAL = 256;      // hits that are asked for, at most
 
-    static size_t add_up(std::vector<Postings>& lists, uint32_t start, float* sums, uint16_t* groups);
-    WIDE float sure_to_be_reached(const float* sums, const InverseNorms& norms, size_t start) const;
-    WIDE size_t next_reaching(const uint16_t* groups, size_t n, size_t count, float* sums, const InverseNorms& norms,
-                              size_t start) const;
+    static Span<uint16_t> add_up(std::vector<Postings>& lists, uint32_t start, float* sums, uint16_t* touched);
     void trim();
 
     size_t count_;
