@@ -6,12 +6,16 @@ import pickle
 import tempfile
 import weakref
 from array import array
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
 from offermatch.core.errors import FREE_SPACE, InputError
 
 T = TypeVar("T")
+
+_READ = 2**16  # bytes
 
 
 class Computed(Sequence[T]):
@@ -56,6 +60,17 @@ class Spooled(Sequence[T]):
     def __getitem__(self, place: Any) -> Any:
         start = self._starts[place]
         return marshal.loads(os.pread(self._file.fileno(), self._starts[place + 1] - start, start))
+
+    def __iter__(self) -> Iterator[T]:
+        """It reads many at a time, since every read hands the GIL to another thread."""
+        first = 0
+        while first < len(self):
+            start = self._starts[first]
+            last = min(bisect(self._starts, start + _READ), len(self))
+            read = os.pread(self._file.fileno(), self._starts[last] - start, start)
+            for begin, end in pairwise(self._starts[first : last + 1]):
+                yield marshal.loads(read[begin - start : end - start])
+            first = last
 
 
 class Batches(Generic[T]):

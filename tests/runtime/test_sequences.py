@@ -13,3 +13,10 @@ def test_a_spooled_sequence_reads_as_a_list(batches, part):
         spooled.extend(batch)
     assert list(spooled) == expected
     assert list(Computed(range(len(spooled)), spooled.__getitem__)[part]) == expected[part]
+
+
+@given(st.lists(st.sampled_from([0, 1, 30_000, 65_531, 65_536, 200_000]), max_size=8))
+def test_items_of_any_size_are_read_back_in_order(sizes):
+    spooled, expected = Spooled(), [bytes([number]) * size for number, size in enumerate(sizes)]
+    spooled.extend(expected)
+    assert list(spooled) == expected

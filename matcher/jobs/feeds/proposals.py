@@ -1,7 +1,6 @@
 """New products for the catalog: one for each group of the stored feeds' offers that have no product."""
 
 import hashlib
-import json
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import fields
@@ -15,7 +14,7 @@ from offermatch.core.records import Product, Record, has_title, variant_title
 from offermatch.facts.barcodes import parse_barcodes
 from offermatch.facts.parsing import ParsedRecord, parse
 from offermatch.io.names import OFFERS_KEYS
-from offermatch.io.values import text
+from offermatch.io.values import as_json, text
 from offermatch.io.writing import price_cell
 from offermatch.jobs.dedup.job import DedupJob
 from offermatch.jobs.dedup.marks import Constraints
@@ -103,9 +102,9 @@ def _row(
         "family_id": sibling.family_id if sibling else "",
         "price": price_cell(product.price),
         "currency": product.currency,
-        "attributes": json.dumps(product.attributes, ensure_ascii=False) if product.attributes else "",
+        "attributes": as_json(product.attributes) if product.attributes else "",
         "offers_titles": " | ".join(dict.fromkeys(variant_title(one)[:200] for one in members[:_MOST_LISTED])),
-        OFFERS_KEYS: json.dumps(keys[:_MOST_LISTED], ensure_ascii=False),
+        OFFERS_KEYS: as_json(keys[:_MOST_LISTED]),
     }
     cells[CHECK_COLUMN] = row_check(cells)
     return {name: cells[name] for name in PROPOSAL_COLUMNS}
